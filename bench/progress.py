@@ -1,0 +1,41 @@
+"""Progress bars and notices, on standard error so that standard output stays parseable."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+_bars = Progress(
+    TextColumn("{task.description}", markup=False),
+    BarColumn(),
+    TaskProgressColumn(),
+    TimeElapsedColumn(),
+    TextColumn("{task.fields[note]}", markup=False),
+    console=console,
+    transient=True,
+    redirect_stdout=False,
+)
+
+
+def notice(message: str) -> None:
+    console.print(message, soft_wrap=True)
+
+
+@contextmanager
+def progress_bar(description: str, total: float | None) -> Iterator[Callable[..., None]]:
+    """Yield `advance(amount=1, note="")`. Bars nest. They are drawn on a terminal only."""
+    bar = _bars.add_task(description, total=total, note="")
+
+    def advance(amount: float = 1, note: str = "") -> None:
+        _bars.update(bar, advance=amount, note=note)
+
+    if console.is_terminal:
+        _bars.start()
+    try:
+        yield advance
+    finally:
+        _bars.remove_task(bar)
+        if console.is_terminal and not _bars.tasks:
+            _bars.stop()

@@ -1,0 +1,1 @@
+"""The table task: how similar are two tables?"""

@@ -1,0 +1,1 @@
+"""Methods of the pattern task."""

@@ -1,0 +1,1 @@
+"""Text encoders that methods of both tasks share."""

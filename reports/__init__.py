@@ -1,0 +1,1 @@
+"""Figures, tables and the leaderboard site, made from stored results alone."""

@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+# Tests must never reach the tracking server of whoever runs them.
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    """Ask for this in a test that reads a real corpus."""
+    if not os.environ.get("TWINBENCH_MIRROR"):
+        pytest.skip("reads a real corpus: set TWINBENCH_MIRROR to a folder that holds the corpora")
+    return Path(os.environ["TWINBENCH_MIRROR"])
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    """Ask for this in a test that needs the pretrained encoder."""
+    from twinbench.errors import UserError
+    from twinbench.methods.text.minilm import MiniLM
+
+    try:
+        return MiniLM.load()
+    except UserError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"needs the MiniLM weights: {error}")
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWINBENCH_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
