@@ -1,0 +1,27 @@
+"""The TabSim paper's adaptation of Liu et al."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from twinbench.arrays import Floats
+from twinbench.methods.tables.parts import cell_text, unit_rows
+from twinbench.methods.tables.word_sums import WordVectorMethod
+from twinbench.tables.contracts import TableEmbedder
+from twinbench.tables.types import Table
+
+
+class Cosine(WordVectorMethod, TableEmbedder):
+    """Cosine of mean word vectors.
+
+    The mean of two cosines: between the captions' mean word vectors, and between the cells'. Where neither
+    table has a caption, the cells decide alone. It learns nothing.
+    """
+
+    learns_from_labels = False
+
+    def embed(self, tables: Sequence[Table]) -> Floats:
+        captions = unit_rows(self.mean_vectors([table.caption for table in tables]))
+        cells = unit_rows(self.mean_vectors([cell_text(table) for table in tables]))
+        # With both halves of one length, an inner product is the mean of the two cosines.
+        return unit_rows(np.hstack([captions, cells])).astype(np.float32)

@@ -1,0 +1,37 @@
+"""The two parts by which the classic methods compare tables: the caption, and the cells."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from twinbench.arrays import Floats, Ints
+from twinbench.tables.types import Table
+
+_BLOCK = 512
+
+
+def cell_text(table: Table) -> str:
+    """Every cell, the header's included."""
+    return " ".join(chain.from_iterable(table.rows))
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    """Rows of zeros stay so."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)
+
+
+def mean_of_parts(captions: Floats, cells: Floats, captioned: Sequence[bool]) -> Floats:
+    """The mean of two scores for each pair. Where neither table has a caption, the cells decide alone."""
+    return np.where(captioned, (captions + cells) / 2, cells)
+
+
+def paired_products(vectors: csr_array, sides: Ints) -> Floats:
+    """The inner product of each pair of rows. In blocks, as a row is copied for each pair that it is in."""
+    products = np.zeros(len(sides))
+    for start in range(0, len(sides), _BLOCK):
+        left, right = sides[start : start + _BLOCK].T
+        products[start : start + _BLOCK] = (vectors[left] * vectors[right]).astype(np.float64).sum(axis=1)
+    return products
