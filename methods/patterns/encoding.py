@@ -1,0 +1,52 @@
+"""Tokens and patterns as arrays of numbers."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from twinbench.arrays import Floats, Ints
+from twinbench.patterns.types import Pattern
+
+
+def numbered(words: Iterable[str]) -> dict[str, int]:
+    """A number for each distinct word, in order of first appearance."""
+    return {word: number for number, word in enumerate(dict.fromkeys(words))}
+
+
+class Sequences:
+    """Questions as rows of indices into their own distinct words, so that each word is looked up once."""
+
+    def __init__(self, questions: Sequence[Sequence[str]]) -> None:
+        number = numbered(chain.from_iterable(questions))
+        self.words = list(number)
+        self.lengths: Ints = np.array([len(tokens) for tokens in questions], dtype=np.int64)
+        self.ids: Ints = np.zeros((len(questions), self.lengths.max(initial=0)), dtype=np.int64)
+        filled = np.arange(self.ids.shape[1]) < self.lengths[:, None]
+        self.ids[filled] = [number[token] for tokens in questions for token in tokens]
+
+
+def binary_bags(questions: Iterable[Iterable[str]], columns: Mapping[str, int]) -> csr_array:
+    """(questions, columns), with 1 where a question has the word. Other words are left out."""
+    indices: list[int] = []
+    ends = [0]
+    for tokens in questions:
+        indices += sorted({columns[token] for token in tokens if token in columns})
+        ends.append(len(indices))
+    return csr_array(
+        (np.ones(len(indices), dtype=np.float32), np.array(indices, np.int32), np.array(ends, np.int32)),
+        shape=(len(ends) - 1, len(columns)),
+    )
+
+
+def one_hot_constituents(patterns: Sequence[Pattern]) -> Floats:
+    """(patterns, values of all constituents). The product of two rows counts the constituents that agree."""
+    column = {
+        value: place
+        for place, value in enumerate(sorted({each for pattern in patterns for each in enumerate(pattern)}))
+    }
+    encoded = np.zeros((len(patterns), len(column)), dtype=np.float32)
+    for row, pattern in enumerate(patterns):
+        encoded[row, [column[each] for each in enumerate(pattern)]] = 1
+    return encoded
