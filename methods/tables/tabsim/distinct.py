@@ -1,0 +1,60 @@
+"""Tables as distinct parts: each caption, cell and column is held, and so encoded, once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinbench.arrays import Ints
+
+
+@dataclass(frozen=True)
+class DistinctTables:
+    """Row 0 of `captions`, `cells` and `columns` is always the empty one, used or not."""
+
+    captions: Ints  # (captions, 12) token ids
+    cells: Ints  # (cells, 4) token ids
+    columns: Ints  # (columns, N) rows of `cells`
+    tables: Ints  # (tables, M) rows of `columns`
+    table_captions: Ints  # (tables,) rows of `captions`
+    # (occurrences,) rows of `tables`: the tables asked for, in order and with their repeats.
+    occurrences: Ints
+
+    @classmethod
+    def of(cls, captions: Ints, cells: Ints) -> DistinctTables:
+        """From token ids: (tables, 12) and (tables, M, N, 4)."""
+        captions, table_captions = _distinct_rows(captions)
+        cells, grids = _distinct_rows(cells)
+        columns, tables = _distinct_rows(grids)
+        return cls(captions, cells, columns, tables, table_captions, np.arange(len(tables)))
+
+    def select(self, places: Ints) -> DistinctTables:
+        """These occurrences, with only the parts that they use."""
+        kept, occurrences = np.unique(self.occurrences[places], return_inverse=True)
+        captions, table_captions = _used_rows(self.captions, self.table_captions[kept])
+        columns, tables = _used_rows(self.columns, self.tables[kept])
+        cells, columns = _used_rows(self.cells, columns)
+        return DistinctTables(captions, cells, columns, tables, table_captions, occurrences)
+
+    def column_counts(self) -> Ints:
+        """How often each column occurs, padding included."""
+        return np.bincount(self.tables[self.occurrences].ravel(), minlength=len(self.columns))
+
+
+def _distinct_rows(array: Ints) -> tuple[Ints, Ints]:
+    """The distinct vectors along the last axis, zeros first, and the row among them of each vector."""
+    rows = array.reshape(-1, array.shape[-1])
+    filled = np.flatnonzero(np.einsum("ij->i", rows))  # ids aren't negative; faster than any()
+    order = filled[np.lexsort(rows[filled].T)]
+    ordered = np.concatenate([np.zeros((1, rows.shape[1]), rows.dtype), rows[order]])
+    is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
+    places = np.zeros(len(rows), np.int64)
+    places[order] = is_new[1:].cumsum()
+    return ordered[is_new], places.reshape(array.shape[:-1])
+
+
+def _used_rows(rows: Ints, references: Ints) -> tuple[Ints, Ints]:
+    """Row 0 and the rows referred to, and the references renumbered."""
+    used, places = np.unique(np.append(0, references), return_inverse=True)
+    return rows[used], places[1:].reshape(references.shape)
