@@ -2,10 +2,13 @@
 
 from twinbench.errors import UserError
 
-MAX_FILE_BYTES = 64 * 2**20
+MAX_FILE_BYTES = 128 * 2**20
 MAX_MARKUP_BYTES = 16 * 2**20  # parsed into a tree, which takes many times the file's size
+MAX_MARKDOWN_BYTES = 4 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20  # what an xlsx or Parquet file expands to
-MAX_CELLS = 2_000_000  # counting repeated and padded cells
+MAX_CELLS = 2_000_000  # in a table, counting repeated and padded cells
+MAX_MARKDOWN_CELLS = 250_000
+MAX_FILE_CELLS = 20_000_000  # in all of a file's tables
 MAX_CHARACTERS = 100_000_000  # counting repeated cells
 MAX_SPAN = 10_000  # the rows or the columns of one merged cell
 MAX_NESTING = 100
@@ -19,6 +22,11 @@ def check_limit(found: int, limit: int, what: str) -> None:
 
 def check_cells(count: int) -> None:
     check_limit(count, MAX_CELLS, "cells")
+
+
+def check_separators(count: int) -> None:
+    """A quick bound before parsing. It is loose, since a separator may be part of a cell's text."""
+    check_cells(count // 4)
 
 
 def check_characters(count: int) -> None:
