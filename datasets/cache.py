@@ -1,0 +1,49 @@
+"""Prepared corpora, kept on disk so that each is parsed once."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from twinbench.files import atomic_file, cache_dir
+from twinbench.hashing import digest
+from twinbench.source import source_digest
+
+FORMAT = 1
+T = TypeVar("T")
+
+
+def cached(name: str, kind: type[T], prepare: Callable[[], T], *inputs: object) -> T:
+    """What `prepare` returns, reused while the code of its module and `inputs` (checksums) stay the same."""
+    key = digest(FORMAT, source_digest(prepare.__module__), inputs)
+    path = cache_dir() / "corpora" / f"{name}-{key[:16]}.jsonl"
+    adapter = TypeAdapter(kind)
+    body = _read(path)
+    if body is None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name(f".{name}.lock")):
+            # Another command may have prepared it while this one waited.
+            body = _read(path) or _write(path, json.dumps(adapter.dump_python(prepare())).encode())
+    return adapter.validate_python(json.loads(body))
+
+
+def _seal(body: bytes) -> bytes:
+    return json.dumps({"format": FORMAT, "sha256": hashlib.sha256(body).hexdigest()}).encode()
+
+
+def _read(path: Path) -> bytes | None:
+    """None if the file is absent or damaged."""
+    if not path.is_file():
+        return None
+    seal, _, body = path.read_bytes().partition(b"\n")
+    return body if seal == _seal(body) else None
+
+
+def _write(path: Path, body: bytes) -> bytes:
+    with atomic_file(path) as draft:
+        draft.write_bytes(_seal(body) + b"\n" + body)
+    return body

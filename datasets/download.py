@@ -1,0 +1,142 @@
+"""A corpus's own files: from the mirror or from upstream, and used only once verified."""
+
+import lzma
+import os
+import tarfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from twinbench.errors import UserError
+from twinbench.files import atomic_file, cache_dir
+from twinbench.hashing import file_digest
+from twinbench.progress import progress_bar
+
+CONNECT_SECONDS = 3
+SILENCE_SECONDS = 30
+# What reading a damaged archive raises.
+DAMAGE = (OSError, EOFError, tarfile.TarError, lzma.LZMAError, zlib.error)
+
+
+@dataclass(frozen=True)
+class Source:
+    dataset: str
+    name: str
+    url: str
+    checksum: str | None  # None where none is known: `measure` need then only read the file without error
+    measure: Callable[[Path], str] = file_digest
+    other_names: tuple[str, ...] = ()  # of repackings that measure the same
+
+    def matches(self, path: Path) -> bool:
+        try:
+            measured = self.measure(path)
+        except PermissionError:
+            raise
+        except DAMAGE:
+            return False
+        return self.checksum in (None, measured)
+
+
+def github_url(repository: str, commit: str, path: str) -> str:
+    return f"https://raw.githubusercontent.com/{repository}/{commit}/{path}"
+
+
+def archive_members(archive: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
+    """The name and content of each wanted file of a tar archive. Nothing is unpacked to disk."""
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            if member.isfile() and wanted(member.name) and (file := tar.extractfile(member)):
+                yield member.name, file.read()
+
+
+def fetch(*sources: Source) -> list[Path]:
+    """The verified files. With TWINBENCH_MIRROR set, nothing is downloaded."""
+    mirror = os.environ.get("TWINBENCH_MIRROR")
+    if mirror:
+        return [_from_mirror(source, Path(mirror).expanduser()) for source in sources]
+    return [_from_upstream(source, sources) for source in sources]
+
+
+def _from_mirror(source: Source, mirror: Path) -> Path:
+    path = _find(source, mirror)
+    if path is None:
+        raise UserError(
+            f"TWINBENCH_MIRROR is set, but {mirror / source.dataset / source.name} is missing. "
+            f"Save {source.url} there, or unset TWINBENCH_MIRROR to download it."
+        )
+    return _verified(source, path)
+
+
+def _from_upstream(source: Source, needed: Sequence[Source]) -> Path:
+    target = _folder() / source.dataset / source.name
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(target.with_name(f".{source.name}.lock")):
+        if path := _find(source, _folder()):
+            return _verified(source, path)
+        with atomic_file(target) as draft:
+            failure = _download(source, draft)
+            if failure is None and not source.matches(draft):
+                failure = "it arrived damaged, or is not the expected file"
+            if failure is not None:
+                raise UserError(f"Could not download {source.name}: {failure}. {_by_hand(needed)}")
+    return target
+
+
+def _folder() -> Path:
+    return cache_dir() / "downloads"
+
+
+def _find(source: Source, root: Path) -> Path | None:
+    paths = (root / source.dataset / name for name in (source.name, *source.other_names))
+    return next((path for path in paths if path.is_file()), None)
+
+
+def _verified(source: Source, path: Path) -> Path:
+    if not source.matches(path):
+        raise UserError(f"{path} is damaged, or is not the expected file. Replace it with {source.url}")
+    return path
+
+
+def _by_hand(needed: Sequence[Source]) -> str:
+    """Names every file still missing, so that one trip to another machine is enough."""
+    missing = [source for source in needed if _find(source, _folder()) is None] or needed
+    steps = (f"{source.url} as {_folder() / source.dataset / source.name}" for source in missing)
+    return f"Try again, or save {' and '.join(steps)}"
+
+
+def _download(source: Source, path: Path) -> str | None:
+    """Why it failed, if it did."""
+    import pooch
+    import requests
+
+    with _Bar(f"Downloading {source.name}") as bar:
+        downloader = pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=(CONNECT_SECONDS, SILENCE_SECONDS))
+        try:
+            downloader(source.url, path, None)
+        except requests.HTTPError as error:
+            return f"the server answered {getattr(error.response, 'status_code', 'with an error')}"
+        except requests.RequestException:
+            return "no network, or the server can't be reached" if bar.total is None else "it was cut off"
+    return None
+
+
+class _Bar(ExitStack):
+    """Our progress bar with the interface that pooch expects. pooch sets `total` once the server answers."""
+
+    def __init__(self, description: str) -> None:
+        super().__init__()
+        self.total: int | None = None
+        self._description = description
+        self._advance: Callable[..., None] | None = None
+
+    def update(self, amount: int) -> None:
+        if self._advance is None:
+            self._advance = self.enter_context(progress_bar(self._description, self.total or None))
+        self._advance(amount)
+
+    def reset(self) -> None:
+        pass
