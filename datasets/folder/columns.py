@@ -1,0 +1,40 @@
+"""Rules for the columns of pairs.csv and questions.csv."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from twinbench.datasets.readers.problems import problem
+from twinbench.datasets.readers.records import Record, read_records
+
+
+def read_rows(path: Path, required: Sequence[str]) -> list[Record]:
+    """At least one row, each with every required value."""
+    records = read_records(path, required)
+    if not records:
+        raise problem(path, None, "No rows below the header. Add some.")
+    for record in records:
+        for column in required:
+            if not record.values[column]:
+                raise problem(path, record.line, f"The {column} is empty. Fill it in, or remove the row.")
+    return records
+
+
+def is_given(path: Path, records: Sequence[Record], column: str) -> bool:
+    """An optional column is filled in on every row or on none."""
+    empty = [record for record in records if not record.values.get(column)]
+    if 0 < len(empty) < len(records):
+        cause = f"The {column} is empty, but other rows have one. Fill it in, or remove the row."
+        raise problem(path, empty[0].line, cause)
+    return not empty
+
+
+def loosely(text: str) -> str:
+    """Equal for texts that differ only in letter case and spacing."""
+    return " ".join(text.casefold().split())
+
+
+def one_spelling(values: Iterable[str]) -> list[str]:
+    """`Rivers` and `rivers` are one name. The spelling that stands for both doesn't depend on their order."""
+    typed = list(values)
+    spellings = {loosely(value): value for value in sorted(set(typed))}
+    return [spellings[loosely(value)] for value in typed]

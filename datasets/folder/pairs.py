@@ -1,0 +1,115 @@
+"""Tables with pairs.csv."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from twinbench.datasets.folder.columns import is_given, loosely, one_spelling, read_rows
+from twinbench.datasets.folder.shelf import Shelf
+from twinbench.datasets.pairing import corpus_of
+from twinbench.datasets.readers.problems import problem, quoted
+from twinbench.datasets.readers.records import Record, read_number
+from twinbench.tables.types import Pair, TableCorpus
+
+MIN_GROUPS = 3
+_LABELS = {
+    **dict.fromkeys(("1", "true", "yes", "similar"), True),
+    **dict.fromkeys(("0", "false", "no", "dissimilar", "not similar"), False),
+}
+
+
+def load_pairs(path: Path) -> TableCorpus:
+    records = read_rows(path, ("query", "candidate", "label"))
+    labels = [_label(path, record) for record in records]
+    graded = is_given(path, records, "grade")
+    grades = [_grade(path, record) for record in records] if graded else list(map(float, labels))
+    folds = _folds(path, records)
+
+    shelf = Shelf(path)
+    queries = [shelf.find(record.values["query"], record.line) for record in records]
+    candidates = [shelf.find(record.values["candidate"], record.line) for record in records]
+    originals = shelf.originals()
+    if is_given(path, records, "group"):
+        groups = one_spelling(record.values["group"] for record in records)
+    else:
+        groups = [originals[query] for query in queries]
+
+    rows = zip(queries, candidates, labels, grades, groups, folds, strict=True)
+    by_line = {record.line: Pair(*row) for record, row in zip(records, rows, strict=True)}
+    _check_agreement(path, by_line, originals)
+    pairs = _without_repeats(path, by_line)
+    check_usable(path, pairs, "Add pairs for more queries, or give more values of group.")
+    return corpus_of(shelf.tables, pairs, {"repeated rows": len(records) - len(pairs)})
+
+
+def check_usable(path: Path, pairs: Sequence[Pair], cure_for_groups: str) -> None:
+    if len({pair.label for pair in pairs}) == 1:
+        kind = "similar" if pairs[0].label else "dissimilar"
+        raise problem(path, None, f"One class only: every pair is {kind}. Add some of the other kind.")
+    groups = len({pair.group for pair in pairs})
+    if groups < MIN_GROUPS:
+        cause = f"Too few groups for the folds: {groups}, where {MIN_GROUPS} are needed."
+        raise problem(path, None, f"{cause} {cure_for_groups}")
+
+
+def _whole(text: str) -> str:
+    """A spreadsheet or pandas may have written 1 as 1.0."""
+    return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text)
+
+
+def _label(path: Path, record: Record) -> bool:
+    typed = record.values["label"]
+    label = _LABELS.get(_whole(loosely(typed)))
+    if label is None:
+        cure = "Write 1, true, yes or similar; or 0, false, no or dissimilar."
+        raise problem(path, record.line, f"Unknown label {quoted(typed)}. {cure}")
+    return label
+
+
+def _grade(path: Path, record: Record) -> float:
+    grade = read_number(path, record, "grade")
+    if grade < 0:
+        raise problem(path, record.line, f"The grade {grade:g} is negative. Give irrelevant tables 0.")
+    return grade
+
+
+def _folds(path: Path, records: Sequence[Record]) -> list[int | None]:
+    """From 0, with numbers in their own order and before any names."""
+    if not is_given(path, records, "fold"):
+        return [None] * len(records)
+    names = [_whole(loosely(record.values["fold"])).lstrip("0") for record in records]
+    ordered = sorted(set(names), key=lambda name: (bool(name.strip("0123456789")), len(name), name))
+    if len(ordered) < 2:
+        raise problem(path, None, "Every pair is in the same fold. Give two or more, or remove the column.")
+    numbers = {name: number for number, name in enumerate(ordered)}
+    return [numbers[name] for name in names]
+
+
+def _check_agreement(path: Path, by_line: Mapping[int, Pair], originals: Mapping[str, str]) -> None:
+    first_lines: dict[frozenset[str], int] = {}
+    for line, pair in by_line.items():
+        first_line = first_lines.setdefault(
+            frozenset((originals[pair.query], originals[pair.candidate])), line
+        )
+        first = by_line[first_line]
+        if first.label != pair.label:
+            same_names = {first.query, first.candidate} == {pair.query, pair.candidate}
+            other = "them" if same_names else f"{_sides(first)}, which have the same content,"
+            cause = (
+                f"Contradictory labels for {_sides(pair)}: line {first_line} gives {other} the opposite one."
+            )
+            raise problem(path, line, f"{cause} Correct or remove one.")
+
+
+def _without_repeats(path: Path, by_line: Mapping[int, Pair]) -> list[Pair]:
+    first_lines: dict[tuple[str, str, str], int] = {}
+    for line, pair in by_line.items():
+        first_line = first_lines.setdefault((pair.query, pair.candidate, pair.group), line)
+        if by_line[first_line] != pair:
+            cause = f"{_sides(pair)} have another grade or fold on line {first_line}. Remove one row."
+            raise problem(path, line, cause)
+    return [by_line[line] for line in first_lines.values()]
+
+
+def _sides(pair: Pair) -> str:
+    return f"{quoted(pair.query)} and {quoted(pair.candidate)}"

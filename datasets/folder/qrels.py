@@ -1,0 +1,102 @@
+"""Tables with TREC judgments on keyword queries."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from twinbench.datasets.folder.pairs import check_usable
+from twinbench.datasets.folder.shelf import Shelf
+from twinbench.datasets.pairing import Judgments, corpus_of, pairs_from_judgments
+from twinbench.datasets.readers.limits import check_limit, check_separators
+from twinbench.datasets.readers.problems import in_file, problem, quoted
+from twinbench.datasets.readers.text import clean, read_text
+from twinbench.tables.types import TableCorpus
+
+MAX_PAIRS = 2_000_000
+_GRADE = re.compile(r"([-+]?\d{1,9})(\.0+)?")
+
+
+def load_qrels(path: Path, lowest_relevant: int | None) -> TableCorpus:
+    shelf = Shelf(path)
+    judgments = _read_judgments(path, shelf)
+    lowest_relevant = _lowest_relevant(path, judgments, lowest_relevant)
+    distinct, dropped = _merge_copies(judgments, shelf.originals(), lowest_relevant)
+    implied = sum(
+        (len(graded) - 1) * sum(grade >= lowest_relevant for grade in graded.values())
+        for graded in distinct.values()
+    )
+    with in_file(path):
+        check_limit(implied, MAX_PAIRS, "pairs implied by judgments")
+    pairs, unpaired = pairs_from_judgments(distinct, lowest_relevant)
+    check_usable(path, pairs, "Judge more keyword queries, each with a relevant table and another.")
+    return corpus_of(shelf.tables, pairs, dropped | unpaired)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str, str, int]]:
+    """The line's number, keyword query, table and grade."""
+    with in_file(path):
+        text = read_text(path)
+        check_separators(text.count("\n"))
+    for number, line in enumerate(map(clean, text.split("\n")), 1):
+        if not line or line.startswith("#"):
+            continue
+        # A table's name may hold spaces.
+        fields = line.split(maxsplit=2)
+        fields[2:] = fields[2].rsplit(maxsplit=1) if len(fields) == 3 else []
+        grade = _GRADE.fullmatch(fields[3]) if len(fields) == 4 else None
+        if grade is None:
+            cure = "Write QUERY 0 TABLE GRADE, with a whole number as the grade."
+            raise problem(path, number, f"{quoted(line)} isn't a TREC judgment. {cure}")
+        # TREC marks junk with negative grades, which count as irrelevant.
+        yield number, fields[0], fields[2], max(int(grade[1]), 0)
+
+
+def _read_judgments(path: Path, shelf: Shelf) -> Judgments:
+    judgments: dict[str, dict[str, int]] = defaultdict(dict)
+    first_lines: dict[tuple[str, str], int] = {}
+    for line, query, name, grade in _lines(path):
+        table = shelf.find(name, line)
+        first_line = first_lines.setdefault((query, table), line)
+        if judgments[query].setdefault(table, grade) != grade:
+            cause = f"Contradictory grades for {quoted(name)}: line {first_line} gives it another."
+            raise problem(path, line, f"{cause} Remove one.")
+    if not judgments:
+        raise problem(path, None, "No judgments in it. Write lines of QUERY 0 TABLE GRADE.")
+    return judgments
+
+
+def _lowest_relevant(path: Path, judgments: Judgments, given: int | None) -> int:
+    highest = max(max(graded.values()) for graded in judgments.values())
+    if given is None and highest > 1:
+        cure = (
+            "Say which count as relevant: put lowest_relevant_grade = N in dataset.toml (2 for TableArXiv)."
+        )
+        raise problem(path, None, f"The grades go up to {highest}. {cure}")
+    lowest = given or 1
+    if highest < lowest:
+        cause = f"One class only: no table reaches the grade {lowest}."
+        raise problem(path, None, f"{cause} Add relevant tables, or lower lowest_relevant_grade.")
+    return lowest
+
+
+def _merge_copies(
+    judgments: Judgments, originals: Mapping[str, str], lowest_relevant: int
+) -> tuple[Judgments, dict[str, int]]:
+    """Tables with the same content become one, or else copies could get both labels unnoticed."""
+    distinct: dict[str, dict[str, int]] = defaultdict(dict)
+    repeated = disputed = 0
+    for query, graded in judgments.items():
+        copies = defaultdict(list)
+        for table, grade in graded.items():
+            copies[originals[table]].append(grade)
+        for table, grades in copies.items():
+            if min(grades) < lowest_relevant <= max(grades):
+                disputed += len(grades)
+            else:
+                distinct[query][table] = max(grades)
+                repeated += len(grades) - 1
+    return distinct, {
+        "judgments on a copy of a table": repeated,
+        "judgments on copies that disagree": disputed,
+    }

@@ -1,0 +1,49 @@
+"""dataset.toml: the card, and the few things that the data files can't say."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from twinbench.contracts import DatasetCard
+from twinbench.datasets.folder.layout import find_one
+from twinbench.datasets.readers.problems import in_file
+from twinbench.datasets.readers.text import read_text
+from twinbench.errors import UserError, unknown
+
+_MAX_BYTES = 2**16
+
+
+class Settings(BaseModel, frozen=True):
+    description: str = ""
+    source: str = "A local folder"
+    licence: str = "Not stated"
+    labelled_by: str = "Not stated"
+    synthetic: bool = False
+    caveats: tuple[str, ...] = ()
+    lowest_relevant_grade: int | None = Field(default=None, ge=1)
+    sql_dialect: str = "sqlite"  # it takes "name", `name` and [name] alike
+
+    def card(self, folder_name: str) -> DatasetCard:
+        fields = self.model_dump(include=set(DatasetCard.model_fields))
+        return DatasetCard(**fields | {"description": self.description or f"The data in '{folder_name}'."})
+
+
+def read_settings(folder: Path) -> Settings:
+    path = find_one(folder, ["dataset.toml"])
+    if path is None:
+        return Settings()
+    with in_file(path):
+        try:
+            typed = tomllib.loads(read_text(path, _MAX_BYTES))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise UserError(f'Not valid TOML: {error}. Write lines such as licence = "CC0".') from error
+        values = {key.lower().replace("license", "licence"): value for key, value in typed.items()}
+        for key in values:
+            if key not in Settings.model_fields:
+                raise unknown("setting", key, Settings.model_fields)
+        try:
+            return Settings.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise UserError(f"Wrong value for {first['loc'][0]}. {first['msg']}.") from error
