@@ -25,11 +25,11 @@ def notice(message: str) -> None:
 
 @contextmanager
 def progress_bar(description: str, total: float | None) -> Iterator[Callable[..., None]]:
-    """Yield `advance(amount=1, note="")`. Bars nest. They are drawn on a terminal only."""
+    """Yield `advance(amount=1, note="", total=None)`. Bars nest. They are drawn on a terminal only."""
     bar = _bars.add_task(description, total=total, note="")
 
-    def advance(amount: float = 1, note: str = "") -> None:
-        _bars.update(bar, advance=amount, note=note)
+    def advance(amount: float = 1, note: str = "", total: float | None = None) -> None:
+        _bars.update(bar, advance=amount, note=note, total=total)
 
     if console.is_terminal:
         _bars.start()

@@ -56,7 +56,7 @@ def interval(values: Floats) -> tuple[float, float]:
 def p_value(first: Floats, second: Floats, groups: int) -> float:
     """Two-sided, from the difference over its bootstrap standard error.
 
-    Counting resamples instead could never go below 1 / RESAMPLES, which Holm's correction needs on a long board.
+    A count of resamples could never go below 1 / RESAMPLES, as Holm's correction needs on a long board.
     """
     difference = first - second
     if groups < 2 or abs(difference[0]) < 1e-12:

@@ -72,9 +72,8 @@ def read_result(file: Path) -> Result:
         first = error.errors()[0]
         raise DamagedResult(file, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
     groups = result.groups
-    if not groups.fold or {len(column) for column in (groups.group, *groups.counts.values())} != {
-        len(groups.fold)
-    }:
+    lengths = {len(groups.fold), len(groups.group), *map(len, groups.counts.values())}
+    if not groups.fold or len(lengths) > 1:
         raise DamagedResult(file, "its counts by group are incomplete")
     return result
 

@@ -55,7 +55,7 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
 
     @abstractmethod
     def canonical(self, corpus: CorpusT) -> CorpusT:
-        """The corpus in an order that content alone decides, so that no order matters or gives labels away."""
+        """The corpus in an order that content alone decides, so that it can't give labels away."""
 
     @abstractmethod
     def audit(self, corpus: CorpusT) -> dict[str, Any]: ...

@@ -1,1 +1,42 @@
-"""The command line."""
+"""The command line. Each command imports what it needs, so that `--help` and `list` start at once."""
+
+import errno
+import sys
+
+import typer
+
+from twinbench.cli import benchmark, data, results, use
+from twinbench.errors import UserError
+from twinbench.progress import notice
+
+app = typer.Typer(
+    help="Benchmark learned similarity between tables, and between the SQL patterns of questions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (benchmark.app, data.app, results.app, use.app):
+    app.add_typer(commands)
+
+
+def main() -> None:
+    try:
+        status = app(prog_name="twinbench", standalone_mode=False)
+    except UserError as error:
+        status = _fail(str(error))
+    except typer.TyperException as error:
+        message = error.format_message()  # empty where the help was shown instead
+        status = _fail(f"{message.rstrip('.')}. See --help.") if message else 2
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cure = "Finished work is kept: free some space, and run this again." if full else "Check the path."
+        status = _fail(f"{error.strerror or error}: {error.filename or 'while writing'}. {cure}")
+    if status == 130:
+        notice("Interrupted. Finished work is kept: the same command goes on from there.")
+    sys.exit(status)
+
+
+def _fail(message: str) -> int:
+    notice(f"error: {' '.join(message.splitlines())}")
+    return 2

@@ -72,7 +72,8 @@ def evaluate(
         beta, notes = chosen_beta(judged, rejects, target_accuracy), []
     except TargetOutOfReach as error:
         beta, notes = None, [str(error)]
-    values, curves = {}, {}
+    values: dict[str, float] = {}
+    curves = {}
     for part, prefix in (("test", ""), ("dev", "dev_")):
         rows = judged[judged["part"] == part]
         correct, distances, reachable = (

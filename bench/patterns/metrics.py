@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twinbench.arrays import Bools, Floats
+from twinbench.arrays import Bools, Floats, Ints
 from twinbench.counts import ratio
 
 DEFAULT_COVERAGE = 0.65
@@ -15,7 +15,7 @@ def accuracy_by_count(correct: Bools, distances: Floats) -> Floats:
     """Among the most confident 1, 2, ... n questions, averaged over every order of tied distances."""
     _, level, sizes = np.unique(distances, return_inverse=True, return_counts=True)
     expected = np.repeat(np.bincount(level, weights=correct) / sizes, sizes)
-    return expected.cumsum() / np.arange(1, len(expected) + 1)
+    return ratio(expected.cumsum(), np.arange(1.0, len(expected) + 1))
 
 
 def accuracy_at(correct: Bools, distances: Floats, coverage: float | Floats) -> Floats:
@@ -59,5 +59,5 @@ def beta_for_accuracy(correct: Bools, distances: Floats, target: float) -> float
     return float(np.nextafter(levels[enough][-1], np.inf)) if enough.any() else None
 
 
-def _count_at(total: int, coverage: float | Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.int64]]:
+def _count_at(total: int, coverage: float | Floats) -> Ints:
     return np.asarray(np.maximum(np.ceil(np.round(coverage * total, 9)), 1), dtype=np.int64)

@@ -70,7 +70,7 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
     def folds(
         self, corpus: PatternCorpus, split: str, method: type[PatternMethod], options: PatternOptions
     ) -> list[Fold]:
-        return [Fold(0, *(_part(corpus, part) for part in PARTS))]
+        return [Fold(0, _part(corpus, "train"), _part(corpus, "dev"), _part(corpus, "test"))]
 
     def final_fold(self, corpus: PatternCorpus, method: type[PatternMethod]) -> Fold:
         return Fold(0, _part(corpus, "train"), _part(corpus, "dev"), np.zeros(0, dtype=np.int64))

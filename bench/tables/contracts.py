@@ -71,9 +71,6 @@ class TableEmbedder(TableMethod):
     @classmethod
     def compare(cls, left: Floats, right: Floats) -> Floats:
         """The scores of vectors, row by row."""
-        scores: Floats
         if cls.metric == "dot":
-            scores = (left * right).sum(axis=-1, dtype=np.float64)
-        else:
-            scores = 1 - np.sqrt(np.square(left - right).sum(axis=-1, dtype=np.float64))
-        return scores
+            return np.asarray((left * right).sum(axis=-1, dtype=np.float64))
+        return np.asarray(1 - np.sqrt(np.square(left - right).sum(axis=-1, dtype=np.float64)))

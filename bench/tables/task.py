@@ -82,7 +82,7 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
             {
                 "role": ["validation"] * len(tuning) + ["test"] * len(fold.test),
                 "item": items,
-                # Two calls, so that not even a method that looks at its batch lets test tables near the threshold.
+                # Two calls, so that no test table can sway the threshold, even through the batch.
                 "score": np.concatenate(
                     [checked_scores(method, _contents(corpus, part)) for part in (tuning, fold.test)]
                 ),
@@ -122,8 +122,8 @@ def checked_scores(method: TableMethod, pairs: Sequence[TablePair]) -> Floats:
     scores = np.asarray(method.score(pairs), dtype=float)
     if scores.shape != (len(pairs),) or not np.isfinite(scores).all():
         raise UserError(
-            f"{type(method).__name__}.score() must return one finite number a pair. For {len(pairs)} pairs it "
-            f"gave shape {scores.shape}, with {np.count_nonzero(~np.isfinite(scores))} not finite."
+            f"{type(method).__name__}.score() must return one finite number a pair. "
+            f"For {len(pairs)} pairs it gave shape {scores.shape}, {np.sum(~np.isfinite(scores))} not finite."
         )
     return scores
 

@@ -1,0 +1,181 @@
+"""Commands that make results: run, export and evaluate."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from twinbench.cli.common import (
+    DEFAULT_OUT,
+    Assignments,
+    Dataset,
+    Device,
+    Json,
+    Out,
+    Split,
+    Threads,
+    output,
+    print_json,
+    quiet_stdout,
+    say,
+)
+from twinbench.errors import UserError
+from twinbench.progress import notice, progress_bar
+
+if TYPE_CHECKING:
+    from twinbench.store import StoredRun
+
+# With more stored runs than this, `run` prints the command for the report instead of making it.
+MOST_RUNS_FOR_A_QUICK_REPORT = 20
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="M[,M...]", help="Names from `list`, or FILE.py:Class.")
+    ] = None,
+    dataset: Annotated[
+        list[str] | None, typer.Option(metavar="NAME|FOLDER[,...]", help="Names from `list`, or folders.")
+    ] = None,
+    split: Split = None,
+    assignments: Assignments = None,
+    seed: Annotated[
+        list[str] | None,
+        typer.Option(metavar="N[,N...]", help="Changes the model, never the folds. 0 by default."),
+    ] = None,
+    suite: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="demo (default), paper, full, or a TOML file.")
+    ] = None,
+    jobs: Annotated[int, typer.Option(min=1, help="Folds to run at once, in separate processes.")] = 1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Send the folds to this Dask scheduler.")
+    ] = None,
+    device: Device = "cpu",
+    threads: Threads = 1,
+    out: Out = DEFAULT_OUT,
+    force: Annotated[bool, typer.Option("--force", help="Compute again what is already stored.")] = False,
+    retime: Annotated[
+        bool, typer.Option("--retime", help="Measure again a latency that other jobs disturbed.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Train and evaluate methods, store the results, and log them to MLflow."""
+    from twinbench import api
+    from twinbench.options import parse_assignments
+    from twinbench.running.runner import Settings
+
+    failed = None
+    try:
+        with quiet_stdout():
+            runs = api.run(
+                _items(method),
+                _items(dataset),
+                split=split,
+                options=parse_assignments(assignments or []),
+                seed=[_seed(text) for text in _items(seed)],
+                suite=suite,
+                out=out,
+                settings=Settings(jobs, scheduler, device, threads, force, retime),
+            )
+    except api.RunsFailed as error:
+        failed, runs = error, error.finished
+    _present(runs, out, as_json)
+    if failed:
+        notice(str(failed))
+        raise typer.Exit(2 if all(isinstance(error, UserError) for _, error in failed.failures) else 1)
+
+
+@app.command()
+def export(
+    dataset: Dataset,
+    to: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
+    split: Split = None,
+) -> None:
+    """Write a dataset's folds, for another program to score."""
+    from twinbench.external import export_folds
+
+    say(f"Wrote {' and '.join(export_folds(dataset, to, split))} in {to}.")
+
+
+@app.command()
+def evaluate(
+    file: Annotated[Path, typer.Argument(help="Scores or matches for the exported folds, as CSV.")],
+    dataset: Dataset,
+    name: Annotated[str | None, typer.Option(help="On the leaderboard. The file's name by default.")] = None,
+    split: Split = None,
+    out: Out = DEFAULT_OUT,
+    as_json: Json = False,
+) -> None:
+    """Judge and rank another program's predictions."""
+    from twinbench.api import Logbook
+    from twinbench.external import evaluate_file
+
+    stored, logbook = evaluate_file(file, dataset, name or file.name, out, split), Logbook(out)
+    logbook.add(stored)
+    logbook.compare([stored])
+    _present([stored], out, as_json)
+
+
+def _present(runs: list[StoredRun], out: Path, as_json: bool) -> None:
+    from twinbench.leaderboard import build_boards
+    from twinbench.reports.leaderboard import terminal_tables
+
+    if as_json:
+        print_json(
+            [
+                {
+                    "method": each.result.method.name,
+                    "dataset": each.result.dataset.name,
+                    "split": each.result.split,
+                    "seed": each.result.seed,
+                    "options": each.result.method.changed,
+                    "metrics": each.metrics,
+                    "notes": each.result.notes,
+                    "path": str(each.path.resolve()),
+                }
+                for each in runs
+            ]
+        )
+    else:
+        for table in terminal_tables(build_boards(runs)):
+            output.print(table)
+    for each in runs:
+        for note in each.result.notes:
+            notice(f"{each.result.method.label} on {each.result.dataset.name}: {note}")
+    if runs:
+        _point_onwards(out)
+
+
+def _point_onwards(out: Path) -> None:
+    from twinbench.store import read_runs
+    from twinbench.tracking.location import Location
+
+    where = "" if out == DEFAULT_OUT else f" --out {shlex.quote(str(out))}"
+    stored, problems = read_runs(out)
+    notice(f"Results: {out}")
+    if len(stored) > MOST_RUNS_FOR_A_QUICK_REPORT:
+        notice(f"Report:  make it with `twinbench report{where}` (or `./nox -s report`)")
+    else:
+        from twinbench.reports.report import write_report
+
+        with progress_bar("refreshing the report", None):
+            notice(f"Report:  {write_report(stored, out / 'report', problems).index}")
+    location, opening = Location.of(out), f"open it with `twinbench ui{where}` (or `./nox -s ui`)"
+    notice(f"MLflow:  {opening if location.database else location}")
+
+
+def _items(values: list[str] | None) -> list[str]:
+    """From repeated and comma-separated values. A folder may have a comma in its name."""
+    parts = [[value] if Path(value).exists() else value.split(",") for value in values or []]
+    return [item.strip() for items in parts for item in items if item.strip()]
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise UserError(f"--seed takes whole numbers, such as 0,1,2, not '{text}'.")
+    return int(text)

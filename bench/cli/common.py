@@ -1,0 +1,61 @@
+"""Options that several commands take, and their output."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+DEFAULT_OUT = Path("results")
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder of results.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+Dataset = Annotated[
+    str, typer.Option(metavar="NAME|FOLDER", help="A name from `list`, or a folder of your own.")
+]
+Split = Annotated[
+    str | None, typer.Option(metavar="S", help="For tables: disjoint (default), authors or random.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="An option, for the methods that have it."),
+]
+Device = Annotated[
+    str, typer.Option(metavar="D", help="cpu, cuda, cuda:N, mps, or auto for a GPU where there is one.")
+]
+Threads = Annotated[int, typer.Option(min=1, help="Threads a fit. A trained model depends on their number.")]
+
+# Users' text is never read as markup.
+output = Console(highlight=False, markup=False, emoji=False)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def say(line: str) -> None:
+    output.print(printable(line), soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+@contextmanager
+def quiet_stdout() -> Iterator[None]:
+    """What a method or its library prints goes to standard error, from worker processes too."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

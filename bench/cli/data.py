@@ -1,0 +1,120 @@
+"""Commands that look at what there is: list, data and show."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.table import Table
+
+from twinbench import registry
+from twinbench.cli.common import Json, output, print_json, printable, say
+
+SHOWN_ROWS = 200
+
+app = typer.Typer()
+datasets = typer.Typer(help="Fetch or audit a dataset.", no_args_is_help=True)
+app.add_typer(datasets, name="data")
+
+Name = Annotated[str, typer.Argument(metavar="NAME|FOLDER")]
+
+
+@app.command("list")
+def list_entries(
+    method: Annotated[str | None, typer.Argument(help="Show this method's options instead.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the methods and datasets."""
+    if method:
+        listing = {"options": _options(method)}
+    else:
+        listing = {
+            title: [
+                {"name": entry.name, "task": entry.task, "summary": entry.summary}
+                for entry in each.entries.values()
+            ]
+            for title, each in (("methods", registry.methods()), ("datasets", registry.datasets()))
+        }
+    if as_json:
+        print_json(listing)
+        return
+    for title, rows in listing.items():
+        table = Table(title, *list(rows[0])[1:], box=box.SIMPLE_HEAD)
+        for row in rows:
+            table.add_row(*row.values())
+        output.print(table)
+
+
+@datasets.command()
+def fetch(name: Name, as_json: Json = False) -> None:
+    """Download, verify and prepare a dataset."""
+    from twinbench.corpora import load_dataset
+
+    loaded = load_dataset(name)
+    if as_json:
+        print_json({"name": loaded.name, "fingerprint": loaded.corpus.fingerprint})
+    else:
+        say(f"{loaded.name} is ready, with the fingerprint {loaded.corpus.fingerprint}.")
+
+
+@datasets.command()
+def info(name: Name, as_json: Json = False) -> None:
+    """Describe and audit a dataset: its counts, duplicates and leaks."""
+    from twinbench.corpora import load_dataset
+
+    loaded = load_dataset(name)
+    facts = {"name": loaded.name, "task": loaded.task.name, "fingerprint": loaded.corpus.fingerprint}
+    described = facts | loaded.card.model_dump(mode="json") | loaded.record.audit
+    if as_json:
+        print_json(described)
+    else:
+        _outline(described)
+
+
+@app.command()
+def show(file: Annotated[Path, typer.Argument(help="A table file.")], as_json: Json = False) -> None:
+    """Print a file's tables as they are read."""
+    from twinbench.datasets.readers.files import read_tables
+
+    tables = read_tables(file)
+    if as_json:
+        print_json([{"caption": table.caption, "rows": table.rows} for table in tables])
+        return
+    for table in tables:
+        say(f"{table.caption or '(no caption)'}  [{len(table.rows)} rows × {len(table.header)} columns]")
+        grid = Table(box=box.SIMPLE_HEAD)
+        for cell in table.header:
+            grid.add_column(printable(cell), overflow="fold")
+        for row in table.body[:SHOWN_ROWS]:
+            grid.add_row(*map(printable, row))
+        output.print(grid)
+        if len(table.body) > SHOWN_ROWS:
+            say(f"... and {len(table.body) - SHOWN_ROWS} more rows, which --json prints.")
+
+
+def _options(method: str) -> list[dict[str, str]]:
+    from twinbench.options import config_class
+    from twinbench.result import option_text
+    from twinbench.task import get_task
+
+    cls = registry.find_method(method).cls
+    fields = config_class(cls).model_fields | get_task(cls.task).options.model_fields
+    return [
+        {"name": name, "default": option_text(field.default), "meaning": field.description or ""}
+        for name, field in fields.items()
+    ]
+
+
+def _outline(facts: Mapping[str, Any], indent: str = "") -> None:
+    for key, value in facts.items():
+        label = f"{indent}{key.replace('_', ' ')}:"
+        if isinstance(value, Mapping) and value:
+            say(label)
+            _outline(value, f"{indent}  ")
+        elif isinstance(value, list) and value:
+            say(label)
+            for item in value:
+                say(f"{indent}  - {item}")
+        elif value not in ({}, []):
+            say(f"{label} {value:,}" if type(value) is int else f"{label} {value}")

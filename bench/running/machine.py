@@ -1,0 +1,109 @@
+"""The hardware and libraries that a fold runs on, and how much of them it may use."""
+
+import os
+import platform
+import random
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+
+from twinbench.errors import UserError
+from twinbench.result import Environment
+
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "tokenizers")
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    """Of those that can change a score."""
+    return {name: metadata.version(name) for name in _LIBRARIES}
+
+
+def resolve_device(name: str) -> str:
+    if name == "cpu":
+        return name
+    import torch
+
+    gpu = torch.accelerator.current_accelerator(check_available=True)
+    if name == "auto":
+        return gpu.type if gpu else "cpu"
+    try:
+        device = torch.device(name)
+    except RuntimeError as error:
+        raise UserError(f"Unknown device '{name}'. Use cpu, auto, cuda, cuda:N or mps.") from error
+    if gpu is None or gpu.type != device.type or (device.index or 0) >= torch.accelerator.device_count():
+        raise UserError(f"torch {torch.__version__} finds no device '{name}' here. Use --device cpu or auto.")
+    return name
+
+
+def wait_for(device: str) -> None:
+    """A GPU works on after a call returns, so a clock must wait for it."""
+    if device != "cpu":
+        import torch
+
+        torch.accelerator.synchronize(torch.device(device))
+
+
+@contextmanager
+def repeatable(seed: int, threads: int) -> Iterator[None]:
+    """Fix the global seeds and the threads: their number changes sums, and so a trained model."""
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002  (for outside methods that use the global generator)
+    torch = sys.modules.get("torch")
+    if torch:
+        before = torch.get_num_threads()
+        torch.set_num_threads(threads)
+        torch.manual_seed(seed)
+    try:
+        with threadpool_limits(threads):
+            yield
+    finally:
+        if torch:
+            torch.set_num_threads(before)
+
+
+def describe(device: str, threads: int) -> Environment:
+    if device.startswith("cuda"):
+        import torch
+
+        device = f"{device} ({torch.cuda.get_device_name(device)})"
+    return Environment(
+        twinbench=metadata.version("twinbench"),
+        commit=_commit(),
+        python=platform.python_version(),
+        libraries=library_versions(),
+        system=f"{platform.system()} {platform.machine()}",
+        processor=_processor(),
+        cores=os.cpu_count() or 1,
+        memory_gb=round(psutil.virtual_memory().total / 2**30, 1),
+        device=device,
+        threads=threads,
+    )
+
+
+@cache
+def _commit() -> str | None:
+    checkout = Path(__file__).parents[2]
+    if (checkout / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            return subprocess.check_output(
+                ["git", "describe", "--always", "--dirty"], cwd=checkout, text=True
+            ).strip()
+    return None
+
+
+def _processor() -> str:
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()
