@@ -38,7 +38,7 @@ class MeanEmbeddings(PatternMethod):
     def fit(self, pool: Pool) -> None:
         known = self.embed(pool.texts)
         # A question without words has no cosine, so it goes to a group that is never searched.
-        self.index = GroupedIndex(known, known.any(axis=1) * _HAS_DIRECTION)
+        self.index = GroupedIndex(known, np.where(known.any(axis=1), _HAS_DIRECTION, 0))
 
     def match(self, texts: Sequence[str]) -> Matches:
         nearest, distance = np.full(len(texts), NO_MATCH), np.full(len(texts), np.inf)

@@ -19,7 +19,7 @@ class Sizes(NamedTuple):
 class SpsConfig(Config):
     vectors: str = Field("minilm", description="minilm, random, or a word2vec or GloVe file")
     dimensions: int = Field(300, ge=1, description="Size of the word vectors; a file's own size wins")
-    tune_vectors: bool = Field(False, description="Also train the vectors of the pool's words")
+    tune_vectors: bool = Field(True, description="Also train the vectors of the pool's words")
     hidden: int = Field(100, ge=1, le=1000, description="Size of the LSTM, and so of a question's vector")
     max_tokens: int = Field(64, ge=1, le=1000, description="Words read of each question")
     epochs: int = Field(25, ge=1, description="Passes over the pool")

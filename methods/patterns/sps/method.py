@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch import nn
 
 from twinbench.arrays import Floats, Ints
 from twinbench.contracts import State
@@ -84,6 +85,8 @@ class Sps(PatternMethod):
         self.encoder.initialise(training.torch_stream(training.random_stream(self.context.seed, "weights")))
         encoder = self.encoder.to(device)
         optimiser = torch.optim.Adam(encoder.parameters(), self.config.learning_rate, fused=True)
+        # Each step adds its few rows to this, rather than allocating a gradient for the whole vocabulary.
+        encoder.offsets.grad = torch.zeros_like(encoder.offsets)
         pretrained = self.vectors.lookup(sequences.words)
         table = torch.tensor(pretrained, device=device)
         constituents = torch.tensor(one_hot_constituents(pool.patterns), device=device)
@@ -95,10 +98,10 @@ class Sps(PatternMethod):
                 batch = Batch.of(sequences, rows, device)
                 vectors = table.index_select(0, batch.words)
                 if self.tuned_words:
-                    vectors = vectors + encoder.offsets.index_select(0, batch.words)
+                    vectors = vectors + nn.functional.embedding(batch.words, encoder.offsets, sparse=True)
                 loss = all_pairs_loss(encoder(vectors, batch), constituents[rows])
                 if batch.active:
-                    optimiser.zero_grad()
+                    optimiser.zero_grad(set_to_none=False)
                     torch.autograd.backward(loss)
                     optimiser.step()
                 losses.append(loss.detach())
@@ -107,6 +110,7 @@ class Sps(PatternMethod):
         vectors_digest = hashlib.sha256(pretrained.tobytes()).hexdigest()
         inputs = (self.config.model_dump(), pool.texts, pool.patterns, vectors_digest)
         training.train_epochs(encoder, optimiser, run_epoch, self.config.epochs, self.context, inputs)
+        optimiser.zero_grad()
 
     @torch.no_grad()
     def _encode(self, questions: Sequence[Sequence[str]]) -> Floats:

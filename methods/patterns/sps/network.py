@@ -61,10 +61,10 @@ class QuestionEncoder(nn.Module):
 
         hidden = cell = vectors.new_zeros(len(batch.rank), size)
         finished = []
-        steps = projected.index_select(0, batch.tokens).split(batch.active) if batch.active else ()
+        steps = torch.split(projected.index_select(0, batch.tokens), batch.active) if batch.active else ()
         for step in steps:  # (active questions, 4 hidden)
             if len(step) < len(hidden):
-                hidden, ended = hidden.split([len(step), len(hidden) - len(step)])
+                hidden, ended = torch.split(hidden, [len(step), len(hidden) - len(step)])
                 cell = cell[: len(step)]
                 finished.append(ended)
             admit, keep, candidate, emit = torch.addmm(step, hidden, recurrent).sigmoid_().chunk(4, dim=1)
