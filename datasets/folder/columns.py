@@ -1,10 +1,13 @@
 """Rules for the columns of pairs.csv and questions.csv."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from twinbench.datasets.readers.problems import problem
 from twinbench.datasets.readers.records import Record, read_records
+
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def read_rows(path: Path, required: Sequence[str]) -> list[Record]:
@@ -29,12 +32,14 @@ def is_given(path: Path, records: Sequence[Record], column: str) -> bool:
 
 
 def loosely(text: str) -> str:
-    """Equal for texts that differ only in letter case and spacing."""
-    return " ".join(text.casefold().split())
+    """Equal for texts that differ only in letter case, spacing, the style of quotes or a final full stop."""
+    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_STRAIGHT_QUOTES).split())
+    return plain.removesuffix(".") or plain
 
 
 def one_spelling(values: Iterable[str]) -> list[str]:
     """`Rivers` and `rivers` are one name. The spelling that stands for both doesn't depend on their order."""
     typed = list(values)
-    spellings = {loosely(value): value for value in sorted(set(typed))}
+    plainest_last = sorted(set(typed), key=lambda value: (value.isascii(), -len(value), value))
+    spellings = {loosely(value): value for value in plainest_last}
     return [spellings[loosely(value)] for value in typed]

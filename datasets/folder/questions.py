@@ -34,16 +34,15 @@ def load_questions(path: Path, sql_dialect: str) -> PatternCorpus:
     groups = one_spelling(record.values["group"] for record in records) if grouped else wordings
     parts = _parts(path, records, wordings, groups)
     questions = tuple(
-        Question(str(record.line), record.values["text"], *rest)
-        for record, *rest in zip(records, patterns, groups, parts, strict=True)
+        Question(str(record.line), record.values["text"], pattern, group, part)
+        for record, pattern, group, part in zip(records, patterns, groups, parts, strict=True)
     )
     _check_agreement(path, questions)
     return PatternCorpus(constituents, questions)
 
 
 def _wording(text: str) -> str:
-    """Equal for questions that differ only in letter case, spacing or the final punctuation."""
-    return loosely(text).rstrip(" .?!。？！") or text
+    return loosely(text).rstrip(" .?!。") or text
 
 
 def _patterns(path: Path, records: Sequence[Record], dialect: str) -> tuple[tuple[str, ...], list[Pattern]]:

@@ -26,7 +26,8 @@ class Settings(BaseModel, frozen=True):
 
     def card(self, folder_name: str) -> DatasetCard:
         fields = self.model_dump(include=set(DatasetCard.model_fields))
-        return DatasetCard(**fields | {"description": self.description or f"The data in '{folder_name}'."})
+        fields["description"] = self.description or f"The data in '{folder_name}'."
+        return DatasetCard(**fields)
 
 
 def read_settings(folder: Path) -> Settings:

@@ -25,9 +25,9 @@ def test_questions_are_split_whatever_their_order(tmp_path):
     assert load(tmp_path, "\n".join(["text,pattern", *reversed(rows)])).fingerprint == corpus.fingerprint
 
 
-def test_a_question_in_other_letter_case_stays_on_the_same_side(tmp_path):
+def test_a_question_typed_another_way_stays_on_the_same_side(tmp_path):
     rows = [
-        f"{text},p{number % 3}" for number in range(50) for text in (f"River {number}?", f"river  {number}")
+        f"{text},p{number % 3}" for number in range(50) for text in (f"What's {number}?", f"what’s  {number}")
     ]
     parts = [question.part for question in load(tmp_path, "\n".join(["text,pattern", *rows])).questions]
     assert parts[::2] == parts[1::2]
@@ -52,7 +52,7 @@ def test_dev_is_cut_from_train_by_group(tmp_path):
 
 
 def test_given_splits_and_constituents_are_kept(tmp_path):
-    rows = [("a", "COUNT", 1, "train"), ("b", "", 2, "Validation"), ("c", "count", 0, "test")]
+    rows = [("a", "COUNT.", 1, "train"), ("b", "", 2, "Validation"), ("c", "count", 0, "test")]
     keys = ("text", "pattern_operation", "pattern_conditions", "split")
     text = "\n".join(json.dumps(dict(zip(keys, row, strict=True))) for row in rows)
     corpus = load(tmp_path, text, "questions.jsonl")
