@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from twinbench.datasets.readers.limits import MAX_FILE_BYTES, check_separators
+from twinbench.datasets.readers.limits import MAX_FILE_BYTES, check_cells, check_separators
 from twinbench.datasets.readers.problems import LineError
 from twinbench.datasets.readers.tidy import tidy_tables
 from twinbench.tables.types import Table
@@ -33,7 +33,8 @@ def read_delimited(text: str, usual: str = ",") -> list[Table]:
 
 def numbered_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line that it starts on. A quote that closes no cell is text."""
-    check_separators(text.count(separator) + text.count("\n"))
+    check_cells(text.count("\n"))
+    check_separators(text.count(separator))
     lines = text.split("\n")
     start = lines_read_twice = 0
     while start < len(lines):
@@ -64,9 +65,18 @@ def _find_separator(sample: str, usual: str) -> str:
     possible = [each for each in SEPARATORS if each in sample and _makes_columns(sample, each, usual)]
     if not possible:
         return _NO_SEPARATOR
+    if usual == "\t" and usual in possible:
+        return usual
+    # Bars are common inside cells, as in wiki links, so they count only where nothing else will do.
+    barred = [line for line in sample.split("\n")[:_SAMPLE_ROWS] if "|" in line]
+    if any(all(each in line for line in barred) for each in possible if each != "|"):
+        possible = [each for each in possible if each != "|"]
     if len(possible) == 1:
         return possible[0]
-    return _most_consistent(sample, sorted(possible, key=lambda each: each != usual))
+    split_lines = (line for line in sample.split("\n") if any(each in line for each in possible))
+    sample = "\n".join(islice(split_lines, _SAMPLE_ROWS))
+    even = [each for each in possible if _makes_even_rows(sample, each)]
+    return even[0] if len(even) == 1 else _most_consistent(sample, even or possible)
 
 
 def _makes_columns(sample: str, separator: str, usual: str) -> bool:
@@ -81,14 +91,16 @@ def _makes_columns(sample: str, separator: str, usual: str) -> bool:
     return split >= max(len(others) / 2, 1 if separator == usual else 2)
 
 
+def _makes_even_rows(sample: str, separator: str) -> bool:
+    widths = {len(row) for _, row in numbered_rows(sample, separator)}
+    return len(widths) == 1 and widths != {1}
+
+
 def _most_consistent(sample: str, separators: list[str]) -> str:
     """The first wins a tie. CleverCSV is slow to load and to run, so it only settles real doubt."""
     from clevercsv.consistency import ConsistencyDetector
     from clevercsv.dialect import SimpleDialect
 
-    lines = [line for line in sample.split("\n") if any(each in line for each in separators)]
     dialects = {each: SimpleDialect(each, '"', "") for each in separators}
-    scores = ConsistencyDetector(skip=False).compute_consistency_scores(
-        "\n".join(lines[:_SAMPLE_ROWS]), list(dialects.values())
-    )
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, list(dialects.values()))
     return max(separators, key=lambda each: scores[dialects[each]].Q)

@@ -31,7 +31,7 @@ _DECODER = json.JSONDecoder(
 
 
 def numbered_values(text: str) -> Iterator[tuple[int, Any]]:
-    check_separators(text.count("\n"))
+    check_cells(text.count("\n"))
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue

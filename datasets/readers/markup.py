@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from html.entities import html5
 from itertools import groupby
 from typing import Any
@@ -67,13 +68,15 @@ def _tables(root: Any) -> Iterator[Table]:
         if depth > MAX_NESTING:
             with on_line(element.sourceline):
                 check_nesting(depth)
+    caption_of = cache(_caption)  # many tables may share a wrapper
     for table in root.iter("{*}table"):
         with on_line(table.sourceline):
-            found = _read_table(table)
+            wrapper = next(table.iterancestors("{*}table-wrap", "{*}figure"), None)
+            found = _read_table(table, _caption(table) or caption_of(wrapper))
         yield from found
 
 
-def _read_table(table: Any) -> list[Table]:
+def _read_table(table: Any, caption: str) -> list[Table]:
     sections = [list(rows) for _, rows in groupby(_inside(table, {"tr"}), key=lambda row: row.getparent())]
     sections.sort(key=lambda rows: _SECTION_ORDER.get(_name(rows[0].getparent()), 1))
     rows = [
@@ -81,7 +84,7 @@ def _read_table(table: Any) -> list[Table]:
         for section in sections
         for number, row in enumerate(section)
     ]
-    if caption := _caption(table):
+    if caption:
         return tidy_tables(expand_spans(rows), caption)
     titles = _count_titles(rows, [row for section in sections for row in section])
     caption = " ".join(cell.text for row in rows[:titles] for cell in row).strip()
@@ -121,14 +124,10 @@ def _count_titles(rows: list[list[Cell]], elements: list[Any]) -> int:
     return 0
 
 
-def _caption(table: Any) -> str:
-    """The table's own, or that of the JATS table-wrap or the HTML figure around it."""
-    wrapper = next(table.iterancestors("{*}table-wrap", "{*}figure"), None)
-    for holder in (table, wrapper):
-        if holder is not None:
-            for caption in holder.iterchildren("{*}caption", "{*}figcaption"):
-                return _text(caption)
-    return ""
+def _caption(holder: Any) -> str:
+    """Of a table, or of the JATS table-wrap or HTML figure around one."""
+    captions = [] if holder is None else holder.iterchildren("{*}caption", "{*}figcaption")
+    return next(map(_text, captions), "")
 
 
 def _heading(table: Any) -> str:

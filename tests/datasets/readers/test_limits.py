@@ -1,0 +1,108 @@
+import tracemalloc
+import zipfile
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from support.table_files import WRITERS, write_xlsx
+from twinbench.datasets.readers import limits
+from twinbench.datasets.readers.files import read_tables
+from twinbench.errors import UserError
+
+SHEET = "xl/worksheets/sheet1.xml"
+TEXTS = {
+    "padded.csv": ("a," * 20_000 + "\n" + "b\n" * 20_000, "cells"),
+    "wide.csv": ("," * 9_000_000, "cells"),
+    "quotes.csv": ("a,b\n" + 'a","b\n' * 5_000, "never closed"),
+    "span.html": ("<table><tr><td colspan=999999999999999>a</table>", "merged cell"),
+    "spans.html": ("<table><tr><td colspan=9000>a<td>b" + "<tr><td>c" * 1_000, "cells"),
+    "repeats.html": ("<table><tr><td colspan=9000>" + "a" * 100_000, "characters"),
+    "deep.html": ("<div>" * 150 + "<table><tr><td>a", "nesting"),
+    "deeper.html": ("<table><tr><td>a</table>" + "<div>" * 50_000, "nesting"),
+    "deep.xml": ("<a>" * 5_000 + "</a>" * 5_000, "nesting"),
+    "deep.jsonl": ("[" * 200 + "]" * 200, "nesting"),
+    "deeper.jsonl": ("[" * 100_000, "nesting"),
+    "keys.jsonl": ("".join(f'{{"k{number}": 1}}\n' for number in range(5_000)), "cells"),
+    "deep.md": (">" * 500 + " a", "nesting"),
+    "wide.md": ("|a" * 300_000, "cells"),
+}
+
+
+def assert_refused_in_little_memory(path, cause):
+    tracemalloc.start()
+    try:
+        with pytest.raises(UserError, match=f"{path.name}.*{cause}"):
+            read_tables(path)
+        assert tracemalloc.get_traced_memory()[1] < 64 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+def edited_workbook(path, edit):
+    write_xlsx(path, [["a", "b"], ["c", "d"]])
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts[SHEET] = edit(parts[SHEET])
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in parts.items():
+            archive.writestr(name, data)
+    return path
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_text_past_a_limit_is_refused(tmp_path, name):
+    text, cause = TEXTS[name]
+    (tmp_path / name).write_text(text)
+    assert_refused_in_little_memory(tmp_path / name, cause)
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+def test_a_huge_file_is_refused_unread(tmp_path, extension):
+    with (tmp_path / f"t.{extension}").open("wb") as file:
+        file.truncate(limits.MAX_FILE_BYTES + 1)
+    assert_refused_in_little_memory(tmp_path / f"t.{extension}", "bytes")
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [
+        (b'</sheetData><mergeCells><mergeCell ref="A1:XFD1048576"/></mergeCells>', "merged cell"),
+        (b'</sheetData><mergeCells><mergeCell ref="A1:ZZ9000"/></mergeCells>', "cells"),
+        (b"<row>" + b"<c/>" * 2_100_000 + b"</row></sheetData>", "cells"),
+    ],
+    ids=["span", "area", "cells"],
+)
+def test_a_workbook_past_a_limit_is_refused(tmp_path, ending, cause):
+    path = edited_workbook(tmp_path / "t.xlsx", lambda sheet: sheet.replace(b"</sheetData>", ending))
+    assert_refused_in_little_memory(path, cause)
+
+
+def test_a_workbook_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2**20)
+    path = edited_workbook(tmp_path / "t.xlsx", lambda sheet: sheet + b" " * 2**20)
+    assert_refused_in_little_memory(path, "unpacked")
+
+
+def test_a_workbook_may_not_define_entities(tmp_path):
+    doctype = b'<!DOCTYPE worksheet [<!ENTITY x "y">]><worksheet'
+    path = edited_workbook(tmp_path / "t.xlsx", lambda sheet: sheet.replace(b"<worksheet", doctype))
+    with pytest.raises(UserError, match="Not a readable xlsx"):
+        read_tables(path)
+
+
+def test_parquet_that_expands_too_far_is_refused(tmp_path):
+    pq.write_table(pa.table({"a": pa.nulls(limits.MAX_CELLS + 1)}), tmp_path / "long.parquet")
+    assert_refused_in_little_memory(tmp_path / "long.parquet", "cells")
+    repeated = pa.DictionaryArray.from_arrays([0] * 100_000, ["a" * 2**20])
+    pq.write_table(pa.table({"a": repeated}), tmp_path / "repeats.parquet", store_schema=False)
+    with pytest.raises(UserError, match="characters"):
+        read_tables(tmp_path / "repeats.parquet")
+
+
+def test_the_manual_states_each_limit():
+    manual = (Path(__file__).parents[3] / "docs" / "own-data.md").read_text(encoding="utf-8")
+    for name, value in vars(limits).items():
+        if name.startswith("MAX_"):
+            assert (f"| {value // 2**20} MiB" if name.endswith("BYTES") else f"| {value:,} ") in manual, name
