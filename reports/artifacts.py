@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from twinbench.leaderboard import Board
 from twinbench.reports.figures import comparison_figures, run_figures
+from twinbench.reports.figures.style import save
 from twinbench.reports.leaderboard import render_boards
 from twinbench.store import StoredRun
 
@@ -23,4 +24,4 @@ def write_board_artifacts(board: Board, folder: Path) -> None:
 
 def _save(figures: Mapping[str, Figure], folder: Path) -> None:
     for name, figure in figures.items():
-        figure.savefig(folder / f"{name}.png", dpi=120)
+        save(figure, folder, name, ["png"])

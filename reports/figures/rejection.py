@@ -1,0 +1,71 @@
+"""What rejecting buys and costs: the SPS paper's Figs. 2 and 3, and risk against coverage."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from twinbench.arrays import Floats
+from twinbench.reports.figures.series import Series
+from twinbench.reports.figures.style import headline, panels, plain
+
+ACCURACY_CAPTION = (
+    "A question is accepted if its distance is below β. Each method has its own scale of distance, so "
+    "compare methods by risk against coverage. The baselines are level, since they reject nothing here."
+)
+REJECTED_CAPTION = (
+    "Shares of all questions. One is wrongly rejected if its pattern was among the candidates searched."
+)
+RISK_CAPTION = "The share of wrong answers among the most confident questions. Lower is better."
+BASELINES = ("embeddings", "accept-all", "majority")
+_PARTS = {"dev": "dev_", "test": ""}  # and the prefix of their metrics
+
+Points = Callable[[Series, str, str], tuple[Floats, Floats]]
+
+
+def accuracy_against_beta(title: str, series: Sequence[Series], level: Sequence[str] = ()) -> Figure:
+    """The methods named in `level` are drawn as the paper draws its baselines: with nothing rejected."""
+
+    def points(each: Series, part: str, column: str) -> tuple[Floats, Floats]:
+        betas, values = _against_beta(each, part, column)
+        if each.method in level:
+            return betas, np.full_like(betas, 100 * each.metric(f"{_PARTS[part]}accuracy_all"))
+        return betas, values
+
+    rows = {"accuracy_accepted": "Right, of accepted (%)", "accuracy_all": "Right, of all (%)"}
+    return _by_part(title, series, rows, "β", points)
+
+
+def rejected_against_beta(title: str, series: Sequence[Series]) -> Figure | None:
+    rejecting = [each for each in series if each.curve("beta_test", "rejected").any()]
+    rows = {"rejected": "Rejected (%)", "wrongly_rejected": "Wrongly rejected (%)"}
+    return _by_part(title, rejecting, rows, "β", _against_beta) if rejecting else None
+
+
+def risk_against_coverage(title: str, series: Sequence[Series]) -> Figure:
+    def points(each: Series, part: str, column: str) -> tuple[Floats, Floats]:
+        return 100 * each.curve(f"risk_{part}", "coverage"), 100 * each.curve(f"risk_{part}", column)
+
+    return _by_part(title, series, {"risk": "Risk (%)"}, "Coverage (%)", points)
+
+
+def _against_beta(each: Series, part: str, column: str) -> tuple[Floats, Floats]:
+    return each.curve(f"beta_{part}", "beta"), 100 * each.curve(f"beta_{part}", column)
+
+
+def _by_part(
+    title: str, series: Sequence[Series], rows: Mapping[str, str], across: str, points: Points
+) -> Figure:
+    """A row of panels for each curve, with dev on the left and test on the right."""
+    height = 1.6 + 2 * len(rows) + 0.2 * (len(series) // 3)
+    figure, grid = panels(len(rows), len(_PARTS), 7, height, sharex=True, sharey="row")
+    for row, (column, label) in zip(grid, rows.items(), strict=True):
+        for axes, part in zip(row, _PARTS, strict=True):
+            for place, each in enumerate(series):
+                axes.plot(*points(each, part, column), **each.line_style(place))
+            axes.set(xlabel=across, ylabel=label, title=part.capitalize() if row is grid[0] else "")
+            axes.label_outer()
+    labels = [plain(each.label, 26) for each in series]
+    figure.legend(grid[0][0].lines, labels, loc="outside lower center", ncols=3)
+    headline(figure, title)
+    return figure

@@ -1,0 +1,53 @@
+"""Keeps anyone's text as text, in each format."""
+
+import re
+
+from pylatexenc.latexencode import unicode_to_latex
+
+from twinbench.reports.wording import one_line
+
+_MARKDOWN_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+# An underscore between two letters can't start emphasis.
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])")
+
+# What pdflatex can set with no package or font encoding loaded.
+LATEX_CHARACTERS = (
+    "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿĆćČčĚěĞğİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŮůŰűŹźŻżŽž"
+    "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ–—‘’“”…≤≥"
+)
+_LATEX = {character: unicode_to_latex(character) for character in LATEX_CHARACTERS + "\\{}$&#%_"} | {
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # At the start of a row, these would be read as arguments of the line break before it.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "`": "{`}",
+    "±": r"\ensuremath{\pm}",
+    "×": r"\ensuremath{\times}",
+    "†": r"\ensuremath{\dagger}",
+    "‡": r"\ensuremath{\ddagger}",
+}
+
+
+def markdown(text: str) -> str:
+    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", one_line(text)).translate(_MARKDOWN_ENTITIES)
+
+
+def latex(text: str) -> str:
+    """A character that pdflatex can't set is written as its code point, so that the table still compiles."""
+    escaped = (
+        _LATEX.get(each, each if each.isascii() else f"(U+{ord(each):04X})") for each in one_line(text)
+    )
+    return re.sub(r"-(?=-)", "-{}", "".join(escaped))
+
+
+def spreadsheet(value: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    if not isinstance(value, str):
+        return value
+    text = one_line(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

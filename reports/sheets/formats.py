@@ -1,0 +1,108 @@
+"""A sheet as Markdown, CSV or LaTeX."""
+
+import csv
+import io
+from collections.abc import Callable, Mapping, Sequence
+
+from twinbench.reports.sheets import escaping
+from twinbench.reports.sheets.sheet import Cell, Sheet
+from twinbench.reports.wording import ABSENT
+
+LONGEST_UNWRAPPED = 24  # characters of a LaTeX cell
+
+
+def to_markdown(sheet: Sheet, titled: bool = True) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    width = len(sheet.columns)
+    lines = [f"### {escaping.markdown(sheet.title)}", ""] if titled else []
+    lines.append(line([escaping.markdown(column) for column in sheet.columns]))
+    lines.append(line([":--"] * sheet.text_columns + ["--:"] * (width - sheet.text_columns)))
+    for section in sheet.sections:
+        if section.title:
+            lines.append(line([f"***{escaping.markdown(section.title).strip()}***", *[""] * (width - 1)]))
+        lines += [line([_markdown_cell(cell) for cell in row]) for row in section.rows]
+    if sheet.notes:
+        lines += ["", escaping.markdown(" ".join(sheet.notes))]
+    return "\n".join(lines) + "\n"
+
+
+def _markdown_cell(cell: Cell) -> str:
+    text = escaping.markdown(cell.text)
+    shown = (f"**{text}**" if cell.bold else text) + escaping.markdown(cell.mark)
+    return f"{shown} {escaping.markdown(cell.detail)}".rstrip()
+
+
+def to_csv(sheet: Sheet) -> str:
+    records = []
+    for section in sheet.sections:
+        for row in section.rows:
+            record: dict[str, object] = {"Corpus": section.title} if section.title else {}
+            for column, cell in zip(sheet.columns, row, strict=True):
+                text = "" if cell.text == ABSENT else cell.text
+                record[column] = text if cell.value is None else cell.value
+                record |= {f"{column}: {suffix}": value for suffix, value in cell.extras.items()}
+            records.append(record)
+    return records_to_csv(records)
+
+
+def records_to_csv(records: Sequence[Mapping[str, object]]) -> str:
+    columns = list(dict.fromkeys(column for record in records for column in record))
+    text = io.StringIO()
+    lines = [columns, *([record.get(column) for column in columns] for record in records)] if records else []
+    csv.writer(text, lineterminator="\n").writerows(map(escaping.spreadsheet, line) for line in lines)
+    return text.getvalue()
+
+
+def to_latex(sheet: Sheet) -> str:
+    """A float that needs the booktabs package alone."""
+
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(cells) + r" \\"
+
+    width = len(sheet.columns)
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table*}[tp]",
+        r"\centering",
+        rf"\caption{{{escaping.latex(sheet.title)}}}\label{{tab:{sheet.name}}}",
+        r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\begin{{tabular}}{{{'l' * sheet.text_columns}{'r' * (width - sheet.text_columns)}}}",
+        r"\toprule",
+        line([_latex_heading(column) for column in sheet.columns]),
+    ]
+    for section in sheet.sections:
+        lines.append(r"\midrule")
+        if section.title:
+            lines.append(line([rf"\multicolumn{{{width}}}{{l}}{{\emph{{{escaping.latex(section.title)}}}}}"]))
+        for row in section.rows:
+            lines.append(line([_latex_cell(cell) for cell in row]))
+    lines += [r"\bottomrule", r"\end{tabular}"]
+    if sheet.notes:
+        notes = escaping.latex(" ".join(sheet.notes))
+        lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {notes}}}")
+    return "\n".join([*lines, r"\end{table*}"]) + "\n"
+
+
+def _stacked(lines: Sequence[str], anchor: str) -> str:
+    body = r"\\".join(lines)
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}r@{{}}}}{body}\end{{tabular}}" if lines[1:] else body
+
+
+def _latex_heading(column: str) -> str:
+    return _stacked([escaping.latex(part) for part in column.replace("G@", "G @").split(" ", 1)], "b")
+
+
+def _latex_cell(cell: Cell) -> str:
+    text = escaping.latex(cell.text)
+    if cell.bold:
+        text = rf"\textbf{{{text}}}"
+    if cell.mark:
+        text += rf"\rlap{{\textsuperscript{{{escaping.latex(cell.mark)}}}}}"
+    if len(cell.text) > LONGEST_UNWRAPPED:
+        text = rf"\parbox[t]{{0.3\linewidth}}{{\raggedright {text}\strut}}"
+    return _stacked([text, rf"\scriptsize {escaping.latex(cell.detail)}"], "t") if cell.detail else text
+
+
+BY_EXTENSION: dict[str, Callable[[Sheet], str]] = {"md": to_markdown, "csv": to_csv, "tex": to_latex}

@@ -1,0 +1,128 @@
+"""The same methods on leaky and on disjoint folds of one corpus."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from twinbench.hashing import digest
+from twinbench.leaderboard import Board, Row
+from twinbench.reports.catalogue import (
+    Catalogue,
+    Options,
+    dataset_argument,
+    find_row,
+    method_argument,
+    plainest_row,
+)
+from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
+from twinbench.reports.wording import percent, points
+
+SAME_SIZE = {"train_size": "disjoint"}
+# Each protocol's split, and whether it trains on as few pairs as the disjoint split leaves.
+PROTOCOLS = {
+    "Disjoint": ("disjoint", True),
+    "Authors, same size": ("authors", True),
+    "Random, same size": ("random", True),
+    "Authors, all pairs": ("authors", False),
+    "Random, all pairs": ("random", False),
+}
+_NOTES = (
+    "F1 in percent. The disjoint split drops the training pairs that touch a test table, so it has less "
+    "training data as well as no leak.",
+    "The same-size columns (train_size=disjoint) train on as few pairs; in brackets, the gain on disjoint.",
+    "Only that gain speaks of leakage. The folds differ too, which alone moves F1 a little, as the methods "
+    "that learn nothing show.",
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    disjoint: Board
+    methods: list[dict[str, Row]]  # by protocol
+
+
+def has_less_data(row: Row) -> bool:
+    return SAME_SIZE.items() <= row.result.method.changed.items()
+
+
+def comparisons(catalogue: Catalogue) -> list[Comparison]:
+    return [each for board in _disjoint_boards(catalogue) if (each := _compare(catalogue, board)).methods]
+
+
+def leakage_sheets(catalogue: Catalogue) -> list[Sheet]:
+    _note_missing(catalogue)
+    found = comparisons(catalogue)
+    used = [name for name in PROTOCOLS if any(name in rows for each in found for rows in each.methods)]
+    sections = [
+        Section(
+            catalogue.corpus_title(each.disjoint),
+            [[Cell(rows["Disjoint"].label), *(_cell(rows, name) for name in used)] for rows in each.methods],
+        )
+        for each in found
+    ]
+    notes = [*_NOTES, *(_sizes(catalogue, each) for each in found)]
+    return (
+        [Sheet("leakage", "Leaky against disjoint splits", ["Method", *used], sections, notes)]
+        if found
+        else []
+    )
+
+
+def _disjoint_boards(catalogue: Catalogue) -> list[Board]:
+    return list({b.dataset.fingerprint: b for b in catalogue.boards if b.split == "disjoint"}.values())
+
+
+def _compare(catalogue: Catalogue, disjoint: Board) -> Comparison:
+    by_split = {board.split: board for board in catalogue.of_corpus(disjoint)}
+    methods = []
+    for row in disjoint.rows:
+        method, changed = row.result.method.name, row.result.method.changed
+        if row is not find_row(disjoint, method, changed) or has_less_data(row):
+            continue
+        leaky = {
+            name: find_row(by_split.get(split), method, changed | SAME_SIZE if same_size else changed)
+            for name, (split, same_size) in PROTOCOLS.items()
+            if split != "disjoint"
+        }
+        if any(leaky.values()):
+            methods.append({"Disjoint": row} | {name: each for name, each in leaky.items() if each})
+    return Comparison(disjoint, methods)
+
+
+def _note_missing(catalogue: Catalogue) -> None:
+    for board in catalogue.one_a_corpus():
+        splits = catalogue.of_corpus(board)
+        leaky = [row for each in splits if each.split != "disjoint" for row in each.rows]
+        if "disjoint" in board.task.splits and not any(each.split == "disjoint" for each in splits):
+            _want(catalogue, board, "disjoint", {})
+        if "random" in board.task.splits and not any(map(has_less_data, leaky)):
+            _want(catalogue, board, "random", SAME_SIZE)
+
+
+def _want(catalogue: Catalogue, board: Board, split: str, options: Options) -> None:
+    """With each method's options as they were, or the new rows would match none."""
+    results = [row.result for row in board.rows if row is plainest_row(board, row.result.method.name)]
+    alike = defaultdict(list)
+    for result in results:
+        alike[digest(result.method.changed)].append(result)
+    for group in alike.values():
+        kept = {key: value for key, value in group[0].method.changed.items() if key not in SAME_SIZE}
+        item = f"Leaky against disjoint for {catalogue.corpus_title(board)}"
+        methods = sorted(map(method_argument, group))
+        catalogue.want(item, dataset_argument(group[0]), split, methods, {**kept, **options})
+
+
+def _cell(rows: dict[str, Row], protocol: str) -> Cell:
+    if protocol not in rows:
+        return Cell()
+    text, disjoint = percent(rows[protocol].metrics["f1"]), percent(rows["Disjoint"].metrics["f1"])
+    if protocol == "Disjoint" or not PROTOCOLS[protocol][1]:
+        return number(text)
+    gain = points((float(text) - float(disjoint)) / 100)
+    return Cell(text, float(text), detail=f"({gain})", extras={"gain over disjoint": float(gain)})
+
+
+def _sizes(catalogue: Catalogue, comparison: Comparison) -> str:
+    audit = comparison.disjoint.dataset.audit["splits"]["disjoint"]
+    kept, dropped = audit["training_pairs"], audit["training_pairs_dropped"]
+    corpus = catalogue.corpus_title(comparison.disjoint)
+    return f"On {corpus}, a disjoint fold keeps {kept:,.0f} of {kept + dropped:,.0f} training pairs."

@@ -1,0 +1,1 @@
+"""The leaderboard as one page, which needs no network and no server."""
