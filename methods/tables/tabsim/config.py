@@ -17,8 +17,8 @@ class SiameseConfig(Config):
     vectors: str = Field(
         "minilm", description="Word vectors: minilm, random, tables, columns, or a word2vec or GloVe file"
     )
-    epochs: int = Field(30, ge=1, description="The most epochs to train for")
-    patience: int = Field(5, ge=1, description="Stop after this many epochs without a lower validation loss")
+    epochs: int = Field(20, ge=1, description="The most epochs to train for")
+    patience: int = Field(3, ge=1, description="Stop after this many epochs without a lower validation loss")
     batch_size: int = Field(32, ge=1, description="Pairs in a training step")
     rows: int = Field(9, ge=1, le=100, description="Rows read from a table, the header included")
     columns: int = Field(9, ge=1, le=100, description="Columns read from a table")

@@ -14,7 +14,7 @@ DIRECTIONS = 2
 def take(rows: Tensor, places: Ints) -> Tensor:
     """rows[places], with a backward pass that is faster and, on a CPU, repeatable."""
     index = torch.as_tensor(places.ravel(), device=rows.device)
-    return rows.index_select(0, index).unflatten(0, places.shape)
+    return rows.index_select(0, index).view(*places.shape, *rows.shape[1:])
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class BiLstm(nn.Module):
         """(items, inputs) and (sequences, steps) of their rows -> the last states, (sequences, outputs)."""
         tree = Prefixes.of(sequences)
         projected = self.input(items).view(-1, 4 * self.units)  # each item once, not once for each use
-        levels = take(projected, tree.inputs).split([DIRECTIONS * width for width in tree.widths])
+        levels = torch.split(take(projected, tree.inputs), [DIRECTIONS * width for width in tree.widths])
         hidden, memory = [items.new_zeros(1, self.units)], None
         for gates, parents in zip(levels, tree.parents, strict=False):
             if memory is not None:
