@@ -27,8 +27,8 @@ class Source:
     dataset: str
     name: str
     url: str
-    checksum: str | None  # None where none is known: `measure` need then only read the file without error
-    measure: Callable[[Path], str] = file_digest
+    checksum: str | None  # None where none is known: a download must then pass `measure` without an error
+    measure: Callable[[Path], object] = file_digest
     other_names: tuple[str, ...] = ()  # of repackings that measure the same
 
     def matches(self, path: Path) -> bool:
@@ -36,7 +36,7 @@ class Source:
             measured = self.measure(path)
         except PermissionError:
             raise
-        except DAMAGE:
+        except (*DAMAGE, UserError):
             return False
         return self.checksum in (None, measured)
 
@@ -96,7 +96,8 @@ def _find(source: Source, root: Path) -> Path | None:
 
 
 def _verified(source: Source, path: Path) -> Path:
-    if not source.matches(path):
+    # Without a checksum, reading the file twice would show nothing that its adapter won't find.
+    if source.checksum is not None and not source.matches(path):
         raise UserError(f"{path} is damaged, or is not the expected file. Replace it with {source.url}")
     return path
 

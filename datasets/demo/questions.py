@@ -49,7 +49,7 @@ def _question(site: str, subject: str, random: Random) -> tuple[str, Pattern]:
     measures = list(SUBJECTS[subject][1].items())
     random.shuffle(measures)
     column = say(_COLUMNS.get(selection[0]) or measures.pop()[0], random)
-    conditions = []
+    conditions: list[str] = []
     for operator in random.sample(operators, len(operators)):
         if operator == "=" and not conditions and random.random() < 0.6:
             conditions.append(f"a site {say('in|at|near', random)} {say(PLACES, random)}")

@@ -1,0 +1,96 @@
+"""The plain text of a LaTeX cell or caption."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from twinbench.datasets.readers import latex_commands as known
+from twinbench.datasets.readers.grid import Cell
+from twinbench.datasets.readers.latex_tree import Cursor, Group, Node
+from twinbench.datasets.readers.limits import check_span
+
+_LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "~": " "}
+_LIGATURE = re.compile("|".join(_LIGATURES))
+
+
+def read_cell(nodes: Iterable[Node]) -> Cell:
+    """Its `rows` are negative where it reaches upwards."""
+    writer = _Writer()
+    writer.write(nodes)
+    text = unicodedata.normalize("NFC", " ".join("".join(writer.pieces).split()))
+    return Cell(text, writer.rows, writer.columns)
+
+
+def read_text(nodes: Iterable[Node]) -> str:
+    return read_cell(nodes).text
+
+
+def contents(environment: Group) -> Cursor:
+    """What follows its arguments."""
+    cursor = Cursor(environment.nodes)
+    if environment.name in ("tabu", "longtabu"):  # as in `to 0.9\linewidth {ll}`
+        next((node for node in cursor if isinstance(node, Group)), None)
+    else:
+        cursor.skip(known.ENVIRONMENTS.get(environment.name, ""))
+    return cursor
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.rows = self.columns = 1
+
+    def write(self, nodes: Iterable[Node]) -> None:
+        cursor = Cursor(nodes)
+        for node in cursor:
+            if isinstance(node, Group):
+                self._group(node)
+            elif node[0] == "\\":
+                self._command(node, cursor)
+            else:
+                self.pieces.append(" " if node == "&" else _LIGATURE.sub(_ligature, node))
+
+    def _group(self, group: Group) -> None:
+        if group.verbatim is not None:
+            self.pieces.append(group.verbatim)
+        elif not group.name:
+            self.write(group.nodes)
+        elif group.name != "tikzpicture":
+            # Read apart, so that the spans of a nested tabular aren't taken for this cell's.
+            self.pieces.append(f" {read_text(contents(group))} ")
+
+    def _command(self, command: str, cursor: Cursor) -> None:
+        if command == r"\multicolumn":
+            self.columns = max(_span(cursor.argument()), 1)
+            cursor.skip("m")
+        elif command in (r"\multirow", r"\multirowcell"):
+            cursor.skip("o")
+            self.rows = _span(cursor.argument())
+            cursor.skip("omo" if command == r"\multirow" else "oo")
+        elif command == r"\ding":
+            self.pieces.append(known.DINGBATS.get(read_text(cursor.argument()), ""))
+        elif command in known.SKIPPED_ARGUMENTS:
+            cursor.skip(known.SKIPPED_ARGUMENTS[command])
+        elif command in known.TEXTUAL_CITATIONS:
+            cursor.skip("oo")
+            self.pieces.append(f" {read_text(cursor.argument())}")
+        elif command in known.ACCENTS:
+            letter = read_text(cursor.argument()).replace("ı", "i")
+            self.pieces.append(letter + known.ACCENTS[command] if letter else command[1])
+        elif command in known.FRACTIONS or command in known.CORNER_CELLS:
+            cursor.skip("o")
+            divider = "/" if command in known.FRACTIONS else " / "
+            self.pieces += [read_text(cursor.argument()), divider, read_text(cursor.argument())]
+        else:
+            self.pieces.append(known.symbol(command))
+
+
+def _ligature(match: re.Match[str]) -> str:
+    return _LIGATURES[match[0]]
+
+
+def _span(argument: list[Node]) -> int:
+    number = re.match(r"-?[0-9]{1,18}", read_text(argument))
+    size = int(number[0]) if number else 1
+    check_span(abs(size))
+    return size

@@ -1,0 +1,35 @@
+"""Tables for pretraining that overlap none under test."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from twinbench.datasets.wikisql import training_tables
+from twinbench.tables.types import Table
+
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+
+def unlabelled_tables(under_test: Iterable[Table]) -> list[Table]:
+    """WikiSQL's training tables, less those that overlap a table under test."""
+    return without_overlaps(training_tables(), under_test)
+
+
+def without_overlaps(tables: Iterable[Table], under_test: Iterable[Table]) -> list[Table]:
+    """Two tables overlap if they share at least half of the distinct data rows of either."""
+    tested = [_rows(table) for table in under_test]
+    holders = defaultdict(list)
+    for place, rows in enumerate(tested):
+        for row in rows:
+            holders[row].append(place)
+
+    def overlaps(rows: set[str]) -> bool:
+        shared = Counter(place for row in rows for place in holders.get(row, ()))
+        return any(2 * count >= min(len(rows), len(tested[place])) for place, count in shared.items())
+
+    return [table for table in tables if not overlaps(_rows(table))]
+
+
+def _rows(table: Table) -> set[str]:
+    """Letters and digits only: copies of one table differ in case, spacing and punctuation."""
+    return {_NOT_ALPHANUMERIC.sub("", "".join(row)).casefold() for row in table.body or table.rows} - {""}
