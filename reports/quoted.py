@@ -4,7 +4,7 @@ TABSIM = "Habibi, Starlinger and Leser 2020 (arXiv 2008.10856)"
 SPS = "Benajiba et al., Siamese Networks for Semantic Pattern Similarity"
 
 # tablenet has no entry: its files weren't at hand, so it is known by its name.
-FINGERPRINTS = {"pmc": "a8608533c77cc701", "wikisql": "f7606c815a240ef3"}
+FINGERPRINTS = {"pmc": "a8608533c77cc701", "wikisql": "2f51d15634bc2b85"}
 
 Figures = tuple[float, ...]
 

@@ -12,7 +12,7 @@ from twinbench.reports.sheets.boards import LATENCY_MARKS, latency_mark
 from twinbench.reports.wording import metric_title
 
 CAPTION = (
-    "Batched, from raw text, with 95% intervals. No method is both faster and better than one on the front."
+    "Batched, from raw text, with 95% intervals. None shown is both faster and better than one on the front."
 )
 
 
@@ -35,21 +35,22 @@ def quality_against_latency(title: str, board: Board, rows: Sequence[Row]) -> Fi
     figure, [[axes]] = panels(1, 1, 7, max(4.2, 0.2 * len(timed) + 1))
     handles, labels, marks = [], [], [latency_mark(board, row) for row in timed]
     for row, series, mark in zip(timed, series_of(board, timed), marks, strict=True):
-        style = series.point_style() | {"alpha": 0.5 if mark else 1, "zorder": 3}
-        style["markersize"] *= 1.4
+        style = series.point_style()
+        style.update(alpha=0.5 if mark else 1, zorder=3, markersize=1.4 * style["markersize"])
         low, high = row.intervals[quality]
         axes.vlines(row.metrics[latency], 100 * low, 100 * high, color=style["color"], alpha=0.35, lw=1)
         handles += axes.plot(row.metrics[latency], 100 * row.metrics[quality], **style)
         labels.append(plain(series.label, 28) + mark)
+    latencies = [row.metrics[latency] for row in timed]
+    left, right = min(latencies) / 3.2, max(latencies) * 3.2  # at least a decade, so that a tick is labelled
     if front := pareto_front(board, timed):
-        steps = [row.metrics[latency] for row in front], [100 * row.metrics[quality] for row in front]
-        handles += axes.step(*steps, where="post", color=FAINT, linestyle="dashed", lw=1, label="front")
+        across = [*(row.metrics[latency] for row in front), right]
+        up = [100 * row.metrics[quality] for row in (*front, front[-1])]
+        handles += axes.step(across, up, where="post", color=FAINT, linestyle="dashed", lw=1, label="front")
         labels.append("Pareto front")
     notes = [f"{mark} {meaning}" for mark, meaning in LATENCY_MARKS.items() if mark in marks]
-    axes.set(xscale="log", ylabel=f"{metric_title(quality)} (%)")
+    axes.set(xscale="log", xlim=(left, right), ylabel=f"{metric_title(quality)} (%)")
     axes.set_xlabel("\n".join([f"{metric_title(latency)} (logarithmic)", *notes]))
-    fastest, slowest = (pick(row.metrics[latency] for row in timed) for pick in (min, max))
-    axes.set_xlim(fastest / 3.2, slowest * 3.2)  # at least a decade, so that a tick is labelled
     axes.xaxis.set(major_formatter=FuncFormatter(lambda ms, _: f"{ms:g}"), minor_formatter=NullFormatter())
     axes.set_title(plain(title, 42), fontweight="bold")
     side_legend(axes, handles, labels)

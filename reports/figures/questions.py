@@ -16,7 +16,8 @@ SHARED_CAPTION = (
     "Test questions of one template, each with the known question that it was rightly matched to."
 )
 TSNE_CAPTION = "t-SNE of the vectors of a sample of test questions, for the commonest templates."
-MOST_TEMPLATES, MOST_POINTS, FEWEST_POINTS = 6, 600, 10
+MOST_TEMPLATES, MOST_OF_A_TEMPLATE, FEWEST_POINTS = 6, 100, 10
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#333333", "#56B4E9")
 
 
 def shared_template(title: str, rows: Sequence[Row]) -> Figure | None:
@@ -49,7 +50,8 @@ def tsne(title: str, rows: Sequence[Row]) -> Figure | None:
     for row in rows:
         stored = row.runs[0].examples()["vectors"]
         templates = [name for name, _ in Counter(stored["patterns"]).most_common(MOST_TEMPLATES)]
-        kept = [place for place, name in enumerate(stored["patterns"]) if name in templates][:MOST_POINTS]
+        members = (np.flatnonzero(np.array(stored["patterns"]) == name) for name in templates)
+        kept = [place for places in members for place in places[:MOST_OF_A_TEMPLATE]]
         vectors = np.array([stored["values"][place] for place in kept])
         if len(kept) >= FEWEST_POINTS and vectors.std(axis=0).any():
             break
@@ -60,7 +62,7 @@ def tsne(title: str, rows: Sequence[Row]) -> Figure | None:
     perplexity = min(30, len(kept) / 4)
     points = TSNE(perplexity=perplexity, init="random", max_iter=500, random_state=0).fit_transform(vectors)
     figure, [[axes]] = panels(1, 1, 7, 5)
-    colours = dict(zip(templates, sns.color_palette("colorblind"), strict=False))
+    colours = dict(zip(templates, _COLOURS, strict=False))
     markers = dict(zip(templates, MARKERS, strict=False))
     names = [stored["patterns"][place] for place in kept]
     sns.scatterplot(

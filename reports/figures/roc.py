@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from twinbench.reports.figures.series import Series
 from twinbench.reports.figures.style import FAINT, panels, plain, side_legend
@@ -20,14 +21,14 @@ def roc(title: str, series: Sequence[Series]) -> Figure:
 def roc_panels(corpora: Mapping[str, Sequence[Series]]) -> Figure:
     figure, [row] = panels(1, len(corpora), 3.5 * len(corpora), 3.6, sharey=True)
     for axes, (title, series) in zip(row, corpora.items(), strict=True):
-        axes.legend(*_draw(axes, title, series), loc="lower right", fontsize=7.5)
+        axes.legend(*_draw(axes, title, series), loc="lower right", fontsize=7.5, frameon=True)
         axes.label_outer()
     return figure
 
 
-def _draw(axes: Axes, title: str, series: Sequence[Series]) -> tuple[list[object], list[str]]:
+def _draw(axes: Axes, title: str, series: Sequence[Series]) -> tuple[list[Line2D], list[str]]:
     axes.plot([0, 1], [0, 1], color=FAINT, linewidth=0.6)
-    lines: list[object] = []
+    lines: list[Line2D] = []
     ordered = sorted(series, key=lambda each: -each.metric("auc"))
     for place, each in enumerate(ordered):
         lines += axes.plot(each.curve("roc", "fpr"), each.curve("roc", "tpr"), **each.line_style(place))

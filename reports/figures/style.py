@@ -34,6 +34,8 @@ _RC = {
     "lines.markersize": 5,
     "figure.titlesize": 11,
     "figure.dpi": DPI,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
 

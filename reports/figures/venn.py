@@ -24,15 +24,16 @@ def venn(corpora: Mapping[str, Sequence[Row]]) -> Figure | None:
     if not drawn:
         return None
     if len(drawn) == 1:
-        figure, columns = panels(1, 2, 7, 3.7)
+        figure, columns = panels(1, 2, 7, 4.1)
         headline(figure, next(iter(drawn)))
     else:
-        figure, grid = panels(2, len(drawn), 3.5 * len(drawn), 6.6)
+        figure, grid = panels(2, len(drawn), 3.5 * len(drawn), 7.4)
         columns = [list(column) for column in zip(*grid, strict=True)]
     for column, (title, rows) in zip(columns, drawn.items(), strict=True):
         for axes, (kind, label) in zip(column, _LABEL_OF_ERROR.items(), strict=True):
             _draw(axes, rows, [_errors(row, label) for row in rows])
-            axes.set_title(plain(f"{title}: {kind.lower()}", 44) if len(drawn) > 1 else kind, loc="center")
+            heading = plain(f"{title}: {kind.lower()}", 44) if len(drawn) > 1 else kind
+            axes.set_title(heading, loc="center", pad=22)
     return figure
 
 

@@ -50,7 +50,8 @@ def to_csv(sheet: Sheet) -> str:
 def records_to_csv(records: Sequence[Mapping[str, object]]) -> str:
     columns = list(dict.fromkeys(column for record in records for column in record))
     text = io.StringIO()
-    lines = [columns, *([record.get(column) for column in columns] for record in records)] if records else []
+    lines: list[Sequence[object]] = [columns] if records else []
+    lines += ([record.get(column) for column in columns] for record in records)
     csv.writer(text, lineterminator="\n").writerows(map(escaping.spreadsheet, line) for line in lines)
     return text.getvalue()
 

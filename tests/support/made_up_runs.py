@@ -106,7 +106,7 @@ class Maker:
             id=key,
             created=datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=next(_clock)),
             task=task.name,
-            method=MethodRecord(name=method, description="Made up.", config=changed, changed=changed, code="0"),
+            method=MethodRecord(name=method, description="", config=changed, changed=changed, code="0"),
             dataset=self.dataset,
             split=split,
             folds_digest=digest([fold.test.tolist() for fold in folds])[:16],

@@ -1,0 +1,46 @@
+from dataclasses import replace
+from urllib.parse import unquote
+
+import pandas as pd
+import pytest
+import pytrec_eval
+
+from support.made_up_runs import Maker, table_corpus
+from twinbench.leaderboard import build_boards
+from twinbench.reports.trec import write_trec
+
+
+def exported(run, folder):
+    qrels, ranked = write_trec(build_boards([run])[0], folder)
+    return (
+        pytrec_eval.parse_qrel(qrels.read_text().splitlines()),
+        pytrec_eval.parse_run(ranked.read_text().splitlines()),
+    )
+
+
+@pytest.mark.parametrize("grades", [(1, 2), (0.25, 1.5)])
+def test_trec_eval_gives_our_ndcg(tmp_path, grades):
+    corpus = table_corpus(grades=grades)
+    # One list with nothing relevant, which neither may count.
+    pairs = [replace(p, label=False, grade=0) if p.group == "group 0" else p for p in corpus.pairs]
+    run = Maker(tmp_path, replace(corpus, pairs=tuple(pairs)))("lr", 1)
+    qrels, ranked = exported(run, tmp_path / "trec")
+    by_query = pytrec_eval.RelevanceEvaluator(qrels, {"ndcg_cut.5"}).evaluate(ranked)
+    scores = pd.Series({unquote(query): values["ndcg_cut_5"] for query, values in by_query.items()})
+    folds = run.predictions().groupby("query")["fold"].first()
+    assert scores.groupby(folds).mean().mean() == pytest.approx(run.metrics["ndcg_at_5"])
+    assert set(map(unquote, ranked["table%201/0"])) == {f"table 1/{place}" for place in range(1, 7)}
+
+
+def test_a_query_in_two_folds_has_two_lists_and_a_repeated_pair_one_line(tmp_path):
+    corpus = table_corpus()
+    moved = [replace(p, fold=1) if p.candidate == "table 0/6" else p for p in corpus.pairs]
+    run = Maker(tmp_path, replace(corpus, pairs=(*moved, moved[0])))("lr", split="authors")
+    _, ranked = exported(run, tmp_path / "trec")
+    assert (len(ranked["table%200/0@0"]), len(ranked["table%200/0@1"])) == (5, 1)
+
+
+def test_there_are_no_lists_without_ndcg(tmp_path, make, make_patterns):
+    for board in build_boards([make("lr", split="random"), make_patterns("sps")]):
+        assert write_trec(board, tmp_path / "trec") == []
+    assert not (tmp_path / "trec").exists()
