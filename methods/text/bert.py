@@ -51,8 +51,8 @@ class Layer(nn.Module):
         visible = None if mask is None else mask.bool()[:, None, None, :]
         attended = functional.scaled_dot_product_attention(query, key, value, visible)
         hidden = self.attention_norm(self.attention_output(attended.transpose(1, 2).flatten(2)).add_(hidden))
-        hidden = self.output_norm(self.contract(functional.gelu(self.expand(hidden))).add_(hidden))
-        return hidden
+        output: Tensor = self.output_norm(self.contract(functional.gelu(self.expand(hidden))).add_(hidden))
+        return output
 
 
 class Bert(nn.Module):

@@ -40,5 +40,5 @@ class EmbeddingCache:
                 yield database
         except sqlite3.DatabaseError as error:
             raise UserError(
-                f"Cannot use the cache {self.path}: {error}. Delete it, or set TWINBENCH_CACHE to another folder."
+                f"Cannot use the cache {self.path}: {error}. Delete it, or point TWINBENCH_CACHE elsewhere."
             ) from error

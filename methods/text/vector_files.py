@@ -1,7 +1,9 @@
 """Word vectors from a word2vec, GloVe or fastText file."""
 
 import gzip
+import io
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterable
 from itertools import chain
@@ -17,6 +19,7 @@ from twinbench.progress import notice
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _HEADER = re.compile(r"([0-9]+)\s+([0-9]+)")
+_TEXT_RECORD = re.compile(rb"[^\n]*\n\S+ [-+.\deE]+ [-+.\deE ]{3}")
 
 
 def file_vectors(path: Path) -> ListedVectors:
@@ -26,12 +29,12 @@ def file_vectors(path: Path) -> ListedVectors:
         raise UserError(
             f"Cannot open {error.filename}: permission denied. Check its owner and mode."
         ) from error
-    # Tokens are in lower case. Where a file has only "Paris", that serves for "paris".
+    # Tokens are in lower case. Where a file has only "Café", that serves for "café".
     taken = set(words)
     for row, word in enumerate(words):
-        if word.lower() not in taken:
-            words[row] = word.lower()
-            taken.add(words[row])
+        if (token := unicodedata.normalize("NFC", word.lower())) not in taken:
+            words[row] = token
+            taken.add(token)
     return ListedVectors(words, matrix)
 
 
@@ -48,8 +51,12 @@ def _read(path: Path) -> Entries:
                 yield word, vector
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise UserError(f"{path} is damaged or cut off ({error}). Get it again.") from error
-    if not seen:
-        raise UserError(f"{path} holds no word vectors. Each line should be a word and its numbers.")
+    if all(map(_NUMBER.fullmatch, seen)):
+        raise UserError(f"{path} holds no words with vectors. Each line should be a word and its numbers.")
+
+
+def _open(path: Path) -> gzip.GzipFile | io.BufferedReader:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
 def _read_binary(path: Path) -> Entries:
@@ -57,18 +64,22 @@ def _read_binary(path: Path) -> Entries:
         from gensim.models import KeyedVectors
     except ImportError as error:
         raise UserError("A binary word2vec file needs gensim: pip install 'twinbench[word2vec]'.") from error
+    wrong_format = UserError(f"{path} isn't in word2vec's binary format. If it is text, name it .txt.")
+    # gensim would read the digits of a text file as the bytes of numbers.
+    with _open(path) as file:
+        if _TEXT_RECORD.match(file.read(4096)):
+            raise wrong_format
     try:
         # An absolute path, as gensim would take some relative ones for addresses.
         loaded = KeyedVectors.load_word2vec_format(str(path.resolve()), binary=True, unicode_errors="replace")
     except ValueError as error:
-        raise UserError(f"{path} isn't in word2vec's binary format. If it is text, name it .txt.") from error
+        raise wrong_format from error
     return ((word, loaded.vectors[row]) for word, row in loaded.key_to_index.items())
 
 
 def _read_text(path: Path) -> Entries:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with io.TextIOWrapper(_open(path), encoding="utf-8-sig") as file:
             yield from _parse(path, file)
     except UnicodeDecodeError as error:
         raise UserError(
@@ -96,14 +107,14 @@ def _parse(path: Path, file: Iterable[str]) -> Entries:
             vector = np.array(values, np.float32)
         except ValueError:
             raise UserError(
-                f"{path}, line {number}: expected a word and {dimensions or 'its'} numbers, separated by spaces "
-                f"and with decimal points, but found {line[:40]!r}. Mend or remove the line."
+                f"{path}, line {number}: expected a word and {dimensions or 'its'} numbers, "
+                f"with spaces and decimal points, but found {line[:40]!r}. Mend or remove the line."
             ) from None
         count += 1
         yield " ".join(word), vector
     if promised not in (None, count):
         raise UserError(
-            f"{path} holds {count} vectors, but its first line says {promised}. Get it again, or mend that line."
+            f"{path} holds {count} vectors, but line 1 says {promised}. Get it again, or mend that line."
         )
 
 

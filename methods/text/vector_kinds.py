@@ -99,7 +99,7 @@ class RandomVectors(WordVectors):
         keys = (f"{self._seed} {word}".encode(errors="surrogatepass") for word in words)
         noise = b"".join(hashlib.shake_128(key).digest(2 * self.dimensions) for key in keys)
         scale = MEAN_LENGTH * (3 / self.dimensions) ** 0.5 / 2**15
-        return np.frombuffer(noise, "<i2").reshape(-1, self.dimensions) * np.float32(scale)
+        return np.asarray(np.frombuffer(noise, "<i2").reshape(-1, self.dimensions) * np.float32(scale))
 
     def state(self) -> State:
         return {"kind": "random", "dimensions": self.dimensions, "seed": self._seed}

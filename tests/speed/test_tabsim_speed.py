@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+import torch
+from speed.plain_tabsim import PlainNetwork, plain_epoch, plain_optimiser, plain_scores
+
+from twinbench.contracts import Context
+from twinbench.datasets.pmc import Pmc
+from twinbench.methods.tables.tabsim import TabSim
+from twinbench.methods.tables.tabsim.config import TabSimConfig
+from twinbench.methods.tables.tabsim.distinct import DistinctTables
+from twinbench.methods.tables.tabsim.inputs import Reader
+from twinbench.methods.tables.tabsim.rmsprop import RmsProp
+from twinbench.methods.tables.tabsim.training import train_epoch
+from twinbench.tables.contracts import LabelledPairs, distinct_tables
+
+
+@pytest.fixture
+def pmc(mirror, minilm):
+    """An untrained TabSim, and all pairs as examples and as token ids."""
+    corpus = Pmc().load()
+    pairs = [(corpus.tables[pair.query], corpus.tables[pair.candidate]) for pair in corpus.pairs]
+    tables, _ = distinct_tables(pairs)
+    method = TabSim.create(TabSimConfig(), Context())
+    torch.manual_seed(0)
+    method.initialise(Reader.fitted(method.config, tables))
+    labelled = LabelledPairs(pairs, np.array([pair.label for pair in corpus.pairs]))
+    return method, method.examples(labelled), method.reader.read(tables)
+
+
+def test_training_epoch(pmc, speedup):
+    method, examples, ids = pmc
+    plain = PlainNetwork(method.network)
+    optimiser, dense_optimiser = RmsProp(method.network.parameters()), plain_optimiser(plain)
+    order = np.random.default_rng(0).permutation(len(examples.sides))
+
+    def seeded(epoch):
+        def run():
+            torch.manual_seed(0)  # the same dropout masks on both sides
+            return epoch()
+
+        return run
+
+    loss, plain_loss = speedup(
+        "TabSim training epoch on pmc",
+        seeded(lambda: train_epoch(method.network, optimiser, examples, order, 32)),
+        seeded(lambda: plain_epoch(plain, dense_optimiser, ids, examples.sides, examples.similar, order)),
+        target=8,
+        rounds=1,
+    )
+    # Over a whole epoch in single precision, RMSprop magnifies rounding.
+    assert loss == pytest.approx(plain_loss, rel=0.05)
+
+
+def test_scoring_from_token_ids(pmc, speedup):
+    method, examples, ids = pmc
+    plain, sides = PlainNetwork(method.network), examples.sides
+
+    def fast():
+        vectors = method.network.embed(DistinctTables.of(ids.captions, ids.cells), examples.unseen).numpy()
+        return method.compare(vectors[sides[:, 0]], vectors[sides[:, 1]])
+
+    scores, expected = speedup(
+        "TabSim scoring all pmc pairs, from token ids",
+        fast,
+        lambda: plain_scores(plain, ids, sides),
+        target=25,
+        plain_rounds=3,
+    )
+    # The plain network clamps the distance of identical tables to 3e-4.
+    np.testing.assert_allclose(np.minimum(scores, 1 - 1e-7**0.5), expected, atol=1e-5)
