@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from math import ceil, log10
 
 from twinbench.hashing import digest
 
@@ -62,11 +63,11 @@ def points(difference: float, digits: int = 1) -> str:
 
 
 def amount(value: float) -> str:
-    """About three significant digits, without an exponent."""
+    """Up to three significant digits and at least one, without an exponent."""
     for floor, digits in ((100, 0), (10, 1), (1, 2), (0.01, 3)):
         if value >= floor:
             return f"{value:.{digits}f}"
-    return f"{value:.4f}" if value else "0"
+    return f"{value:.{max(4, ceil(-log10(value)))}f}" if value > 0 else "0"
 
 
 def metric_text(name: str, value: float) -> str:

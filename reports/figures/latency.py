@@ -51,7 +51,10 @@ def quality_against_latency(title: str, board: Board, rows: Sequence[Row]) -> Fi
     notes = [f"{mark} {meaning}" for mark, meaning in LATENCY_MARKS.items() if mark in marks]
     axes.set(xscale="log", xlim=(left, right), ylabel=f"{metric_title(quality)} (%)")
     axes.set_xlabel("\n".join([f"{metric_title(latency)} (logarithmic)", *notes]))
-    axes.xaxis.set(major_formatter=FuncFormatter(lambda ms, _: f"{ms:g}"), minor_formatter=NullFormatter())
+    axes.xaxis.set(
+        major_formatter=FuncFormatter(lambda ms, _: f"{ms:f}".rstrip("0").rstrip(".")),
+        minor_formatter=NullFormatter(),
+    )
     axes.set_title(plain(title, 42), fontweight="bold")
     side_legend(axes, handles, labels)
     return figure

@@ -14,6 +14,8 @@ from twinbench.reports.palette import look
 
 PAPERS_METHODS = ("tabsim", "lr", "cosine")
 CAPTION = "Pairs judged wrongly at the fixed threshold, by each method's lowest seed. Areas are not to scale."
+# Where the names stand, by the number of circles.
+_NAME_PLACES = {2: [(-0.38, -0.62), (0.38, -0.62)], 3: [(-0.42, 0.7), (0.42, 0.7), (0, -0.82)]}
 _LABEL_OF_ERROR = {"False negatives": 1, "False positives": 0}
 
 
@@ -24,16 +26,16 @@ def venn(corpora: Mapping[str, Sequence[Row]]) -> Figure | None:
     if not drawn:
         return None
     if len(drawn) == 1:
-        figure, columns = panels(1, 2, 7, 4.1)
+        figure, columns = panels(1, 2, 7, 4.3)
         headline(figure, next(iter(drawn)))
     else:
-        figure, grid = panels(2, len(drawn), 3.5 * len(drawn), 7.4)
+        figure, grid = panels(2, len(drawn), 3.5 * len(drawn), 7.8)
         columns = [list(column) for column in zip(*grid, strict=True)]
     for column, (title, rows) in zip(columns, drawn.items(), strict=True):
         for axes, (kind, label) in zip(column, _LABEL_OF_ERROR.items(), strict=True):
             _draw(axes, rows, [_errors(row, label) for row in rows])
             heading = plain(f"{title}: {kind.lower()}", 44) if len(drawn) > 1 else kind
-            axes.set_title(heading, loc="center", pad=22)
+            axes.set_title(heading, loc="center")
     return figure
 
 
@@ -52,7 +54,7 @@ def _draw(axes: Axes, rows: Sequence[Row], errors: Sequence[set[tuple[object, ..
     colours = [look(row.result.method.name).colour for row in rows]
     diagram = draw(
         errors,
-        [f"{plain(row.label, 16)}\n({len(wrong)})" for row, wrong in zip(rows, errors, strict=True)],
+        [f"{plain(row.label, 18)}\n({len(wrong)})" for row, wrong in zip(rows, errors, strict=True)],
         set_colors=colours,
         alpha=0.45,
         ax=axes,
@@ -60,5 +62,6 @@ def _draw(axes: Axes, rows: Sequence[Row], errors: Sequence[set[tuple[object, ..
     )
     for region in diagram.patches:
         region.set(edgecolor="white", linewidth=1.2)
-    for name in diagram.set_labels:
-        name.set(fontsize=9, multialignment="center")
+    for name, place in zip(diagram.set_labels, _NAME_PLACES[len(rows)], strict=True):
+        name.set(fontsize=9, position=place, horizontalalignment="center", verticalalignment="center")
+    axes.set(xlim=(-0.85, 0.85), ylim=(-1, 0.9))

@@ -69,13 +69,13 @@ def _by_constituent(catalogue: Catalogue, board: Board, rows: Sequence[Row]) -> 
 def _by_frequency(catalogue: Catalogue, board: Board, rows: Sequence[Row]) -> Sheet:
     bands = [[run.result.details["accuracy_by_frequency"] for run in row.runs] for row in rows]
     seeds = [[{name: band["accuracy"] for name, band in seed.items()} for seed in row] for row in bands]
-    sizes = "; ".join(f"{name}: {band['questions']:,}" for name, band in bands[0][0].items())
+    sizes = "; ".join(f"{band['questions']:,}" for band in bands[0][0].values())
     return _accuracies(
         f"frequency-{catalogue.slug(board)}",
         f"Accuracy by a template's frequency: {catalogue.title(board)}",
         [row_label(board, row) for row in rows],
         seeds,
-        f"In percent, by how often the template occurs in training. Test questions in each band: {sizes}.",
+        f"In percent, by how often the template occurs in training. Test questions, band by band: {sizes}.",
     )
 
 

@@ -28,7 +28,8 @@ PROTOCOLS = {
 _NOTES = (
     "F1 in percent. The disjoint split drops the training pairs that touch a test table, so it has less "
     "training data as well as no leak.",
-    "The same-size columns (train_size=disjoint) train on as few pairs; in brackets, the gain on disjoint.",
+    "The same-size columns (train_size=disjoint) train on as few pairs; in brackets, their gain "
+    "over disjoint.",
     "Only that gain speaks of leakage. The folds differ too, which alone moves F1 a little, as the methods "
     "that learn nothing show.",
 )

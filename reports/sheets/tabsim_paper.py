@@ -83,7 +83,7 @@ _SIZES_NOTE = (
 )
 
 TABLES = (
-    PaperTable("I", "TabSim's architectures", _CLASSIFICATION, {"pmc": _ARCHITECTURES}, [_FIXED]),
+    PaperTable("I", "Architectures", _CLASSIFICATION, {"pmc": _ARCHITECTURES}, [_FIXED]),
     PaperTable("II", "Word vectors", _CLASSIFICATION, {"pmc": _VECTORS}, [_FIXED, _VECTORS_NOTE]),
     PaperTable("III", "Table size and caption", _CLASSIFICATION, {"pmc": _SIZES}, [_FIXED, _SIZES_NOTE]),
     PaperTable(
@@ -121,7 +121,8 @@ def _sheet(catalogue: Catalogue, table: PaperTable, place: int) -> Sheet | None:
         columns += [f"Quoted {title}" for title in table.metrics.values()]
         notes += [_QUOTED, _OTHER_VECTORS]
     notes += [known[corpus] for known in (_CORPUS_NOTES, table.errata) for corpus in found if corpus in known]
-    return Sheet(f"table-{place}", f"Table {table.numeral}. {table.title}", columns, sections, notes)
+    title = f"{table.title} (TabSim, Table {table.numeral})"
+    return Sheet(f"table-{place}", title, columns, sections, notes)
 
 
 def _found_lines(
