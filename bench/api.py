@@ -1,5 +1,7 @@
 """The parts put together, for Python and for the command line."""
 
+from __future__ import annotations
+
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -131,7 +133,7 @@ class Logbook:
         return False
 
     @cached_property
-    def _tracker(self) -> "Tracker":
+    def _tracker(self) -> Tracker:
         from twinbench.reports.artifacts import write_board_artifacts, write_run_artifacts
         from twinbench.tracking.tracker import Tracker
 

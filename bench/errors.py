@@ -11,6 +11,7 @@ class UserError(Exception):
 def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
     """The error for a misspelt name, with the nearest known one."""
     names = sorted(known)
-    nearest = get_close_matches(name.lower(), names, n=1)
-    suggestion = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    by_lower_case = {each.lower(): each for each in names}
+    nearest = get_close_matches(name.lower(), by_lower_case, n=1)
+    suggestion = f" Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""
     return UserError(f"Unknown {kind} '{name}'.{suggestion} Known: {', '.join(names) or 'none'}.")

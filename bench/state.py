@@ -11,8 +11,12 @@ from twinbench.contracts import State
 from twinbench.errors import UserError
 
 VALUES_FILE, ARRAYS_FILE, OBJECTS_FILE = "state.json", "arrays.safetensors", "objects.skops"
-# Beside what skops trusts by itself: the plain arrays inside scikit-learn's trees.
-_TRUSTED = ["sklearn.tree._tree.Tree", "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"]
+# Beside what skops trusts by itself: SciPy's sparse arrays, and the plain arrays inside scikit-learn's trees.
+_TRUSTED = [
+    *(f"scipy.sparse._{kind}.{kind}_array" for kind in ("csr", "csc", "coo")),
+    "sklearn.tree._tree.Tree",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+]
 
 
 def write_state(state: State, folder: Path) -> None:

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from twinbench.errors import UserError
 from twinbench.files import atomic_folder
 from twinbench.result import FORMAT_VERSION, Result
+from twinbench.task import get_task, task_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,11 +73,24 @@ def read_result(file: Path) -> Result:
     except ValidationError as error:
         first = error.errors()[0]
         raise DamagedResult(file, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
-    groups = result.groups
-    lengths = {len(groups.fold), len(groups.group), *map(len, groups.counts.values())}
-    if not groups.fold or len(lengths) > 1:
-        raise DamagedResult(file, "its counts by group are incomplete")
+    if lack := _what_ranking_lacks(result):
+        raise DamagedResult(file, lack)
     return result
+
+
+def _what_ranking_lacks(result: Result) -> str | None:
+    if result.task not in task_names() or result.split not in get_task(result.task).splits:
+        return f"unknown task or split: {result.task}, {result.split}"
+    task, groups = get_task(result.task), result.groups
+    if task.main_metric not in result.metrics:
+        return f"no {task.main_metric}"
+    lengths = {len(groups.fold), len(groups.group), *map(len, groups.counts.values())}
+    try:
+        task.metrics_from_counts({name: np.ones(1) for name in groups.counts})
+    except KeyError as error:
+        return f"no counts of {error}"
+    whole = len(lengths) == 1 and groups.group and set(groups.group) == set(range(len(set(groups.group))))
+    return None if whole else "its counts by group are incomplete"
 
 
 def read_run(path: Path) -> StoredRun:

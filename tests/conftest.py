@@ -39,3 +39,27 @@ def minilm():
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TWINBENCH_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def cli(monkeypatch, capfd):
+    """The command line, in this process: returns (exit status, standard output, standard error)."""
+    from twinbench.cli import main
+
+    def call(*arguments):
+        capfd.readouterr()
+        monkeypatch.setattr("sys.argv", ["twinbench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code or 0, *capfd.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def fits(tmp_path, monkeypatch):
+    """Tells how often support.toy.Overlap has been fitted, in any process."""
+    log = tmp_path / "fits.log"
+    log.touch()
+    monkeypatch.setenv("TOY_FITS", str(log))
+    return lambda: len(log.read_text().split())

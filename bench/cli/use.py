@@ -95,9 +95,7 @@ def match(
     elif answer.distance is None:
         say("rejected: the model finds nothing to go on in this question.")
     else:
-        say(
-            f"rejected: the nearest known question is at {answer.distance:.4f}, and β is {answer.threshold:.4f}."
-        )
+        say(f"rejected: the nearest question is at {answer.distance:.4f}, and β is {answer.threshold:.4f}.")
 
 
 @app.command()

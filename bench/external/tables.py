@@ -88,7 +88,7 @@ class TableExchange:
 
 
 def _exported_id(corpus: TableCorpus, name: str) -> str:
-    """From the content: it gives no answer away, is never a spreadsheet's formula, and changes with the table."""
+    """It gives no answer away, is never a spreadsheet's formula, and changes with the table."""
     return f"t{corpus.digests[name][:12]}"
 
 

@@ -45,7 +45,7 @@ def _graph(keys: Ints, vectors: Floats, metric: str, previous: Path | None) -> A
     # Stale keys stay in the graph, and are passed over, until they are a tenth and it is built anew.
     if previous and (previous / _GRAPH).exists():
         graph.load(previous / _GRAPH)
-        present = np.array(graph.keys, dtype=np.int64)
+        present = np.asarray(graph.keys[:]).astype(np.int64)
         if np.count_nonzero(~np.isin(present, keys)) > len(keys) / 10:
             return _graph(keys, vectors, metric, None)
     missing = np.flatnonzero(~np.isin(keys, present))

@@ -1,5 +1,7 @@
 """Making an index of a folder, and bringing it up to date."""
 
+from __future__ import annotations
+
 import shutil
 import uuid
 from contextlib import closing

@@ -1,0 +1,158 @@
+"""Everyday commands. The sessions share one pinned environment, and install only when its recipe changes."""
+
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+import venv
+import zipfile
+from pathlib import Path
+
+import nox
+
+ROOT = Path(__file__).parent.resolve()
+CONSTRAINTS = ROOT / "constraints.txt"
+SUB_PACKAGES = ("methods", "datasets", "reports")
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "types", "tests"]
+
+
+def environment(session: nox.Session, *groups: str, name: str = "main") -> Path:
+    """Install twinbench and these dependency groups. Returns the folder of the programs."""
+    if sys.version_info < (3, 11):  # noqa: UP036
+        session.error("twinbench needs Python 3.11 or newer: remove .nox, and set PYTHON=python3.11.")
+    folder = ROOT / ".nox" / name
+    python = folder / SCRIPTS / "python"
+    pins = CONSTRAINTS.read_text()
+    if "speed" in groups:
+        # sentence-transformers can't use the pinned tokenizers: hence an environment of its own.
+        pins = "".join(line for line in pins.splitlines(keepends=True) if not line.startswith("tokenizers=="))
+    recipe = hashlib.sha256((pins + (ROOT / "pyproject.toml").read_text() + str(ROOT)).encode()).hexdigest()
+    for group in ("twinbench", *groups):
+        stamp = folder / f"{group}.installed"
+        if stamp.exists() and stamp.read_text() == recipe:
+            continue
+        if not (folder / "twinbench.installed").exists():
+            venv.create(folder, with_pip=True, clear=True, symlinks=os.name != "nt")
+        (folder / "constraints.txt").write_text(pins)
+        wanted = (
+            nox.project.dependency_groups(nox.project.load_toml(), group)
+            if group in groups
+            else ["-e", ".[word2vec,dask]"]
+        )
+        session.log(f"Installing {group} into {folder.relative_to(ROOT)}; the first time takes minutes.")
+        session.run(python, "-m", "pip", "install", "-c", folder / "constraints.txt", *wanted, silent=True)
+        stamp.write_text(recipe)
+    session.env["PATH"] = f"{folder / SCRIPTS}{os.pathsep}{os.environ['PATH']}"
+    return folder / SCRIPTS
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """`twinbench run ARGS`: with none, the demo suite."""
+    session.run(environment(session) / "twinbench", "run", *session.posargs)
+
+
+@nox.session
+def report(session: nox.Session) -> None:
+    """`twinbench report ARGS`"""
+    session.run(environment(session) / "twinbench", "report", *session.posargs)
+
+
+@nox.session
+def ui(session: nox.Session) -> None:
+    """`twinbench ui ARGS`"""
+    session.run(environment(session) / "twinbench", "ui", *session.posargs)
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """The tests. Those on real corpora need TWINBENCH_MIRROR."""
+    session.run(
+        environment(session, "dev") / "pytest", *(session.posargs or ["-n", "auto", "--maxprocesses=4"])
+    )
+
+
+@nox.session
+def browser(session: nox.Session) -> None:
+    """The site's tests, in the Chromium on PATH."""
+    session.run(environment(session, "dev") / "pytest", "-m", "browser", *session.posargs)
+
+
+@nox.session
+def speed(session: nox.Session) -> None:
+    """The benchmarks, as ratios. They need TWINBENCH_MIRROR and a quiet machine."""
+    pytest = environment(session, "dev", "speed", name="speed") / "pytest"
+    session.run(
+        pytest, "-m", "speed", "--benchmark-columns=min,rounds", *(session.posargs or ["tests/speed"])
+    )
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """ruff, on all the code."""
+    ruff = environment(session, "dev") / "ruff"
+    session.run(ruff, "check", ".")
+    session.run(ruff, "format", "--check", ".")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Strict mypy, on the source."""
+    mypy = environment(session, "dev") / "mypy"
+    # mypy can't follow the mapping of four folders to one package, so it is shown them put together.
+    package = ROOT / ".nox" / "types" / "twinbench"
+    shutil.rmtree(package, ignore_errors=True)
+    shutil.copytree(ROOT / "bench", package)
+    for name in SUB_PACKAGES:
+        shutil.copytree(ROOT / name, package / name)
+    with session.chdir(package.parent):
+        session.run(mypy, "--config-file", ROOT / "pyproject.toml", "-p", "twinbench")
+
+
+@nox.session
+def publish(session: nox.Session) -> None:
+    """Regenerate the published pages: `--from results` takes new records, `--check` only checks."""
+    session.run(environment(session) / "python", "-P", "-m", "twinbench.reports.publish", *session.posargs)
+
+
+@nox.session
+def mlproject(session: nox.Session) -> None:
+    """Run mlflow/MLproject once, into a scratch folder."""
+    mlflow = environment(session) / "mlflow"
+    with tempfile.TemporaryDirectory() as scratch:
+        store = {"MLFLOW_TRACKING_URI": f"sqlite:///{scratch}/mlflow.db", "MLFLOW_DISABLE_TELEMETRY": "true"}
+        session.run(mlflow, "run", "./mlflow", "--env-manager", "local", "-P", f"out={scratch}", env=store)
+        if not list(Path(scratch).glob("*/result.json")):
+            session.error("The MLproject stored no result.")
+
+
+@nox.session
+def wheel(session: nox.Session) -> None:
+    """Build the wheel, check that it is whole, and use it outside the checkout."""
+    python = environment(session, "dev") / "python"
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        session.run(python, "-P", "-m", "build", "--outdir", scratch, ROOT, silent=True)
+        [built] = scratch.glob("*.whl")
+        homes = {"bench": "twinbench"} | {name: f"twinbench/{name}" for name in SUB_PACKAGES}
+        expected = {
+            f"{home}/{file.relative_to(ROOT / name).as_posix()}"
+            for name, home in homes.items()
+            for file in (ROOT / name).rglob("[!.]*")
+            if file.is_file() and "__pycache__" not in file.parts
+        }
+        if missing := expected - set(zipfile.ZipFile(built).namelist()):
+            session.error(f"The wheel lacks {sorted(missing)}")
+        # A bare environment that borrows the dependencies, but not the .pth file that points at the checkout.
+        venv.create(scratch / "env", symlinks=os.name != "nt")
+        outside = scratch / "env" / SCRIPTS / "python"
+        session.run(python, "-m", "pip", "--python", outside, "install", "--no-deps", built, silent=True)
+        where = ("-c", "import sysconfig; print(sysconfig.get_path('purelib'))")
+        own, borrowed = (str(session.run(each, *where, silent=True)).strip() for each in (outside, python))
+        (Path(own) / "dependencies.pth").write_text(borrowed)
+        with session.chdir(scratch):
+            session.run(outside, ROOT / "tests" / "installed.py")

@@ -1,0 +1,123 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support.toy import random_corpus, write_folder
+from twinbench import registry
+from twinbench.running.plan import Request
+from twinbench.suites import BUILT_IN, load_suite
+
+RUN = ("run", "--method", "jaccard", "--dataset", "demo")
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("arguments", ["--help", "list", "run --help"])
+def test_help_and_list_import_nothing_heavy(arguments):
+    ran = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "twinbench", *arguments.split()],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"torch", "mlflow", "pandas", "sklearn", "matplotlib"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (("run", "--method", "jacard", "--dataset", "demo"), "Did you mean 'jaccard'?"),
+        (("run", "--method", "jaccard", "--dataset", "arxive"), "Did you mean 'arxiv'?"),
+        (("run", "--method", "jaccard", "--dataset", "no/folder"), "not a folder"),
+        (("run", "--method", "majority", "--dataset", "pmc"), "a method for patterns"),
+        (("run", "--method", "missing.py:Mine", "--dataset", "demo"), "no file missing.py"),
+        (("run", "--method", "jaccard"), "go together"),
+        (("run", "--method", "tabsim", "--dataset", "pmc", "--set", "epoch=1"), "Did you mean 'epochs'?"),
+        (("run", "--method", "tabsim", "--dataset", "pmc", "--set", "epochs=0"), "epochs=0"),
+        (("run", "--method", "cosine", "--dataset", "demo", "--set", "vectors=gone.txt"), "gone.txt"),
+        ((*RUN, "--set", "epochs"), "KEY=VALUE"),
+        ((*RUN, "--split", "disjoin"), "Did you mean 'disjoint'?"),
+        ((*RUN, "--split", "authors"), "ships no folds"),
+        ((*RUN, "--seed", "one"), "whole numbers"),
+        ((*RUN, "--device", "cuda:99"), "no device"),
+        ((*RUN, "--jobs", "0"), "--jobs"),
+        ((*RUN, "--fast"), "No such option"),
+        (("run", "--suite", "papers"), "Did you mean 'paper'?"),
+        (("leaderboard",), "no results"),
+        (("report",), "no results"),
+        (("ui",), "no MLflow store"),
+        (("show", "gone.csv"), "gone.csv"),
+        (("match", "why?", "--model", "gone"), "twinbench train"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_status_2(cli, arguments, said):
+    status, output, errors = cli(*arguments)
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert said in errors
+
+
+def test_list_and_info_as_json(cli):
+    listed = json.loads(cli("list", "--json")[1])
+    assert {"name": "sps", "task": "patterns"}.items() <= next(
+        m for m in listed["methods"] if m["name"] == "sps"
+    ).items()
+    assert "epochs" in cli("list", "tabsim")[1]
+    info = json.loads(cli("data", "info", "demo", "--json")[1])
+    assert info["synthetic"]
+    assert info["pairs"] > info["similar"] > info["queries"] > 0
+
+
+def test_a_suite_file_runs_on_past_a_failure_and_prints_only_json(cli, tmp_path):
+    write_folder(tmp_path / "study" / "own", random_corpus())
+    (tmp_path / "study" / "loud.py").write_text(
+        "import twinbench\nclass Loud(twinbench.TableMethod):\n"
+        "    def score(self, pairs):\n        print('scoring')\n        return [0] * len(pairs)\n"
+        "class Broken(Loud):\n    def fit(self, train, validation):\n        1 / 0\n"
+    )
+    (tmp_path / "study" / "suite.toml").write_text(
+        '[[runs]]\nmethods = ["loud.py:Broken", "loud.py:Loud"]\ndatasets = ["own"]\nseeds = [0, 1]\n'
+    )
+    status, output, errors = cli("run", "--suite", "study/suite.toml", "--json")
+    assert status == 1
+    assert [(run["method"], run["dataset"], run["seed"]) for run in json.loads(output)] == [
+        ("loud.py:Loud", "own", 0),
+        ("loud.py:Loud", "own", 1),
+    ]
+    assert "2 of 4 runs failed" in errors
+    assert "ZeroDivisionError" in errors
+    assert (tmp_path / "results" / "report" / "index.html").exists()
+
+    [row] = json.loads(cli("leaderboard", "--format", "json")[1])
+    status, _, errors = cli(*row["command"].split()[1:])
+    assert (status, errors.count("reused")) == (0, 2)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_built_in_suites_name_only_what_exists(name):
+    methods, datasets = registry.methods().entries, registry.datasets().entries
+    for request in load_suite(name):
+        assert methods[request.method].task == datasets[request.dataset].task
+
+
+def test_the_full_suite_has_every_method_on_every_published_corpus():
+    runs = {(each.method, each.dataset) for each in load_suite("full") if not each.options}
+    corpora = {"tables": ("pmc", "arxiv", "wikipedia"), "patterns": ("wikisql", "wikisql-cells")}
+    assert runs == {
+        (name, corpus) for name, entry in registry.methods().entries.items() for corpus in corpora[entry.task]
+    }
+    assert Request("tabsim", "pmc", "authors", {"vectors": "columns"}) in load_suite("full")
+
+
+def test_show_keeps_cells_as_text(cli, tmp_path):
+    (tmp_path / "codes.csv").write_text("code;note\n007;[bold]NA[/bold]\n")
+    assert json.loads(cli("show", "codes.csv", "--json")[1]) == [
+        {"caption": "", "rows": [["code", "note"], ["007", "[bold]NA[/bold]"]]}
+    ]
+    assert "[bold]NA[/bold]" in cli("show", "codes.csv")[1]

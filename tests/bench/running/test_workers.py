@@ -1,0 +1,88 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from joblib import cpu_count
+
+from support import toy
+from support.toy import InMemory, random_corpus, run_untracked, wait_until
+from twinbench.errors import UserError
+from twinbench.running import runner
+from twinbench.running.runner import Settings
+
+DATASET = InMemory(random_corpus())
+FROM_FILE = f"{toy.__file__}:Overlap"
+TABSIM = {"vectors": "random", "epochs": 1}
+
+
+def scores(run):
+    return list(run.predictions().score)
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="needs two cores")
+@pytest.mark.parametrize(("method", "options"), [(FROM_FILE, {"bonus": 2}), ("tabsim", TABSIM)])
+def test_two_jobs_give_the_serial_scores_and_mark_the_latency(tmp_path, method, options):
+    parallel = run_untracked(tmp_path / "two", method, DATASET, Settings(jobs=2), options=options)
+    assert scores(parallel) == scores(run_untracked(tmp_path / "one", method, DATASET, options=options))
+    assert parallel.result.latency_contended
+
+
+def test_a_worker_with_other_code_is_refused(tmp_path, monkeypatch):
+    make = runner._Runner._job
+    monkeypatch.setattr(
+        runner._Runner, "_job", lambda *a: replace(make(*a), sources={"twinbench.task": "other"})
+    )
+    with pytest.raises(UserError, match="same version on every worker"):
+        run_untracked(tmp_path, "constant", DATASET)
+
+
+@pytest.fixture
+def cluster(tmp_path, fits):
+    """A real scheduler and two workers, each with a folder and a cache of its own."""
+    distributed = pytest.importorskip("distributed")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = ["worker", address, "--nthreads", "1", "--no-nanny"]
+    processes = []
+    try:
+        for number, command in enumerate([["scheduler", "--port", str(port)], worker, worker]):
+            (home := tmp_path / f"node{number}").mkdir()
+            environment = os.environ | {"TWINBENCH_CACHE": str(home), "TOY_SECONDS": "1"}
+            processes.append(
+                subprocess.Popen(
+                    [*dask, *command, *local], cwd=home, env=environment, stderr=subprocess.DEVNULL
+                )
+            )
+        with distributed.Client(address, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, [process.pid for process in processes[1:]]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_dask_gives_the_serial_scores_though_a_worker_is_killed(tmp_path, cluster, fits):
+    address, workers = cluster
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(
+            run_untracked, tmp_path / "dask", FROM_FILE, DATASET, Settings(scheduler=address)
+        )
+        wait_until(lambda: fits() or running.done())
+        busy = int(Path(os.environ["TOY_FITS"]).read_text().split()[0])
+        assert busy in workers
+        os.kill(busy, signal.SIGKILL)
+        assert scores(running.result()) == scores(run_untracked(tmp_path / "serial", FROM_FILE, DATASET))
+    remote = run_untracked(tmp_path / "dask", "tabsim", DATASET, Settings(scheduler=address), options=TABSIM)
+    assert scores(remote) == pytest.approx(
+        scores(run_untracked(tmp_path / "serial", "tabsim", DATASET, options=TABSIM)), abs=1e-5
+    )
+    assert remote.result.latency_contended
