@@ -27,7 +27,7 @@ class GoogleFusion(WordVectorMethod):
         texts += [" ".join(column) for table in tables for column in table.columns]
         starts = np.cumsum([len(tables), *(len(table.header) for table in tables)])
         captions, *columns = np.split(unit_rows(self.mean_vectors(texts)), starts[:-1])
-        captioned = captions.any(axis=1)
+        captioned = [bool(caption.any()) for caption in captions]
         places = sides.tolist()
         return mean_of_parts(
             np.array([captions[left] @ captions[right] for left, right in places]),

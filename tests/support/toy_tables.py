@@ -48,3 +48,11 @@ class Compass:
     def lookup(self, words):
         points = {"east": (1, 0), "north": (0, 1), "west": (-1, 0), "far": (3, 4)}
         return np.array([points[word] for word in words], dtype=np.float32).reshape(-1, 2)
+
+
+def shuffled(table, seed):
+    """With its columns and data rows in another order."""
+    generator = random.Random(seed)
+    columns = generator.sample(range(len(table.header)), len(table.header))
+    rows = [table.header, *generator.sample(table.body, len(table.body))]
+    return Table.of([[row[column] for column in columns] for row in rows], table.caption)

@@ -1,0 +1,79 @@
+"""A table as short texts that don't depend on the order of its columns or data rows.
+
+`minilm` and `hybrid` embed the very same texts, so one cache entry serves both, and any shuffled copy.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from twinbench.tables.types import Table
+
+MAX_TOKENS = 128  # of any text that MiniLM reads
+_MOST_CELLS = 2000
+_CAPTION_WORDS, _HEADER_WORDS, _BODY_WORDS, _CELL_WORDS = 40, 24, 48, 8
+_SAMPLE_VALUES = 2
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Each list holds distinct cells, the commonest first."""
+
+    caption: str
+    header: list[str]
+    labels: list[str]  # the body's cells that hold words
+    values: list[str]  # its other cells: numbers, dates, marks
+
+    @classmethod
+    def of(cls, table: Table) -> Outline:
+        body = ranked(chain.from_iterable(table.body))
+        return cls(
+            table.caption.strip(),
+            ranked(table.header),
+            [cell for cell in body if has_words(cell)][:_MOST_CELLS],
+            [cell for cell in body if not has_words(cell)][:_MOST_CELLS],
+        )
+
+    @property
+    def caption_text(self) -> str:
+        return _clipped(self.caption, _CAPTION_WORDS)
+
+    @property
+    def header_text(self) -> str:
+        return _listed(self.header, _HEADER_WORDS)
+
+    @property
+    def grid_text(self) -> str:
+        # MiniLM makes little of numbers, but a few tell apart tables that differ in nothing else.
+        body = _listed(self.labels, _BODY_WORDS), _listed(self.values[:_SAMPLE_VALUES], _CELL_WORDS)
+        return _sentences(self.header_text, *body)
+
+    @property
+    def whole_text(self) -> str:
+        return _sentences(self.caption_text, self.grid_text)
+
+
+def has_words(cell: str) -> bool:
+    return sum(map(str.isalpha, cell)) >= 2
+
+
+def ranked(cells: Iterable[str]) -> list[str]:
+    """The distinct filled cells. A hash breaks ties, so tables that share cells tend to lead with them."""
+    counts = Counter(filter(None, map(str.strip, cells)))
+    return sorted(counts, key=lambda cell: (-counts[cell], zlib.crc32(cell.encode(errors="replace")), cell))
+
+
+def _listed(cells: Sequence[str], words: int) -> str:
+    return _clipped(", ".join(_clipped(cell, _CELL_WORDS) for cell in cells[:words]), words)
+
+
+def _clipped(text: str, words: int) -> str:
+    return " ".join(text.split(maxsplit=words)[:words])
+
+
+def _sentences(*texts: str) -> str:
+    return ". ".join(filter(None, texts))
