@@ -11,8 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from twinbench.arrays import Floats
 from twinbench.contracts import State
-from twinbench.errors import UserError
-from twinbench.methods.tables.parts import cell_text
+from twinbench.methods.tables.parts import cell_text, require_both_labels
 from twinbench.methods.tables.word_sums import WordVectorMethod
 from twinbench.methods.text.tfidf import HashedTfidf
 from twinbench.tables.contracts import LabelledPairs, TablePair, distinct_tables
@@ -23,8 +22,7 @@ class DifferenceClassifier(WordVectorMethod):
     def new_classifier(self) -> BaseEstimator: ...
 
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
-        if len(np.unique(train.labels)) < 2:
-            raise UserError("The training pairs must include similar and dissimilar ones: label more pairs.")
+        require_both_labels(train)
         tables = train.tables
         self.caption_tfidf = HashedTfidf.fit([table.caption for table in tables])
         self.cell_tfidf = HashedTfidf.fit([cell_text(table) for table in tables])

@@ -1,4 +1,4 @@
-"""The two parts by which the classic methods compare tables: the caption, and the cells."""
+"""Small parts that several table methods share."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -7,6 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from twinbench.arrays import Floats, Ints
+from twinbench.errors import UserError
+from twinbench.tables.contracts import LabelledPairs
 from twinbench.tables.types import Table
 
 _BLOCK = 512
@@ -15,6 +17,11 @@ _BLOCK = 512
 def cell_text(table: Table) -> str:
     """Every cell, the header's included."""
     return " ".join(chain.from_iterable(table.rows))
+
+
+def require_both_labels(train: LabelledPairs) -> None:
+    if len(np.unique(train.labels)) < 2:
+        raise UserError("The training pairs must include similar and dissimilar ones: label more pairs.")
 
 
 def unit_rows(vectors: Floats) -> Floats:

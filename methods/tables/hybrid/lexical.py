@@ -1,0 +1,60 @@
+"""Similarities from the exact words and characters that two tables share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import vstack
+
+from twinbench.arrays import Floats, Ints
+from twinbench.contracts import State
+from twinbench.methods.tables.hybrid.reading import Reading
+from twinbench.methods.tables.parts import paired_products
+from twinbench.methods.text.tfidf import HashedTfidf
+
+
+@dataclass(frozen=True)
+class Lexical:
+    words: HashedTfidf
+    characters: HashedTfidf
+    numbers: HashedTfidf
+
+    @classmethod
+    def fit(cls, training: Reading) -> Lexical:
+        whole = training.words["whole"]
+        return cls(
+            HashedTfidf.fit(whole),
+            HashedTfidf.fit(whole, "character", (3, 5)),
+            HashedTfidf.fit(training.words["numbers"]),
+        )
+
+    def features(self, reading: Reading, sides: Ints) -> dict[str, list[Floats]]:
+        texts = reading.words
+
+        def alike(tfidf: HashedTfidf, view: str) -> Floats:
+            return paired_products(tfidf.transform(texts[view]), sides)
+
+        def mentioned(tfidf: HashedTfidf) -> Floats:
+            """One table's subject against all of the other, each way round."""
+            vectors = vstack(
+                [tfidf.transform(texts["subject"]), tfidf.transform(texts["whole"])], format="csr"
+            )
+            to_whole = np.array([0, len(texts["subject"])])
+            there, back = (paired_products(vectors, pairs + to_whole) for pairs in (sides, sides[:, ::-1]))
+            return (there + back) / 2
+
+        cosines = {
+            "names": [alike(self.words, "names")],
+            "subject": [mentioned(self.words), mentioned(self.characters)],
+            "numbers": [alike(self.numbers, "numbers")],
+        }
+        # Sparse cosines crowd near zero, where the first shared term says most.
+        return {family: [np.sqrt(each) for each in values] for family, values in cosines.items()}
+
+    def state(self) -> State:
+        return {name: tfidf.state() for name, tfidf in vars(self).items()}
+
+    @classmethod
+    def from_state(cls, state: State) -> Lexical:
+        return cls(**{name: HashedTfidf.from_state(tfidf) for name, tfidf in state.items()})
