@@ -9,6 +9,7 @@ from twinbench.reports.sheets.sheet import Cell, Sheet
 from twinbench.reports.wording import ABSENT
 
 LONGEST_UNWRAPPED = 24  # characters of a LaTeX cell
+MOST_LINES_AT_FULL_SIZE = 40
 
 
 def to_markdown(sheet: Sheet, titled: bool = True) -> str:
@@ -68,7 +69,7 @@ def to_latex(sheet: Sheet) -> str:
         r"\begin{table*}[tp]",
         r"\centering",
         rf"\caption{{{escaping.latex(sheet.title)}}}\label{{tab:{sheet.name}}}",
-        r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\smallskip{_latex_size(sheet)}\setlength{{\tabcolsep}}{{3pt}}",
         rf"\begin{{tabular}}{{{'l' * sheet.text_columns}{'r' * (width - sheet.text_columns)}}}",
         r"\toprule",
         line([_latex_heading(column) for column in sheet.columns]),
@@ -84,6 +85,13 @@ def to_latex(sheet: Sheet) -> str:
         notes = escaping.latex(" ".join(sheet.notes))
         lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {notes}}}")
     return "\n".join([*lines, r"\end{table*}"]) + "\n"
+
+
+def _latex_size(sheet: Sheet) -> str:
+    """A float can't break, so a tall one is set smaller."""
+    rows = [row for section in sheet.sections for row in section.rows]
+    lines = len(rows) + sum(any(cell.detail for cell in row) for row in rows)
+    return r"\scriptsize" if lines > MOST_LINES_AT_FULL_SIZE else r"\footnotesize"
 
 
 def _stacked(lines: Sequence[str], anchor: str) -> str:
