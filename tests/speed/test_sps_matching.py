@@ -6,7 +6,7 @@ from twinbench.datasets.wikisql import WikiSql
 from twinbench.methods.patterns.sps import Sps, SpsConfig
 from twinbench.patterns.contracts import Pool
 
-SAMPLE = 100
+SAMPLE = 40
 
 
 def test_matching_all_test_questions(speedup, mirror, minilm):

@@ -8,14 +8,15 @@ from twinbench.contracts import Context
 from twinbench.methods.patterns.embeddings import MeanEmbeddings
 from twinbench.methods.patterns.majority import Majority
 from twinbench.methods.patterns.sps import Sps
+from twinbench.methods.patterns.sps_plus import SpsPlus
 from twinbench.methods.patterns.tfidf_nn import TfidfNeighbour
 from twinbench.methods.text.tokens import tokenize
 from twinbench.patterns.contracts import NO_MATCH, Pool
 
-KNOWN = toy_questions(150)
+KNOWN = toy_questions(200)
 AWKWARD = ["", "?", "zzyzx qwfp", "最も高い山", "depth " * 100_000, "x" * 100_000]
 TEXTS = [text for text, _ in toy_questions(25, seed=1)] + AWKWARD
-each_method = pytest.mark.parametrize("cls", [Sps, MeanEmbeddings, TfidfNeighbour, Majority])
+each_method = pytest.mark.parametrize("cls", [Sps, SpsPlus, MeanEmbeddings, TfidfNeighbour, Majority])
 
 
 def answers(method, texts):

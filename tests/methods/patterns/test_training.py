@@ -7,10 +7,11 @@ from twinbench.contracts import Context
 from twinbench.errors import UserError
 from twinbench.methods.patterns import training
 from twinbench.methods.patterns.sps import Sps
+from twinbench.methods.patterns.sps_plus import SpsPlus
 
 KNOWN = toy_questions(80)
 TEXTS = [text for text, _ in toy_questions(20, seed=1)]
-each_network = pytest.mark.parametrize("cls", [Sps])
+each_network = pytest.mark.parametrize("cls", [Sps, SpsPlus])
 
 
 def run(cls, folder, stop_after=None, known=KNOWN, seed=0, **options):
