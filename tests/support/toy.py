@@ -65,7 +65,7 @@ class Overlap(TableMethod):
     config: OverlapConfig
 
     def fit(self, train, validation):
-        self.offset = float(train.labels.mean()) + random.random() / 100
+        self.offset = float(train.labels.mean()) + random.Random(self.context.seed).random() / 100
         if log := os.environ.get("TOY_FITS"):
             with Path(log).open("a") as file:
                 file.write(f"{os.getpid()}\n")
