@@ -46,8 +46,21 @@ CONTEXTS: dict[str, tuple[Callable[[Sequence[Table]], Iterator[list[str]]], int]
 
 
 def skipgram_vectors(kind: str, tables: Sequence[Table], dimensions: int) -> ListedVectors:
-    content = [[table.digest for table in tables], dimensions, _SETTINGS, _SHUFFLES, _ROWS, _CELL_TOKENS]
+    content = [
+        [table.digest for table in tables],
+        dimensions,
+        _settings(kind),
+        _SHUFFLES,
+        _ROWS,
+        _CELL_TOKENS,
+    ]
     return ListedVectors(*cached_vectors(kind, content, lambda: _train(kind, tables, dimensions)))
+
+
+def _settings(kind: str) -> dict[str, float]:
+    """A word's shuffled copies count as one occurrence."""
+    copies = _SHUFFLES // CONTEXTS[kind][1]
+    return {**_SETTINGS, "min_count": _SETTINGS["min_count"] * copies}
 
 
 def _train(kind: str, tables: Sequence[Table], dimensions: int) -> Entries:
@@ -59,7 +72,7 @@ def _train(kind: str, tables: Sequence[Table], dimensions: int) -> Entries:
     contexts, epochs = CONTEXTS[kind]
     sentences = list(contexts(tables))
     # One worker: with more, the result depends on their timing.
-    model = Word2Vec(vector_size=dimensions, workers=1, **_SETTINGS)
+    model = Word2Vec(vector_size=dimensions, workers=1, **_settings(kind))
     model.build_vocab(sentences)
     if not model.wv.index_to_key:
         raise UserError(f"vectors={kind} found too few words in the unlabelled tables. Choose other vectors.")
