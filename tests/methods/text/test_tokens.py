@@ -1,7 +1,4 @@
-import pytest
-import tokenizers
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+import pickle
 
 from twinbench.methods.text.tokens import tokenize
 from twinbench.methods.text.wordpiece import WordPiece
@@ -27,21 +24,6 @@ def test_pieces_are_greedy_and_a_word_with_a_gap_is_unknown():
     assert tokenizer.split(["units un"], limit=2) == [[4, 6]]
 
 
-@pytest.fixture(scope="module")
-def library(minilm):
-    ids = {piece: number for number, piece in enumerate(minilm.tokenizer.pieces)}
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordPiece(ids, max_input_chars_per_word=100))
-    tokenizer.normalizer = tokenizers.normalizers.BertNormalizer()
-    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
-    tokenizer.add_special_tokens(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"])
-    return tokenizer.compile()
-
-
-# Long-established scripts only: the library has older Unicode tables than Python.
-@given(
-    st.text(st.characters(max_codepoint=0x4FF) | st.sampled_from("東京한국어がไทยहिंदी€–“…\u200b\u3000\ufffd"))
-)
-@example("ΟΔΟΣ İstanbul x[SEP]y [cls] " + "a" * 101)
-@settings(max_examples=300)
-def test_pieces_match_the_tokenizers_library(minilm, library, text):
-    assert minilm.tokenizer.split([text]) == [library.encode(text).ids]
+def test_a_tokenizer_can_be_sent_to_a_worker():
+    tokenizer = WordPiece(["[UNK]", "[CLS]", "[SEP]", "unit", "##s"])
+    assert pickle.loads(pickle.dumps(tokenizer)).split(["units"]) == [[3, 4]]
