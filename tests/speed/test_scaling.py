@@ -1,4 +1,4 @@
-"""Ten times the pairs and tables, or the questions: one fold's fit and predictions, each size in a new process."""
+"""Ten times the pairs and tables, or the questions: one fold, each size in a new process."""
 
 import time
 from dataclasses import replace
