@@ -1,30 +1,43 @@
-"""The control that matches by shared words."""
+"""The control that matches by shared wording."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array
 
-from twinbench.contracts import State
+from twinbench.contracts import Config, State
 from twinbench.methods.text.tfidf import HashedTfidf
 from twinbench.patterns.contracts import NO_MATCH, Matches, PatternMethod, Pool
 
 
-class TfidfNeighbour(PatternMethod):
-    """Control: the nearest known question by the cosine of tf-idf over words.
+class TfidfNeighbourConfig(Config):
+    ngrams: int = Field(3, ge=1, le=5, description="The longest run of words that counts as a term")
+    least_share: float = Field(
+        0.002, ge=0, le=1, description="A term counts if at least this share of known questions has it"
+    )
 
-    It learns nothing from patterns, and searches the whole pool. The distance is 1 minus the cosine.
-    A question that shares no word with the pool has no match.
+
+class TfidfNeighbour(PatternMethod):
+    """Control: the nearest known question by the cosine of tf-idf over common word n-grams.
+
+    Rare terms are left out, since they tell a question's subject and not its pattern. It learns nothing from
+    patterns, and searches the whole pool. A question that has none of the terms has no match.
     """
 
+    config: TfidfNeighbourConfig
+
     def fit(self, pool: Pool) -> None:
-        self.tfidf = HashedTfidf.fit(pool.texts)
-        self.postings = self.tfidf.transform_seen(pool.texts).T.tocsr()  # (words, pool)
+        self.tfidf = HashedTfidf.fit(pool.texts, "word", (1, self.config.ngrams))
+        known = self.tfidf.transform_seen(pool.texts)
+        self.terms = np.flatnonzero(np.bincount(known.indices) >= self.config.least_share * len(pool))
+        self.postings = self._common(known).T.tocsr()  # (terms, pool)
 
     def match(self, texts: Sequence[str]) -> Matches:
         nearest, distance = np.full(len(texts), NO_MATCH), np.full(len(texts), np.inf)
-        asked = self.tfidf.transform_seen(texts)
-        # Nearly all questions share some word, so a product of many rows at once would be dense.
+        asked = self._common(self.tfidf.transform_seen(texts))
+        # Nearly all questions share some term, so a product of many rows at once would be dense.
         for row, (start, end) in enumerate(pairwise(asked.indptr)):
             if end > start:
                 cosines = self.postings[asked.indices[start:end]].T @ asked.data[start:end]
@@ -33,8 +46,14 @@ class TfidfNeighbour(PatternMethod):
         return Matches(nearest, distance)
 
     def state(self) -> State:
-        return {"tfidf": self.tfidf.state(), "postings": self.postings}
+        return {"tfidf": self.tfidf.state(), "terms": self.terms, "postings": self.postings}
 
     def restore(self, state: State) -> None:
         self.tfidf = HashedTfidf.from_state(state["tfidf"])
-        self.postings = state["postings"]
+        self.terms, self.postings = state["terms"], state["postings"]
+
+    def _common(self, vectors: csr_array) -> csr_array:
+        """Only the common terms, at unit length again."""
+        common = vectors[:, self.terms]
+        common.data /= np.repeat(np.sqrt((common * common).sum(axis=1)), np.diff(common.indptr))
+        return common

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from support.toy_questions import fitted, toy_questions
 from twinbench.contracts import Context
@@ -66,9 +67,13 @@ def test_embeddings_takes_the_highest_cosine_of_mean_vectors():
     assert_highest(method, means[:25] @ means[25:].T)
 
 
-def test_tfidf_takes_the_highest_cosine():
-    method = fitted(TfidfNeighbour, KNOWN)
-    asked, known = method.tfidf.transform(TEXTS[:25]), method.tfidf.transform(Pool(KNOWN).texts)
+def test_tfidf_takes_the_highest_cosine_over_common_terms():
+    method = fitted(TfidfNeighbour, KNOWN, least_share=0.05)
+    oracle = TfidfVectorizer(
+        tokenizer=tokenize, token_pattern=None, ngram_range=(1, 3), min_df=0.05, sublinear_tf=True
+    )
+    known = oracle.fit_transform(Pool(KNOWN).texts)
+    asked = oracle.transform(TEXTS[:25])
     assert_highest(method, (asked @ known.T).toarray())
     assert answers(method, ["zzyzx"]) == [(NO_MATCH, np.inf)]
 
