@@ -22,10 +22,11 @@ from twinbench.methods.text.minilm import MiniLM
 from twinbench.tables.contracts import LabelledPairs, TablePair, distinct_tables
 
 Family = Literal["names", "subject", "numbers", "embeddings", "topics", "matches"]
+Kind = Literal["lexical", "semantic"]
 
 
 class HybridConfig(WordVectorConfig):
-    without: Family | None = Field(None, description="A family of features to leave out, for an ablation")
+    without: Family | Kind | None = Field(None, description="Features to leave out, for an ablation")
     penalty: float = Field(50, gt=0, description="Strength of the L2 penalty on the weights")
 
 
@@ -100,8 +101,12 @@ class Hybrid(WordVectorMethod):
 
     def _features(self, lexical: Lexical, spread: Spread, reading: Reading, sides: Ints) -> Floats:
         """(pairs, features)"""
-        families = lexical.features(reading, sides) | spread.features(reading, sides)
-        families["matches"] = word_matches(reading, sides, self.vectors, self.encoder)
+        families = {}
+        if self.config.without != "lexical":
+            families |= lexical.features(reading, sides)
+        if self.config.without != "semantic":
+            families |= spread.features(reading, sides)
+            families["matches"] = word_matches(reading, sides, self.vectors, self.encoder)
         kept = (features for family, features in families.items() if family != self.config.without)
         return np.column_stack([feature for features in kept for feature in features])
 

@@ -9,7 +9,7 @@ from support.toy_tables import AWKWARD, NO_PAIRS, shuffled, topic_pairs
 from twinbench.contracts import Context
 from twinbench.methods.tables.hybrid import Hybrid, HybridConfig
 from twinbench.methods.tables.hybrid.logistic import fit_monotone
-from twinbench.methods.tables.hybrid.method import Family
+from twinbench.methods.tables.hybrid.method import Family, Kind
 from twinbench.methods.tables.hybrid.reading import Reading
 from twinbench.methods.tables.hybrid.semantic import Spread
 from twinbench.tables.contracts import LabelledPairs
@@ -74,10 +74,11 @@ def test_state_round_trips(hybrid):
     assert (restored.score(pairs) == hybrid.score(pairs)).all()
 
 
-def test_each_feature_can_be_left_out_by_one_family(hybrid):
+@pytest.mark.parametrize("parts", [Family, Kind])
+def test_each_feature_is_left_out_by_one_part(hybrid, parts):
     train = LabelledPairs([(AWKWARD[0], AWKWARD[0]), (AWKWARD[0], AWKWARD[1])], np.array([True, False]))
     total = len(hybrid.bare.weights)
-    left_out = [total - len(fit(train, without=family).bare.weights) for family in get_args(Family)]
+    left_out = [total - len(fit(train, without=part).bare.weights) for part in get_args(parts)]
     assert min(left_out) > 0
     assert sum(left_out) == total
 
