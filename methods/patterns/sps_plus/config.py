@@ -1,7 +1,5 @@
 """The options of sps-plus. Each part that the ablation removes has one."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from twinbench.contracts import Config
@@ -15,9 +13,7 @@ class SpsPlusConfig(Config):
     shapes: bool = Field(True, description="Read case, the form of numbers, and punctuation")
     learned_vectors: bool = Field(True, description="Add a learned vector to that of each frequent word")
     attention: bool = Field(True, description="Pool the LSTM's states by attention, as well as by maximum")
-    heads: Literal["both", "constituents", "pattern"] = Field(
-        "both", description="Score a pattern by its constituents, as a whole, or by the sum of both"
-    )
+    constituents: bool = Field(True, description="Score a pattern by its constituents, not as a whole")
     word_dropout: float = Field(0.1, ge=0, lt=1, description="Share of words hidden in training")
     dropout: float = Field(0.2, ge=0, lt=1, description="Share of features hidden in training")
     calibrate: bool = Field(True, description="Fit a temperature on known questions kept from training")

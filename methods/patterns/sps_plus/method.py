@@ -34,8 +34,8 @@ class _Predictions(NamedTuple):
 class SpsPlus(PatternMethod):
     """Predicts the pattern with a Bi-LSTM, and answers with the nearest known question that has it.
 
-    It reads case, numbers and signs as well as words, and scores each known pattern both whole and by its
-    constituents. The distance is its estimate of the chance that the pattern is wrong.
+    It reads case, numbers and signs as well as words, and scores each known pattern by its constituents.
+    The distance is its estimate of the chance that the pattern is wrong.
     """
 
     config: SpsPlusConfig

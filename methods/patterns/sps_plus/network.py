@@ -39,24 +39,23 @@ class PatternNetwork(nn.Module):
     ) -> None:
         super().__init__()
         self.config, size = config, config.hidden
-        self.register_buffer("constituents", torch.tensor(one_hot_constituents(patterns)), persistent=False)
+        parts = patterns if config.constituents else [(str(number),) for number in range(len(patterns))]
+        self.register_buffer("constituents", torch.tensor(one_hot_constituents(parts)), persistent=False)
         self.pretrained = nn.Linear(dimensions, size)
         self.learned = nn.Embedding(1 + words, size)
         self.shape = nn.Embedding(SHAPES, size)
         self.lstm = nn.LSTM(size, size, bidirectional=True)
         self.attention = nn.Linear(2 * size, 1) if config.attention else None
         self.summary = nn.Linear((4 if config.attention else 2) * size, 2 * size)
-        self.constituent_heads = nn.Linear(2 * size, self.constituents.shape[1])
-        self.pattern_head = nn.Linear(2 * size, len(patterns))
+        self.heads = nn.Linear(2 * size, self.constituents.shape[1])
 
     def initialise(self, generator: torch.Generator) -> None:
         for weight in self.parameters():
             bound = weight.shape[-1] ** -0.5 if weight.dim() > 1 else 0.0
             nn.init.uniform_(weight, -bound, bound, generator)
+        # Word vectors are short, and the LSTM learns slowly from small inputs.
         with torch.no_grad():
-            self.pretrained.weight *= (
-                4  # word vectors are short, and the LSTM learns slowly from small inputs
-            )
+            self.pretrained.weight *= 4
 
     def encode(
         self, vectors: Tensor, rows: Tensor, batch: Batch, noise: torch.Generator | None = None
@@ -77,9 +76,8 @@ class PatternNetwork(nn.Module):
 
     def forward(self, questions: Tensor) -> Tensor:
         """(questions, patterns) logits. Through its constituents, a rare pattern learns from common ones."""
-        whole: Tensor = self.pattern_head(questions)
-        parts: Tensor = self.constituent_heads(questions) @ self.constituents.T
-        return {"both": whole + parts, "constituents": parts, "pattern": whole}[self.config.heads]
+        logits: Tensor = self.heads(questions) @ self.constituents.T
+        return logits
 
 
 def _drop(values: Tensor, mask_shape: Sequence[int], share: float, noise: torch.Generator | None) -> Tensor:

@@ -91,7 +91,7 @@ def test_it_reads_the_signs_that_plain_words_lose(constituents):
 
 def test_each_option_of_the_ablation_changes_the_model_and_survives_saving():
     changes = [{}, {"shapes": False}, {"learned_vectors": False}, {"attention": False}, {"calibrate": False}]
-    changes += [{"heads": "pattern"}, {"heads": "constituents"}, {"word_dropout": 0}, {"dropout": 0}]
+    changes += [{"constituents": False}, {"word_dropout": 0}, {"dropout": 0}]
     seen = set()
     for change in changes:
         method = fitted(SpsPlus, KNOWN, epochs=1, **change)
