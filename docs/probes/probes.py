@@ -1,0 +1,51 @@
+"""Built-in methods with one thing changed, to find why a figure differs from the TabSim paper's."""
+
+import numpy as np
+
+from twinbench.methods.tables.classifiers import Forest, Logistic
+from twinbench.methods.tables.google_fusion import GoogleFusion
+from twinbench.methods.tables.tabsim import TabSim
+from twinbench.methods.text.vector_kinds import MEAN_LENGTH, RandomVectors
+
+
+class FusionAtHighThreshold(GoogleFusion):
+    """google-fusion's own scores, cut where the paper's precision and recall are."""
+
+    fixed_threshold = 0.82
+
+
+class WithoutVectors:
+    def mean_vectors(self, texts):
+        return np.zeros((len(texts), 1))
+
+
+class LogisticOnTfidf(WithoutVectors, Logistic):
+    """lr without word vectors."""
+
+
+class ForestOnTfidf(WithoutVectors, Forest):
+    """rf without word vectors."""
+
+
+class UniformVectors(RandomVectors):
+    def __init__(self, low, high, seed):
+        super().__init__(200, seed)
+        self.centre, self.reach = (low + high) / 2, (high - low) / 2
+
+    def lookup(self, words):
+        own_reach = MEAN_LENGTH * (3 / self.dimensions) ** 0.5
+        return self.centre + super().lookup(words) * (self.reach / own_reach)
+
+
+class TabSimSmallNoise(TabSim):
+    """From Keras's initial embedding: uniform within ±0.05."""
+
+    def prepare(self):
+        self.vectors = UniformVectors(-0.05, 0.05, self.context.seed)
+
+
+class TabSimPositiveNoise(TabSim):
+    """From what the authors' code gives a word that has no pretrained vector: uniform from 0 to 1."""
+
+    def prepare(self):
+        self.vectors = UniformVectors(0, 1, self.context.seed)
