@@ -101,7 +101,7 @@ class Hybrid(WordVectorMethod):
 
     def _features(self, lexical: Lexical, spread: Spread, reading: Reading, sides: Ints) -> Floats:
         """(pairs, features)"""
-        families = {}
+        families: dict[str, list[Floats]] = {}
         if self.config.without != "lexical":
             families |= lexical.features(reading, sides)
         if self.config.without != "semantic":
