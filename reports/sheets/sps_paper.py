@@ -11,7 +11,7 @@ from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
 from twinbench.reports.sheets.tabsim_paper import quotation
 from twinbench.reports.wording import percent
 
-_METHODS = ("embeddings", "accept-all", "sps")
+_METHODS = ("majority", "embeddings", "accept-all", "sps")
 _NOTES = (
     "In percent, on test, as means over seeds.",
     f"Quoted figures are from {quoted.SPS}; in brackets, ours minus theirs.",
@@ -28,7 +28,8 @@ def sps_sheets(catalogue: Catalogue) -> list[Sheet]:
         return []
     same = quoted.is_papers_corpus("wikisql", board.dataset.fingerprint)
     rows = [
-        [Cell(method), Cell(measure), number(percent(ours)), *([quotation(ours, theirs, 1)] if same else [])]
+        [Cell(method), Cell(measure), number(percent(ours))]
+        + ([Cell() if theirs is None else quotation(ours, theirs, 1)] if same else [])
         for method, measure, ours, theirs in claims
         if np.isfinite(ours)
     ]
@@ -37,7 +38,9 @@ def sps_sheets(catalogue: Catalogue) -> list[Sheet]:
     return [Sheet("sps", "Semantic pattern similarity", columns, sections, _NOTES if same else _NOTES[:1], 2)]
 
 
-def _claims(board: Board) -> Iterator[tuple[str, str, float, float]]:
+def _claims(board: Board) -> Iterator[tuple[str, str, float, float | None]]:
+    if row := find_row(board, "majority"):
+        yield "majority", "Accuracy, all questions", row.metrics["accuracy_all"], None
     for method, theirs in quoted.SPS_ALL_QUESTIONS.items():
         if row := find_row(board, method):
             yield method, "Accuracy, all questions", row.metrics["accuracy_all"], theirs

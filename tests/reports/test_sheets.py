@@ -85,8 +85,12 @@ def test_the_sps_figures_agree_with_the_predictions(tmp_path, monkeypatch):
     run = make("sps", 1)
     assert "Quoted" not in built(sps_sheets, [run])[0]["sps"].columns
     monkeypatch.setitem(quoted.FINGERPRINTS, "wikisql", make.dataset.fingerprint)
-    sheets, commands = built(sps_sheets, [run])
+    control = make("majority", 0)
+    sheets, commands = built(sps_sheets, [run, control])
     rows = {row["Measure"]: row for row in records(sheets["sps"])}
+    beside = rows["Accuracy, all questions"]
+    assert float(beside["Ours"]) == round(100 * control.metrics["accuracy_all"], 1)
+    assert (beside["Method"], beside["Quoted"]) == ("majority", "")
     test = run.predictions().query("part == 'test'")
     accepted = test[test["distance"] < 0.75]
     assert float(rows["Accuracy at β = 0.75"]["Ours"]) == round(100 * accepted["correct"].mean(), 1)
