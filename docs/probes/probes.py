@@ -27,25 +27,14 @@ class ForestOnTfidf(WithoutVectors, Forest):
     """rf without word vectors."""
 
 
-class UniformVectors(RandomVectors):
-    def __init__(self, low, high, seed):
-        super().__init__(200, seed)
-        self.centre, self.reach = (low + high) / 2, (high - low) / 2
-
+class KerasVectors(RandomVectors):
     def lookup(self, words):
-        own_reach = MEAN_LENGTH * (3 / self.dimensions) ** 0.5
-        return self.centre + super().lookup(words) * (self.reach / own_reach)
+        reach = MEAN_LENGTH * (3 / self.dimensions) ** 0.5
+        return super().lookup(words) * (0.05 / reach)
 
 
 class TabSimSmallNoise(TabSim):
     """From Keras's initial embedding: uniform within ±0.05."""
 
     def prepare(self):
-        self.vectors = UniformVectors(-0.05, 0.05, self.context.seed)
-
-
-class TabSimPositiveNoise(TabSim):
-    """From what the authors' code gives a word that has no pretrained vector: uniform from 0 to 1."""
-
-    def prepare(self):
-        self.vectors = UniformVectors(0, 1, self.context.seed)
+        self.vectors = KerasVectors(200, self.context.seed)
