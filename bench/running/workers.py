@@ -60,6 +60,8 @@ def _run_sent(job: bytes) -> FoldOutput:
 @contextmanager
 def _processes(jobs: int, threads: int) -> Iterator[Workers]:
     environment = dict.fromkeys(_THREAD_VARIABLES, str(threads))
+    # loky retires a worker whose memory has grown, between two jobs. Nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
 
     def submit(job: Job) -> Future[FoldOutput]:
         # Asked for anew each time: it replaces a pool in which a process was killed.
