@@ -124,9 +124,8 @@ class _Update:
                 else:
                     unseen.pop(path, None)
                     if tables is not None:
-                        self.new_files.append(
-                            (path, stamp, {name: self._add(t) for name, t in tables.items()})
-                        )
+                        digests = {name: self._add(table) for name, table in tables.items()}
+                        self.new_files.append((path, stamp, digests))
                 advance()
         for path in unseen:
             self.catalogue.forget_file(self.model, path)
@@ -152,4 +151,6 @@ class _Update:
             for path, stamp, digests in self.new_files:
                 self.catalogue.set_file(self.model, path, stamp, digests)
         self.report.embedded += len(self.new_tables)
-        self.new_tables, self.new_files, self.cells = {}, [], 0
+        self.new_tables.clear()
+        self.new_files.clear()
+        self.cells = 0

@@ -43,6 +43,17 @@ def test_search_ranks_as_scoring_every_pair_does(folder, index):
     assert sorted(found(index)) == ["deep/4.csv", "deep/5.csv", "deep/6.csv"]
 
 
+@pytest.mark.parametrize("limit", ["BATCH_TABLES", "BATCH_CELLS"])
+def test_no_table_is_lost_where_a_batch_fills(tmp_path, folder, monkeypatch, limit):
+    monkeypatch.setattr(update, limit, 7)
+    lines = (json.dumps({"id": f"b{size}", "rows": [["item"], ["b" * size]]}) for size in range(1, 11))
+    (folder / "tables.jsonl").write_text("\n".join(lines))
+    twinbench.train(Letters, "demo", tmp_path / "model")
+    twinbench.update_index(folder, tmp_path / "index", tmp_path / "model", method=Letters)
+    expected = [f"deep/{size}.csv" for size in range(1, 21)] + [f"b{size}" for size in range(1, 11)]
+    assert sorted(found(tmp_path / "index", 99)) == sorted(expected)
+
+
 def test_an_update_embeds_only_what_changed_and_lists_what_it_cannot_read(folder, index):
     opened = TableIndex(index, Letters)
     (folder / "deep" / "5.csv").rename(folder / "moved.csv")
