@@ -5,14 +5,15 @@ from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Column
 
 console = Console(stderr=True, highlight=False, markup=False, emoji=False)
 _bars = Progress(
-    TextColumn("{task.description}", markup=False),
-    BarColumn(),
+    BarColumn(16, table_column=Column(no_wrap=True)),
     TaskProgressColumn(),
-    TimeElapsedColumn(),
-    TextColumn("{task.fields[note]}", markup=False),
+    TimeElapsedColumn(table_column=Column(no_wrap=True)),
+    # Only the text wraps, so that a long title doesn't squeeze out the bar.
+    TextColumn("{task.description}  {task.fields[note]}", markup=False, table_column=Column()),
     console=console,
     transient=True,
     redirect_stdout=False,
