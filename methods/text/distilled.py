@@ -1,6 +1,7 @@
 """Word vectors distilled from MiniLM: each word piece encoded alone, then reduced by PCA."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from twinbench.errors import UserError
 from twinbench.methods.text.minilm_files import REVISION
@@ -28,7 +29,8 @@ def _principal_components() -> Entries:
     # On the CPU whatever the device, so that the cache doesn't depend on which run filled it.
     vectors = encoder.encode_ids(alone, "cpu").astype(np.float64)
     vectors -= vectors.mean(axis=0)
-    axes = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, ::-1]
-    # An axis's sign is arbitrary: fix it, so that machines agree.
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    return zip(tokenizer.pieces, vectors @ axes, strict=True)
+    with threadpool_limits(1):  # or the last bits would depend on the number of cores
+        axes = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, ::-1]
+        # An axis's sign is arbitrary: fix it, so that machines agree.
+        axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
+        return zip(tokenizer.pieces, vectors @ axes, strict=True)
