@@ -1,6 +1,7 @@
 """The TabSim paper's adaptation of Lehmberg et al."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from twinbench.arrays import Floats
 from twinbench.methods.tables.parts import cell_text, mean_of_parts
 from twinbench.methods.text.tokens import tokenize
 from twinbench.tables.contracts import TableMethod, TablePair, distinct_tables
+from twinbench.tables.types import Table
+
+_Words: TypeAlias = tuple[set[str], set[str]]  # of the caption, and of the cells
 
 
 class Jaccard(TableMethod):
@@ -21,14 +25,23 @@ class Jaccard(TableMethod):
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
         tables, sides = distinct_tables(pairs)
-        captions = [set(tokenize(table.caption)) for table in tables]
-        cells = [set(tokenize(cell_text(table))) for table in tables]
-        places = sides.tolist()
-        return mean_of_parts(
-            np.array([_overlap(captions[left], captions[right]) for left, right in places]),
-            np.array([_overlap(cells[left], cells[right]) for left, right in places]),
-            [bool(captions[left] or captions[right]) for left, right in places],
-        )
+        words = _words_of_each(tables, sides.ravel().tolist())
+        captions, cells, captioned = [], [], []
+        for (left_caption, left_cells), (right_caption, right_cells) in zip(words, words, strict=True):
+            captions.append(_overlap(left_caption, right_caption))
+            cells.append(_overlap(left_cells, right_cells))
+            captioned.append(bool(left_caption or right_caption))
+        return mean_of_parts(np.array(captions), np.array(cells), captioned)
+
+
+def _words_of_each(tables: Sequence[Table], places: list[int]) -> Iterator[_Words]:
+    """A table is read once, and dropped after its last use: holding them all is slower."""
+    last_use = {place: turn for turn, place in enumerate(places)}
+    held: dict[int, _Words] = {}
+    for turn, place in enumerate(places):
+        if place not in held:
+            held[place] = set(tokenize(tables[place].caption)), set(tokenize(cell_text(tables[place])))
+        yield held.pop(place) if last_use[place] == turn else held[place]
 
 
 def _overlap(left: set[str], right: set[str]) -> float:
