@@ -42,19 +42,24 @@ def finding(benchmark):
 
 @pytest.fixture
 def speedup(benchmark, finding):
-    """Time `fast` and `plain`, the best of `rounds` each. Returns what the two returned.
+    """Time `fast` and `plain` by turns, so that a busy spell slows both. The best rounds count.
 
-    Where `plain` does only a sample of the work, `plain_scale` is how many times larger the whole is.
+    Returns what the two returned. Where `plain` does only a sample of the work, `plain_scale` is how many
+    times larger the whole is.
     """
 
     def measure(what, fast, plain, target, rounds=3, plain_rounds=1, plain_scale=1.0):
-        fast_result = benchmark.pedantic(fast, rounds=rounds)
+        timings, plain_result = [], None
+
+        def time_plain():
+            nonlocal plain_result
+            if len(timings) < plain_rounds:
+                start = time.perf_counter()
+                plain_result = plain()
+                timings.append(time.perf_counter() - start)
+
+        fast_result = benchmark.pedantic(fast, setup=time_plain, rounds=rounds)
         fast_seconds = benchmark.stats.stats.min
-        timings = []
-        for _ in range(plain_rounds):
-            start = time.perf_counter()
-            plain_result = plain()
-            timings.append(time.perf_counter() - start)
         plain_seconds = min(timings) * plain_scale
         finding(
             what, plain_seconds / fast_seconds, target, f"{fast_seconds:.4g} s beside {plain_seconds:.4g} s"

@@ -28,8 +28,8 @@ def test_jaccard(pairs, speedup):
         lambda: method.score(pairs),
         lambda: [plain_jaccard(*pair) for pair in pairs],
         target=2,
-        rounds=5,
-        plain_rounds=5,
+        rounds=20,
+        plain_rounds=20,
     )
     assert fast == pytest.approx(plain)
 

@@ -1,18 +1,12 @@
 """Ten times the pairs and tables, or the questions: one fold, each size in a new process."""
 
-import time
 from dataclasses import replace
 from functools import partial
 
 import pytest
-from joblib.externals.loky import ProcessPoolExecutor
+from speed.fold_cost import in_new_process
 
-from support.toy import InMemory
 from twinbench.corpora import load_dataset
-from twinbench.registry import find_method
-from twinbench.running.cost import watch_memory
-from twinbench.running.machine import repeatable
-from twinbench.running.plan import Plan, Request
 
 
 def tenth_of_tables(corpus):
@@ -26,23 +20,6 @@ def tenth_of_tables(corpus):
 
 def tenth_of_questions(corpus):
     return replace(corpus, questions=corpus.questions[::10])
-
-
-def cost(method, options, corpus):
-    """Seconds, and MB held at most."""
-    dataset = load_dataset(InMemory(corpus))
-    plan = Plan(find_method(method), dataset, Request(method, dataset.name, options=options))
-    fitted, fold = plan.prepared_method(), plan.folds[0]
-    with repeatable(0, 1), watch_memory() as peak:
-        start = time.perf_counter()
-        plan.task.fit(fitted, dataset.corpus, fold)
-        plan.task.predict(fitted, dataset.corpus, fold)
-        return time.perf_counter() - start, peak()
-
-
-def in_new_process(*arguments):
-    with ProcessPoolExecutor(1) as pool:
-        return pool.submit(cost, *arguments).result()
 
 
 @pytest.mark.parametrize(

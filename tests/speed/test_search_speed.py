@@ -40,6 +40,7 @@ def test_a_warm_query(model, tmp_path, speedup):
         lambda: [index.search(query) for query in queries],
         lambda: trained.method.score([(queries[0], table) for table in tables]),
         target=1000,
+        rounds=5,
         plain_scale=len(queries),
     )
     assert [hit.score for hit in hits[0]] == pytest.approx(np.sort(scores)[::-1][:10], abs=1e-3)

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -29,24 +31,19 @@ def pmc(mirror, minilm):
 
 def test_training_epoch(pmc, speedup):
     method, examples, ids = pmc
-    plain = PlainNetwork(method.network)
-    optimiser, dense_optimiser = RmsProp(method.network.parameters()), plain_optimiser(plain)
     order = np.random.default_rng(0).permutation(len(examples.sides))
 
-    def seeded(epoch):
-        def run():
-            torch.manual_seed(0)  # the same dropout masks on both sides
-            return epoch()
+    def fast():
+        network = copy.deepcopy(method.network)
+        torch.manual_seed(0)  # the same dropout masks on both sides
+        return train_epoch(network, RmsProp(network.parameters()), examples, order, 32)
 
-        return run
+    def plain():
+        network = PlainNetwork(copy.deepcopy(method.network))
+        torch.manual_seed(0)
+        return plain_epoch(network, plain_optimiser(network), ids, examples.sides, examples.similar, order)
 
-    loss, plain_loss = speedup(
-        "TabSim training epoch on pmc",
-        seeded(lambda: train_epoch(method.network, optimiser, examples, order, 32)),
-        seeded(lambda: plain_epoch(plain, dense_optimiser, ids, examples.sides, examples.similar, order)),
-        target=8,
-        rounds=1,
-    )
+    loss, plain_loss = speedup("TabSim training epoch on pmc", fast, plain, target=8, plain_rounds=3)
     # Over a whole epoch in single precision, RMSprop magnifies rounding.
     assert loss == pytest.approx(plain_loss, rel=0.05)
 
@@ -64,7 +61,8 @@ def test_scoring_from_token_ids(pmc, speedup):
         fast,
         lambda: plain_scores(plain, ids, sides),
         target=25,
-        plain_rounds=3,
+        rounds=5,
+        plain_rounds=5,
     )
     # The plain network clamps the distance of identical tables to 3e-4.
     np.testing.assert_allclose(np.minimum(scores, 1 - 1e-7**0.5), expected, atol=1e-5)
