@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ import psutil
 
 from twinbench.running.machine import wait_for
 
-BATCH_SECONDS, MOST_BATCHES = 0.3, 10
+BATCH_SECONDS, FEWEST_BATCHES, MOST_BATCHES = 0.3, 3, 10
+# Beside this much work a stall hardly shows, so fewer batches will do.
+LONG_SECONDS = 10.0
 SINGLE_SECONDS, FEWEST_SINGLES, MOST_SINGLES = 1.0, 10, 100
 # The operating system counts CPU time in ticks, so a shorter look can't tell whether others ran.
 SHORTEST_LOOK_SECONDS = 0.2
@@ -31,9 +34,11 @@ def measure_latency(
 
     timed(items[:1])  # the first call pays for lazy set-up
     start, others_before = time.perf_counter(), _cpu_seconds_of_others()
-    batches = [timed(items)]
-    while sum(batches) < BATCH_SECONDS and len(batches) < MOST_BATCHES:
+    batches: list[float] = []
+    for _ in range(MOST_BATCHES):
         batches.append(timed(items))
+        if sum(batches) > (BATCH_SECONDS if len(batches) >= FEWEST_BATCHES else LONG_SECONDS):
+            break
     singles: list[float] = []
     for place in np.random.default_rng(0).permutation(len(items))[:MOST_SINGLES]:
         singles.append(timed([items[place]]))
@@ -43,7 +48,7 @@ def measure_latency(
     cores_busy = (_cpu_seconds_of_others() - others_before) / (time.perf_counter() - start)
     spare_cores = max((os.cpu_count() or 1) - threads, 1)
     latency = {
-        batched_name: 1000 * float(np.median(batches)) / len(items),
+        batched_name: 1000 * median_low(batches) / len(items),
         "ms_single_p50": 1000 * float(np.quantile(singles, 0.5)),
         "ms_single_p95": 1000 * float(np.quantile(singles, 0.95)),
     }

@@ -1,0 +1,31 @@
+from types import SimpleNamespace
+
+import pytest
+
+from twinbench.running import cost
+
+
+def batched_latency(monkeypatch, batch_seconds):
+    """On a made-up clock: ms an item, and how many batches were run."""
+    now, batches = [0.0], []
+    clock = SimpleNamespace(perf_counter=lambda: now[0], process_time=lambda: 0.0, sleep=lambda _: None)
+    monkeypatch.setattr(cost, "time", clock)
+
+    def call(items):
+        if len(items) > 1:
+            batches.append(batch_seconds[len(batches)])
+        now[0] += batches[-1] if len(items) > 1 else 0.001
+
+    latency, _ = cost.measure_latency(call, range(100), "ms_per_pair", "cpu", 1)
+    return latency["ms_per_pair"], len(batches)
+
+
+@pytest.mark.parametrize("stalled", range(3))
+def test_one_stall_does_not_become_the_latency(monkeypatch, stalled):
+    seconds = [2.0 if batch == stalled else 0.02 for batch in range(10)]
+    assert batched_latency(monkeypatch, seconds) == pytest.approx((0.2, 3))
+
+
+@pytest.mark.parametrize(("seconds", "batches"), [(0.001, 10), (1.0, 3), (6.0, 2), (60.0, 1)])
+def test_a_slower_method_is_repeated_less(monkeypatch, seconds, batches):
+    assert batched_latency(monkeypatch, [seconds] * 10) == pytest.approx((10 * seconds, batches))
