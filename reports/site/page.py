@@ -39,6 +39,12 @@ class BoardPage:
     # For each row: where its interval starts, its score stands and its interval ends, in percent of a bar.
     whiskers: list[tuple[int, int, int]]
 
+    @property
+    def tables_seen(self) -> float:
+        """The share of test tables that also occur in training, by the corpus's audit."""
+        leakage = self.board.dataset.audit.get("splits", {}).get(self.board.split, {})
+        return float(leakage.get("test_tables_seen", 0))
+
 
 def render_page(
     contents: Contents, figure_folder: str, figures: Collection[str], attachments: Attachments | None = None

@@ -139,3 +139,13 @@ def test_no_runs_give_a_page_that_says_so(tmp_path):
 def test_a_venn_diagram_takes_two_or_three_methods(tmp_path, venn):
     with pytest.raises(UserError, match="two or three"):
         write_report([], tmp_path / "report", venn=venn)
+
+
+def test_a_board_is_marked_only_if_its_split_leaks(tmp_path, make, no_drawing):
+    runs = [make("lr", split=split) for split in ("disjoint", "authors", "random")]
+    page = lxml.html.parse(write_report(runs, tmp_path / "report").index)
+    # The made-up corpus ships folds that share no table.
+    marked = [title.text.strip() for title in page.xpath("//*[span[@class='tag' and text()='leaks']]")]
+    assert marked == ["ports, random split"] * 2  # in the overview, and on the board
+    seen = make.dataset.audit["splits"]["random"]["test_tables_seen"]
+    assert f"Test tables seen in training: {seen:.1%}." in page.getroot().text_content()
