@@ -57,8 +57,10 @@ def chosen_beta(judged: pd.DataFrame, rejects: bool, target_accuracy: float | No
     if not rejects and correct.mean() >= target_accuracy:
         return np.inf
     if beta is None:
+        best = metrics.operating_points(correct, distances)[1].max(initial=0) if rejects else correct.mean()
         raise TargetOutOfReach(
-            f"An accuracy of {target_accuracy:g} can't be reached on dev at any β. Lower target_accuracy."
+            f"An accuracy of {target_accuracy:g} can't be reached on dev at any β. "
+            f"Lower target_accuracy: the best is {np.floor(1000 * best) / 1000:g}."
         )
     return beta
 

@@ -50,13 +50,17 @@ def beta_for_coverage(distances: Floats, coverage: float = DEFAULT_COVERAGE) -> 
 
 def beta_for_accuracy(correct: Bools, distances: Floats, target: float) -> float | None:
     """The one that accepts most while reaching the target, or None."""
+    betas, accuracies = operating_points(correct, distances)
+    enough = accuracies >= target - 1e-12
+    return float(betas[enough][-1]) if enough.any() else None
+
+
+def operating_points(correct: Bools, distances: Floats) -> tuple[Floats, Floats]:
+    """Each β that accepts enough questions to judge by, ascending, and the accuracy among them."""
     levels, sizes = np.unique(distances, return_counts=True)
     taken = sizes.cumsum()
-    accuracies = accuracy_by_count(correct, distances)[taken - 1]
-    enough = (
-        (accuracies >= target - 1e-12) & (taken >= min(FEWEST_ACCEPTED, len(correct))) & np.isfinite(levels)
-    )
-    return float(np.nextafter(levels[enough][-1], np.inf)) if enough.any() else None
+    usable = (taken >= min(FEWEST_ACCEPTED, len(correct))) & np.isfinite(levels)
+    return np.nextafter(levels[usable], np.inf), accuracy_by_count(correct, distances)[taken[usable] - 1]
 
 
 def _count_at(total: int, coverage: float | Floats) -> Ints:

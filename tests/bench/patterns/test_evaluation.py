@@ -1,10 +1,12 @@
 import random
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from support.toy import InMemory, run_untracked
 from twinbench.corpora import load_dataset
+from twinbench.patterns.evaluation import TargetOutOfReach, chosen_beta
 from twinbench.patterns.task import TASK
 
 QUICK = {"vectors": "random", "epochs": 2}
@@ -49,6 +51,18 @@ def test_a_target_out_of_reach_is_said_and_gives_no_operating_point(out):
     run = run_untracked(out, "majority", "demo-patterns", options={"target_accuracy": 0.99})
     assert "can't be reached" in run.result.notes[0]
     assert "accuracy_accepted" not in run.metrics
+
+
+@pytest.mark.parametrize("rejects", [True, False])
+def test_the_best_accuracy_that_a_refusal_names_can_be_reached(rejects):
+    correct = [number % 3 == 1 or 10 < number < 40 for number in range(100)]
+    judged = pd.DataFrame({"part": "dev", "correct": correct, "distance": range(100)})
+    with pytest.raises(TargetOutOfReach) as refusal:
+        chosen_beta(judged, rejects, 0.99)
+    best = float(str(refusal.value).split()[-1].rstrip("."))
+    assert judged.correct[judged.distance < chosen_beta(judged, rejects, best)].mean() >= best
+    with pytest.raises(TargetOutOfReach):
+        chosen_beta(judged, rejects, best + 0.001)
 
 
 def test_neither_test_patterns_nor_the_order_of_the_pool_change_a_match(out):
