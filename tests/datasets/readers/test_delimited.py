@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from support.table_files import write_csv
 from twinbench.datasets.readers.delimited import read_delimited
 from twinbench.datasets.readers.files import read_tables
+from twinbench.errors import UserError
 from twinbench.tables.types import Table
 
 PLAIN = [["town", "size"], ["Oslo", "7"], ["Bern", "1"]]
@@ -31,8 +32,11 @@ def test_ways_of_saving_change_nothing(tmp_path, text):
     ("encoding", "rows"),
     [
         ("cp1252", [["Stadt", "Größe"], ["München", "12"], ["Köln", "3"]]),
+        ("cp1252", [["name", "note"], ["A", "it’s fine"], ["B", "1990–1995"]]),
+        ("cp1250", [["miasto", "ludność"], ["Łódź", "12"], ["Kraków", "3"]]),
         ("cp1251", [["город", "население"], ["Москва", "12"]]),
         ("shift_jis", [["都市", "人口"], ["東京", "14"], ["大阪", "9"]]),
+        ("big5", [["城市", "人口"], ["台北", "12"], ["高雄", "3"]]),
         ("utf-16", PLAIN),
         ("utf-16-be", PLAIN),
         ("utf-8", [*PLAIN * 10_000, ["Tromsø", "1"]]),
@@ -41,6 +45,20 @@ def test_ways_of_saving_change_nothing(tmp_path, text):
 def test_encodings(tmp_path, encoding, rows):
     write_csv(tmp_path / "t.csv", rows, encoding=encoding)
     assert read_tables(tmp_path / "t.csv") == [Table.of(rows)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,price\nTea,£3\nCoffee,£4\n",
+        "city,temp\nOslo,3 °C\nRome,15 °C\n",
+        "country,city\nNorway,Tromsø\nUK,Leeds\n",
+    ],
+)
+def test_a_doubtful_encoding_is_refused_and_not_misread(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text, encoding="cp1252")
+    with pytest.raises(UserError, match=r"t.csv, line 2: The encoding is unclear: .* could be .* as UTF-8"):
+        read_tables(tmp_path / "t.csv")
 
 
 @pytest.mark.parametrize(
