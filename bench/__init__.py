@@ -8,37 +8,39 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from twinbench.api import RunsFailed, run, sync
-    from twinbench.contracts import Config, Dataset, DatasetCard
-    from twinbench.corpora import load_dataset
+    from twinbench.core.contracts import Config, Dataset, DatasetCard
+    from twinbench.core.errors import UserError
+    from twinbench.core.table import Table
     from twinbench.datasets.readers.files import read_tables
-    from twinbench.errors import UserError
-    from twinbench.models import load_model, untrained_model
-    from twinbench.patterns.contracts import NO_MATCH, Matches, PatternMethod, Pool
-    from twinbench.patterns.types import PatternCorpus, Question
+    from twinbench.results.stored import load_boards, stored_runs
+    from twinbench.running.corpora import load_dataset
     from twinbench.running.runner import Settings
-    from twinbench.search.index import TableIndex
-    from twinbench.search.update import update_index
-    from twinbench.stored import load_boards, stored_runs
-    from twinbench.tables.contracts import LabelledPairs, TableEmbedder, TableMethod
-    from twinbench.tables.types import Pair, Table, TableCorpus
-    from twinbench.training import train
+    from twinbench.serving.index.index import TableIndex
+    from twinbench.serving.index.update import update_index
+    from twinbench.serving.models import load_model, untrained_model
+    from twinbench.serving.training import train
+    from twinbench.tasks.patterns.contract import NO_MATCH, Matches, PatternMethod, Pool
+    from twinbench.tasks.patterns.types import PatternCorpus, Question
+    from twinbench.tasks.tables.contract import LabelledPairs, TableEmbedder, TableMethod
+    from twinbench.tasks.tables.types import Pair, TableCorpus
 
 _HOMES = {
     "api": ("RunsFailed", "run", "sync"),
-    "contracts": ("Config", "Dataset", "DatasetCard"),
-    "corpora": ("load_dataset",),
+    "core.contracts": ("Config", "Dataset", "DatasetCard"),
+    "running.corpora": ("load_dataset",),
     "datasets.readers.files": ("read_tables",),
-    "errors": ("UserError",),
-    "models": ("load_model", "untrained_model"),
-    "patterns.contracts": ("NO_MATCH", "Matches", "PatternMethod", "Pool"),
-    "patterns.types": ("PatternCorpus", "Question"),
+    "core.errors": ("UserError",),
+    "serving.models": ("load_model", "untrained_model"),
+    "tasks.patterns.contract": ("NO_MATCH", "Matches", "PatternMethod", "Pool"),
+    "tasks.patterns.types": ("PatternCorpus", "Question"),
     "running.runner": ("Settings",),
-    "search.index": ("TableIndex",),
-    "search.update": ("update_index",),
-    "stored": ("load_boards", "stored_runs"),
-    "training": ("train",),
-    "tables.contracts": ("LabelledPairs", "TableEmbedder", "TableMethod"),
-    "tables.types": ("Pair", "Table", "TableCorpus"),
+    "serving.index.index": ("TableIndex",),
+    "serving.index.update": ("update_index",),
+    "results.stored": ("load_boards", "stored_runs"),
+    "serving.training": ("train",),
+    "tasks.tables.contract": ("LabelledPairs", "TableEmbedder", "TableMethod"),
+    "tasks.tables.types": ("Pair", "TableCorpus"),
+    "core.table": ("Table",),
 }
 __all__ = [
     "NO_MATCH",

@@ -9,20 +9,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from twinbench.errors import UserError
-from twinbench.leaderboard import Board, build_boards
-from twinbench.progress import notice, progress_bar
-from twinbench.registry import DatasetReference, MethodReference
+from twinbench.core.errors import UserError
+from twinbench.core.progress import notice, progress_bar
+from twinbench.core.registry import DatasetReference, MethodReference
+from twinbench.results.boards import Board, build_boards
+from twinbench.results.store import StoredRun, read_runs
+from twinbench.results.stored import require_runs
+from twinbench.results.tracking.location import Location
 from twinbench.running.plan import Request
 from twinbench.running.requests import combine, with_options, with_seeds, without_repeats
 from twinbench.running.runner import Settings, run_requests
-from twinbench.store import StoredRun, read_runs
-from twinbench.stored import require_runs
 from twinbench.suites import load_suite
-from twinbench.tracking.location import Location
 
 if TYPE_CHECKING:
-    from twinbench.tracking.tracker import Tracker
+    from twinbench.results.tracking.tracker import Tracker
 
 T = TypeVar("T")
 
@@ -135,7 +135,7 @@ class Logbook:
     @cached_property
     def _tracker(self) -> Tracker:
         from twinbench.reports.artifacts import write_board_artifacts, write_run_artifacts
-        from twinbench.tracking.tracker import Tracker
+        from twinbench.results.tracking.tracker import Tracker
 
         return Tracker(self.location, write_run_artifacts, write_board_artifacts)
 

@@ -16,19 +16,19 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from twinbench.contracts import Context, Method
-from twinbench.corpora import load_dataset
-from twinbench.options import require_known
-from twinbench.patterns.contracts import NO_MATCH, PatternMethod, Pool
-from twinbench.patterns.task import checked_matches
-from twinbench.registry import MethodReference, find_method
+from twinbench.core.contracts import Context, Method
+from twinbench.core.options import require_known
+from twinbench.core.registry import MethodReference, find_method
+from twinbench.core.state import read_state, write_state
+from twinbench.core.table import Table
+from twinbench.running.corpora import load_dataset
 from twinbench.running.machine import repeatable
 from twinbench.running.plan import Plan, Request
 from twinbench.running.requests import option_names
-from twinbench.state import read_state, write_state
-from twinbench.tables.contracts import TableEmbedder, TableMethod
-from twinbench.tables.task import checked_scores
-from twinbench.tables.types import Table
+from twinbench.tasks.patterns.contract import NO_MATCH, PatternMethod, Pool
+from twinbench.tasks.patterns.task import checked_matches
+from twinbench.tasks.tables.contract import TableEmbedder, TableMethod
+from twinbench.tasks.tables.task import checked_scores
 
 TOLERANCE = 1e-4
 

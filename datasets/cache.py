@@ -9,9 +9,9 @@ from typing import TypeVar
 from filelock import FileLock
 from pydantic import TypeAdapter
 
-from twinbench.files import atomic_file, cache_dir
-from twinbench.hashing import digest
-from twinbench.source import source_digest
+from twinbench.core.files import atomic_file, cache_dir
+from twinbench.core.hashing import digest
+from twinbench.running.source import source_digest
 
 FORMAT = 1
 T = TypeVar("T")

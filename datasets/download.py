@@ -11,10 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from twinbench.errors import UserError
-from twinbench.files import atomic_file, cache_dir
-from twinbench.hashing import file_digest
-from twinbench.progress import progress_bar
+from twinbench.core.errors import UserError
+from twinbench.core.files import atomic_file, cache_dir
+from twinbench.core.hashing import file_digest
+from twinbench.core.progress import progress_bar
 
 CONNECT_SECONDS = 3
 SILENCE_SECONDS = 30

@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from twinbench.datasets.wikisql import training_tables
-from twinbench.tables.types import Table
+from twinbench.core.table import Table
+from twinbench.datasets.patterns.wikisql import training_tables
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 

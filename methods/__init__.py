@@ -1,33 +1,5 @@
 """The built-in methods. Nothing is imported until one is used."""
 
-from twinbench.entry import Entry
+from twinbench.methods import patterns, search, tables
 
-_TABLES = {
-    "hybrid": ("hybrid:Hybrid", "A small learned model over several similarities"),
-    "tabsim": ("tabsim:TabSim", "Siamese network with self-attention over cells and columns"),
-    "tabsim-l": ("tabsim:TabSimL", "TabSim with Bi-LSTMs over cells and columns"),
-    "tabsim-c": ("tabsim:TabSimC", "TabSim with a 3×3 CNN over cells"),
-    "jaccard": ("jaccard:Jaccard", "Overlap of the words of captions and of cells"),
-    "cosine": ("cosine:Cosine", "Cosine of mean word vectors"),
-    "google-fusion": ("google_fusion:GoogleFusion", "Maximum-weight matching of columns"),
-    "lr": ("classifiers:Logistic", "Logistic regression on differences of tf-idf and word vectors"),
-    "rf": ("classifiers:Forest", "Random forest on differences of tf-idf and word vectors"),
-    "tfidf": ("tfidf:CharacterTfidf", "Cosine of tf-idf over character n-grams"),
-    "minilm": ("minilm:MiniLMTables", "Cosine of untrained sentence embeddings"),
-    "constant": ("controls:Constant", "Control: the same score for every pair"),
-    "memory": ("controls:Memory", "Control: remembers each table's training labels, reads nothing"),
-}
-_PATTERNS = {
-    "sps-plus": ("sps_plus:SpsPlus", "Predicts each constituent, with a calibrated confidence"),
-    "sps": ("sps:Sps", "Siamese LSTM, searching the nearest lexical cluster"),
-    "accept-all": ("sps:AcceptAll", "The fitted sps model, never rejecting"),
-    "embeddings": ("embeddings:MeanEmbeddings", "Cosine of mean word vectors"),
-    "tfidf-nn": ("tfidf_nn:TfidfNeighbour", "Control: the nearest question by tf-idf"),
-    "majority": ("majority:Majority", "Control: always the commonest pattern"),
-}
-
-ENTRIES = tuple(
-    Entry(name, task, f"{__name__}.{task}.{target}", summary)
-    for task, methods in (("tables", _TABLES), ("patterns", _PATTERNS))
-    for name, (target, summary) in methods.items()
-)
+ENTRIES = (*tables.ENTRIES, *search.ENTRIES, *patterns.ENTRIES)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from twinbench.leaderboard import Board
 from twinbench.reports.figures import comparison_figures, run_figures
 from twinbench.reports.figures.style import save
 from twinbench.reports.leaderboard import render_boards
-from twinbench.store import StoredRun
+from twinbench.results.boards import Board
+from twinbench.results.store import StoredRun
 
 
 def write_run_artifacts(run: StoredRun, folder: Path) -> None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from twinbench.core.hashing import digest
+from twinbench.core.options import option_text
 from twinbench.datasets import ENTRIES
-from twinbench.hashing import digest
-from twinbench.leaderboard import Board, Row
 from twinbench.reports.quoted import FINGERPRINTS
 from twinbench.reports.wording import slug
-from twinbench.result import Result, option_text
+from twinbench.results.boards import Board, Row
+from twinbench.results.record import Result
 
 DEFAULT_OUT = Path("results")
 Options = Mapping[str, object]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from twinbench.leaderboard import build_boards
 from twinbench.reports.catalogue import DEFAULT_OUT, Catalogue
 from twinbench.reports.figures import plans
 from twinbench.reports.figures.style import Plot, save
@@ -15,7 +14,8 @@ from twinbench.reports.sheets.sheet import Sheet
 from twinbench.reports.sheets.sps_paper import sps_sheets
 from twinbench.reports.sheets.tabsim_paper import tabsim_sheets
 from twinbench.reports.views import VIEWS
-from twinbench.store import StoredRun
+from twinbench.results.boards import build_boards
+from twinbench.results.store import StoredRun
 
 
 @dataclass(frozen=True)

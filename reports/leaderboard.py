@@ -7,13 +7,13 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from twinbench.errors import unknown
-from twinbench.leaderboard import Board, Row
+from twinbench.core.errors import unknown
 from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.sheets.boards import board_sheet
 from twinbench.reports.sheets.formats import records_to_csv, to_latex, to_markdown
 from twinbench.reports.sheets.sheet import Cell, Sheet
 from twinbench.reports.wording import one_line
+from twinbench.results.boards import Board, Row
 
 _SHEET_FORMATS = {"markdown": to_markdown, "latex": to_latex}
 _NARROW_HEADINGS = {"Rank": "#", "Rejected": "Rej.", "ms / pair": "ms", "ms / question": "ms"}

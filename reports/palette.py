@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from twinbench.hashing import digest
+from twinbench.core.hashing import digest
 
 MARKERS = "osD^vP<X>ph*"
 Dashes = tuple[float, ...]

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from shutil import copyfile
 
-from twinbench.errors import UserError
-from twinbench.files import atomic_file, atomic_folder
+from twinbench.core.errors import UserError
+from twinbench.core.files import atomic_file, atomic_folder
 from twinbench.reports.catalogue import is_built_in
 from twinbench.reports.contents import Contents, draw_all, gather
 from twinbench.reports.records import published_runs
@@ -18,8 +18,8 @@ from twinbench.reports.sheets.sheet import Sheet
 from twinbench.reports.site.page import render_page
 from twinbench.reports.vetting import sound_runs
 from twinbench.reports.wording import slug
-from twinbench.result import Result
-from twinbench.store import StoredRun, read_runs
+from twinbench.results.record import Result
+from twinbench.results.store import StoredRun, read_runs
 
 RECORDS, FIGURES, PAGE = Path("reports/published"), Path("docs/figures"), Path("docs/leaderboard/index.html")
 BLOCKS = {

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from twinbench.store import StoredRun, read_result
+from twinbench.results.store import StoredRun, read_result
 
 PUBLISHED = Path(__file__).with_name("published")
 

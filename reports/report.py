@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from twinbench.errors import UserError
-from twinbench.files import atomic_folder
+from twinbench.core.errors import UserError
+from twinbench.core.files import atomic_folder
 from twinbench.reports.catalogue import Missing
 from twinbench.reports.contents import Contents, draw_all, gather
 from twinbench.reports.figures.venn import PAPERS_METHODS
@@ -14,7 +14,7 @@ from twinbench.reports.sheets.formats import BY_EXTENSION
 from twinbench.reports.site.page import GENERATOR, Attachments, render_page
 from twinbench.reports.trec import write_trec
 from twinbench.reports.vetting import sound_runs
-from twinbench.store import StoredRun
+from twinbench.results.store import StoredRun
 
 INDEX_FILE = "index.html"
 

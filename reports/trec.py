@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from twinbench.leaderboard import Board
 from twinbench.reports.wording import slug
-from twinbench.store import StoredRun
+from twinbench.results.boards import Board
+from twinbench.results.store import StoredRun
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from twinbench.reports.views import VIEWS
-from twinbench.result import Result
-from twinbench.store import EXAMPLES_FILE, PREDICTIONS_FILE, RESULT_FILE, DamagedResult, StoredRun
-from twinbench.task import get_task
+from twinbench.results.record import Result
+from twinbench.results.store import EXAMPLES_FILE, PREDICTIONS_FILE, RESULT_FILE, DamagedResult, StoredRun
+from twinbench.tasks import get_task
 
 
 def sound_runs(runs: Iterable[StoredRun]) -> tuple[list[StoredRun], list[str]]:

@@ -6,14 +6,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from twinbench.leaderboard import Board
-from twinbench.patterns import evaluation as patterns
 from twinbench.reports import mistakes, shapes
 from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.figures import plans
 from twinbench.reports.figures.series import Series
 from twinbench.reports.figures.style import Plot
-from twinbench.tables import evaluation as tables
+from twinbench.results.boards import Board
+from twinbench.tasks.patterns import evaluation as patterns
+from twinbench.tasks.tables import evaluation as tables
 
 
 @dataclass(frozen=True)

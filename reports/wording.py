@@ -4,7 +4,7 @@ import re
 import unicodedata
 from math import ceil, log10
 
-from twinbench.hashing import digest
+from twinbench.core.hashing import digest
 
 ABSENT = "–"
 

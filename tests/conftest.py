@@ -24,8 +24,8 @@ def mirror():
 @pytest.fixture(scope="session")
 def minilm():
     """Ask for this in a test that needs the pretrained encoder."""
-    from twinbench.errors import UserError
-    from twinbench.methods.text.minilm import MiniLM
+    from twinbench.core.errors import UserError
+    from twinbench.methods.encoders.minilm import MiniLM
 
     try:
         return MiniLM.load()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from twinbench import registry
+from twinbench.core import registry
 from twinbench.suites import load_suite
 
 ROOT = Path(__file__).parents[1]

@@ -6,8 +6,8 @@ import sys
 import typer
 
 from twinbench.cli import benchmark, data, results, use
-from twinbench.errors import UserError
-from twinbench.progress import notice
+from twinbench.core.errors import UserError
+from twinbench.core.progress import notice
 
 app = typer.Typer(
     help="Benchmark learned similarity between tables, and between the SQL patterns of questions.",

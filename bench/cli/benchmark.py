@@ -22,11 +22,11 @@ from twinbench.cli.common import (
     quiet_stdout,
     say,
 )
-from twinbench.errors import UserError
-from twinbench.progress import notice, progress_bar
+from twinbench.core.errors import UserError
+from twinbench.core.progress import notice, progress_bar
 
 if TYPE_CHECKING:
-    from twinbench.store import StoredRun
+    from twinbench.results.store import StoredRun
 
 # With more stored runs than this, `run` prints the command for the report instead of making it.
 MOST_RUNS_FOR_A_QUICK_REPORT = 20
@@ -66,7 +66,7 @@ def run(
 ) -> None:
     """Train and evaluate methods, store the results, and log them to MLflow."""
     from twinbench import api
-    from twinbench.options import parse_assignments
+    from twinbench.core.options import parse_assignments
     from twinbench.running.runner import Settings
 
     failed = None
@@ -97,7 +97,7 @@ def export(
     split: Split = None,
 ) -> None:
     """Write a dataset's folds, for another program to score."""
-    from twinbench.external import export_folds
+    from twinbench.running.external import export_folds
 
     say(f"Wrote {' and '.join(export_folds(dataset, to, split))} in {to}.")
 
@@ -113,7 +113,7 @@ def evaluate(
 ) -> None:
     """Judge and rank another program's predictions."""
     from twinbench.api import Logbook
-    from twinbench.external import evaluate_file
+    from twinbench.running.external import evaluate_file
 
     stored, logbook = evaluate_file(file, dataset, name or file.name, out, split), Logbook(out)
     logbook.add(stored)
@@ -122,8 +122,8 @@ def evaluate(
 
 
 def _present(runs: list[StoredRun], out: Path, as_json: bool) -> None:
-    from twinbench.leaderboard import build_boards
     from twinbench.reports.leaderboard import terminal_tables
+    from twinbench.results.boards import build_boards
 
     if as_json:
         print_json(
@@ -152,8 +152,8 @@ def _present(runs: list[StoredRun], out: Path, as_json: bool) -> None:
 
 
 def _point_onwards(out: Path) -> None:
-    from twinbench.store import read_runs
-    from twinbench.tracking.location import Location
+    from twinbench.results.store import read_runs
+    from twinbench.results.tracking.location import Location
 
     where = "" if out == DEFAULT_OUT else f" --out {shlex.quote(str(out))}"
     stored, problems = read_runs(out)

@@ -8,8 +8,8 @@ import typer
 from rich import box
 from rich.table import Table
 
-from twinbench import registry
 from twinbench.cli.common import Json, output, print_json, printable, say
+from twinbench.core import registry
 
 SHOWN_ROWS = 200
 
@@ -49,7 +49,7 @@ def list_entries(
 @datasets.command()
 def fetch(name: Name, as_json: Json = False) -> None:
     """Download, verify and prepare a dataset."""
-    from twinbench.corpora import load_dataset
+    from twinbench.running.corpora import load_dataset
 
     loaded = load_dataset(name)
     if as_json:
@@ -61,7 +61,7 @@ def fetch(name: Name, as_json: Json = False) -> None:
 @datasets.command()
 def info(name: Name, as_json: Json = False) -> None:
     """Describe and audit a dataset: its counts, duplicates and leaks."""
-    from twinbench.corpora import load_dataset
+    from twinbench.running.corpora import load_dataset
 
     loaded = load_dataset(name)
     facts = {"name": loaded.name, "task": loaded.task.name, "fingerprint": loaded.corpus.fingerprint}
@@ -94,9 +94,8 @@ def show(file: Annotated[Path, typer.Argument(help="A table file.")], as_json: J
 
 
 def _options(method: str) -> list[dict[str, str]]:
-    from twinbench.options import config_class
-    from twinbench.result import option_text
-    from twinbench.task import get_task
+    from twinbench.core.options import config_class, option_text
+    from twinbench.tasks import get_task
 
     cls = registry.find_method(method).cls
     fields = config_class(cls).model_fields | get_task(cls.task).options.model_fields

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 import typer
 
 from twinbench.cli.common import DEFAULT_OUT, Json, Out, output, print_json, say
-from twinbench.errors import UserError
-from twinbench.progress import notice, progress_bar
+from twinbench.core.errors import UserError
+from twinbench.core.progress import notice, progress_bar
 
 HOST = "127.0.0.1"
 
@@ -29,7 +29,7 @@ def leaderboard(
 ) -> None:
     """Rank the stored results."""
     from twinbench.reports.leaderboard import render_boards, terminal_tables
-    from twinbench.stored import load_boards
+    from twinbench.results.stored import load_boards
 
     boards = load_boards(out, published)
     if as_json or style == "json":
@@ -50,7 +50,7 @@ def report(
 ) -> None:
     """Write the site, the figures and the papers' tables. It trains nothing."""
     from twinbench.reports.report import write_report
-    from twinbench.stored import require_runs
+    from twinbench.results.stored import require_runs
 
     runs, problems = require_runs(out)
     with progress_bar("writing the report", None):
@@ -66,7 +66,7 @@ def report(
 @app.command()
 def ui(out: Out = DEFAULT_OUT, port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
     """Serve the MLflow UI, on this machine only."""
-    from twinbench.tracking.location import Location
+    from twinbench.results.tracking.location import Location
 
     location = Location.of(out)
     if location.uri.startswith(("http:", "https:")):

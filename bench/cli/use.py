@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from twinbench.cli.common import Assignments, Dataset, Device, Json, Threads, print_json, quiet_stdout, say
-from twinbench.errors import UserError
-from twinbench.progress import notice
+from twinbench.core.errors import UserError
+from twinbench.core.progress import notice
 
 if TYPE_CHECKING:
-    from twinbench.tables.types import Table
+    from twinbench.core.table import Table
 
 app = typer.Typer()
 
@@ -41,8 +41,8 @@ def train(
     force: Annotated[bool, typer.Option("--force", help="Replace the model that is there.")] = False,
 ) -> None:
     """Fit a method on a dataset, and save it with its threshold."""
-    from twinbench import training
-    from twinbench.options import parse_assignments
+    from twinbench.core.options import parse_assignments
+    from twinbench.serving import training
 
     options = parse_assignments(assignments or [])
     trained = training.train(
@@ -63,7 +63,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Score two tables: higher is more similar."""
-    from twinbench.models import load_model, untrained_model
+    from twinbench.serving.models import load_model, untrained_model
 
     tables = _one_table(first), _one_table(second)
     with quiet_stdout():
@@ -82,7 +82,7 @@ def match(
     question: str, model: ModelFolder, method: OwnMethod = None, device: Device = "cpu", as_json: Json = False
 ) -> None:
     """Answer a question with its pattern and the nearest known question, or reject it."""
-    from twinbench.models import load_model
+    from twinbench.serving.models import load_model
 
     with quiet_stdout():
         answer = load_model(model, method, device).match(question)
@@ -108,7 +108,7 @@ def index(
     as_json: Json = False,
 ) -> None:
     """Embed a folder's tables for search; later, only what changed."""
-    from twinbench.search.update import update_index
+    from twinbench.serving.index.update import update_index
 
     with quiet_stdout():
         report = update_index(folder, index, model, method=method, device=device)
@@ -133,7 +133,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find the indexed tables nearest to one."""
-    from twinbench.search.index import TableIndex
+    from twinbench.serving.index.index import TableIndex
 
     query = _one_table(file)
     with quiet_stdout():

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
-from twinbench.files import atomic_folder
+from twinbench.core.files import atomic_folder
+from twinbench.core.state import VALUES_FILE, read_state, write_state
 from twinbench.running.job import FoldFacts, FoldOutput
-from twinbench.state import VALUES_FILE, read_state, write_state
 
 
 class FinishedFolds:

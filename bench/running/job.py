@@ -10,14 +10,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from twinbench.contracts import Context, Corpus, Method, State
-from twinbench.errors import UserError
-from twinbench.progress import progress_bar
-from twinbench.result import Environment, Record
+from twinbench.core.contracts import Context, Corpus, Method, State
+from twinbench.core.errors import UserError
+from twinbench.core.progress import progress_bar
+from twinbench.core.record import Record
+from twinbench.core.task import Fold
+from twinbench.results.record import Environment
 from twinbench.running import machine
 from twinbench.running.cost import measure_latency, watch_memory
-from twinbench.source import source_digest
-from twinbench.task import Fold, get_task
+from twinbench.running.source import source_digest
+from twinbench.tasks import get_task
 
 # A fit that took longer is kept if its latency was disturbed, so that --retime needn't repeat it.
 WORTH_KEEPING_SECONDS = 30

@@ -15,8 +15,8 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
-from twinbench.errors import UserError
-from twinbench.result import Environment
+from twinbench.core.errors import UserError
+from twinbench.results.record import Environment
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "tokenizers")
 

@@ -15,19 +15,19 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from twinbench.contracts import Config, Context, Method
-from twinbench.corpora import LoadedDataset
-from twinbench.errors import UserError, unknown
-from twinbench.hashing import digest, file_digest
-from twinbench.options import build_config, changed_options, config_class
-from twinbench.registry import DatasetReference, FoundMethod, MethodReference
-from twinbench.result import MethodRecord, Result, option_text
+from twinbench.core.contracts import Config, Context, Method
+from twinbench.core.errors import UserError, unknown
+from twinbench.core.hashing import digest, file_digest
+from twinbench.core.options import build_config, changed_options, config_class, option_text
+from twinbench.core.registry import DatasetReference, FoundMethod, MethodReference
+from twinbench.core.table import Table
+from twinbench.core.task import Fold
+from twinbench.results.record import MethodRecord, Result
+from twinbench.results.store import StoredRun, write_run
+from twinbench.running.corpora import LoadedDataset
 from twinbench.running.job import FoldOutput
 from twinbench.running.machine import library_versions
-from twinbench.source import source_digest
-from twinbench.store import StoredRun, write_run
-from twinbench.tables.types import Table
-from twinbench.task import Fold
+from twinbench.running.source import source_digest
 
 
 @dataclass(frozen=True)

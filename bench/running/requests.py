@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from twinbench import registry
-from twinbench.errors import UserError
-from twinbench.options import build_config, config_class, require_known
-from twinbench.registry import DatasetReference, FoundMethod, MethodReference
+from twinbench.core import registry
+from twinbench.core.errors import UserError
+from twinbench.core.options import build_config, config_class, require_known
+from twinbench.core.registry import DatasetReference, FoundMethod, MethodReference
 from twinbench.running.plan import Request, require_same_task
-from twinbench.task import get_task
+from twinbench.tasks import get_task
 
 MAX_SEED = 2**32 - 1
 

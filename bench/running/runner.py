@@ -11,18 +11,18 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from twinbench.contracts import Method
-from twinbench.corpora import load_dataset
-from twinbench.errors import UserError
-from twinbench.progress import notice, progress_bar
-from twinbench.registry import find_method
+from twinbench.core.contracts import Method
+from twinbench.core.errors import UserError
+from twinbench.core.progress import notice, progress_bar
+from twinbench.core.registry import find_method
+from twinbench.core.task import Fold
+from twinbench.results.store import StoredRun, read_run
+from twinbench.running.corpora import load_dataset
 from twinbench.running.finished import FinishedFolds
 from twinbench.running.job import FoldOutput, Job
 from twinbench.running.machine import resolve_device
 from twinbench.running.plan import Plan, Request
 from twinbench.running.workers import Workers, open_workers
-from twinbench.store import StoredRun, read_run
-from twinbench.task import Fold
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import cloudpickle
 from joblib import cpu_count
 from joblib.externals.loky import get_reusable_executor
 
-from twinbench.errors import UserError
-from twinbench.progress import console, notice
+from twinbench.core.errors import UserError
+from twinbench.core.progress import console, notice
 from twinbench.running.job import FoldOutput, Job
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")

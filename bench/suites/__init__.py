@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from twinbench import registry
-from twinbench.errors import UserError, unknown
+from twinbench.core import registry
+from twinbench.core.errors import UserError, unknown
 from twinbench.running.plan import Request
 from twinbench.running.requests import with_options, with_seeds, without_repeats
 

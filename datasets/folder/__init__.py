@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from twinbench.contracts import Corpus, Dataset
+from twinbench.core.contracts import Corpus, Dataset
+from twinbench.core.problems import problem
 from twinbench.datasets.folder.layout import LABEL_FILES, find_one
 from twinbench.datasets.folder.settings import read_settings
-from twinbench.datasets.readers.problems import problem
 
 
 class FolderDataset(Dataset):

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from twinbench.datasets.readers.problems import problem
+from twinbench.core.problems import problem
 from twinbench.datasets.readers.records import Record, read_records
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from twinbench.datasets.readers.problems import in_file
-from twinbench.errors import UserError
+from twinbench.core.errors import UserError
+from twinbench.core.problems import in_file
 
 LABEL_FILES = (
     *(f"{name}.{extension}" for name in ("pairs", "questions") for extension in ("csv", "tsv", "jsonl")),

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from twinbench.core.problems import problem, quoted
 from twinbench.datasets.folder.columns import is_given, loosely, one_spelling, read_rows
 from twinbench.datasets.folder.shelf import Shelf
-from twinbench.datasets.pairing import corpus_of
-from twinbench.datasets.readers.problems import problem, quoted
 from twinbench.datasets.readers.records import Record, read_number
-from twinbench.tables.types import Pair, TableCorpus
+from twinbench.datasets.tables.pairing import corpus_of
+from twinbench.tasks.tables.types import Pair, TableCorpus
 
 MIN_GROUPS = 3
 _LABELS = {

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from twinbench.core.problems import in_file, problem, quoted
 from twinbench.datasets.folder.pairs import check_usable
 from twinbench.datasets.folder.shelf import Shelf
-from twinbench.datasets.pairing import Judgments, corpus_of, pairs_from_judgments
 from twinbench.datasets.readers.limits import check_limit, check_separators
-from twinbench.datasets.readers.problems import in_file, problem, quoted
 from twinbench.datasets.readers.text import clean, read_text
-from twinbench.tables.types import TableCorpus
+from twinbench.datasets.tables.pairing import Judgments, corpus_of, pairs_from_judgments
+from twinbench.tasks.tables.types import TableCorpus
 
 MAX_PAIRS = 2_000_000
 _GRADE = re.compile(r"([-+]?\d{1,9})(\.0+)?")

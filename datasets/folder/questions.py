@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from twinbench.core.problems import in_file, on_line, problem, quoted
 from twinbench.datasets.folder.columns import is_given, loosely, one_spelling, read_rows
 from twinbench.datasets.folder.splitting import split_questions
-from twinbench.datasets.readers.problems import in_file, on_line, problem, quoted
 from twinbench.datasets.readers.records import Record
-from twinbench.patterns.types import Part, Pattern, PatternCorpus, Question
+from twinbench.tasks.patterns.types import Part, Pattern, PatternCorpus, Question
 
 _HELD_OUT_SHARE = 0.15
 _PARTS: dict[str, Part] = {

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from twinbench.contracts import DatasetCard
+from twinbench.core.contracts import DatasetCard
+from twinbench.core.errors import UserError, unknown
+from twinbench.core.problems import in_file
 from twinbench.datasets.folder.layout import find_one
-from twinbench.datasets.readers.problems import in_file
 from twinbench.datasets.readers.text import read_text
-from twinbench.errors import UserError, unknown
 
 _MAX_BYTES = 2**16
 

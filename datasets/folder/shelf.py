@@ -5,10 +5,10 @@ from collections import defaultdict
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
+from twinbench.core.problems import problem, quoted
+from twinbench.core.table import Table
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.readers.files import COLLECTION, named_tables, table_files
-from twinbench.datasets.readers.problems import problem, quoted
-from twinbench.tables.types import Table
 
 
 def _composed(name: str) -> str:

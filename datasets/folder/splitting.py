@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from twinbench.errors import UserError
-from twinbench.hashing import digest
-from twinbench.patterns.types import Part
+from twinbench.core.errors import UserError
+from twinbench.core.hashing import digest
+from twinbench.tasks.patterns.types import Part
 
 
 def split_questions(texts: Sequence[str], groups: Sequence[str], shares: Mapping[Part, float]) -> list[Part]:

@@ -7,10 +7,10 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
+from twinbench.core.errors import UserError
+from twinbench.core.problems import quoted
 from twinbench.datasets.readers.limits import check_limit
-from twinbench.datasets.readers.problems import quoted
-from twinbench.errors import UserError
-from twinbench.patterns.types import Pattern
+from twinbench.tasks.patterns.types import Pattern
 
 CONSTITUENTS = ("select", "from", "where", "group", "having", "order", "limit", "other")
 MAX_SQL_CHARACTERS = 100_000

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from twinbench.core.problems import LineError
+from twinbench.core.table import Table
 from twinbench.datasets.readers.limits import MAX_FILE_BYTES, check_cells, check_separators
-from twinbench.datasets.readers.problems import LineError
 from twinbench.datasets.readers.tidy import tidy_tables
-from twinbench.tables.types import Table
 
 SEPARATORS = (",", ";", "\t", "|")
 _NO_SEPARATOR = "\x1f"

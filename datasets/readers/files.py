@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeAlias
 
+from twinbench.core.errors import UserError
+from twinbench.core.problems import in_file, problem
+from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
 from twinbench.datasets.readers.delimited import read_delimited
 from twinbench.datasets.readers.json_lines import read_json_lines
-from twinbench.datasets.readers.problems import in_file, problem
 from twinbench.datasets.readers.text import read_bytes, read_text
 from twinbench.datasets.readers.tidy import tidy_tables
-from twinbench.errors import UserError
-from twinbench.tables.types import Table
 
 COLLECTION = "tables.jsonl"
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
 from twinbench.datasets.readers.limits import check_cells
 from twinbench.datasets.readers.text import value_text
 from twinbench.datasets.readers.tidy import tidy_tables
-from twinbench.errors import UserError
-from twinbench.tables.types import Table
 
 
 def table_from_frame(frame: pd.DataFrame, caption: str = "") -> Table:

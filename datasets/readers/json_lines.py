@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from twinbench.core.errors import UserError
+from twinbench.core.problems import LineError, on_line, quoted
+from twinbench.core.table import Table
 from twinbench.datasets.readers.limits import MAX_NESTING, check_cells, check_nesting, check_separators
-from twinbench.datasets.readers.problems import LineError, on_line, quoted
 from twinbench.datasets.readers.text import clean
 from twinbench.datasets.readers.tidy import tidy_tables
-from twinbench.errors import UserError
-from twinbench.tables.types import Table
 
 
 def _object(items: list[tuple[str, Any]]) -> dict[str, Any]:

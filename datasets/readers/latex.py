@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from twinbench.core.table import Table
 from twinbench.datasets.readers.latex_commands import CAPTION_SCOPES, CAPTIONS, RESERVED, TABULARS
 from twinbench.datasets.readers.latex_macros import Macros, strip_comments
 from twinbench.datasets.readers.latex_tabular import read_caption, read_tabular
 from twinbench.datasets.readers.latex_text import read_text
 from twinbench.datasets.readers.latex_tree import ROW_END, Cursor, Group, Node, parse
 from twinbench.datasets.readers.limits import check_cells, check_characters
-from twinbench.tables.types import Table
 
 _EDGE = re.compile(r"\\(begin|end)\s*\{([a-zA-Z]{1,40}\*?)\}")
 _BLOCKS = {*TABULARS, *CAPTION_SCOPES, "center"}

@@ -1,6 +1,6 @@
 """The most that the readers accept. docs/own-data.md lists the same figures."""
 
-from twinbench.errors import UserError
+from twinbench.core.errors import UserError
 
 MAX_FILE_BYTES = 128 * 2**20
 MAX_MARKUP_BYTES = 16 * 2**20  # parsed into a tree, which takes many times the file's size

@@ -7,10 +7,10 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
+from twinbench.core.problems import LineError, on_line
+from twinbench.core.table import Table
 from twinbench.datasets.readers.limits import MAX_MARKDOWN_CELLS, MAX_NESTING, check_limit, check_nesting
-from twinbench.datasets.readers.problems import LineError, on_line
 from twinbench.datasets.readers.tidy import tidy_tables
-from twinbench.tables.types import Table
 
 # Inline markup is the slow part, so it is parsed only where it occurs in a cell or a caption.
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2}).enable("table").disable("inline")

@@ -9,11 +9,11 @@ from typing import Any
 
 from lxml import etree
 
+from twinbench.core.problems import LineError, on_line, quoted
+from twinbench.core.table import Table
 from twinbench.datasets.readers.grid import Cell, expand_spans
 from twinbench.datasets.readers.limits import MAX_NESTING, check_cells, check_nesting, check_span
-from twinbench.datasets.readers.problems import LineError, on_line, quoted
 from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS, tidy_tables
-from twinbench.tables.types import Table
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _OWN_LINE = {"br", "break", "p", "div", "li", "list-item", "tr", "title", "caption", *_HEADINGS}

@@ -6,12 +6,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from twinbench.core.errors import UserError
+from twinbench.core.problems import parsing, quoted
+from twinbench.core.table import Table
 from twinbench.datasets.readers.limits import MAX_UNPACKED_BYTES, check_cells, check_limit
-from twinbench.datasets.readers.problems import parsing, quoted
 from twinbench.datasets.readers.text import value_text
 from twinbench.datasets.readers.tidy import tidy_tables
-from twinbench.errors import UserError
-from twinbench.tables.types import Table
 
 _BATCH_BYTES = 32 * 2**20
 _BATCH_ROWS = 4096

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from twinbench.core.errors import UserError
+from twinbench.core.problems import LineError, in_file, on_line, problem, quoted
 from twinbench.datasets.readers.delimited import SEPARATORS, numbered_rows
 from twinbench.datasets.readers.json_lines import json_text, numbered_values
 from twinbench.datasets.readers.limits import check_cells
-from twinbench.datasets.readers.problems import LineError, in_file, on_line, problem, quoted
 from twinbench.datasets.readers.text import clean, read_text
-from twinbench.errors import UserError
 
 _HEADER_SEARCH_ROWS = 50
 _HEADER_SEARCH_CHARACTERS = 200_000

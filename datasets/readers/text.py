@@ -7,9 +7,9 @@ from pathlib import Path
 
 import chardet
 
+from twinbench.core.errors import UserError
+from twinbench.core.problems import LineError, quoted
 from twinbench.datasets.readers.limits import MAX_FILE_BYTES, check_limit
-from twinbench.datasets.readers.problems import LineError, quoted
-from twinbench.errors import UserError
 
 # What spreadsheets and editors save. With rarer candidates, short files are guessed wrong more often.
 _ENCODINGS = (

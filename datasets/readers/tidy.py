@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from twinbench.core.table import Table
 from twinbench.datasets.readers.limits import check_cells, check_characters
 from twinbench.datasets.readers.text import clean
-from twinbench.tables.types import Table
 
 MAX_TITLE_ROWS = 5
 

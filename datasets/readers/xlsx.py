@@ -14,11 +14,11 @@ from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
+from twinbench.core.problems import parsing
+from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
-from twinbench.datasets.readers.problems import parsing
 from twinbench.datasets.readers.text import value_text
 from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS, tidy_tables
-from twinbench.tables.types import Table
 
 _Cells: TypeAlias = dict[tuple[int, int], str]  # by row and column; only those with text
 _PLAIN_FORMAT = re.compile(r"(?P<thousands>#,##)?(?P<digits>0+)(\.(?P<decimals>0+))?(?P<percent>%)?")

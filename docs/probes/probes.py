@@ -5,7 +5,7 @@ import numpy as np
 from twinbench.methods.tables.classifiers import Forest, Logistic
 from twinbench.methods.tables.google_fusion import GoogleFusion
 from twinbench.methods.tables.tabsim import TabSim
-from twinbench.methods.text.vector_kinds import MEAN_LENGTH, RandomVectors
+from twinbench.methods.word_vectors.vector_kinds import MEAN_LENGTH, RandomVectors
 
 
 class FusionAtHighThreshold(GoogleFusion):

@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from twinbench.arrays import Floats
-from twinbench.contracts import Config, State
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import Config, State
 from twinbench.methods.patterns.encoding import numbered
 from twinbench.methods.patterns.nearest import GroupedIndex
 from twinbench.methods.text.tokens import tokenize
-from twinbench.methods.text.vectors import WordVectors, load_word_vectors
-from twinbench.patterns.contracts import NO_MATCH, Matches, PatternMethod, Pool
+from twinbench.methods.word_vectors.vectors import WordVectors, load_word_vectors
+from twinbench.tasks.patterns.contract import NO_MATCH, Matches, PatternMethod, Pool
 
 _HAS_DIRECTION = 1
 

@@ -6,8 +6,8 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from twinbench.arrays import Floats, Ints
-from twinbench.patterns.types import Pattern
+from twinbench.core.arrays import Floats, Ints
+from twinbench.tasks.patterns.types import Pattern
 
 
 def numbered(words: Iterable[str]) -> dict[str, int]:

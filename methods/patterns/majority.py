@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twinbench.patterns.contracts import Matches, PatternMethod, Pool
+from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
 
 
 class Majority(PatternMethod):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twinbench.arrays import Floats, Ints
+from twinbench.core.arrays import Floats, Ints
 
 # On this grid, float64 sums and products of vectors shorter than 32 have no rounding error. So equal
 # distances are exactly equal, in whatever order a matrix library adds up.

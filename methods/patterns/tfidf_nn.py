@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from twinbench.contracts import Config, State
+from twinbench.core.contracts import Config, State
 from twinbench.methods.text.tfidf import HashedTfidf
-from twinbench.patterns.contracts import NO_MATCH, Matches, PatternMethod, Pool
+from twinbench.tasks.patterns.contract import NO_MATCH, Matches, PatternMethod, Pool
 
 
 class TfidfNeighbourConfig(Config):

@@ -12,12 +12,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import nn
 
-from twinbench.arrays import Floats
-from twinbench.contracts import Context, State
-from twinbench.errors import UserError
-from twinbench.files import atomic_file
-from twinbench.hashing import digest
-from twinbench.progress import notice
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import Context, State
+from twinbench.core.errors import UserError
+from twinbench.core.files import atomic_file
+from twinbench.core.hashing import digest
+from twinbench.core.progress import notice
 
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_FILE = "last-epoch.safetensors"

@@ -9,12 +9,12 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from twinbench.arrays import Floats
-from twinbench.contracts import State
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import State
 from twinbench.methods.tables.parts import cell_text, require_both_labels
 from twinbench.methods.tables.word_sums import WordVectorMethod
 from twinbench.methods.text.tfidf import HashedTfidf
-from twinbench.tables.contracts import LabelledPairs, TablePair, distinct_tables
+from twinbench.tasks.tables.contract import LabelledPairs, TablePair, distinct_tables
 
 
 class DifferenceClassifier(WordVectorMethod):

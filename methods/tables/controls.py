@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twinbench.arrays import Floats
-from twinbench.tables.contracts import LabelledPairs, TableMethod, TablePair, distinct_tables
+from twinbench.core.arrays import Floats
+from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair, distinct_tables
 
 
 class Constant(TableMethod):

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twinbench.arrays import Floats
+from twinbench.core.arrays import Floats
+from twinbench.core.table import Table
 from twinbench.methods.tables.parts import cell_text, unit_rows
 from twinbench.methods.tables.word_sums import WordVectorMethod
-from twinbench.tables.contracts import TableEmbedder
-from twinbench.tables.types import Table
+from twinbench.tasks.tables.contract import TableEmbedder
 
 
 class Cosine(WordVectorMethod, TableEmbedder):

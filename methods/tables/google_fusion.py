@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from twinbench.arrays import Floats
+from twinbench.core.arrays import Floats
 from twinbench.methods.tables.parts import mean_of_parts, unit_rows
 from twinbench.methods.tables.word_sums import WordVectorMethod
-from twinbench.tables.contracts import TablePair, distinct_tables
+from twinbench.tasks.tables.contract import TablePair, distinct_tables
 
 
 class GoogleFusion(WordVectorMethod):

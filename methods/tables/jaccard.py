@@ -5,11 +5,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from twinbench.arrays import Floats
+from twinbench.core.arrays import Floats
+from twinbench.core.table import Table
 from twinbench.methods.tables.parts import cell_text, mean_of_parts
 from twinbench.methods.text.tokens import tokenize
-from twinbench.tables.contracts import TableMethod, TablePair, distinct_tables
-from twinbench.tables.types import Table
+from twinbench.tasks.tables.contract import TableMethod, TablePair, distinct_tables
 
 _Words: TypeAlias = tuple[set[str], set[str]]  # of the caption, and of the cells
 

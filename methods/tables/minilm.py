@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from twinbench.arrays import Floats
+from twinbench.core.arrays import Floats
+from twinbench.core.table import Table
+from twinbench.methods.encoders.minilm import MiniLM
 from twinbench.methods.tables.outline import MAX_TOKENS, Outline
-from twinbench.methods.text.minilm import MiniLM
-from twinbench.tables.contracts import TableEmbedder
-from twinbench.tables.types import Table
+from twinbench.tasks.tables.contract import TableEmbedder
 
 
 class MiniLMTables(TableEmbedder):

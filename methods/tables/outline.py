@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from twinbench.tables.types import Table
+from twinbench.core.table import Table
 
 MAX_TOKENS = 128  # of any text that MiniLM reads
 _MOST_CELLS = 2000

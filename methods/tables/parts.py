@@ -6,10 +6,10 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from twinbench.arrays import Floats, Ints
-from twinbench.errors import UserError
-from twinbench.tables.contracts import LabelledPairs
-from twinbench.tables.types import Table
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
+from twinbench.tasks.tables.contract import LabelledPairs
 
 _BLOCK = 512
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from twinbench.arrays import Floats
-from twinbench.contracts import State
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import State
+from twinbench.core.table import Table
 from twinbench.methods.tables.parts import cell_text, paired_products
 from twinbench.methods.text.tfidf import HashedTfidf
-from twinbench.tables.contracts import LabelledPairs, TableMethod, TablePair, distinct_tables
-from twinbench.tables.types import Table
+from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair, distinct_tables
 
 
 class CharacterTfidf(TableMethod):

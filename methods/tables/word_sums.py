@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from twinbench.arrays import Floats
-from twinbench.contracts import Config, State
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import Config, State
 from twinbench.methods.text.tokens import tokenize
-from twinbench.methods.text.vectors import WordVectors, load_word_vectors
-from twinbench.tables.contracts import TableMethod
+from twinbench.methods.word_vectors.vectors import WordVectors, load_word_vectors
+from twinbench.tasks.tables.contract import TableMethod
 
 
 class WordVectorConfig(Config):

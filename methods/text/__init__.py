@@ -1,1 +1,1 @@
-"""Text encoders that methods of both tasks share."""
+"""Plain text: words, and tf-idf over them."""

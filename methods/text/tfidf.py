@@ -10,8 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
-from twinbench.arrays import Floats, Ints
-from twinbench.contracts import State
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.contracts import State
 from twinbench.methods.text.tokens import tokenize
 
 Unit: TypeAlias = Literal["word", "character"]

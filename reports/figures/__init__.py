@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from twinbench.leaderboard import Board
 from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.figures.series import Series
 from twinbench.reports.figures.style import Plot
 from twinbench.reports.figures.venn import PAPERS_METHODS
-from twinbench.store import StoredRun
+from twinbench.results.boards import Board
+from twinbench.results.store import StoredRun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,7 +34,7 @@ def comparison_figures(board: Board) -> dict[str, Figure]:
 
 
 def _view(task: str) -> View:
-    from twinbench.reports.views import VIEWS  # which imports this package's modules
+    from twinbench.reports.views import VIEWS
 
     return VIEWS[task]
 

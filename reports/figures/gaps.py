@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from twinbench.leaderboard import Board, Row
 from twinbench.reports.catalogue import row_label
 from twinbench.reports.figures.style import INK, headline, panels, plain
 from twinbench.reports.palette import look
 from twinbench.reports.sheets.leakage import PROTOCOLS, Comparison
+from twinbench.results.boards import Board, Row
 
 THRESHOLD_CAPTION = (
     "The paper's fixed threshold against one chosen on training data. The fixed F1 is the paper's: the "

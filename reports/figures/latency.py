@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from twinbench.leaderboard import Board, Row
 from twinbench.reports.figures.series import series_of
 from twinbench.reports.figures.style import FAINT, panels, plain, side_legend
 from twinbench.reports.sheets.boards import LATENCY_MARKS, latency_mark
 from twinbench.reports.wording import metric_title
+from twinbench.results.boards import Board, Row
 
 CAPTION = (
     "Batched, from raw text, with 95% intervals. None shown is both faster and better than one on the front."

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from twinbench.leaderboard import Board, Row
 from twinbench.reports.catalogue import Catalogue, find_row, plainest_row
 from twinbench.reports.figures import gaps, latency, questions, rejection, roc, venn
 from twinbench.reports.figures.series import Series, drawn_rows, series_of
@@ -11,6 +10,7 @@ from twinbench.reports.figures.style import Plot
 from twinbench.reports.sheets.leakage import comparisons
 from twinbench.reports.sheets.tabsim_paper import COMPETITORS, CORPORA
 from twinbench.reports.wording import slug
+from twinbench.results.boards import Board, Row
 
 _ROC, _VENN = "ROC curves (TabSim, Fig. 3)", "Shared errors (TabSim, Fig. 4)"
 

@@ -8,9 +8,9 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from twinbench.leaderboard import Row
 from twinbench.reports.figures.style import FAINT, headline, panels, plain
 from twinbench.reports.palette import MARKERS
+from twinbench.results.boards import Row
 
 SHARED_CAPTION = (
     "Test questions of one template, each with the known question that it was rightly matched to."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from twinbench.arrays import Floats
+from twinbench.core.arrays import Floats
 from twinbench.reports.figures.series import Series
 from twinbench.reports.figures.style import headline, panels, plain
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from twinbench.arrays import Floats
-from twinbench.leaderboard import Board, Row
+from twinbench.core.arrays import Floats
 from twinbench.reports.catalogue import plainest_row, row_label
 from twinbench.reports.palette import MARKERS, look
-from twinbench.result import Result
+from twinbench.results.boards import Board, Row
+from twinbench.results.record import Result
 
 MOST_SERIES = 13
 

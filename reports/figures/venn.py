@@ -8,9 +8,9 @@ from matplotlib_venn import venn2, venn3
 from matplotlib_venn.layout.venn2 import DefaultLayoutAlgorithm as TwoCircles
 from matplotlib_venn.layout.venn3 import DefaultLayoutAlgorithm as ThreeCircles
 
-from twinbench.leaderboard import Row
 from twinbench.reports.figures.style import headline, panels, plain
 from twinbench.reports.palette import look
+from twinbench.results.boards import Row
 
 PAPERS_METHODS = ("tabsim", "lr", "cosine")
 CAPTION = "Pairs judged wrongly at the fixed threshold, by each method's lowest seed. Areas are not to scale."

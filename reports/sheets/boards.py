@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from twinbench.leaderboard import Board, Row
 from twinbench.reports.catalogue import Catalogue, row_label
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
 from twinbench.reports.wording import direction, is_cost, metric_text, metric_title, percent
+from twinbench.results.boards import Board, Row
 
 LATENCY_MARKS = {
     "*": "Timed while other jobs ran, so not ranked.",

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from twinbench.leaderboard import Board, Row
 from twinbench.reports.catalogue import Catalogue, row_label
 from twinbench.reports.sheets.leakage import has_less_data
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
 from twinbench.reports.wording import percent
+from twinbench.results.boards import Board, Row
 
 _SHUFFLE_COLUMNS = ("Method", "Mean change", "Largest change", "Score spread", "Decisions changed (%)")
 _SHUFFLE_NOTES = (

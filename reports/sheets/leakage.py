@@ -3,8 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from twinbench.hashing import digest
-from twinbench.leaderboard import Board, Row
+from twinbench.core.hashing import digest
 from twinbench.reports.catalogue import (
     Catalogue,
     Options,
@@ -15,6 +14,7 @@ from twinbench.reports.catalogue import (
 )
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
 from twinbench.reports.wording import percent, points
+from twinbench.results.boards import Board, Row
 
 SAME_SIZE = {"train_size": "disjoint"}
 # Each protocol's split, and whether it trains on as few pairs as the disjoint split leaves.

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from twinbench.leaderboard import Board, Row
 from twinbench.reports import quoted
 from twinbench.reports.catalogue import Catalogue, find_row
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
 from twinbench.reports.sheets.tabsim_paper import quotation
 from twinbench.reports.wording import percent
+from twinbench.results.boards import Board, Row
 
 _METHODS = ("majority", "embeddings", "accept-all", "sps")
 _NOTES = (

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from twinbench import statistics
-from twinbench.leaderboard import Board, Row
 from twinbench.reports import quoted
 from twinbench.reports.catalogue import Catalogue, Options, find_row
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet
 from twinbench.reports.wording import percent, points
+from twinbench.results import statistics
+from twinbench.results.boards import Board, Row
 
 COMPETITORS = ("jaccard", "cosine", "google-fusion", "rf", "lr", "tabsim")
 CORPORA = {"pmc": "authors", "arxiv": "disjoint", "wikipedia": "disjoint", "tablenet": "disjoint"}

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from twinbench.contracts import DatasetCard
-from twinbench.leaderboard import Row
+from twinbench.core.contracts import DatasetCard
+from twinbench.core.options import option_text
 from twinbench.reports.catalogue import Catalogue
-from twinbench.result import option_text
+from twinbench.results.boards import Row
 
 Facts = list[tuple[str, str]]
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from twinbench.hashing import digest
+from twinbench.core.hashing import digest
 from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.mistakes import Side
 from twinbench.reports.views import VIEWS

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import jinja2
 
-from twinbench.leaderboard import Board
 from twinbench.reports.catalogue import Catalogue, Missing
 from twinbench.reports.contents import Contents
 from twinbench.reports.palette import look
@@ -15,6 +14,7 @@ from twinbench.reports.site import cards
 from twinbench.reports.site.error_browser import error_data
 from twinbench.reports.views import VIEWS
 from twinbench.reports.wording import METRIC_TITLES, direction, metric_title
+from twinbench.results.boards import Board
 
 GENERATOR = '<meta name="generator" content="twinbench">'
 

@@ -3,10 +3,10 @@ from collections import Counter
 import pytest
 
 from support.upstream import write_tar
-from twinbench.datasets.arxiv import Arxiv, ArxivDev, sources
-from twinbench.datasets.arxiv.pairs import board, dataset_family
-from twinbench.datasets.arxiv.results import Result, Results, find_table, read_results, usable_tables
-from twinbench.tables.types import Table
+from twinbench.core.table import Table
+from twinbench.datasets.tables.arxiv import Arxiv, ArxivDev, sources
+from twinbench.datasets.tables.arxiv.pairs import board, dataset_family
+from twinbench.datasets.tables.arxiv.results import Result, Results, find_table, read_results, usable_tables
 
 
 def float_of(*tabulars, caption=r"\caption{Scores}"):

@@ -2,10 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from twinbench.core.table import Table
 from twinbench.datasets import cache
 from twinbench.datasets.cache import cached
-from twinbench.datasets.demo import DemoPatterns, DemoTables
-from twinbench.tables.types import Table
+from twinbench.datasets.patterns.demo import DemoPatterns
+from twinbench.datasets.tables.demo import DemoTables
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@ from collections import Counter
 
 from sklearn.metrics import roc_auc_score
 
-from twinbench.datasets.demo import DemoPatterns, DemoTables
+from twinbench.datasets.patterns.demo import DemoPatterns
+from twinbench.datasets.tables.demo import DemoTables
 
 
 def words(table):

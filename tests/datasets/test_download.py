@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from support.upstream import serve, write_tar
+from twinbench.core.errors import UserError
 from twinbench.datasets import download
 from twinbench.datasets.download import Source, archive_members, fetch
-from twinbench.errors import UserError
 
 CONTENT = b"rivers,lakes\n" * 20_000
 

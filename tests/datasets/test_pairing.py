@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinbench.datasets.pairing import BOTH_LABELS, REPEATED, pairs_from_judgments
-from twinbench.tables.types import Pair
+from twinbench.datasets.tables.pairing import BOTH_LABELS, REPEATED, pairs_from_judgments
+from twinbench.tasks.tables.types import Pair
 
 JUDGMENTS = st.dictionaries(
     st.sampled_from("xyz"), st.dictionaries(st.sampled_from("abcde"), st.integers(0, 3))

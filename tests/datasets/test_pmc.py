@@ -4,9 +4,10 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from twinbench.datasets.pmc import Pmc, read_pmc
-from twinbench.errors import UserError
-from twinbench.tables.types import Pair, Table
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
+from twinbench.datasets.tables.pmc import Pmc, read_pmc
+from twinbench.tasks.tables.types import Pair
 
 
 def test_the_papers_counts(mirror):

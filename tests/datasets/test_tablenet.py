@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 
 from support.upstream import serve
-from twinbench.datasets import tablenet
-from twinbench.datasets.tablenet import SOURCES, TableNet
-from twinbench.errors import UserError
-from twinbench.tables.types import Pair, Table
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
+from twinbench.datasets.tables import tablenet
+from twinbench.datasets.tables.tablenet import SOURCES, TableNet
+from twinbench.tasks.tables.types import Pair
 
 LABELS, DUMP = (source.name for source in SOURCES)
 

@@ -1,6 +1,6 @@
+from twinbench.core.table import Table
+from twinbench.datasets.tables.wikipedia import Wikipedia
 from twinbench.datasets.unlabelled import unlabelled_tables, without_overlaps
-from twinbench.datasets.wikipedia import Wikipedia
-from twinbench.tables.types import Table
 
 
 def lakes(*numbers, name="Pine Lake"):

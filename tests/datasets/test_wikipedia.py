@@ -1,8 +1,8 @@
 import json
 from collections import Counter
 
-from twinbench.datasets.wikipedia import Wikipedia, WikipediaDev, board, development, read_collection
-from twinbench.tables.types import Table
+from twinbench.core.table import Table
+from twinbench.datasets.tables.wikipedia import Wikipedia, WikipediaDev, board, development, read_collection
 
 
 def test_the_board(mirror):

@@ -4,16 +4,16 @@ from collections import Counter
 import pytest
 
 from support.upstream import write_tar
-from twinbench.datasets.wikisql import WikiSql, WikiSqlCells
-from twinbench.datasets.wikisql.archive import (
+from twinbench.core.table import Table
+from twinbench.datasets.patterns.wikisql import WikiSql, WikiSqlCells
+from twinbench.datasets.patterns.wikisql.archive import (
     UNTYPED,
     read_official_splits,
     read_training_tables,
     read_typed_by_cells,
 )
-from twinbench.datasets.wikisql.sources import SOURCE, measure_archive
-from twinbench.datasets.wikisql.templates import declared_type, type_of_cells
-from twinbench.tables.types import Table
+from twinbench.datasets.patterns.wikisql.sources import SOURCE, measure_archive
+from twinbench.datasets.patterns.wikisql.templates import declared_type, type_of_cells
 
 # As upstream has it: with titles, numbers among the cells, and rows in every part.
 TABLE = {

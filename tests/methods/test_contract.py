@@ -3,7 +3,7 @@ import random
 import pytest
 
 from support.toy import Letters, Overlap
-from twinbench import registry
+from twinbench.core import registry
 from twinbench.running.requests import option_names
 from twinbench.testing import ContractViolation, check_method
 

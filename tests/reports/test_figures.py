@@ -6,13 +6,13 @@ from matplotlib.text import Text
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from support.made_up_runs import CORPUS_WORD, HOSTILE
-from twinbench.leaderboard import build_boards
 from twinbench.methods import ENTRIES
 from twinbench.reports.figures import comparison_figures, run_figures
 from twinbench.reports.figures.latency import pareto_front
 from twinbench.reports.figures.series import drawn_rows
 from twinbench.reports.figures.style import house_style, panels, plain
 from twinbench.reports.palette import look
+from twinbench.results.boards import build_boards
 
 
 def texts(artist):

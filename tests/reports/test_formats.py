@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from support.made_up_runs import HOSTILE, Maker, table_corpus
-from twinbench.leaderboard import build_boards
 from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.leaderboard import render_boards
 from twinbench.reports.sheets.escaping import LATEX_CHARACTERS
@@ -18,6 +17,7 @@ from twinbench.reports.sheets.formats import to_csv, to_latex, to_markdown
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet
 from twinbench.reports.sheets.tabsim_paper import tabsim_sheets
 from twinbench.reports.wording import one_line, slug
+from twinbench.results.boards import build_boards
 
 awkward = st.text(alphabet="ab_*`[]()<>&|\\$~#!=+-@'\",; \n\t", min_size=1, max_size=12)
 

@@ -8,10 +8,10 @@ import pytest
 from rich.console import Console
 
 from support.made_up_runs import HOSTILE, Maker, table_corpus
-from twinbench.errors import UserError
-from twinbench.leaderboard import build_boards
+from twinbench.core.errors import UserError
 from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.leaderboard import render_boards, terminal_tables
+from twinbench.results.boards import build_boards
 
 
 def printed(runs):

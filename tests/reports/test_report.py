@@ -5,9 +5,9 @@ import lxml.html
 import pytest
 
 from support.made_up_runs import HOSTILE
-from twinbench.errors import UserError
+from twinbench.core.errors import UserError
 from twinbench.reports.report import write_report
-from twinbench.store import read_runs
+from twinbench.results.store import read_runs
 
 
 def methods_shown(report):

@@ -5,7 +5,6 @@ from statistics import fmean
 import pytest
 
 from support.made_up_runs import Maker, pattern_corpus, table_corpus
-from twinbench.leaderboard import build_boards
 from twinbench.reports import quoted
 from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.sheets.diagnostics import breakdown_sheets, shuffle_sheets
@@ -13,6 +12,7 @@ from twinbench.reports.sheets.formats import to_csv
 from twinbench.reports.sheets.leakage import leakage_sheets
 from twinbench.reports.sheets.sps_paper import sps_sheets
 from twinbench.reports.sheets.tabsim_paper import tabsim_sheets
+from twinbench.results.boards import build_boards
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_a_namesake_is_not_the_papers_corpus(tmp_path):
 
 @pytest.mark.parametrize("name", quoted.FINGERPRINTS)
 def test_the_fingerprints_are_those_of_the_real_corpora(mirror, name):
-    from twinbench.registry import find_dataset
+    from twinbench.core.registry import find_dataset
 
     assert find_dataset(name).adapter.load().fingerprint == quoted.FINGERPRINTS[name]
 

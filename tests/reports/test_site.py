@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support.made_up_runs import HOSTILE
-from twinbench.leaderboard import build_boards
+from twinbench.results.boards import build_boards
 
 pytestmark = pytest.mark.browser
 

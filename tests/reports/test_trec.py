@@ -6,8 +6,8 @@ import pytest
 import pytrec_eval
 
 from support.made_up_runs import Maker, table_corpus
-from twinbench.leaderboard import build_boards
 from twinbench.reports.trec import write_trec
+from twinbench.results.boards import build_boards
 
 
 def exported(run, folder):

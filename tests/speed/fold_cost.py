@@ -5,8 +5,8 @@ import time
 from joblib.externals.loky import ProcessPoolExecutor
 
 from support.toy import InMemory
-from twinbench.corpora import load_dataset
-from twinbench.registry import find_method
+from twinbench.core.registry import find_method
+from twinbench.running.corpora import load_dataset
 from twinbench.running.cost import watch_memory
 from twinbench.running.machine import repeatable
 from twinbench.running.plan import Plan, Request

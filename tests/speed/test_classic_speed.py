@@ -8,8 +8,8 @@ google-fusion looks each distinct word up once a batch, not once for each time t
 import pytest
 
 from support.plain_tables import plain_google_fusion, plain_jaccard
-from twinbench.contracts import Config, Context
-from twinbench.datasets.arxiv import Arxiv
+from twinbench.core.contracts import Config, Context
+from twinbench.datasets.tables.arxiv import Arxiv
 from twinbench.methods.tables.google_fusion import GoogleFusion
 from twinbench.methods.tables.jaccard import Jaccard
 from twinbench.methods.tables.word_sums import WordVectorConfig

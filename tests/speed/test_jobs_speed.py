@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from support.toy import run_untracked
-from twinbench.corpora import load_dataset
+from twinbench.running.corpora import load_dataset
 from twinbench.running.runner import Settings
 
 

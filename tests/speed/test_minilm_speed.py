@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from twinbench.contracts import Context
-from twinbench.datasets.pmc import Pmc
-from twinbench.methods.text.minilm_files import REPOSITORY, REVISION
+from twinbench.core.contracts import Context
+from twinbench.datasets.tables.pmc import Pmc
+from twinbench.methods.encoders.minilm_files import REPOSITORY, REVISION
 
 
 def test_encoding_captions_and_bodies(mirror, minilm, speedup, finding):

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from speed.fold_cost import in_new_process
 
-from twinbench.corpora import load_dataset
+from twinbench.running.corpora import load_dataset
 
 
 def tenth_of_tables(corpus):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import twinbench
-from twinbench.datasets.wikisql import training_tables
-from twinbench.search.nearest import NearestVectors, write_vectors
+from twinbench.datasets.patterns.wikisql import training_tables
+from twinbench.serving.index.nearest import NearestVectors, write_vectors
 
 QUERIES = 200
 

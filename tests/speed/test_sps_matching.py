@@ -1,10 +1,10 @@
 import numpy as np
 
 from support.plain_sps import PlainSps, assert_same_matches
-from twinbench.contracts import Context
-from twinbench.datasets.wikisql import WikiSql
+from twinbench.core.contracts import Context
+from twinbench.datasets.patterns.wikisql import WikiSql
 from twinbench.methods.patterns.sps import Sps, SpsConfig
-from twinbench.patterns.contracts import Pool
+from twinbench.tasks.patterns.contract import Pool
 
 SAMPLE = 40
 

@@ -5,15 +5,15 @@ import pytest
 import torch
 from speed.plain_tabsim import PlainNetwork, plain_epoch, plain_optimiser, plain_scores
 
-from twinbench.contracts import Context
-from twinbench.datasets.pmc import Pmc
+from twinbench.core.contracts import Context
+from twinbench.datasets.tables.pmc import Pmc
 from twinbench.methods.tables.tabsim import TabSim
 from twinbench.methods.tables.tabsim.config import TabSimConfig
 from twinbench.methods.tables.tabsim.distinct import DistinctTables
 from twinbench.methods.tables.tabsim.inputs import Reader
 from twinbench.methods.tables.tabsim.rmsprop import RmsProp
 from twinbench.methods.tables.tabsim.training import train_epoch
-from twinbench.tables.contracts import LabelledPairs, distinct_tables
+from twinbench.tasks.tables.contract import LabelledPairs, distinct_tables
 
 
 @pytest.fixture

@@ -7,15 +7,17 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
-from twinbench.contracts import DatasetCard
-from twinbench.hashing import digest
-from twinbench.patterns.contracts import PatternMethod
-from twinbench.patterns.types import PatternCorpus, Question
-from twinbench.result import DatasetRecord, Environment, MethodRecord, Result, option_text
-from twinbench.store import write_run
-from twinbench.tables.contracts import TableMethod
-from twinbench.tables.types import Pair, Table, TableCorpus
-from twinbench.task import get_task
+from twinbench.core.contracts import DatasetCard
+from twinbench.core.hashing import digest
+from twinbench.core.options import option_text
+from twinbench.core.table import Table
+from twinbench.results.record import DatasetRecord, Environment, MethodRecord, Result
+from twinbench.results.store import write_run
+from twinbench.tasks import get_task
+from twinbench.tasks.patterns.contract import PatternMethod
+from twinbench.tasks.patterns.types import PatternCorpus, Question
+from twinbench.tasks.tables.contract import TableMethod
+from twinbench.tasks.tables.types import Pair, TableCorpus
 
 HOSTILE = "=1+1 <script>alert(1)</script> $x^$ 5% & _a_ [b] {c}|#\\ 東京"
 CORPUS_WORD = "Zanzibar"  # in every table and question, and nowhere else

@@ -4,11 +4,11 @@ import random
 
 import numpy as np
 
-from twinbench.contracts import Context
+from twinbench.core.contracts import Context
+from twinbench.core.table import Table
 from twinbench.methods.tables.tabsim import TabSim
 from twinbench.methods.tables.tabsim.config import SiameseConfig, TabSimConfig
-from twinbench.tables.contracts import LabelledPairs
-from twinbench.tables.types import Table
+from twinbench.tasks.tables.contract import LabelledPairs
 
 TOPICS = (
     ("river", "lake", "delta", "basin", "shore", "tide", "harbour", "flood"),

@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from twinbench.contracts import Config, Dataset, DatasetCard
+from twinbench.core.contracts import Config, Dataset, DatasetCard
+from twinbench.core.table import Table
 from twinbench.running.plan import Request
 from twinbench.running.runner import Settings, run_requests
-from twinbench.tables.contracts import TableEmbedder, TableMethod
-from twinbench.tables.types import Pair, Table, TableCorpus
+from twinbench.tasks.tables.contract import TableEmbedder, TableMethod
+from twinbench.tasks.tables.types import Pair, TableCorpus
 
 
 def random_corpus(seed=0, groups=12, hubs=3):

@@ -5,8 +5,8 @@ from typing import get_type_hints
 
 import numpy as np
 
-from twinbench.contracts import Context
-from twinbench.patterns.contracts import NO_MATCH, Pool
+from twinbench.core.contracts import Context
+from twinbench.tasks.patterns.contract import NO_MATCH, Pool
 
 OPENINGS = {"none": "which", "COUNT": "how many", "MAX": "what is the highest"}
 COMPARISONS = {"=": "of exactly", ">": "larger than", "<": "below"}

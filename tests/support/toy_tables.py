@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 
-from twinbench.tables.contracts import LabelledPairs
-from twinbench.tables.types import Table
+from twinbench.core.table import Table
+from twinbench.tasks.tables.contract import LabelledPairs
 
 TOPICS = {
     "rainfall of cities": (["City", "Rain", "Month"], "Oslo Bergen Lima Quito Cairo Perth Kyoto Porto"),

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 
-from twinbench.arrays import Floats, Ints
-from twinbench.contracts import State
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.contracts import State
 from twinbench.methods.patterns.encoding import binary_bags, numbered
 from twinbench.methods.patterns.nearest import SCORES_AT_ONCE, snap
 

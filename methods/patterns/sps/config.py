@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from twinbench.contracts import Config
+from twinbench.core.contracts import Config
 
 # A pool of this many questions or more gets the paper's sizes. A smaller one gets them in proportion.
 FULL_POOL = 30_000

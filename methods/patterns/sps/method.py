@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from twinbench.arrays import Floats, Ints
-from twinbench.contracts import State
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.contracts import State
 from twinbench.methods.patterns import training
 from twinbench.methods.patterns.encoding import Sequences, numbered, one_hot_constituents
 from twinbench.methods.patterns.nearest import GroupedIndex
@@ -17,8 +17,8 @@ from twinbench.methods.patterns.sps.clusters import LexicalClusters
 from twinbench.methods.patterns.sps.config import SpsConfig
 from twinbench.methods.patterns.sps.network import Batch, QuestionEncoder, all_pairs_loss
 from twinbench.methods.text.tokens import tokenize
-from twinbench.methods.text.vectors import WordVectors, load_word_vectors
-from twinbench.patterns.contracts import NO_MATCH, Matches, PatternMethod, Pool
+from twinbench.methods.word_vectors.vectors import WordVectors, load_word_vectors
+from twinbench.tasks.patterns.contract import NO_MATCH, Matches, PatternMethod, Pool
 
 _ENCODED_AT_ONCE = 1024
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from twinbench.arrays import Floats, Ints
+from twinbench.core.arrays import Floats, Ints
 
 _FEWEST, _MOST = 20, 1000
 

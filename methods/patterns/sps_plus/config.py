@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from twinbench.contracts import Config
+from twinbench.core.contracts import Config
 
 
 class SpsPlusConfig(Config):

@@ -8,17 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from twinbench.arrays import Floats, Ints
-from twinbench.contracts import State
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.contracts import State
 from twinbench.methods.patterns import training
 from twinbench.methods.patterns.nearest import GroupedIndex, snap
 from twinbench.methods.patterns.sps_plus.calibration import fit_temperature, held_out_count
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
 from twinbench.methods.patterns.sps_plus.network import RARE, Batch, PatternNetwork
 from twinbench.methods.patterns.sps_plus.reading import Questions
-from twinbench.methods.text.vectors import WordVectors, load_word_vectors
-from twinbench.patterns.contracts import NO_MATCH, Matches, PatternMethod, Pool
-from twinbench.patterns.types import Pattern
+from twinbench.methods.word_vectors.vectors import WordVectors, load_word_vectors
+from twinbench.tasks.patterns.contract import NO_MATCH, Matches, PatternMethod, Pool
+from twinbench.tasks.patterns.types import Pattern
 
 _ENCODED_AT_ONCE = 256
 _FEWEST_OCCURRENCES = 5  # of a word that gets a learned vector beside its pretrained one

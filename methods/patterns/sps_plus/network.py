@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from twinbench.arrays import Ints
+from twinbench.core.arrays import Ints
 from twinbench.methods.patterns.encoding import one_hot_constituents
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
 from twinbench.methods.patterns.sps_plus.reading import SHAPES, Questions
-from twinbench.patterns.types import Pattern
+from twinbench.tasks.patterns.types import Pattern
 
 RARE = 0  # the row of learned vectors that all words outside the vocabulary share
 

@@ -7,7 +7,7 @@ from math import ceil
 
 import numpy as np
 
-from twinbench.arrays import Ints
+from twinbench.core.arrays import Ints
 from twinbench.methods.patterns.encoding import Sequences
 from twinbench.methods.patterns.nearest import group_places
 from twinbench.methods.text.tokens import tokenize

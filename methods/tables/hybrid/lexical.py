@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import vstack
 
-from twinbench.arrays import Floats, Ints
-from twinbench.contracts import State
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.contracts import State
 from twinbench.methods.tables.hybrid.reading import Reading
 from twinbench.methods.tables.parts import paired_products
 from twinbench.methods.text.tfidf import HashedTfidf

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from twinbench.arrays import Bools, Floats
+from twinbench.core.arrays import Bools, Floats
 
 # A feature that hardly varies in training must not be magnified into one that decides.
 _LEAST_SPREAD = 0.02

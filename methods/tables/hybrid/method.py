@@ -10,16 +10,16 @@ import numpy as np
 from pydantic import Field
 from scipy.special import expit
 
-from twinbench.arrays import Bools, Floats, Ints
-from twinbench.contracts import State
+from twinbench.core.arrays import Bools, Floats, Ints
+from twinbench.core.contracts import State
+from twinbench.methods.encoders.minilm import MiniLM
 from twinbench.methods.tables.hybrid.lexical import Lexical
 from twinbench.methods.tables.hybrid.logistic import fit_monotone
 from twinbench.methods.tables.hybrid.reading import Reading
 from twinbench.methods.tables.hybrid.semantic import Spread, word_matches
 from twinbench.methods.tables.parts import require_both_labels
 from twinbench.methods.tables.word_sums import WordVectorConfig, WordVectorMethod
-from twinbench.methods.text.minilm import MiniLM
-from twinbench.tables.contracts import LabelledPairs, TablePair, distinct_tables
+from twinbench.tasks.tables.contract import LabelledPairs, TablePair, distinct_tables
 
 Family = Literal["names", "subject", "numbers", "embeddings", "topics", "matches"]
 Kind = Literal["lexical", "semantic"]

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinbench.arrays import Floats
-from twinbench.contracts import Context
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import Context
+from twinbench.core.table import Table
+from twinbench.methods.encoders.minilm import MiniLM
 from twinbench.methods.tables.outline import MAX_TOKENS, Outline, has_words, ranked
-from twinbench.methods.text.minilm import MiniLM
-from twinbench.tables.types import Table
 
 # Letters and digits part, so that "CIFAR10" meets "CIFAR-10".
 _WORD = re.compile(r"[^\W\d_]{2,}|\d+")

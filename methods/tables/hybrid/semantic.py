@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinbench.arrays import Floats, Ints
+from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.encoders.minilm import MiniLM
 from twinbench.methods.tables.hybrid.reading import Reading
 from twinbench.methods.tables.parts import unit_rows
-from twinbench.methods.text.minilm import MiniLM
-from twinbench.methods.text.vectors import WordVectors
+from twinbench.methods.word_vectors.vectors import WordVectors
 
 # Added to squared lengths, so that a vector at the very centre doesn't turn rounding into a direction.
 _SHORTEST = 1e-4

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from twinbench.contracts import Config
+from twinbench.core.contracts import Config
 
 CAPTION_TOKENS = 12
 CELL_TOKENS = 4

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinbench.arrays import Ints
+from twinbench.core.arrays import Ints
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinbench.arrays import Ints
+from twinbench.core.arrays import Ints
+from twinbench.core.table import Table
 from twinbench.methods.tables.tabsim.config import CAPTION_TOKENS, CELL_TOKENS, SiameseConfig
 from twinbench.methods.text.tokens import tokenize
-from twinbench.tables.types import Table
 
 
 class Vocabulary:

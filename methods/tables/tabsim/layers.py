@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from twinbench.arrays import Ints
+from twinbench.core.arrays import Ints
 from twinbench.methods.tables.tabsim.config import WIDTH
 from twinbench.methods.tables.tabsim.lstm import BiLstm, take
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from twinbench.arrays import Ints
+from twinbench.core.arrays import Ints
 
 DIRECTIONS = 2
 

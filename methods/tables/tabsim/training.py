@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from twinbench.arrays import Ints
-from twinbench.contracts import Context
+from twinbench.core.arrays import Ints
+from twinbench.core.contracts import Context
 from twinbench.methods.tables.tabsim.config import SiameseConfig
 from twinbench.methods.tables.tabsim.distinct import DistinctTables
 from twinbench.methods.tables.tabsim.lstm import take

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from support.toy import random_corpus, write_folder
-from twinbench import registry
+from twinbench.core import registry
 from twinbench.running.plan import Request
 from twinbench.suites import BUILT_IN, load_suite
 

@@ -6,12 +6,12 @@ import pytest
 
 from support import toy
 from support.toy import InMemory, Overlap, random_corpus, run_untracked, start, wait_until
-from twinbench.errors import UserError
+from twinbench.core.errors import UserError
+from twinbench.results.store import read_runs
 from twinbench.running import job
 from twinbench.running.plan import Request
 from twinbench.running.runner import Settings, run_requests
-from twinbench.store import read_runs
-from twinbench.tables.contracts import TableMethod
+from twinbench.tasks.tables.contract import TableMethod
 
 DATASET = InMemory(random_corpus())
 
@@ -55,7 +55,7 @@ def test_an_edit_to_a_method_its_helper_or_its_input_file_is_never_served_stale(
     data.write_text("1")
 
     def result_id():
-        from twinbench.source import source_digest
+        from twinbench.running.source import source_digest
 
         source_digest.cache_clear()  # as a new process would
         return run_untracked(

@@ -12,7 +12,7 @@ from joblib import cpu_count
 
 from support import toy
 from support.toy import InMemory, random_corpus, run_untracked, wait_until
-from twinbench.errors import UserError
+from twinbench.core.errors import UserError
 from twinbench.running import runner
 from twinbench.running.runner import Settings
 
@@ -36,7 +36,7 @@ def test_two_jobs_give_the_serial_scores_and_mark_the_latency(tmp_path, method, 
 def test_a_worker_with_other_code_is_refused(tmp_path, monkeypatch):
     make = runner._Runner._job
     monkeypatch.setattr(
-        runner._Runner, "_job", lambda *a: replace(make(*a), sources={"twinbench.task": "other"})
+        runner._Runner, "_job", lambda *a: replace(make(*a), sources={"twinbench.core.task": "other"})
     )
     with pytest.raises(UserError, match="same version on every worker"):
         run_untracked(tmp_path, "constant", DATASET)

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from twinbench.core.errors import UserError
 from twinbench.datasets.folder import FolderDataset
 from twinbench.datasets.folder.splitting import split_questions
 from twinbench.datasets.folder.sql import CONSTITUENTS, sql_pattern
-from twinbench.errors import UserError
 
 SHARES = {"test": 0.15, "dev": 0.15}
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from twinbench.core.errors import UserError
 from twinbench.datasets.folder import FolderDataset
-from twinbench.errors import UserError
-from twinbench.tables.types import Pair
+from twinbench.tasks.tables.types import Pair
 
 PAIRS = "query,candidate,label\na,b,1\na,c,0\nb,d,0\nc,d,1\n"
 QRELS = "q1 0 a 2\nq1 0 b 2\nq1 0 c 1\nq2 0 c 3\nq2 0 d 0\nq3 0 e 2\nq3 0 f -1\n"

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.table_files import write_csv
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
 from twinbench.datasets.readers.delimited import read_delimited
 from twinbench.datasets.readers.files import read_tables
-from twinbench.errors import UserError
-from twinbench.tables.types import Table
 
 PLAIN = [["town", "size"], ["Oslo", "7"], ["Bern", "1"]]
 

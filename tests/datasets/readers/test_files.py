@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.table_files import WRITERS
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
 from twinbench.datasets.readers.files import EXTENSIONS, named_tables, read_tables, table_files
 from twinbench.datasets.readers.frame import table_from_frame
-from twinbench.errors import UserError
-from twinbench.tables.types import Table
 
 ROWS = [
     ["Code", "Town", "Share"],

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
 from twinbench.datasets.readers.files import read_tables
 from twinbench.datasets.readers.frame import table_from_frame
 from twinbench.datasets.readers.grid import Cell, expand_spans
-from twinbench.errors import UserError
-from twinbench.tables.types import Table
 
 MERGED = Table.of([["Team", "Score", "Score"], ["Team", "home", "away"], ["Reds", "1", "2"]], "Results")
 MERGED_ROWS = (

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
 from twinbench.datasets.readers.latex import read_latex
-from twinbench.errors import UserError
-from twinbench.tables.types import Table
 
 
 def tabular(rows, name="tabular", arguments="{ll}"):

@@ -7,9 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.table_files import WRITERS, write_xlsx
+from twinbench.core.errors import UserError
 from twinbench.datasets.readers import limits
 from twinbench.datasets.readers.files import read_tables
-from twinbench.errors import UserError
 
 SHEET = "xl/worksheets/sheet1.xml"
 TEXTS = {

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from twinbench.core.errors import UserError
 from twinbench.datasets.readers.records import Record, read_number, read_records
-from twinbench.errors import UserError
 
 
 def read(tmp_path, name, text):

@@ -5,14 +5,14 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from support.toy_questions import fitted, toy_questions
-from twinbench.contracts import Context
+from twinbench.core.contracts import Context
 from twinbench.methods.patterns.embeddings import MeanEmbeddings
 from twinbench.methods.patterns.majority import Majority
 from twinbench.methods.patterns.sps import Sps
 from twinbench.methods.patterns.sps_plus import SpsPlus
 from twinbench.methods.patterns.tfidf_nn import TfidfNeighbour
 from twinbench.methods.text.tokens import tokenize
-from twinbench.patterns.contracts import NO_MATCH, Pool
+from twinbench.tasks.patterns.contract import NO_MATCH, Pool
 
 KNOWN = toy_questions(200)
 AWKWARD = ["", "?", "zzyzx qwfp", "最も高い山", "depth " * 100_000, "x" * 100_000]

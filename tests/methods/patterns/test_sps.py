@@ -10,8 +10,8 @@ from twinbench.methods.patterns.encoding import Sequences, one_hot_constituents
 from twinbench.methods.patterns.sps import AcceptAll, Sps, SpsConfig
 from twinbench.methods.patterns.sps.clusters import LexicalClusters
 from twinbench.methods.patterns.sps.network import Batch, QuestionEncoder, all_pairs_loss
-from twinbench.patterns.contracts import NO_MATCH, Pool
-from twinbench.patterns.types import pattern_distance
+from twinbench.tasks.patterns.contract import NO_MATCH, Pool
+from twinbench.tasks.patterns.types import pattern_distance
 
 KNOWN, ASKED = toy_questions(240), toy_questions(60, seed=1)
 TEXTS = [text for text, _ in ASKED]

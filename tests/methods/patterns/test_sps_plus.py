@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from support.toy_questions import correct, fitted, toy_questions
-from twinbench.contracts import Context
+from twinbench.core.contracts import Context
 from twinbench.methods.patterns.sps_plus import SpsPlus
 from twinbench.methods.patterns.sps_plus.calibration import fit_temperature, held_out_count
 from twinbench.methods.patterns.sps_plus.reading import SHAPES, Questions, form_of, read
-from twinbench.patterns.contracts import NO_MATCH, Pool
+from twinbench.tasks.patterns.contract import NO_MATCH, Pool
 
 KNOWN, ASKED = toy_questions(300), toy_questions(100, seed=1)
 TEXTS = [text for text, _ in ASKED]

@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from support.toy_questions import fitted, toy_questions
-from twinbench.contracts import Context
-from twinbench.errors import UserError
+from twinbench.core.contracts import Context
+from twinbench.core.errors import UserError
 from twinbench.methods.patterns import training
 from twinbench.methods.patterns.sps import Sps
 from twinbench.methods.patterns.sps_plus import SpsPlus

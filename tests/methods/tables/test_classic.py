@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from support.plain_tables import plain_google_fusion, plain_jaccard
 from support.toy_tables import AWKWARD, NO_PAIRS, Compass, topic_pairs
-from twinbench.contracts import Config, Context
-from twinbench.errors import UserError
+from twinbench.core.contracts import Config, Context
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
 from twinbench.methods.tables.classifiers import Forest, Logistic
 from twinbench.methods.tables.controls import Constant, Memory
 from twinbench.methods.tables.cosine import Cosine
@@ -16,8 +17,7 @@ from twinbench.methods.tables.google_fusion import GoogleFusion
 from twinbench.methods.tables.jaccard import Jaccard
 from twinbench.methods.tables.tfidf import CharacterTfidf
 from twinbench.methods.tables.word_sums import WordVectorConfig, WordVectorMethod
-from twinbench.tables.contracts import LabelledPairs
-from twinbench.tables.types import Table
+from twinbench.tasks.tables.contract import LabelledPairs
 
 texts = st.lists(st.sampled_from(["rain", "Rain,", "snow", "1.5", "雨", "-"]), max_size=3).map(" ".join)
 tables = st.builds(Table.of, st.lists(st.lists(texts, min_size=1, max_size=4), min_size=1, max_size=3), texts)

@@ -6,14 +6,14 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from support.toy_tables import AWKWARD, NO_PAIRS, shuffled, topic_pairs
-from twinbench.contracts import Context
+from twinbench.core.contracts import Context
+from twinbench.core.table import Table
 from twinbench.methods.tables.hybrid import Hybrid, HybridConfig
 from twinbench.methods.tables.hybrid.logistic import fit_monotone
 from twinbench.methods.tables.hybrid.method import Family, Kind
 from twinbench.methods.tables.hybrid.reading import Reading
 from twinbench.methods.tables.hybrid.semantic import Spread
-from twinbench.tables.contracts import LabelledPairs
-from twinbench.tables.types import Table
+from twinbench.tasks.tables.contract import LabelledPairs
 
 RESULTS = Table.of(
     [["Model", "Top-1"], ["Small models", ""], ["ResNet50", "7.50"], ["baseline", "81.25"]],

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.toy_tables import shuffled, topic_pairs
-from twinbench.contracts import Config, Context
+from twinbench.core.contracts import Config, Context
+from twinbench.core.table import Table
 from twinbench.methods.tables.minilm import MiniLMTables
 from twinbench.methods.tables.outline import Outline
-from twinbench.tables.types import Table
 
 cells = st.sampled_from(["", " Oslo", "Oslo", "Lima", "1.5", "7", "東京"]) | st.text(max_size=4)
 tables = st.builds(Table.of, st.lists(st.lists(cells, min_size=1, max_size=4), min_size=1, max_size=5), cells)

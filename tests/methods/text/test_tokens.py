@@ -1,7 +1,7 @@
 import pickle
 
+from twinbench.methods.encoders.wordpiece import WordPiece
 from twinbench.methods.text.tokens import tokenize
-from twinbench.methods.text.wordpiece import WordPiece
 
 
 def test_words_follow_the_keras_rule():

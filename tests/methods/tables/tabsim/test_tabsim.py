@@ -4,13 +4,13 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 from support.tabsim import small, topic_pairs
-from twinbench.contracts import Context
-from twinbench.errors import UserError
+from twinbench.core.contracts import Context
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
 from twinbench.methods.tables.tabsim import TabSim, TabSimC, TabSimL, network
 from twinbench.methods.tables.tabsim.network import contrastive_loss
-from twinbench.methods.text.vector_kinds import ListedVectors
-from twinbench.tables.contracts import LabelledPairs
-from twinbench.tables.types import Table
+from twinbench.methods.word_vectors.vector_kinds import ListedVectors
+from twinbench.tasks.tables.contract import LabelledPairs
 
 NOTHING = LabelledPairs([], np.zeros(0, bool))
 GRID = [["river", "gear", "lake"], ["tide", "", "bolt axle"], ["delta", "valve", "shore"]]

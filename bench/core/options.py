@@ -1,0 +1,55 @@
+"""From `--set KEY=VALUE` to typed configs."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar, get_type_hints
+
+from pydantic import ValidationError
+
+from twinbench.core.contracts import Config, Method
+from twinbench.core.errors import UserError, unknown
+
+ConfigT = TypeVar("ConfigT", bound=Config)
+
+
+def config_class(method: type[Method]) -> type[Config]:
+    declared: type[Config] = get_type_hints(method)["config"]
+    return declared
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    options = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise UserError(f"--set takes KEY=VALUE, such as --set epochs=5, not '{assignment}'.")
+        options[key.strip().replace("-", "_")] = value
+    return options
+
+
+def require_known(options: Iterable[str], known: Iterable[str], owner: str) -> None:
+    names = set(known)
+    for key in options:
+        if key not in names:
+            raise unknown(f"option of {owner}:", key, names)
+
+
+def build_config(cls: type[ConfigT], options: Mapping[str, object]) -> ConfigT:
+    """From those of `options` that the class has."""
+    own = {key: value for key, value in options.items() if key in cls.model_fields}
+    try:
+        return cls.model_validate(own)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = f"{first['loc'][0]}={own.get(str(first['loc'][0]), '')}" if first["loc"] else "s"
+        raise UserError(f"Bad option {where}: {first['msg']}.") from error
+
+
+def changed_options(config: Config) -> dict[str, Any]:
+    return config.model_dump(mode="json", exclude_defaults=True)
+
+
+def option_text(value: object) -> str:
+    """As `--set` takes it."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(option_text, value))
+    return str(value).lower() if isinstance(value, bool) or value is None else str(value)

@@ -1,0 +1,1 @@
+"""Stored results, and what is worked out from them: statistics, boards and MLflow's view."""

@@ -1,0 +1,1 @@
+"""Putting a method to use: saved models, training and the index."""

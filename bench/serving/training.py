@@ -1,0 +1,62 @@
+"""Fitting a method on a whole dataset, for use."""
+
+import shutil
+from collections.abc import Mapping
+from importlib import metadata
+from pathlib import Path
+
+from twinbench.core.contracts import Context
+from twinbench.core.files import cache_dir
+from twinbench.core.hashing import digest
+from twinbench.core.progress import progress_bar
+from twinbench.core.registry import DatasetReference, MethodReference, find_method
+from twinbench.running import machine
+from twinbench.running.corpora import load_dataset
+from twinbench.running.job import epoch_recorder
+from twinbench.running.plan import Plan
+from twinbench.running.requests import combine, with_options, with_seeds
+from twinbench.serving.models import Model, ModelRecord, require_room_for_model
+
+
+def train(
+    method: MethodReference,
+    dataset: DatasetReference,
+    folder: str | Path | None = None,
+    *,
+    options: Mapping[str, object] | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    threads: int = 1,
+    overwrite: bool = False,
+) -> Model:
+    """Fit, choose the threshold as a benchmark run would, and save to `folder` if one is given."""
+    if folder is not None:
+        require_room_for_model(Path(folder), overwrite)
+    [request] = with_seeds(with_options(combine([method], [dataset], None), options or {}), [seed])
+    plan = Plan(find_method(method), load_dataset(dataset), request, machine.resolve_device(device), threads)
+    task, corpus = plan.task, plan.dataset.corpus
+    fold = task.final_fold(corpus, plan.method.cls)
+    fitted = plan.prepared_method()
+    key = digest(plan.record.model_dump(), corpus.fingerprint, seed, plan.device, threads)
+    checkpoints = cache_dir() / "checkpoints" / key[:24]
+    with machine.repeatable(seed, threads), progress_bar(f"training {plan.record.label}", None) as advance:
+        fitted.context = Context(seed, plan.device, True, checkpoints, epoch_recorder([], advance))
+        task.fit(fitted, corpus, fold)
+        raw = task.predict(fitted, corpus, fold)
+    fitted.context = Context(seed, plan.device, use_cache=False)
+    record = ModelRecord(
+        twinbench=metadata.version("twinbench"),
+        method=plan.method.argument,
+        config=plan.config.model_dump(mode="json"),
+        seed=seed,
+        # The checkpoints outlive a target accuracy that is out of reach, so a lower one costs no new fit.
+        threshold=task.threshold(corpus, raw, plan.method.cls, plan.options),
+        dataset=plan.dataset.name,
+        fingerprint=corpus.fingerprint,
+        constituents=getattr(corpus, "constituents", ()),
+    )
+    model = Model(record, fitted, task.known_items(corpus, fold))
+    if folder is not None:
+        model.save(folder, overwrite)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    return model

@@ -1,0 +1,67 @@
+"""Accuracy under rejection. A question is accepted if its distance is below β."""
+
+import numpy as np
+
+from twinbench.core.arrays import Bools, Floats, Ints
+from twinbench.core.counts import ratio
+
+DEFAULT_COVERAGE = 0.65
+BETAS = np.round(np.linspace(0.1, 2.5, 49), 2)
+# A target met on a handful of questions is luck, not an operating point.
+FEWEST_ACCEPTED = 20
+
+
+def accuracy_by_count(correct: Bools, distances: Floats) -> Floats:
+    """Among the most confident 1, 2, ... n questions, averaged over every order of tied distances."""
+    _, level, sizes = np.unique(distances, return_inverse=True, return_counts=True)
+    expected = np.repeat(np.bincount(level, weights=correct) / sizes, sizes)
+    return ratio(expected.cumsum(), np.arange(1.0, len(expected) + 1))
+
+
+def accuracy_at(correct: Bools, distances: Floats, coverage: float | Floats) -> Floats:
+    accuracies: Floats = accuracy_by_count(correct, distances)[_count_at(len(correct), coverage) - 1]
+    return accuracies
+
+
+def aurc(correct: Bools, distances: Floats) -> float:
+    """The area under risk against coverage: lower is better."""
+    return float(1 - accuracy_by_count(correct, distances).mean())
+
+
+def at_beta(correct: Bools, distances: Floats, reachable: Bools, betas: Floats) -> dict[str, Floats]:
+    """`reachable` says whether a question of the right pattern was among those searched."""
+
+    def accepted(among: Bools) -> Floats:
+        return np.searchsorted(np.sort(distances[among]), betas).astype(float)
+
+    taken, right = accepted(np.ones_like(correct)), accepted(correct)
+    return {
+        "accuracy_accepted": ratio(right, taken),
+        "accuracy_all": right / len(correct),
+        "rejected": 1 - taken / len(correct),
+        "wrongly_rejected": (reachable.sum() - accepted(reachable)) / len(correct),
+    }
+
+
+def beta_for_coverage(distances: Floats, coverage: float = DEFAULT_COVERAGE) -> float:
+    """The smallest that accepts that share: more, where distances tie."""
+    return float(np.nextafter(np.sort(distances)[_count_at(len(distances), coverage) - 1], np.inf))
+
+
+def beta_for_accuracy(correct: Bools, distances: Floats, target: float) -> float | None:
+    """The one that accepts most while reaching the target, or None."""
+    betas, accuracies = operating_points(correct, distances)
+    enough = accuracies >= target - 1e-12
+    return float(betas[enough][-1]) if enough.any() else None
+
+
+def operating_points(correct: Bools, distances: Floats) -> tuple[Floats, Floats]:
+    """Each β that accepts enough questions to judge by, ascending, and the accuracy among them."""
+    levels, sizes = np.unique(distances, return_counts=True)
+    taken = sizes.cumsum()
+    usable = (taken >= min(FEWEST_ACCEPTED, len(correct))) & np.isfinite(levels)
+    return np.nextafter(levels[usable], np.inf), accuracy_by_count(correct, distances)[taken[usable] - 1]
+
+
+def _count_at(total: int, coverage: float | Floats) -> Ints:
+    return np.asarray(np.maximum(np.ceil(np.round(coverage * total, 9)), 1), dtype=np.int64)

@@ -1,0 +1,47 @@
+"""Labelled pairs of tables, and a corpus of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+from twinbench.core.hashing import digest
+from twinbench.core.table import Table
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A judgment on two tables, named by id."""
+
+    query: str
+    candidate: str
+    label: bool  # True is similar
+    grade: float  # the gain in NDCG: 0 is irrelevant
+    group: str  # a query, topic or task: the unit of the disjoint split and of the bootstrap
+    fold: int | None = None  # from 0, where the corpus ships folds
+
+
+@dataclass(frozen=True)
+class TableCorpus:
+    task: ClassVar[str] = "tables"
+
+    tables: Mapping[str, Table]
+    pairs: tuple[Pair, ...]
+    # What the adapter left out, counted by reason.
+    dropped: Mapping[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """By id. Two ids with one digest are the same table."""
+        return {name: table.digest for name, table in self.tables.items()}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        pairs = [astuple(pair) for pair in self.pairs]
+        judged = [
+            (query, self.digests[query], candidate, self.digests[candidate], bool(label), float(grade), *rest)
+            for query, candidate, label, grade, *rest in pairs
+        ]
+        return digest(sorted(map(digest, judged)))[:16]

@@ -1,0 +1,1 @@
+"""Text encoders: pretrained transformers that turn texts into vectors."""

@@ -1,0 +1,5 @@
+"""The built-in methods of the search task."""
+
+from twinbench.core.entry import entries_of
+
+ENTRIES = entries_of(__name__, {})

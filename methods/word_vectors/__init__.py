@@ -1,0 +1,1 @@
+"""Word vectors: distilled from an encoder, trained, random, or from a user's file."""

@@ -1,0 +1,28 @@
+"""Word vectors, by the name or path that the `vectors` option gives."""
+
+from pathlib import Path
+
+from twinbench.core.contracts import Context
+from twinbench.core.errors import UserError, unknown
+from twinbench.methods.word_vectors.distilled import distilled_vectors
+from twinbench.methods.word_vectors.skipgram import CONTEXTS, skipgram_vectors
+from twinbench.methods.word_vectors.vector_files import file_vectors
+from twinbench.methods.word_vectors.vector_kinds import RandomVectors, WordVectors
+
+__all__ = ["SOURCES", "WordVectors", "load_word_vectors"]
+
+SOURCES = ("minilm", "random", *CONTEXTS)
+
+
+def load_word_vectors(source: str, dimensions: int, context: Context) -> WordVectors:
+    """`source` is one of SOURCES, or the path of a word2vec or GloVe file, whose own size then wins."""
+    if source == "minilm":
+        return distilled_vectors(dimensions)
+    if source == "random":
+        return RandomVectors(dimensions, context.seed)
+    if source in CONTEXTS:
+        return skipgram_vectors(source, context.unlabelled_tables(), dimensions)
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise UserError(f"{unknown('word vectors', source, SOURCES)} Or give the path of a file that exists.")
+    return file_vectors(path)

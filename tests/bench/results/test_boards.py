@@ -1,0 +1,90 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from support.toy import InMemory, Overlap, random_corpus, run_untracked
+from twinbench.results.boards import build_boards
+from twinbench.results.store import read_runs
+
+DATASET = InMemory(random_corpus(groups=30))
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    out = tmp_path_factory.mktemp("board")
+    seeds = [run_untracked(out, Overlap, DATASET, seed=seed) for seed in (0, 1)]
+    return [
+        *seeds,
+        run_untracked(out, Overlap, DATASET, options={"bonus": 1}),
+        run_untracked(out, "constant", DATASET),
+    ]
+
+
+def altered(run, **changes):
+    return replace(run, result=run.result.model_copy(update=changes))
+
+
+def test_equal_methods_share_a_rank_and_seeds_share_a_row(runs):
+    [board] = build_boards(runs)
+    assert [(row.label, row.rank) for row in board.rows] == [
+        ("Overlap", 1),
+        ("Overlap (bonus=1.0)", 1),
+        ("constant", 3),
+    ]
+    top = board.rows[0]
+    assert top.command.endswith("--seed 0,1")
+    assert top.spread["fit_seconds"] == pytest.approx(
+        np.std([run.metrics["fit_seconds"] for run in runs[:2]], ddof=1)
+    )
+    for name, (low, high) in top.intervals.items():
+        assert low <= top.metrics[name] <= high
+        assert top.resampled[name][0] == pytest.approx(top.metrics[name], abs=1e-5)
+
+
+def test_other_corpora_and_other_folds_are_never_compared(runs, tmp_path):
+    others = [
+        run_untracked(tmp_path, "constant", InMemory(random_corpus(1))),
+        altered(runs[0], folds_digest="other"),
+    ]
+    assert sorted(len(board.rows) for board in build_boards([*runs, *others])) == [1, 1, 3]
+
+
+def test_seeds_of_older_code_are_not_averaged_in(runs):
+    old = altered(runs[0], method=runs[0].result.method.model_copy(update={"code": "older"}))
+    assert build_boards([old, runs[1]])[0].rows[0].seeds == [1]
+
+
+def test_latency_comes_from_undisturbed_seeds_where_there_are_any(runs):
+    slow = altered(runs[1], latency_contended=True, metrics=runs[1].metrics | {"ms_per_pair": 99.0})
+    [mixed] = build_boards([altered(runs[0], latency_contended=False), slow])[0].rows
+    assert (mixed.latency_contended, mixed.metrics["ms_per_pair"]) == (False, runs[0].metrics["ms_per_pair"])
+    assert build_boards([slow])[0].rows[0].latency_contended
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[:100], "can't be read"),
+        (lambda text: "[]", "not a JSON object"),
+        (lambda text: json.dumps(json.loads(text) | {"metrics": None}), "metrics"),
+        (lambda text: json.dumps(json.loads(text) | {"metrics": {}}), "f1"),
+        (lambda text: json.dumps(json.loads(text) | {"task": "images"}), "images"),
+        (
+            lambda text: json.dumps(json.loads(text) | {"groups": {"fold": [0], "group": [0], "counts": {}}}),
+            "counts",
+        ),
+        (lambda text: json.dumps(json.loads(text) | {"format_version": 99}), "newer twinbench"),
+    ],
+)
+def test_a_damaged_result_is_named_and_passed_over(runs, tmp_path, damage, cause):
+    for run in runs[:2]:
+        shutil.copytree(run.path, tmp_path / run.path.name)
+    file = tmp_path / runs[0].path.name / "result.json"
+    file.write_text(damage(file.read_text()))
+    found, [problem] = read_runs(tmp_path)
+    assert [run.result for run in found] == [runs[1].result]
+    assert str(file) in problem
+    assert cause in problem

@@ -1,0 +1,76 @@
+import json
+
+import pandas as pd
+import pytest
+
+from support.toy import Letters, run_untracked
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
+from twinbench.results.boards import build_boards
+from twinbench.running.external import evaluate_file, export_folds
+
+
+class SlicedLetters(Letters):
+    learns_from_labels = True
+
+
+def json_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+@pytest.fixture
+def scored(tmp_path):
+    """What another program would make of the exported folds."""
+    export_folds("demo", tmp_path / "folds")
+    tables = {
+        each["id"]: Table.of(each["rows"], each["caption"])
+        for each in json_lines(tmp_path / "folds" / "tables.jsonl")
+    }
+    folds = pd.read_csv(tmp_path / "folds" / "folds.csv")
+    assert folds.label.isna().equals(folds.role == "test")
+    pairs = [(tables[a], tables[b]) for a, b in zip(folds["query"], folds.candidate, strict=True)]
+    return folds.assign(score=Letters(None, None).score(pairs))
+
+
+@pytest.mark.parametrize("dropped", [[], ["fold"]])
+def test_outside_scores_rank_beside_the_same_method_inside(tmp_path, scored, dropped):
+    scored.drop(columns=dropped).sample(frac=1, random_state=0).to_csv(tmp_path / "scores.csv", index=False)
+    outside = evaluate_file(tmp_path / "scores.csv", "demo", "theirs", tmp_path / "out")
+    inside = run_untracked(tmp_path / "out", SlicedLetters, "demo")
+    assert outside.metrics == pytest.approx({name: inside.metrics[name] for name in outside.metrics})
+    assert [row.rank for row in build_boards([outside, inside])[0].rows] == [1, 1]
+    assert evaluate_file(tmp_path / "scores.csv", "demo", "theirs", tmp_path / "out") == outside
+
+
+@pytest.mark.parametrize(
+    ("spoil", "said"),
+    [
+        (lambda frame: frame[frame.role != "validation"], "No score for"),
+        (lambda frame: frame.assign(score="high"), "line 2"),
+        (lambda frame: frame.assign(query="t0"), "Not a pair of this corpus"),
+        (lambda frame: pd.concat([frame, frame.head(1).assign(score=9)]), "another score"),
+    ],
+)
+def test_incomplete_or_wrong_scores_are_refused(tmp_path, scored, spoil, said):
+    spoil(scored).to_csv(tmp_path / "scores.csv", index=False)
+    with pytest.raises(UserError, match=said):
+        evaluate_file(tmp_path / "scores.csv", "demo", "theirs", tmp_path / "out")
+
+
+def test_outside_matches_are_judged(tmp_path):
+    export_folds("demo-patterns", tmp_path / "folds")
+    questions = pd.DataFrame(json_lines(tmp_path / "folds" / "questions.jsonl"))
+    train = questions[questions.split == "train"].assign(pattern=lambda frame: frame.pattern.map(tuple))
+    commonest = train[train.pattern == train.pattern.mode()[0]].id.iloc[0]
+    matches = pd.DataFrame(
+        {"question": questions.id[questions.split != "train"], "nearest": commonest, "distance": 0}
+    )
+    matches.to_csv(tmp_path / "matches.csv", index=False)
+    outside = evaluate_file(tmp_path / "matches.csv", "demo-patterns", "theirs", tmp_path / "out")
+    assert (
+        outside.metrics["accuracy_all"]
+        == run_untracked(tmp_path / "out", "majority", "demo-patterns").metrics["accuracy_all"]
+    )
+    matches.assign(nearest=matches.question).to_csv(tmp_path / "matches.csv", index=False)
+    with pytest.raises(UserError, match="a train id"):
+        evaluate_file(tmp_path / "matches.csv", "demo-patterns", "theirs", tmp_path / "out")
