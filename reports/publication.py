@@ -23,7 +23,7 @@ from twinbench.results.store import StoredRun, read_runs
 
 RECORDS, FIGURES, PAGE = Path("reports/published"), Path("docs/figures"), Path("docs/leaderboard/index.html")
 BLOCKS = {
-    Path("docs/results.md"): ("boards", "paper-tables", "leakage", "shuffle", "breakdown"),
+    Path("docs/findings/results.md"): ("boards", "paper-tables", "leakage", "shuffle", "breakdown"),
     Path("README.md"): ("headline",),
 }
 

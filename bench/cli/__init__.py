@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from twinbench.cli import benchmark, data, results, use
+from twinbench.cli import benchmark, data, match, results, show, use
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (benchmark.app, data.app, results.app, use.app):
+for commands in (benchmark.app, data.app, show.app, results.app, use.app, match.app):
     app.add_typer(commands)
 
 

@@ -28,6 +28,10 @@ Assignments = Annotated[
 Device = Annotated[
     str, typer.Option(metavar="D", help="cpu, cuda, cuda:N, mps, or auto for a GPU where there is one.")
 ]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of your text files, such as cp1250. Otherwise it is guessed."),
+]
 Threads = Annotated[int, typer.Option(min=1, help="Threads a fit. A trained model depends on their number.")]
 
 # Users' text is never read as markup.

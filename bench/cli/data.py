@@ -1,17 +1,14 @@
-"""Commands that look at what there is: list, data and show."""
+"""Commands that look at what there is: list and data."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich import box
 from rich.table import Table
 
-from twinbench.cli.common import Json, output, print_json, printable, say
+from twinbench.cli.common import Json, output, print_json, say
 from twinbench.core import registry
-
-SHOWN_ROWS = 200
 
 app = typer.Typer()
 datasets = typer.Typer(help="Fetch or audit a dataset.", no_args_is_help=True)
@@ -70,27 +67,6 @@ def info(name: Name, as_json: Json = False) -> None:
         print_json(described)
     else:
         _outline(described)
-
-
-@app.command()
-def show(file: Annotated[Path, typer.Argument(help="A table file.")], as_json: Json = False) -> None:
-    """Print a file's tables as they are read."""
-    from twinbench.datasets.readers.files import read_tables
-
-    tables = read_tables(file)
-    if as_json:
-        print_json([{"caption": table.caption, "rows": table.rows} for table in tables])
-        return
-    for table in tables:
-        say(f"{table.caption or '(no caption)'}  [{len(table.rows)} rows × {len(table.header)} columns]")
-        grid = Table(box=box.SIMPLE_HEAD)
-        for cell in table.header:
-            grid.add_column(printable(cell), overflow="fold")
-        for row in table.body[:SHOWN_ROWS]:
-            grid.add_row(*map(printable, row))
-        output.print(grid)
-        if len(table.body) > SHOWN_ROWS:
-            say(f"... and {len(table.body) - SHOWN_ROWS} more rows, which --json prints.")
 
 
 def _options(method: str) -> list[dict[str, str]]:

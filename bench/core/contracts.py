@@ -56,6 +56,12 @@ class Method(ABC):
     """
 
     task: ClassVar[str]
+    # Raise it whenever the scores change: a published record of a lower version is stale.
+    version: ClassVar[int] = 1
+    # The name of the method that this is an ablation of. A board sets it under that row, unranked.
+    variant_of: ClassVar[str | None] = None
+    # Options that make another method rather than a variant, such as the choice of encoder.
+    rival_options: ClassVar[tuple[str, ...]] = ()
     # Another class that fits and predicts just as this one does, so that one fit serves both.
     same_fit_as: ClassVar[type[Method] | None] = None
     config: Config
@@ -71,6 +77,16 @@ class Method(ABC):
         method = cls(config, context)
         method._prepare_and_note()
         return method
+
+    @classmethod
+    def inputs(cls, config: Any) -> Mapping[str, str | Path] | None:
+        """What the scores depend on besides code, options and corpus, by name.
+
+        A value is the `Path` of a file or folder, which counts by its content, or a text such as a model's
+        revision. A file that an option names counts without being listed. An outside method that returns
+        None, the default, may depend on anything, so its results are never reused.
+        """
+        return None
 
     def prepare(self) -> None:  # noqa: B027
         """Load what needs no training data, such as pretrained weights. It isn't timed."""
@@ -105,6 +121,7 @@ class DatasetCard(BaseModel, frozen=True):
     licence: str
     labelled_by: str
     synthetic: bool = False
+    development: bool = False  # for designing methods: it stands in no overall standing
     caveats: tuple[str, ...] = ()
 
 

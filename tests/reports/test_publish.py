@@ -88,7 +88,7 @@ def test_a_mistake_changes_nothing(repository, results, capsys):
     before = snapshot(repository)
     assert main(["--from", "misspelt"]) == 2
     assert snapshot(repository) == before
-    page = Path("docs/results.md")
+    page = Path("docs/findings/results.md")
     page.write_text(page.read_text(encoding="utf-8").replace("<!-- /generated -->", "", 1), encoding="utf-8")
     before = snapshot(repository)
     assert main(["--from", str(results)]) == 2

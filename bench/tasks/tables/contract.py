@@ -40,6 +40,9 @@ class TableMethod(Method):
     # If so, a validation slice is held out of fit()'s training pairs, and the threshold is chosen on it.
     # If not, fit() gets the whole training fold and an empty slice.
     learns_from_labels: ClassVar[bool] = True
+    # A learner that sets this is fitted several times more, to choose its threshold on out-of-fold scores.
+    # It then learns from every training pair, and gets an empty validation slice.
+    cheap_to_fit: ClassVar[bool] = False
     # The operating point of the `fixed_` metrics: a pair is similar above it.
     fixed_threshold: ClassVar[float] = 0.5
 

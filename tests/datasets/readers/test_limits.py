@@ -102,7 +102,7 @@ def test_parquet_that_expands_too_far_is_refused(tmp_path):
 
 
 def test_the_manual_states_each_limit():
-    manual = (Path(__file__).parents[3] / "docs" / "own-data.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "reference" / "own-data.md").read_text(encoding="utf-8")
     for name, value in vars(limits).items():
         if name.startswith("MAX_"):
             assert (f"| {value // 2**20} MiB" if name.endswith("BYTES") else f"| {value:,} ") in manual, name
