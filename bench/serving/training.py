@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from twinbench.core.contracts import Context
 from twinbench.core.files import cache_dir
@@ -15,7 +16,8 @@ from twinbench.running.corpora import load_dataset
 from twinbench.running.job import epoch_recorder
 from twinbench.running.plan import Plan
 from twinbench.running.requests import combine, with_options, with_seeds
-from twinbench.serving.models import Model, ModelRecord, require_room_for_model
+from twinbench.serving.models import model_class
+from twinbench.serving.stored_model import Model, ModelRecord, require_room_for_model
 
 
 def train(
@@ -28,7 +30,7 @@ def train(
     device: str = "cpu",
     threads: int = 1,
     overwrite: bool = False,
-) -> Model:
+) -> Model[Any]:
     """Fit, choose the threshold as a benchmark run would, and save to `folder` if one is given."""
     if folder is not None:
         require_room_for_model(Path(folder), overwrite)
@@ -47,15 +49,15 @@ def train(
     record = ModelRecord(
         twinbench=metadata.version("twinbench"),
         method=plan.method.argument,
+        method_version=plan.method.cls.version,
         config=plan.config.model_dump(mode="json"),
         seed=seed,
         # The checkpoints outlive a target accuracy that is out of reach, so a lower one costs no new fit.
         threshold=task.threshold(corpus, raw, plan.method.cls, plan.options),
         dataset=plan.dataset.name,
         fingerprint=corpus.fingerprint,
-        constituents=getattr(corpus, "constituents", ()),
     )
-    model = Model(record, fitted, task.known_items(corpus, fold))
+    model = model_class(task.name).trained(record, fitted, corpus, fold)
     if folder is not None:
         model.save(folder, overwrite)
     shutil.rmtree(checkpoints, ignore_errors=True)

@@ -13,7 +13,9 @@ from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
 from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, Snapshot, index_errors
 from twinbench.serving.index.nearest import NearestVectors
-from twinbench.serving.models import Model, as_table, load_model, untrained_model
+from twinbench.serving.models import load_model, untrained_model
+from twinbench.serving.stored_model import Model
+from twinbench.serving.table_model import as_table
 from twinbench.tasks.tables.contract import TableEmbedder
 
 if TYPE_CHECKING:
@@ -37,7 +39,7 @@ def model_in(index: Path, name: str, method: MethodReference | None, device: str
 
 def embedder_for(model: Model) -> TableEmbedder:
     """The model itself, or `minilm` to find the candidates for one that only scores pairs."""
-    method = model.table_method
+    method = model.method
     return (
         method if isinstance(method, TableEmbedder) else embedder_for(untrained_model(method.context.device))
     )
@@ -70,7 +72,7 @@ class TableIndex:
             rows = self._nearest.rows(vector[0], max(k, RERANKED) if reranks else k)
             keys = self._nearest.keys[rows].tolist()
             if reranks:
-                scores = self._model.table_method.score([(table, self._catalogue.table(key)) for key in keys])
+                scores = self._model.method.score([(table, self._catalogue.table(key)) for key in keys])
             else:
                 scores = self._embedder.compare(vector, self._nearest.vectors[rows])
             hits = [

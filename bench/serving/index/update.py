@@ -21,7 +21,7 @@ from twinbench.datasets.readers.files import EXTENSIONS, named_tables, table_fil
 from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, Snapshot, index_errors
 from twinbench.serving.index.index import UNTRAINED, embedder_for, model_in
 from twinbench.serving.index.nearest import write_vectors
-from twinbench.serving.models import MODEL_FILE, read_model_record
+from twinbench.serving.stored_model import MODEL_FILE, read_model_record
 from twinbench.tasks.tables.contract import TableEmbedder
 
 # What is held before it is embedded and stored, whichever comes first.
