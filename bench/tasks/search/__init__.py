@@ -1,0 +1,1 @@
+"""The search task: which tables of a whole lake are most like this one?"""

@@ -1,0 +1,122 @@
+"""What a retriever promises."""
+
+from __future__ import annotations
+
+import tempfile
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.contracts import Method
+from twinbench.core.table import Table
+from twinbench.tasks.search.lake import Lazy, Records, batches, pack, unpacked
+
+
+class Hits(NamedTuple):
+    """The answer to one query: distinct positions in the lake, and their scores, the highest first."""
+
+    positions: Ints
+    scores: Floats
+
+    @classmethod
+    def best(cls, scores: Floats | Sequence[float], k: int, positions: Ints | None = None) -> Hits:
+        """The k highest of `scores`, which belong to `positions`, or else to the whole lake in its order."""
+        values = np.asarray(scores)
+        chosen = np.argpartition(-values, k - 1)[:k] if k < len(values) else np.arange(len(values))
+        found = chosen if positions is None else np.asarray(positions)[chosen]
+        order = np.lexsort((found, -values[chosen]))
+        return cls(found[order].astype(np.int64), values[chosen][order].astype(np.float64))
+
+
+@dataclass(frozen=True)
+class Previous:
+    """The index that a new one replaces, made by the same fitted retriever. Reusing it is optional."""
+
+    folder: Path  # read-only
+    positions: Ints  # for each table of the new index, its position in the old one, or -1
+
+
+class Retriever(Method):
+    """Indexes a lake, then returns the best tables for each query.
+
+    Define index() and search(), and fit() if there is something to learn. The boards and `twinbench index`
+    call fit(), read(), write_index() and open_index(), in that order; by default the last three keep the
+    packed tables and call index() on them. To keep an index of your own on disk, see `StoredRetriever`.
+
+    A lake is a lazy sequence: each access decodes a table, so go through it once, and don't keep it all.
+    Its order comes from content alone. No file name and no judgment ever reaches a retriever.
+    """
+
+    task = "search"
+
+    def fit(self, lake: Sequence[Table]) -> None:
+        """Learn from unlabelled tables. An index that is updated later keeps what was learned here."""
+
+    @abstractmethod
+    def index(self, lake: Sequence[Table]) -> None:
+        """Make `lake` the one that search() answers from."""
+
+    @abstractmethod
+    def search(self, queries: Sequence[Table], k: int) -> Sequence[tuple[Ints, Floats]]:
+        """For each query, the positions of at most k tables and their finite scores, the highest first.
+
+        An answer doesn't depend on the other queries. `k` may exceed the lake's size. Fewer than k hits say
+        that all other tables tie for the last rank. The caller removes copies of the query.
+        """
+
+    def read(self, tables: Sequence[Table]) -> list[bytes]:
+        """What the index needs of each table.
+
+        A reading depends on its table and on the fitted retriever alone, so that it can be kept between
+        updates, and made in another process.
+        """
+        return [pack(table) for table in tables]
+
+    def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
+        """Write the index of a lake into an empty folder, which may be moved afterwards.
+
+        `readings` is lazy, never empty, in the order of positions, and may be gone through several times.
+        Lake-wide statistics, such as idf, are made here and belong in the folder, not in state().
+        """
+        Records.write(folder, readings)
+
+    def open_index(self, folder: Path) -> None:
+        """Make what write_index() wrote the index that search() answers from. The folder is read-only."""
+        self.index(unpacked(Records(folder)))
+
+
+class StoredRetriever(Retriever):
+    """A retriever whose index is a folder of its own files, so that opening it costs next to nothing.
+
+    Define write_index(), open_index() and search(), and usually read(). state() is taken after fit() and
+    before open_index().
+    """
+
+    @abstractmethod
+    def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
+        """See `Retriever.write_index`. Stream: a million readings don't fit in memory."""
+
+    @abstractmethod
+    def open_index(self, folder: Path) -> None:
+        """See `Retriever.open_index`. Map the files rather than load them."""
+
+    def index(self, lake: Sequence[Table]) -> None:
+        """Build the index in a temporary folder, which lasts as long as this retriever."""
+        self._scratch = tempfile.TemporaryDirectory(prefix="twinbench-index-", ignore_cleanup_errors=True)
+        self.open_index(build_index(self, lake, Path(self._scratch.name)))
+
+
+def build_index(retriever: Retriever, lake: Sequence[Table], scratch: Path) -> Path:
+    """Read each table once and write the index, all under the folder `scratch`. Returns the index's folder."""
+    spooled = Records.write(
+        scratch / "readings", (reading for tables in batches(lake) for reading in retriever.read(tables))
+    )
+    folder = scratch / "index"
+    folder.mkdir()
+    retriever.write_index(Lazy(spooled.__getitem__, range(len(spooled))), folder)
+    return folder

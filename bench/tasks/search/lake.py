@@ -1,0 +1,107 @@
+"""Sequences that make an item only when it is asked for, so that no lake is ever held whole as text."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numpy as np
+
+from twinbench.core.arrays import Ints
+from twinbench.core.table import Table
+
+T = TypeVar("T")
+_CONTENT, _OFFSETS = "records.bin", "records.npy"
+
+
+def pack(table: Table) -> bytes:
+    """The table in few bytes."""
+    return zlib.compress(json.dumps([table.caption, table.rows]).encode(), 1)
+
+
+def unpack(packed: bytes) -> Table:
+    """The table that pack() was given."""
+    caption, rows = json.loads(zlib.decompress(packed))
+    return Table(caption, tuple(map(tuple, rows)))
+
+
+class Lazy(Sequence[T]):
+    """`item(position)` for each of `positions`, called on every access. A slice is as lazy."""
+
+    def __init__(self, item: Callable[[int], T], positions: Ints | Sequence[int]) -> None:
+        self._item, self._positions = item, positions
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> Lazy[T]: ...
+    def __getitem__(self, index: int | slice) -> T | Lazy[T]:
+        if isinstance(index, slice):
+            return Lazy(self._item, self._positions[index])
+        return self._item(int(self._positions[index]))
+
+    def __iter__(self) -> Iterator[T]:
+        return (self._item(int(position)) for position in self._positions)
+
+
+class Records:
+    """Byte strings in a memory-mapped file of a folder, by position. It pickles as the folder's path."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._offsets = np.load(folder / _OFFSETS, mmap_mode="r").view(np.ndarray)
+        size = int(self._offsets[-1])
+        # NumPy can't map an empty file.
+        self._content = np.memmap(folder / _CONTENT, np.uint8, "r", shape=size).data if size else b""
+
+    @classmethod
+    def write(cls, folder: Path, records: Iterable[bytes]) -> Records:
+        """Stream `records` into `folder`, which is made if need be."""
+        folder.mkdir(parents=True, exist_ok=True)
+        offsets = array("q", [0])
+        with (folder / _CONTENT).open("wb") as file:
+            for record in records:
+                offsets.append(offsets[-1] + file.write(record))
+        np.save(folder / _OFFSETS, np.asarray(offsets))
+        return cls(folder)
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, position: int) -> bytes:
+        return bytes(self._content[self._offsets[position] : self._offsets[position + 1]])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Records, (self.folder,)
+
+
+class _Unpacker:
+    def __init__(self, packed: Records | Sequence[bytes]) -> None:
+        self._packed = packed
+
+    def __call__(self, position: int) -> Table:
+        return unpack(self._packed[position])
+
+
+def unpacked(packed: Records | Sequence[bytes], positions: Ints | None = None) -> Lazy[Table]:
+    """The tables of packed records, or those at `positions`, each decoded when it is asked for."""
+    return Lazy(_Unpacker(packed), range(len(packed)) if positions is None else positions)
+
+
+def batches(items: Sequence[T], size: int = 64) -> Iterator[list[T]]:
+    """The items in order, in lists of at most `size`."""
+    for start in range(0, len(items), size):
+        yield list(items[start : start + size])
+
+
+def sample(items: Sequence[T], most: int) -> Lazy[T]:
+    """At most `most` items, evenly spaced. A lake's order is that of its digests, so this is a fair sample."""
+    count = min(most, len(items))
+    return Lazy(items.__getitem__, np.arange(count) * len(items) // max(count, 1))

@@ -1,0 +1,203 @@
+"""A lake, its queries and their judgments."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from twinbench.core.errors import UserError
+from twinbench.core.hashing import digest
+from twinbench.core.table import Table
+from twinbench.tasks.search.lake import Records, pack, unpacked
+
+NamedTables: TypeAlias = Mapping[str, Table] | Iterable[tuple[str, Table]]
+
+
+@dataclass(frozen=True)
+class Query:
+    """A query table and its judgments, all named by id. A table that isn't judged is irrelevant."""
+
+    table: str
+    grades: Mapping[str, float]  # the gain in NDCG: 0 is irrelevant
+    group: str | None = None  # the unit of the bootstrap; by default the query alone
+    ignored: frozenset[str] = frozenset()  # neither right nor wrong: taken out of every ranking
+    kind: str = ""  # scores are also shown for each kind
+
+
+@dataclass(frozen=True)
+class JudgedQuery:
+    """A query of a corpus. Tables are named by their positions in the lake."""
+
+    names: tuple[str, ...]  # several where equal queries were merged
+    record: int  # of its table, among the corpus's packed ones
+    group: str
+    kind: str
+    relevant: dict[int, float]  # the grades above 0
+    ignored: tuple[int, ...]  # with the query's own copy
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All of a corpus but its tables' text."""
+
+    records: tuple[int, ...]  # by position
+    names: tuple[tuple[str, ...], ...]  # by position; several where equal tables were merged
+    queries: tuple[JudgedQuery, ...]
+    dropped: dict[str, int]  # what was left out, counted by reason
+    fingerprint: str
+    # Rankings that other systems' authors published: {system: {query id: table ids, the best first}}.
+    quoted: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SearchCorpus:
+    """A lake with judged queries. Make one with `SearchCorpus.of`.
+
+    Equal tables are merged, and tables and queries are ordered by content, so ids decide nothing.
+    """
+
+    task: ClassVar[str] = "search"
+
+    packed: Records | Sequence[bytes]
+    contents: Contents
+
+    @classmethod
+    def of(
+        cls,
+        tables: NamedTables,
+        queries: Iterable[Query],
+        query_tables: NamedTables = (),
+        *,
+        dropped: Mapping[str, int] | None = None,
+        quoted: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
+        folder: Path | None = None,
+    ) -> SearchCorpus:
+        """Pack a lake as it streams by.
+
+        Args:
+            tables: The lake, by id: a mapping, or (id, table) pairs, which are gone through once.
+            queries: Gone through after the tables. One with no relevant table is left out and counted.
+            query_tables: The queries' own tables, by id. A query that isn't here is a table of the lake.
+            dropped: What the adapter left out, counted by reason.
+            quoted: Other systems' published rankings: {system: {query id: table ids, the best first}}.
+            folder: Where to write the packed tables. Without one they stay in memory.
+        """
+        lake: dict[str, str] = {}
+        outside: dict[str, str] = {}
+        records: dict[str, int] = {}
+
+        def distinct() -> Iterator[bytes]:
+            for source, digests in ((tables, lake), (query_tables, outside)):
+                for name, table in source.items() if isinstance(source, Mapping) else source:
+                    if name in digests:
+                        raise UserError(f"Two tables have the id '{name}'. Give each its own.")
+                    content = digests[name] = table.digest
+                    if content not in records:
+                        records[content] = len(records)
+                        yield pack(table)
+
+        packed = Records.write(folder, distinct()) if folder else list(distinct())
+        contents = _arranged(lake, outside, records, queries, dropped if dropped is not None else {})
+        rankings = {
+            system: {query: list(hits) for query, hits in run.items()}
+            for system, run in (quoted or {}).items()
+        }
+        return cls(packed, replace(contents, quoted=rankings))
+
+    @property
+    def lake(self) -> Sequence[Table]:
+        """By position, each decoded when it is asked for."""
+        return unpacked(self.packed, np.array(self.contents.records))
+
+    @property
+    def names(self) -> tuple[tuple[str, ...], ...]:
+        """The ids of the table at each position."""
+        return self.contents.names
+
+    @property
+    def queries(self) -> tuple[JudgedQuery, ...]:
+        """With their judgments, which no method may see."""
+        return self.contents.queries
+
+    @property
+    def query_tables(self) -> Sequence[Table]:
+        """In the order of `queries`, each decoded when it is asked for."""
+        return unpacked(self.packed, np.array([query.record for query in self.queries]))
+
+    @property
+    def dropped(self) -> Mapping[str, int]:
+        """What was left out, counted by reason."""
+        return self.contents.dropped
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the tables' content and the judgments. Ids don't count."""
+        return self.contents.fingerprint
+
+
+def _arranged(
+    lake: Mapping[str, str],
+    outside: Mapping[str, str],
+    records: Mapping[str, int],
+    queries: Iterable[Query],
+    dropped: Mapping[str, int],
+) -> Contents:
+    """`lake` and `outside` give each id's digest, and `records` each digest's record."""
+    positions = {content: position for position, content in enumerate(sorted(set(lake.values())))}
+    names: list[list[str]] = [[] for _ in positions]
+    for name in sorted(lake):
+        names[positions[lake[name]]].append(name)
+
+    left_out: Counter[str] = Counter()
+    judged: dict[tuple[str, str], JudgedQuery] = {}
+    for query in sorted(queries, key=lambda each: each.table):
+        content = outside.get(query.table) or lake.get(query.table)
+        _check(query, content, lake)
+        assert content is not None
+        own = {positions[content]} if content in positions else set()
+        ignored = own | {positions[lake[name]] for name in query.ignored}
+        # In rising order of grade, so that a merged table keeps its highest.
+        grades = {
+            positions[lake[name]]: float(grade)
+            for name, grade in sorted(query.grades.items(), key=lambda item: item[1])
+        }
+        relevant = {each: grades[each] for each in sorted(grades) if grades[each] > 0 and each not in ignored}
+        key = content, digest(query.kind, list(relevant.items()), sorted(ignored))
+        if not relevant:
+            left_out["queries with no relevant table"] += 1
+        elif key in judged:
+            left_out["queries that repeat another"] += 1
+            judged[key] = replace(judged[key], names=(*judged[key].names, query.table))
+        else:
+            group = query.table if query.group is None else query.group
+            judged[key] = JudgedQuery(
+                (query.table,), records[content], group, query.kind, relevant, tuple(sorted(ignored))
+            )
+    if not judged:
+        raise UserError("No query has a relevant table in the lake, other than itself. Check the judgments.")
+
+    keys = sorted(judged)
+    numbers: dict[str, int] = {}
+    groups = [numbers.setdefault(judged[key].group, len(numbers)) for key in keys]
+    return Contents(
+        records=tuple(records[content] for content in positions),
+        names=tuple(map(tuple, names)),
+        queries=tuple(judged[key] for key in keys),
+        dropped=dict(Counter(dropped) + left_out),
+        fingerprint=digest(list(positions), keys, groups)[:16],
+    )
+
+
+def _check(query: Query, content: str | None, lake: Mapping[str, str]) -> None:
+    if content is None:
+        raise UserError(f"The query '{query.table}' has no table. Add it to the lake or to the query tables.")
+    if missing := sorted(name for name in (*query.grades, *query.ignored) if name not in lake):
+        raise UserError(f"The query '{query.table}' judges '{missing[0]}', which isn't in the lake.")
+    if not all(math.isfinite(grade) for grade in query.grades.values()):
+        raise UserError(f"The query '{query.table}' has a grade that isn't a finite number.")
