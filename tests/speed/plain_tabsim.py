@@ -8,7 +8,7 @@ import copy
 import torch
 from torch import nn
 
-from twinbench.methods.tables.tabsim.encoders import AttentionEncoder, ConvolutionEncoder, LstmEncoder
+from twinbench.methods.tables.tabsim.network.tabular import AttentionEncoder, ConvolutionEncoder, LstmEncoder
 
 
 def as_torch_lstm(fast):

@@ -9,9 +9,9 @@ from twinbench.core.contracts import Context
 from twinbench.datasets.tables.pmc import Pmc
 from twinbench.methods.tables.tabsim import TabSim
 from twinbench.methods.tables.tabsim.config import TabSimConfig
-from twinbench.methods.tables.tabsim.distinct import DistinctTables
 from twinbench.methods.tables.tabsim.inputs import Reader
-from twinbench.methods.tables.tabsim.rmsprop import RmsProp
+from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
+from twinbench.methods.tables.tabsim.shortcuts.rmsprop import RmsProp
 from twinbench.methods.tables.tabsim.training import train_epoch
 from twinbench.tasks.tables.contract import LabelledPairs, distinct_tables
 

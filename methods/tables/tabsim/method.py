@@ -12,10 +12,10 @@ from twinbench.core.contracts import State
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.methods.tables.tabsim.config import MARGIN, WIDTH, WORD_DIMENSIONS, SiameseConfig, TabSimConfig
-from twinbench.methods.tables.tabsim.distinct import DistinctTables
-from twinbench.methods.tables.tabsim.encoders import AttentionEncoder, ConvolutionEncoder, LstmEncoder
 from twinbench.methods.tables.tabsim.inputs import Reader, Vocabulary
-from twinbench.methods.tables.tabsim.network import SiameseNetwork, WordRows
+from twinbench.methods.tables.tabsim.network.siamese import SiameseNetwork, WordRows
+from twinbench.methods.tables.tabsim.network.tabular import AttentionEncoder, ConvolutionEncoder, LstmEncoder
+from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
 from twinbench.methods.tables.tabsim.training import Examples, train_network
 from twinbench.methods.word_vectors.vectors import WordVectors, load_word_vectors
 from twinbench.tasks.tables.contract import LabelledPairs, TableEmbedder, distinct_tables

@@ -11,10 +11,10 @@ from torch import Tensor
 from twinbench.core.arrays import Ints
 from twinbench.core.contracts import Context
 from twinbench.methods.tables.tabsim.config import SiameseConfig
-from twinbench.methods.tables.tabsim.distinct import DistinctTables
-from twinbench.methods.tables.tabsim.lstm import take
-from twinbench.methods.tables.tabsim.network import SiameseNetwork, WordRows, contrastive_loss
-from twinbench.methods.tables.tabsim.rmsprop import RmsProp
+from twinbench.methods.tables.tabsim.network.siamese import SiameseNetwork, WordRows, contrastive_loss
+from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
+from twinbench.methods.tables.tabsim.shortcuts.lstm import take
+from twinbench.methods.tables.tabsim.shortcuts.rmsprop import RmsProp
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from speed import plain_tabsim as plain
 
 from support.tabsim import small, topic_pairs
 from twinbench.methods.tables.tabsim import TabSim, TabSimC, TabSimL
-from twinbench.methods.tables.tabsim.distinct import DistinctTables
 from twinbench.methods.tables.tabsim.inputs import Reader
-from twinbench.methods.tables.tabsim.lstm import BiLstm, Prefixes
-from twinbench.methods.tables.tabsim.network import WordRows, contrastive_loss
-from twinbench.methods.tables.tabsim.rmsprop import RmsProp
+from twinbench.methods.tables.tabsim.network.siamese import WordRows, contrastive_loss
+from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
+from twinbench.methods.tables.tabsim.shortcuts.lstm import BiLstm, Prefixes
+from twinbench.methods.tables.tabsim.shortcuts.rmsprop import RmsProp
 from twinbench.methods.tables.tabsim.training import train_epoch
 
 VARIANTS = pytest.mark.parametrize(

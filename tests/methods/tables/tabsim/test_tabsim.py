@@ -7,8 +7,9 @@ from support.tabsim import small, topic_pairs
 from twinbench.core.contracts import Context
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.methods.tables.tabsim import TabSim, TabSimC, TabSimL, network
-from twinbench.methods.tables.tabsim.network import contrastive_loss
+from twinbench.methods.tables.tabsim import TabSim, TabSimC, TabSimL
+from twinbench.methods.tables.tabsim.network import siamese as network
+from twinbench.methods.tables.tabsim.network.siamese import contrastive_loss
 from twinbench.methods.word_vectors.vector_kinds import ListedVectors
 from twinbench.tasks.tables.contract import LabelledPairs
 

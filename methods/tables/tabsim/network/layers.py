@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from twinbench.core.arrays import Ints
 from twinbench.methods.tables.tabsim.config import WIDTH
-from twinbench.methods.tables.tabsim.lstm import BiLstm, take
+from twinbench.methods.tables.tabsim.shortcuts.lstm import BiLstm, take
 
 
 def dense(inputs: int, outputs: int) -> nn.Linear:

@@ -3,9 +3,9 @@
 from torch import Tensor, nn
 
 from twinbench.methods.tables.tabsim.config import WIDTH
-from twinbench.methods.tables.tabsim.distinct import DistinctTables
-from twinbench.methods.tables.tabsim.layers import CountedBatchNorm, Pooling, SelfAttention, dense
-from twinbench.methods.tables.tabsim.lstm import BiLstm, take
+from twinbench.methods.tables.tabsim.network.layers import CountedBatchNorm, Pooling, SelfAttention, dense
+from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
+from twinbench.methods.tables.tabsim.shortcuts.lstm import BiLstm, take
 
 FILTERS = 32
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from twinbench.methods.tables.tabsim.config import MARGIN
-from twinbench.methods.tables.tabsim.distinct import DistinctTables
-from twinbench.methods.tables.tabsim.layers import TextEncoder
-from twinbench.methods.tables.tabsim.lstm import take
+from twinbench.methods.tables.tabsim.network.layers import TextEncoder
+from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
+from twinbench.methods.tables.tabsim.shortcuts.lstm import take
 
 DROPOUT = 0.1
 _CELL_SLOTS_AT_ONCE = 20_000

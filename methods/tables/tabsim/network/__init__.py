@@ -1,0 +1,1 @@
+"""The network of section III, a module for each of its parts."""

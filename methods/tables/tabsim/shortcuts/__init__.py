@@ -1,0 +1,1 @@
+"""What makes the network fast. Nothing here changes what it computes."""
