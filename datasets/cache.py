@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import sys
 from collections.abc import Callable
+from importlib import metadata
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,16 +12,18 @@ from filelock import FileLock
 from pydantic import TypeAdapter
 
 from twinbench.core.files import atomic_file, cache_dir
-from twinbench.core.hashing import digest
-from twinbench.running.source import source_digest
+from twinbench.core.hashing import digest, file_digest
 
 FORMAT = 1
 T = TypeVar("T")
 
 
 def cached(name: str, kind: type[T], prepare: Callable[[], T], *inputs: object) -> T:
-    """What `prepare` returns, reused while the code of its module and `inputs` (checksums) stay the same."""
-    key = digest(FORMAT, source_digest(prepare.__module__), inputs)
+    """What `prepare` returns, reused while the release, the file that defines it and `inputs` stay the same.
+
+    `inputs` are the checksums of the sources, and the versions of any other code that shapes the corpus.
+    """
+    key = digest(FORMAT, _code_version(prepare.__module__), inputs)
     path = cache_dir() / "corpora" / f"{name}-{key[:16]}.jsonl"
     adapter = TypeAdapter(kind)
     body = _read(path)
@@ -29,6 +33,10 @@ def cached(name: str, kind: type[T], prepare: Callable[[], T], *inputs: object) 
             # Another command may have prepared it while this one waited.
             body = _read(path) or _write(path, json.dumps(adapter.dump_python(prepare())).encode())
     return adapter.validate_python(json.loads(body))
+
+
+def _code_version(module: str) -> tuple[str, str]:
+    return metadata.version("twinbench"), file_digest(Path(sys.modules[module].__file__ or ""))
 
 
 def _seal(body: bytes) -> bytes:

@@ -1,19 +1,23 @@
 """A corpus's own files: from the mirror or from upstream, and used only once verified."""
 
+import hashlib
+import io
 import lzma
 import os
+import pickle
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NoReturn
 
 from filelock import FileLock
 
 from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_file, cache_dir
-from twinbench.core.hashing import file_digest
+from twinbench.core.hashing import digest, file_digest
 from twinbench.core.progress import progress_bar
 
 CONNECT_SECONDS = 3
@@ -42,6 +46,7 @@ class Source:
 
 
 def github_url(repository: str, commit: str, path: str) -> str:
+    """The address of one file at one commit."""
     return f"https://raw.githubusercontent.com/{repository}/{commit}/{path}"
 
 
@@ -51,6 +56,46 @@ def archive_members(archive: Path, wanted: Callable[[str], bool]) -> Iterator[tu
         for member in tar:
             if member.isfile() and wanted(member.name) and (file := tar.extractfile(member)):
                 yield member.name, file.read()
+
+
+def repository_files(archive: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
+    """The wanted files of a GitHub archive, by their paths in the repository, in the archive's order."""
+    for name, content in archive_members(archive, lambda name: wanted(name.partition("/")[2])):
+        yield name.partition("/")[2], content
+
+
+def repository_digest(archive: Path, wanted: Callable[[str], bool]) -> str:
+    """Of the wanted files alone: GitHub's archives aren't the same byte for byte from day to day."""
+    files = repository_files(archive, wanted)
+    return digest(sorted((path, hashlib.sha256(content).hexdigest()) for path, content in files))
+
+
+def github_archive(
+    dataset: str, repository: str, commit: str, wanted: Callable[[str], bool], checksum: str
+) -> Source:
+    """A repository's archive, or an extract of it as NAME.tar.xz. `checksum` is its `repository_digest`."""
+    name = repository.partition("/")[2]
+    url = f"https://codeload.github.com/{repository}/tar.gz/{commit}"
+    return Source(
+        dataset,
+        f"{name}.tar.gz",
+        url,
+        checksum,
+        lambda path: repository_digest(path, wanted),
+        (f"{name}.tar.xz",),
+    )
+
+
+def unpickle_plain(content: bytes, name: str) -> Any:
+    """Lists, dicts, texts and numbers. A pickle that names any global is refused before it can run code."""
+
+    class PlainUnpickler(pickle.Unpickler):
+        def find_class(self, module: str, attribute: str) -> NoReturn:
+            raise UserError(
+                f"{name} holds code, not plain data. Replace it with a copy that holds only data."
+            )
+
+    return PlainUnpickler(io.BytesIO(content)).load()
 
 
 def fetch(*sources: Source) -> list[Path]:

@@ -1,37 +1,76 @@
-"""A user's own folder as a dataset. docs/own-data.md describes the layouts."""
+"""A user's own folder as a dataset. docs/reference/own-data.md describes the layouts."""
 
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any, cast
 
 from twinbench.core.contracts import Corpus, Dataset
 from twinbench.core.problems import problem
-from twinbench.datasets.folder.layout import LABEL_FILES, find_one
-from twinbench.datasets.folder.settings import read_settings
+from twinbench.datasets.folder.layout import Layout, find_records
+from twinbench.datasets.folder.settings import Settings, read_settings
+from twinbench.datasets.readers.encodings import guessed_encodings, report_guesses
+
+_LABELLED = ("pairs", "qrels", "questions")
+_OTHERWISE = "lake"
 
 
 class FolderDataset(Dataset):
-    """Tables with pairs.csv or qrels.txt, or questions.csv."""
+    """A folder with pairs.csv or qrels.txt beside its tables, with questions.csv, or with a lake.
 
-    def __init__(self, path: Path | str) -> None:
-        self.path = Path(path)
-        labels = find_one(self.path, LABEL_FILES)
-        if labels is None:
-            cure = "Add pairs.csv or qrels.txt beside tables/, or add questions.csv."
-            raise problem(self.path, None, f"No file of labels in this folder. {cure}")
-        self._labels = labels
-        self._settings = read_settings(self.path)
-        self.card = self._settings.card(self.path.resolve().name)
+    Args:
+        folder: Its layout decides the task, which `task` tells without reading any table.
+        encoding: Of its text files. It overrides dataset.toml. Without either, each file's is guessed.
+    """
+
+    def __init__(self, folder: Path | str, encoding: str | None = None) -> None:
+        self.path = Path(folder)
+        self._layout_name, self._found = _recognise(self.path)
+        layout = _layout(self._layout_name)
+        settings = read_settings(self.path, layout.SETTINGS)
+        self._settings = settings.model_copy(update={"encoding": encoding or settings.encoding})
+        self.task = layout.TASK
+        self.card = settings.card(self.path.resolve().name)
 
     def load(self) -> Corpus:
-        match self._labels.stem.lower():
-            case "pairs":
-                from twinbench.datasets.folder.pairs import load_pairs
+        """The corpus. One line on standard error names the encodings that were guessed."""
+        with guessed_encodings() as guesses:
+            corpus = _layout(self._layout_name).load(self._found, self._settings)
+        report_guesses(guesses)
+        return corpus
 
-                return load_pairs(self._labels)
-            case "qrels":
-                from twinbench.datasets.folder.qrels import load_qrels
 
-                return load_qrels(self._labels, self._settings.lowest_relevant_grade)
-            case _:
-                from twinbench.datasets.folder.questions import load_questions
+def _layout(name: str) -> Layout:
+    module = import_module(f"{__name__}.{name}")
+    return cast(Layout, module if hasattr(module, "find") else _Questions)
 
-                return load_questions(self._labels, self._settings.sql_dialect)
+
+def _recognise(folder: Path) -> tuple[str, Path]:
+    found = [(name, path) for name in _LABELLED if (path := _layout(name).find(folder))]
+    if len(found) > 1:
+        raise problem(
+            folder, None, f"Holds both {found[0][1].name} and {found[1][1].name}. Keep one of them."
+        )
+    if found:
+        return found[0]
+    if find_spec(f"{__name__}.{_OTHERWISE}") and (path := _layout(_OTHERWISE).find(folder)):
+        return _OTHERWISE, path
+    cure = "Add pairs.csv or qrels.txt beside tables/, or add questions.csv."
+    raise problem(folder, None, f"No file of labels in this folder. {cure}")
+
+
+class _Questions:
+    TASK = "patterns"
+
+    class SETTINGS(Settings, frozen=True):
+        sql_dialect: str = "sqlite"
+
+    @staticmethod
+    def find(folder: Path) -> Path | None:
+        return find_records(folder, "questions")
+
+    @staticmethod
+    def load(path: Path, settings: Any) -> Corpus:
+        from twinbench.datasets.folder.questions import load_questions
+
+        return load_questions(path, settings.sql_dialect)

@@ -1,7 +1,7 @@
 """Rules for the columns of pairs.csv and questions.csv."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from twinbench.core.problems import problem
@@ -10,9 +10,15 @@ from twinbench.datasets.readers.records import Record, read_records
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
-def read_rows(path: Path, required: Sequence[str]) -> list[Record]:
+def read_rows(
+    path: Path,
+    required: Sequence[str],
+    *,
+    encoding: str | None = None,
+    aliases: Mapping[str, Sequence[str]] | None = None,
+) -> list[Record]:
     """At least one row, each with every required value."""
-    records = read_records(path, required)
+    records = read_records(path, required, encoding=encoding, aliases=aliases)
     if not records:
         raise problem(path, None, "No rows below the header. Add some.")
     for record in records:

@@ -6,11 +6,15 @@ from pathlib import Path
 
 from twinbench.core.problems import problem, quoted
 from twinbench.datasets.folder.columns import is_given, loosely, one_spelling, read_rows
+from twinbench.datasets.folder.layout import find_records
+from twinbench.datasets.folder.settings import Settings
 from twinbench.datasets.folder.shelf import Shelf
 from twinbench.datasets.readers.records import Record, read_number
 from twinbench.datasets.tables.pairing import corpus_of
 from twinbench.tasks.tables.types import Pair, TableCorpus
 
+TASK = "tables"
+SETTINGS = Settings
 MIN_GROUPS = 3
 _LABELS = {
     **dict.fromkeys(("1", "true", "yes", "similar"), True),
@@ -18,7 +22,13 @@ _LABELS = {
 }
 
 
-def load_pairs(path: Path) -> TableCorpus:
+def find(folder: Path) -> Path | None:
+    """The file of pairs, if the folder has one."""
+    return find_records(folder, "pairs")
+
+
+def load(path: Path, settings: Settings) -> TableCorpus:
+    """The pairs, with the tables that they name."""
     records = read_rows(path, ("query", "candidate", "label"))
     labels = [_label(path, record) for record in records]
     graded = is_given(path, records, "grade")

@@ -5,8 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from pydantic import Field
+
 from twinbench.core.problems import in_file, problem, quoted
+from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.pairs import check_usable
+from twinbench.datasets.folder.settings import Settings
 from twinbench.datasets.folder.shelf import Shelf
 from twinbench.datasets.readers.limits import check_limit, check_separators
 from twinbench.datasets.readers.text import clean, read_text
@@ -17,10 +21,26 @@ MAX_PAIRS = 2_000_000
 _GRADE = re.compile(r"([-+]?\d{1,9})(\.0+)?")
 
 
-def load_qrels(path: Path, lowest_relevant: int | None) -> TableCorpus:
+class QrelsSettings(Settings, frozen=True):
+    """dataset.toml beside qrels.txt."""
+
+    lowest_relevant_grade: int | None = Field(default=None, ge=1)
+
+
+TASK = "tables"
+SETTINGS = QrelsSettings
+
+
+def find(folder: Path) -> Path | None:
+    """The file of judgments, if the folder has one."""
+    return find_one(folder, ["qrels.txt"])
+
+
+def load(path: Path, settings: QrelsSettings) -> TableCorpus:
+    """The pairs that the judgments imply, with their tables."""
     shelf = Shelf(path)
     judgments = _read_judgments(path, shelf)
-    lowest_relevant = _lowest_relevant(path, judgments, lowest_relevant)
+    lowest_relevant = _lowest_relevant(path, judgments, settings.lowest_relevant_grade)
     distinct, dropped = _merge_copies(judgments, shelf.originals(), lowest_relevant)
     implied = sum(
         (len(graded) - 1) * sum(grade >= lowest_relevant for grade in graded.values())

@@ -2,8 +2,9 @@
 
 import tomllib
 from pathlib import Path
+from typing import TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from twinbench.core.contracts import DatasetCard
 from twinbench.core.errors import UserError, unknown
@@ -12,28 +13,32 @@ from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.readers.text import read_text
 
 _MAX_BYTES = 2**16
+S = TypeVar("S", bound="Settings")
 
 
 class Settings(BaseModel, frozen=True):
+    """The keys of every layout. A layout adds its own in a subclass."""
+
     description: str = ""
     source: str = "A local folder"
     licence: str = "Not stated"
     labelled_by: str = "Not stated"
     synthetic: bool = False
     caveats: tuple[str, ...] = ()
-    lowest_relevant_grade: int | None = Field(default=None, ge=1)
-    sql_dialect: str = "sqlite"  # it takes "name", `name` and [name] alike
+    encoding: str | None = None  # of the folder's text files; otherwise it is guessed for each
 
     def card(self, folder_name: str) -> DatasetCard:
+        """What reports say about the folder."""
         fields = self.model_dump(include=set(DatasetCard.model_fields))
         fields["description"] = self.description or f"The data in '{folder_name}'."
         return DatasetCard(**fields)
 
 
-def read_settings(folder: Path) -> Settings:
+def read_settings(folder: Path, kind: type[S]) -> S:
+    """The folder's dataset.toml, or the defaults if it has none."""
     path = find_one(folder, ["dataset.toml"])
     if path is None:
-        return Settings()
+        return kind()
     with in_file(path):
         try:
             typed = tomllib.loads(read_text(path, _MAX_BYTES))
@@ -41,10 +46,10 @@ def read_settings(folder: Path) -> Settings:
             raise UserError(f'Not valid TOML: {error}. Write lines such as licence = "CC0".') from error
         values = {key.lower().replace("license", "licence"): value for key, value in typed.items()}
         for key in values:
-            if key not in Settings.model_fields:
-                raise unknown("setting", key, Settings.model_fields)
+            if key not in kind.model_fields:
+                raise unknown("setting", key, kind.model_fields)
         try:
-            return Settings.model_validate(values)
+            return kind.model_validate(values)
         except ValidationError as error:
             first = error.errors()[0]
             raise UserError(f"Wrong value for {first['loc'][0]}. {first['msg']}.") from error

@@ -1,1 +1,3 @@
-"""Readers of table files. Start from `files.read_tables`; each format loads on first use."""
+"""From users' files and data frames to tables. docs/reference/files.md has the rules."""
+
+VERSION = 1  # raise it when a file reads differently: what was prepared from files is then made again

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, problem
@@ -94,12 +94,41 @@ _READERS: dict[str, Callable[[Path], _Found]] = {
 EXTENSIONS = tuple(_READERS)
 
 
-def read_tables(path: Path | str) -> list[Table]:
+SAMPLE_ROWS = 1000
+
+
+class Listing(NamedTuple):
+    """What a folder holds, at any depth, in sorted order."""
+
+    files: list[Path]
+    passed_over: dict[Path, str]  # each with the reason
+
+
+def list_folder(folder: Path, leave_out: Iterable[Path] = ()) -> Listing:
+    """The table files, and whatever else is there."""
+    return Listing(table_files(folder), {})
+
+
+def one_table(source: object, *, encoding: str | None = None, max_rows: int | None = None) -> Table:
+    """The table that a path (with `#2` or `#Sheet` for one of several), a Table or a data frame holds."""
+    if isinstance(source, Table):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        from twinbench.datasets.readers.frame import table_from_frame
+
+        return table_from_frame(source)
+    file, _, part = str(source).partition("#")
+    return read_tables(file)[int(part or 1) - 1]
+
+
+def read_tables(path: Path | str, *, encoding: str | None = None, max_rows: int | None = None) -> list[Table]:
     """A file's tables in order: at least one."""
     return [table for _, table in _read(Path(path))]
 
 
-def named_tables(path: Path, root: Path) -> dict[str, Table]:
+def named_tables(
+    path: Path, root: Path, *, encoding: str | None = None, max_rows: int | None = None
+) -> dict[str, Table]:
     """A file's tables, named by its path from `root`.
 
     Several are told apart as `name#1`, `name#2`, or as `name#id` where the file gives ids.

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -27,7 +27,13 @@ class Record:
     values: dict[str, str]  # by lower-case column name; every record of a file has every column
 
 
-def read_records(path: Path, required: Sequence[str]) -> list[Record]:
+def read_records(
+    path: Path,
+    required: Sequence[str],
+    *,
+    encoding: str | None = None,
+    aliases: Mapping[str, Sequence[str]] | None = None,
+) -> list[Record]:
     """The rows below the header, which is the first row that has every required column."""
     with in_file(path):
         text = read_text(path)

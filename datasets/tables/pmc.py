@@ -1,17 +1,14 @@
 """The TabSim paper's gold standard of biomedical tables."""
 
 import html
-import pickle
 import re
 from pathlib import Path
-from typing import NoReturn
 from urllib.parse import unquote
 
 from twinbench.core.contracts import Dataset, DatasetCard
-from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.datasets.cache import cached
-from twinbench.datasets.download import Source, fetch, github_url
+from twinbench.datasets.download import Source, fetch, github_url, unpickle_plain
 from twinbench.tasks.tables.types import Pair, TableCorpus
 
 SOURCE = Source(
@@ -25,6 +22,8 @@ _WORST_RANK = 6
 
 
 class Pmc(Dataset):
+    """The TabSim paper's pairs of tables from PubMed Central."""
+
     card = DatasetCard(
         description="Pairs of tables from PubMed Central articles: the TabSim paper's own gold standard.",
         source="Habibi, Starlinger and Leser 2020, https://github.com/Marhabibi/TabSim",
@@ -41,17 +40,13 @@ class Pmc(Dataset):
     )
 
     def load(self) -> TableCorpus:
+        """Downloaded and prepared on first use."""
         return cached("pmc", TableCorpus, lambda: read_pmc(*fetch(SOURCE)), SOURCE.checksum)
 
 
-class _PlainDataUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> NoReturn:
-        raise UserError(f"{SOURCE.name} holds code, not plain data. Replace it with {SOURCE.url}")
-
-
 def read_pmc(path: Path) -> TableCorpus:
-    with path.open("rb") as file:
-        folds = _PlainDataUnpickler(file).load()
+    """The corpus, with the authors' folds."""
+    folds = unpickle_plain(path.read_bytes(), path.name)
     tables: dict[str, Table] = {}
     pairs = []
     for fold, judgments in enumerate(folds):

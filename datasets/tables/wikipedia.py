@@ -49,21 +49,28 @@ _CARD = DatasetCard(
 
 
 class Wikipedia(Dataset):
+    """WikiTables, paired within keyword queries."""
+
     card = _CARD
 
     def load(self) -> TableCorpus:
+        """Downloaded and prepared on first use."""
         return cached("wikipedia", TableCorpus, lambda: board(*read_collection(*fetch(*SOURCES))))
 
 
 class WikipediaDev(Dataset):
+    """The keyword queries and tables that `Wikipedia` leaves out."""
+
     card = _CARD.model_copy(
         update={
+            "development": True,
             "description": "For designing methods: the keyword queries that wikipedia leaves out.",
             "caveats": (*_CARD.caveats, "Small, with fewer candidates a query: its scores are noisy."),
         }
     )
 
     def load(self) -> TableCorpus:
+        """Downloaded and prepared on first use."""
         return cached("wikipedia-dev", TableCorpus, lambda: development(*read_collection(*fetch(*SOURCES))))
 
 

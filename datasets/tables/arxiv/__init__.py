@@ -8,6 +8,7 @@ from twinbench.datasets.tables.arxiv.results import Results, read_results
 from twinbench.datasets.tables.arxiv.sources import SOURCE, listed_papers
 from twinbench.tasks.tables.types import TableCorpus
 
+_VERSION = 1  # raise it when a change to this package or to the LaTeX reader changes the corpus
 _CARD = DatasetCard(
     description="Result tables of machine-learning papers. Two are similar if they share a leaderboard.",
     source='The CLEF 2024 "SOTA?" corpus, https://github.com/jd-coderepos/sota',
@@ -23,27 +24,35 @@ _CARD = DatasetCard(
 
 
 class Arxiv(Dataset):
+    """Result tables, paired within leaderboards and tasks."""
+
     card = _CARD
 
     def load(self) -> TableCorpus:
-        return cached("arxiv", TableCorpus, lambda: board(_results()), *_inputs())
+        """Downloaded and prepared on first use."""
+        return cached("arxiv", TableCorpus, lambda: board(paper_results()), *_inputs())
 
 
 class ArxivDev(Dataset):
+    """The leaderboards and papers that `Arxiv` leaves out."""
+
     card = _CARD.model_copy(
         update={
+            "development": True,
             "description": "For designing methods: the leaderboards and papers that arxiv leaves out.",
             "caveats": (*_CARD.caveats, "It has fewer candidates a query, and shares some tasks with arxiv."),
         }
     )
 
     def load(self) -> TableCorpus:
-        return cached("arxiv-dev", TableCorpus, lambda: development(_results()), *_inputs())
+        """Downloaded and prepared on first use."""
+        return cached("arxiv-dev", TableCorpus, lambda: development(paper_results()), *_inputs())
 
 
-def _results() -> Results:
+def paper_results() -> Results:
+    """Every paper's table for each of its leaderboards."""
     return cached("arxiv-results", Results, lambda: read_results(*fetch(SOURCE)), *_inputs())
 
 
 def _inputs() -> tuple[object, ...]:
-    return SOURCE.checksum, sorted(listed_papers())
+    return _VERSION, SOURCE.checksum, sorted(listed_papers())
