@@ -20,7 +20,7 @@ from twinbench.core.progress import progress_bar
 from twinbench.methods.encoders.bert import Bert
 from twinbench.methods.encoders.embedding_cache import EmbeddingCache
 from twinbench.methods.encoders.minilm_files import REVISION, minilm_file
-from twinbench.methods.encoders.wordpiece import WordPiece
+from twinbench.methods.encoders.subwords import WordPiece
 
 DIMENSIONS = 384
 _POSITIONS = 512
@@ -50,7 +50,7 @@ class MiniLM:
     def token_ids(self, texts: Sequence[str], max_tokens: int = 256) -> list[list[int]]:
         """With the start and end marks, which count towards `max_tokens`. The network takes 512 at most."""
         pieces = self.tokenizer.split(texts, min(max_tokens, _POSITIONS) - 2)
-        return [[self.tokenizer.start, *ids, self.tokenizer.end] for ids in pieces]
+        return [[*self.tokenizer.opening, *ids, *self.tokenizer.closing] for ids in pieces]
 
     def encode(self, texts: Sequence[str], context: Context, max_tokens: int = 256) -> Floats:
         """(texts, 384), each of unit length."""

@@ -6,16 +6,21 @@ from threadpoolctl import threadpool_limits
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 from twinbench.methods.encoders.minilm_files import REVISION
-from twinbench.methods.encoders.wordpiece import WordPiece
+from twinbench.methods.encoders.subwords import WordPiece
 from twinbench.methods.word_vectors.vector_cache import Entries, cached_vectors
 from twinbench.methods.word_vectors.vector_kinds import PieceVectors, standardised
 
 
 def distilled_vectors(dimensions: int) -> PieceVectors:
+    pieces, matrix = cached_vectors("distilled", [REVISION, dimensions], lambda: _leading(dimensions))
+    return PieceVectors(WordPiece(pieces), matrix)
+
+
+def _leading(dimensions: int) -> Entries:
     pieces, components = cached_vectors("minilm", REVISION, _principal_components)
     if dimensions > components.shape[1]:
         raise UserError(f"vectors=minilm has {components.shape[1]} dimensions at most, not {dimensions}.")
-    return PieceVectors(WordPiece(pieces), standardised(components[:, :dimensions]))
+    return zip(pieces, standardised(components[:, :dimensions]), strict=True)
 
 
 def _principal_components() -> Entries:
@@ -25,7 +30,7 @@ def _principal_components() -> Entries:
     encoder = MiniLM.load()
     notice("Distilling word vectors from MiniLM. This happens once.")
     tokenizer = encoder.tokenizer
-    alone = [(tokenizer.start, piece, tokenizer.end) for piece in range(len(tokenizer.pieces))]
+    alone = [(*tokenizer.opening, piece, *tokenizer.closing) for piece in range(len(tokenizer.pieces))]
     # On the CPU whatever the device, so that the cache doesn't depend on which run filled it.
     vectors = encoder.encode_ids(alone, "cpu").astype(np.float64)
     vectors -= vectors.mean(axis=0)

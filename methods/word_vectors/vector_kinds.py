@@ -2,29 +2,35 @@
 
 from __future__ import annotations
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from twinbench.core.arrays import Floats
+from twinbench.core.arrays import Bools, Floats
 from twinbench.core.contracts import State
-from twinbench.methods.encoders.wordpiece import WordPiece
+from twinbench.methods.encoders.subwords import Subwords
+from twinbench.methods.text.scripts import other_script
+from twinbench.methods.text.spelling import group_means, noise, spelling_vectors
 
 # All vectors made here have this mean length, so that choosing among them changes meaning, not scale.
 MEAN_LENGTH = 2.5
+_SAMPLE = 1000
 
 
 def standardised(vectors: Floats) -> Floats:
+    """Centred, and scaled to a mean length of MEAN_LENGTH."""
     centred = vectors - vectors.mean(axis=0)
     return np.asarray(centred * (MEAN_LENGTH / (np.linalg.norm(centred, axis=1).mean() or 1)), np.float32)
 
 
 class WordVectors(ABC):
-    """Immutable, so copies of a method share one."""
+    """A vector for every word. Immutable, so copies of a method share one.
+
+    A word that the source can't represent gets a vector made from its characters, so that two such words are
+    alike only as far as their spelling is.
+    """
 
     dimensions: int
 
@@ -33,59 +39,77 @@ class WordVectors(ABC):
         """A new float32 array, (words, dimensions), for any words."""
 
     @abstractmethod
-    def state(self) -> State: ...
+    def state(self) -> State:
+        """All that `from_state` needs, for a saved model."""
 
     @staticmethod
     def from_state(state: State) -> WordVectors:
+        """The vectors whose `state()` this is."""
+        # Models of format 1 lack the key. They were fitted with one vector for all unknown words, and keep it
+        # for Latin words and symbols.
+        spell_unknown = state.get("spell_unknown", False)
         match state["kind"]:
             case "random":
                 return RandomVectors(state["dimensions"], state["seed"])
             case "pieces":
-                return PieceVectors(WordPiece(state["pieces"]), state["matrix"])
+                return PieceVectors(Subwords.from_state(state), state["matrix"], spell_unknown)
             case _:
-                return ListedVectors(state["words"], state["matrix"])
+                return ListedVectors(state["words"], state["matrix"], spell_unknown)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
 
 class ListedVectors(WordVectors):
-    """A word that the list lacks is all zeros."""
+    """A row for each word of a list."""
 
-    def __init__(self, words: Sequence[str], matrix: Floats) -> None:
+    def __init__(self, words: Sequence[str], matrix: Floats, spell_unknown: bool = True) -> None:
         self.dimensions = matrix.shape[1]
         self._rows = {word: row for row, word in enumerate(words)}
         self._words = words
         self._matrix = np.asarray(matrix)
+        self._spell_unknown = spell_unknown
+        self._length = float(np.linalg.norm(self._matrix[:_SAMPLE], axis=1).mean())
 
     def lookup(self, words: Sequence[str]) -> Floats:
+        """A word that the list lacks is spelt, at the length of a listed one."""
         rows = np.array([self._rows.get(word, -1) for word in words], np.int64)
-        vectors = self._matrix[rows]
-        vectors[rows < 0] = 0
-        return vectors
+        vectors, unknown = self._matrix[rows], rows < 0
+        if not self._spell_unknown:
+            vectors[unknown] = 0
+            unknown &= np.array([other_script(word) is not None for word in words], bool)
+        return _with_spelling(vectors, words, unknown, self._length)
 
     def state(self) -> State:
-        return {"kind": "listed", "words": list(self._words), "matrix": self._matrix}
+        """The words and their matrix."""
+        listed = {"words": list(self._words), "matrix": self._matrix}
+        return {"kind": "listed", **listed, "spell_unknown": self._spell_unknown}
 
 
 class PieceVectors(WordVectors):
-    """A word is the mean of its word pieces."""
+    """A row of `matrix` for each piece of an encoder's `tokenizer`."""
 
-    def __init__(self, tokenizer: WordPiece, matrix: Floats) -> None:
+    def __init__(self, tokenizer: Subwords, matrix: Floats, spell_unknown: bool = True) -> None:
         self.dimensions = matrix.shape[1]
-        self._tokenizer = tokenizer
-        self._matrix = matrix
+        self.tokenizer = tokenizer
+        self.matrix = matrix
+        self._spell_unknown = spell_unknown
 
     def lookup(self, words: Sequence[str]) -> Floats:
-        pieces = [ids or [self._tokenizer.unknown] for ids in self._tokenizer.split(words)]
-        counts = np.array([len(ids) for ids in pieces], np.int64)
-        shares = np.repeat(1 / counts, counts).astype(np.float32)
-        columns = np.array([number for ids in pieces for number in ids], np.int64)
-        means = csr_array((shares, columns, np.append(0, counts.cumsum())), (len(words), len(self._matrix)))
-        return np.asarray(means @ self._matrix)
+        """A word is the mean of its pieces. It is spelt if the encoder lacks its script or a character."""
+        ids, counts = self.tokenizer.split_words(words)
+        vectors = group_means(self.matrix, ids, counts)
+        unreadable = np.fromiter(map(self.tokenizer.lacks_script, words), bool, len(words))
+        if self._spell_unknown:
+            unreadable |= self.tokenizer.with_unknown_piece(ids, counts)
+        else:
+            vectors[counts == 0] = self.matrix[self.tokenizer.unknown[0]]
+        return _with_spelling(vectors, words, unreadable, MEAN_LENGTH)
 
     def state(self) -> State:
-        return {"kind": "pieces", "pieces": list(self._tokenizer.pieces), "matrix": self._matrix}
+        """The tokenizer and the matrix."""
+        pieces = {**self.tokenizer.state(), "matrix": self.matrix}
+        return {"kind": "pieces", **pieces, "spell_unknown": self._spell_unknown}
 
 
 class RandomVectors(WordVectors):
@@ -96,10 +120,17 @@ class RandomVectors(WordVectors):
         self._seed = seed
 
     def lookup(self, words: Sequence[str]) -> Floats:
-        keys = (f"{self._seed} {word}".encode(errors="surrogatepass") for word in words)
-        noise = b"".join(hashlib.shake_128(key).digest(2 * self.dimensions) for key in keys)
+        """Different words are unrelated, however alike their spelling."""
         scale = MEAN_LENGTH * (3 / self.dimensions) ** 0.5 / 2**15
-        return np.asarray(np.frombuffer(noise, "<i2").reshape(-1, self.dimensions) * np.float32(scale))
+        keys = (f"{self._seed} {word}" for word in words)
+        return np.asarray(noise(keys, self.dimensions) * np.float32(scale))
 
     def state(self) -> State:
+        """The size and the seed."""
         return {"kind": "random", "dimensions": self.dimensions, "seed": self._seed}
+
+
+def _with_spelling(vectors: Floats, words: Sequence[str], chosen: Bools, length: float) -> Floats:
+    rows = np.flatnonzero(chosen)
+    vectors[rows] = length * spelling_vectors([words[row] for row in rows], vectors.shape[1])
+    return vectors

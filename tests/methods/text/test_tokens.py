@@ -1,6 +1,6 @@
 import pickle
 
-from twinbench.methods.encoders.wordpiece import WordPiece
+from twinbench.methods.encoders.subwords import WordPiece
 from twinbench.methods.text.tokens import tokenize
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from twinbench.core.contracts import Context
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.methods.encoders.wordpiece import WordPiece
+from twinbench.methods.encoders.subwords import WordPiece
 from twinbench.methods.word_vectors import skipgram
 from twinbench.methods.word_vectors.skipgram import column_contexts, table_contexts
 from twinbench.methods.word_vectors.vector_cache import cached_vectors

@@ -1,0 +1,51 @@
+"""Vectors that compare words by their characters alone, for words that a model can't represent."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.text.scripts import is_wide
+
+# Shorter n-grams are mostly endings, which any two texts of a language share.
+_NGRAM = 4
+_MOST_LETTERS = 32
+_BLOCK = 4096
+
+
+def noise(keys: Iterable[str], dimensions: int) -> Ints:
+    """(keys, dimensions) of uniform 16-bit integers. A row depends on its key alone."""
+    encoded = (key.encode(errors="surrogatepass") for key in keys)
+    content = b"".join(hashlib.shake_128(key).digest(2 * dimensions) for key in encoded)
+    return np.frombuffer(content, "<i2").reshape(-1, dimensions)
+
+
+def spelling_vectors(words: Sequence[str], dimensions: int) -> Floats:
+    """Unit float32 vectors, (words, dimensions). A cosine estimates two words' share of common n-grams."""
+    vectors = np.empty((len(words), dimensions), np.float32)
+    for start in range(0, len(words), _BLOCK):
+        rows: dict[str, int] = {}
+        grams = [
+            [rows.setdefault(gram, len(rows)) for gram in _grams(word)]
+            for word in words[start : start + _BLOCK]
+        ]
+        counts = np.array([len(each) for each in grams])
+        vectors[start : start + _BLOCK] = group_means(noise(rows, dimensions), np.concatenate(grams), counts)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def group_means(matrix: Floats | Ints, rows: Ints, counts: Ints) -> Floats:
+    """The float32 mean of each run of `counts` entries of `matrix[rows]`. An empty run gives zeros."""
+    means = np.zeros((len(counts), matrix.shape[1]), np.float32)
+    starts, shares = counts.cumsum() - counts, (1 / np.maximum(counts, 1)).astype(np.float32)
+    for offset in range(counts.max(initial=0)):
+        groups = np.flatnonzero(counts > offset)
+        means[groups] += matrix[rows[starts[groups] + offset]] * shares[groups, None]
+    return means
+
+
+def _grams(word: str) -> list[str]:
+    marked = f"<{word[:_MOST_LETTERS]}>"
+    ngrams = (marked[start : start + _NGRAM] for start in range(len(marked) - _NGRAM + 1))
+    return list(dict.fromkeys([f"<{word}>", *ngrams, *filter(is_wide, marked)]))
