@@ -7,14 +7,14 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Method
 from twinbench.core.table import Table
-from twinbench.tasks.search.lake import Lazy, Records, batches, pack, unpacked
+from twinbench.tasks.search.lake import Lazy, Records, batches, unpacked
 
 
 class Hits(NamedTuple):
@@ -53,9 +53,14 @@ class Retriever(Method):
     """
 
     task = "search"
+    # If so, a larger k brings in new candidates, so a board doesn't raise it to find the end of a tie.
+    reranks: ClassVar[bool] = False
 
     def fit(self, lake: Sequence[Table]) -> None:
         """Learn from unlabelled tables. An index that is updated later keeps what was learned here."""
+
+    def require_readable(self, tables: Sequence[Table]) -> None:
+        """Raise UserError if it can't read these tables, taken as a whole. By default it reads anything."""
 
     @abstractmethod
     def index(self, lake: Sequence[Table]) -> None:
@@ -75,7 +80,7 @@ class Retriever(Method):
         A reading depends on its table and on the fitted retriever alone, so that it can be kept between
         updates, and made in another process.
         """
-        return [pack(table) for table in tables]
+        return [table.pack() for table in tables]
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
         """Write the index of a lake into an empty folder, which may be moved afterwards.
@@ -112,7 +117,7 @@ class StoredRetriever(Retriever):
 
 
 def build_index(retriever: Retriever, lake: Sequence[Table], scratch: Path) -> Path:
-    """Read each table once and write the index, all under the folder `scratch`. Returns the index's folder."""
+    """Read each table once and write the index, all under `scratch`. Returns the index's folder."""
     spooled = Records.write(
         scratch / "readings", (reading for tables in batches(lake) for reading in retriever.read(tables))
     )

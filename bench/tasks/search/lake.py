@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import zlib
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -16,17 +14,6 @@ from twinbench.core.table import Table
 
 T = TypeVar("T")
 _CONTENT, _OFFSETS = "records.bin", "records.npy"
-
-
-def pack(table: Table) -> bytes:
-    """The table in few bytes."""
-    return zlib.compress(json.dumps([table.caption, table.rows]).encode(), 1)
-
-
-def unpack(packed: bytes) -> Table:
-    """The table that pack() was given."""
-    caption, rows = json.loads(zlib.decompress(packed))
-    return Table(caption, tuple(map(tuple, rows)))
 
 
 class Lazy(Sequence[T]):
@@ -87,7 +74,7 @@ class _Unpacker:
         self._packed = packed
 
     def __call__(self, position: int) -> Table:
-        return unpack(self._packed[position])
+        return Table.unpack(self._packed[position])
 
 
 def unpacked(packed: Records | Sequence[bytes], positions: Ints | None = None) -> Lazy[Table]:
@@ -102,6 +89,6 @@ def batches(items: Sequence[T], size: int = 64) -> Iterator[list[T]]:
 
 
 def sample(items: Sequence[T], most: int) -> Lazy[T]:
-    """At most `most` items, evenly spaced. A lake's order is that of its digests, so this is a fair sample."""
+    """At most `most` items, evenly spaced. A lake is in the order of its digests, so this is fair."""
     count = min(most, len(items))
     return Lazy(items.__getitem__, np.arange(count) * len(items) // max(count, 1))

@@ -65,6 +65,10 @@ class TableRetriever(StoredRetriever, Generic[MethodT]):
         if kind.fit is not TableMethod.fit:
             self.method.fit(*training_pairs(lake, kind))
 
+    def require_readable(self, tables: Sequence[Table]) -> None:
+        """As the table method does."""
+        self.method.require_readable(tables)
+
     def state(self) -> State:
         """The table method's, so that a model trained on pairs serves as a retriever's."""
         return self.method.state()
@@ -88,7 +92,7 @@ class LexicalMethod(TableMethod):
     def similarity(self, products: Floats, left: Floats, right: Floats) -> Floats:
         """The scores of pairs, from their inner products and each side's squared lengths, all (views, pairs).
 
-        By default, the mean product. A pair that shares no feature must score lowest: the index passes it over.
+        By default, the mean product. A pair that shares no feature must score lowest: the index skips it.
         """
         return np.asarray(products.mean(axis=0))
 

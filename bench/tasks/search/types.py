@@ -14,7 +14,7 @@ import numpy as np
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
 from twinbench.core.table import Table
-from twinbench.tasks.search.lake import Records, pack, unpacked
+from twinbench.tasks.search.lake import Records, unpacked
 
 NamedTables: TypeAlias = Mapping[str, Table] | Iterable[tuple[str, Table]]
 
@@ -100,7 +100,8 @@ class SearchCorpus:
                     content = digests[name] = table.digest
                     if content not in records:
                         records[content] = len(records)
-                        yield pack(table)
+                        # A sheet's name can give the answer away, as a file's does.
+                        yield (replace(table, sheet="") if table.sheet else table).pack()
 
         packed = Records.write(folder, distinct()) if folder else list(distinct())
         contents = _arranged(lake, outside, records, queries, dropped if dropped is not None else {})

@@ -1,0 +1,84 @@
+"""Ask a retriever for a corpus's rankings. It sees the query tables, and nothing else of the queries."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
+from twinbench.tasks.search.contract import Hits, Retriever
+from twinbench.tasks.search.lake import batches
+from twinbench.tasks.search.metrics import DEPTH, NAMES, Judged, judge
+from twinbench.tasks.search.types import JudgedQuery, SearchCorpus
+
+# Past DEPTH, so that one call usually leaves enough once the ignored tables are out, and shows a tie's end.
+ASKED = 120
+
+
+def checked_search(retriever: Retriever, queries: Sequence[Table], k: int, lake_size: int) -> list[Hits]:
+    """search(), with a message if its answer breaks the contract."""
+    answers = retriever.search(queries, k)
+    try:
+        if len(answers) != len(queries):
+            raise ValueError(f"it gave {len(answers)} answers to {len(queries)} queries")
+        return [_checked(*map(np.asarray, answer), k=k, lake_size=lake_size) for answer in answers]
+    except (TypeError, ValueError) as error:
+        raise UserError(
+            f"{type(retriever).__name__}.search() must return (positions, scores) for each query: {error}."
+        ) from error
+
+
+def _checked(positions: np.ndarray, scores: np.ndarray, *, k: int, lake_size: int) -> Hits:
+    if positions.ndim != 1 or positions.shape != scores.shape or len(positions) > k:
+        raise ValueError(f"for k={k} their shapes are {positions.shape} and {scores.shape}")
+    if len(positions) and (
+        positions.dtype.kind not in "iu" or positions.min() < 0 or positions.max() >= lake_size
+    ):
+        raise ValueError(f"a position isn't a whole number from 0 to {lake_size - 1}")
+    if len(np.unique(positions)) < len(positions):
+        raise ValueError("a position occurs twice")
+    if not np.isfinite(scores).all():
+        raise ValueError("a score isn't finite")
+    if (np.diff(scores.astype(float)) > 0).any():
+        raise ValueError("the highest score must come first")
+    return Hits.best(scores.astype(float), k, positions)
+
+
+def without(hits: Hits, positions: Collection[int]) -> Hits:
+    """The hits but those at `positions`."""
+    kept = ~np.isin(hits.positions, list(positions))
+    return Hits(hits.positions[kept], hits.scores[kept])
+
+
+def rankings(retriever: Retriever, corpus: SearchCorpus) -> Iterator[Hits]:
+    """Each query's hits from an open index, less its ignored tables, with any tie across DEPTH whole."""
+    size = len(corpus.names)
+    for queries, tables in zip(batches(corpus.queries), batches(corpus.query_tables), strict=True):
+        answers = checked_search(retriever, tables, ASKED, size)
+        for query, table, answer in zip(queries, tables, answers, strict=True):
+            k, hits = ASKED, without(answer, query.ignored)
+            while len(answer.positions) == k < size and _is_cut_short(hits, retriever):
+                k *= 8
+                [answer] = checked_search(retriever, [table], k, size)
+                hits = without(answer, query.ignored)
+            yield hits
+
+
+def _is_cut_short(hits: Hits, retriever: Retriever) -> bool:
+    if len(hits.scores) < DEPTH:
+        return True
+    return not retriever.reranks and bool(hits.scores[DEPTH - 1] == hits.scores[-1])
+
+
+def judge_query(hits: Hits, query: JudgedQuery, corpus: SearchCorpus) -> Judged:
+    """`hits` hold none of the query's ignored tables."""
+    return judge(hits, query.relevant, len(corpus.names) - len(query.ignored))
+
+
+def mean_metrics(retriever: Retriever, corpus: SearchCorpus) -> dict[str, float]:
+    """The metrics of a retriever that has indexed `corpus.lake`, with no record kept."""
+    judged = [
+        judge_query(hits, query, corpus).metrics
+        for hits, query in zip(rankings(retriever, corpus), corpus.queries, strict=True)
+    ]
+    return {name: float(np.mean([each[name] for each in judged])) for name in NAMES}

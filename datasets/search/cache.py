@@ -1,0 +1,47 @@
+"""Prepared lakes, kept packed on disk so that each is parsed once, and opened without decoding a table."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from twinbench.core.files import atomic_folder, cache_dir
+from twinbench.core.hashing import digest, file_digest
+from twinbench.datasets.cache import _code_version
+from twinbench.tasks.search.lake import Records
+from twinbench.tasks.search.types import Contents, SearchCorpus
+
+FORMAT = 1  # raise it when the files, or the way that a corpus is arranged, change
+_CONTENTS, _SEAL = "contents.json", "seal.txt"
+
+
+def cached_lake(name: str, prepare: Callable[[Path], SearchCorpus], *inputs: object) -> SearchCorpus:
+    """What `prepare(folder)` returns, reused while the release, its file and `inputs` stay the same.
+
+    `prepare` passes the folder on to `SearchCorpus.of`. A damaged copy is made again.
+    """
+    key = digest(FORMAT, _code_version(prepare.__module__), inputs)
+    folder = cache_dir() / "lakes" / f"{name}-{key[:16]}"
+    adapter = TypeAdapter(Contents)
+    if not _is_whole(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(f".{name}.lock")):
+            # Another command may have prepared it while this one waited.
+            if not _is_whole(folder):
+                with atomic_folder(folder) as draft:
+                    contents = adapter.dump_python(prepare(draft).contents)
+                    (draft / _CONTENTS).write_text(json.dumps(contents), encoding="utf-8")
+                    (draft / _SEAL).write_bytes(_seal(draft))
+    return SearchCorpus(
+        Records(folder), adapter.validate_python(json.loads((folder / _CONTENTS).read_bytes()))
+    )
+
+
+def _seal(folder: Path) -> bytes:
+    return digest([file_digest(path) for path in sorted(folder.iterdir()) if path.name != _SEAL]).encode()
+
+
+def _is_whole(folder: Path) -> bool:
+    return (folder / _SEAL).is_file() and (folder / _SEAL).read_bytes() == _seal(folder)
