@@ -66,7 +66,7 @@ def _patterns(path: Path, records: Sequence[Record], dialect: str) -> tuple[tupl
 def _sql_patterns(
     path: Path, records: Sequence[Record], dialect: str
 ) -> tuple[tuple[str, ...], list[Pattern]]:
-    from twinbench.datasets.folder.sql import CONSTITUENTS, check_dialect, sql_pattern
+    from twinbench.tasks.patterns.sql import CONSTITUENTS, check_dialect, sql_pattern
 
     with in_file(path.with_name("dataset.toml")):
         check_dialect(dialect)

@@ -1,28 +1,64 @@
 """What a pattern method promises."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
+
+import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Method
+from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
-from twinbench.tasks.patterns.types import Pattern
+from twinbench.tasks.patterns.types import NO_ANSWER, Asked, Pattern, Question, Schema
 
 NO_MATCH = -1
 
 
 class Pool:
-    """The known questions, in an order that their content alone decides.
+    """The known questions. Each list but `unanswerable` has an item for each position in the pool.
 
-    So no fit and no tie can depend on the order in which they came.
+    Their order is one that content alone decides, so no fit and no tie depends on the order of a file.
+
+    Args:
+        questions: Pairs of a text and its pattern.
+
+    Attributes:
+        texts: What each question asks.
+        patterns: A value for each constituent.
+        schemas: Of each question's database, or None.
+        skeletons: Of each question's SQL, or None.
+        unanswerable: Known questions that have no answer. They have no position, and are never a match.
     """
 
     def __init__(self, questions: Iterable[tuple[str, Pattern]]) -> None:
         ordered = sorted(questions, key=digest)
         self.texts: list[str] = [text for text, _ in ordered]
         self.patterns: list[Pattern] = [tuple(pattern) for _, pattern in ordered]
+        self.schemas: list[Schema | None] = [None] * len(ordered)
+        self.skeletons: list[str | None] = [None] * len(ordered)
+        self.unanswerable: list[Asked] = []
+
+    @classmethod
+    def of(cls, questions: Iterable[Question], schemas: Mapping[str, Schema]) -> Self:
+        """A pool of a corpus's questions, in the order given."""
+        pool = cls([])
+        for question in questions:
+            schema = schemas.get(question.database or "")
+            if question.pattern == NO_ANSWER:
+                pool.unanswerable.append(Asked(question.text, schema))
+                continue
+            pool.texts.append(question.text)
+            pool.patterns.append(question.pattern)
+            pool.schemas.append(schema)
+            pool.skeletons.append(question.skeleton)
+        return pool
+
+    @property
+    def questions(self) -> list[Asked]:
+        """Each text with its schema, as `rank` gets them."""
+        return list(map(Asked, self.texts, self.schemas))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -30,24 +66,71 @@ class Pool:
 
 @dataclass(frozen=True)
 class Matches:
-    nearest: Ints  # a place in the pool, or NO_MATCH where the method has nothing to go on
-    distance: Floats  # lower is surer; infinite with NO_MATCH
+    """Known questions for each question asked: one from `match`, and a row of k from `rank`, best first.
+
+    Attributes:
+        nearest: Positions in the pool, or `NO_MATCH` where the method has nothing, or no more, to offer.
+        distance: Of the same shape. Lower is surer, and infinite with `NO_MATCH`.
+    """
+
+    nearest: Ints
+    distance: Floats
+
+    @classmethod
+    def none(cls, questions: int, k: int) -> Self:
+        """Rows of k without a match, for `rank` to fill in."""
+        return cls(np.full((questions, k), NO_MATCH), np.full((questions, k), np.inf))
 
 
 class PatternMethod(Method):
+    """Ranks the known questions by how likely each is to have a new question's SQL pattern.
+
+    Define `fit`, and either `rank` or `match`. An answer must not depend on what else is in the batch.
+    The distance to the first known question is also the method's doubt: at β or above, it is rejected.
+
+    Attributes:
+        rejects: If false, β is infinite, and the nearest question is always accepted.
+    """
+
     task = "patterns"
-    # If not, β is infinite: the nearest question is always accepted.
     rejects: ClassVar[bool] = True
 
     @abstractmethod
-    def fit(self, pool: Pool) -> None: ...
+    def fit(self, pool: Pool) -> None:
+        """Learn from the known questions, and get ready to search them."""
 
-    @abstractmethod
+    def rank(self, questions: Sequence[Asked], k: int) -> Matches:
+        """The best known questions for each question, best first.
+
+        Args:
+            questions: Each has a `text`, and a `schema` that may be None.
+            k: How many are wanted.
+
+        Returns:
+            Arrays of (questions, at most k). twinbench fills a short row with the known questions whose
+            patterns are most like that of its first. By default a row is what `match` gives.
+        """
+        if type(self).match is PatternMethod.match:
+            raise UserError(f"{type(self).__name__} must define rank() or match().")
+        found = self.match([question.text for question in questions])
+        return Matches(np.asarray(found.nearest)[..., None], np.asarray(found.distance)[..., None])
+
     def match(self, texts: Sequence[str]) -> Matches:
-        """The nearest known question for each text, whatever else is in the batch."""
+        """The nearest known question for each text. By default, the first that `rank` gives."""
+        found = self.rank([Asked(text) for text in texts], 1)
+        return Matches(np.asarray(found.nearest)[:, 0], np.asarray(found.distance)[:, 0])
+
+    def extend(self, pool: Pool, start: int) -> None:
+        """Search more known questions from now on. By default the method is fitted again.
+
+        Args:
+            pool: The known questions at their old positions, then the new ones.
+            start: The position of the first new one.
+        """
+        self.fit(pool)
 
     def candidates(self, texts: Sequence[str]) -> Sequence[Ints] | None:
-        """The places in the pool that match() searches for each text. None means all of them."""
+        """The positions in the pool that are searched for each text. None means all of them."""
         return None
 
     def embed(self, texts: Sequence[str]) -> Floats | None:

@@ -1,5 +1,6 @@
-"""Questions, their patterns, and a corpus of both."""
+"""Questions, their patterns and schemas, and a corpus of them."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,12 @@ from twinbench.core.hashing import digest
 Pattern: TypeAlias = tuple[str, ...]
 Part: TypeAlias = Literal["train", "dev", "test"]
 
+PARTS: tuple[Part, ...] = ("train", "dev", "test")
+# The pattern of a question that its database can't answer.
+NO_ANSWER: Pattern = ()
+
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
 
 def pattern_distance(first: Pattern, second: Pattern) -> int:
     """SQLSD: the number of constituents that differ."""
@@ -18,28 +25,105 @@ def pattern_distance(first: Pattern, second: Pattern) -> int:
 
 
 def pattern_name(pattern: Pattern) -> str:
-    return " | ".join(pattern)
+    """The pattern on one line."""
+    return " | ".join(pattern) if pattern else "no answer"
+
+
+def wording(text: str) -> str:
+    """Equal for questions that differ only in case, spacing, the style of quotes or final punctuation."""
+    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_STRAIGHT_QUOTES).split())
+    return plain.rstrip(" .?!。؟") or text
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The names in a database.
+
+    Attributes:
+        tables: Each table's name, with the names of its columns.
+        links: The pairs of tables that a foreign key joins, as positions in `tables`.
+    """
+
+    tables: tuple[tuple[str, tuple[str, ...]], ...]
+    links: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Asked:
+    """All that a method sees of a question: its text, and its database's schema if there is one."""
+
+    text: str
+    schema: Schema | None = None
 
 
 @dataclass(frozen=True)
 class Question:
+    """A question with its label.
+
+    Attributes:
+        id: Its name in the source. No method sees it.
+        text: What is asked.
+        pattern: A value for each of the corpus's constituents, or `NO_ANSWER`.
+        group: The unit of the bootstrap, such as the table that it asks about.
+        part: Where it stands in the corpus's own split.
+        sql: The query that answers it, if the corpus has one.
+        skeleton: The query's skeleton, as tokens with a space between them.
+        query_key: Equal for queries that differ only in case, spacing, quotes and aliases.
+        database: The key of its schema in the corpus.
+        columns: The other columns of a user's file, which `match` hands back.
+    """
+
     id: str
     text: str
     pattern: Pattern
-    group: str  # the unit of the bootstrap, such as the table that it asks about
+    group: str
     part: Part
+    sql: str | None = None
+    skeleton: str | None = None
+    query_key: str | None = None
+    database: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
 class PatternCorpus:
+    """Questions with their patterns, in train, dev and test parts.
+
+    Attributes:
+        constituents: The names of a pattern's values.
+        questions: Of all three parts.
+        dropped: What the adapter left out, counted by reason.
+        schemas: By `Question.database`. A question whose database isn't here has no schema.
+        split: What boards call the split. `authors` is for parts that the corpus's authors cut.
+        cross_validated: Whether boards test every group in turn, and not the test part alone.
+        sql_dialect: Of the queries, by sqlglot's name for it.
+    """
+
     task: ClassVar[str] = "patterns"
 
-    constituents: tuple[str, ...]  # the names of a pattern's values
+    constituents: tuple[str, ...]
     questions: tuple[Question, ...]
-    # What the adapter left out, counted by reason.
     dropped: Mapping[str, int] = field(default_factory=dict)
+    schemas: Mapping[str, Schema] = field(default_factory=dict)
+    split: str = "authors"
+    cross_validated: bool = False
+    sql_dialect: str = "sqlite"
+
+    def asked(self, question: Question) -> Asked:
+        """The question as a method sees it."""
+        return Asked(question.text, self.schemas.get(question.database or ""))
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of questions and patterns only, so that every copy of a corpus gives the same one."""
-        return digest(sorted((each.part, each.text, each.pattern) for each in self.questions))[:16]
+        """Of what methods see and are judged by, so that every copy of a corpus gives the same one."""
+        schemas = {name: digest(schema.tables, schema.links) for name, schema in self.schemas.items()}
+        rows = (
+            (
+                each.part,
+                each.text,
+                each.pattern,
+                *filter(None, (each.skeleton, schemas.get(each.database or ""))),
+            )
+            for each in self.questions
+        )
+        return digest(sorted(rows))[:16]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from twinbench.core.errors import UserError
 from twinbench.datasets.folder import FolderDataset
 from twinbench.datasets.folder.splitting import split_questions
-from twinbench.datasets.folder.sql import CONSTITUENTS, sql_pattern
+from twinbench.tasks.patterns.sql import CONSTITUENTS, sql_pattern
 
 SHARES = {"test": 0.15, "dev": 0.15}
 

@@ -1,0 +1,107 @@
+"""Rewriting a query's tree, so that the ways to write one structure become one way."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from twinbench.tasks.patterns.sql.parsing import Parsed
+
+_COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.ILike, exp.Glob)
+
+
+def normalise(query: Parsed, dialect: str) -> exp.Expr:
+    """The query's own tree, changed. It is fit for reading a pattern off, and no longer for running."""
+    if dialect.lower() == "sqlite":
+        _unquote_strings(query)
+    for node in list(query.tree.find_all(exp.Select, exp.SetOperation)):
+        _resolve_aliases(node)
+        if isinstance(node, exp.Select):
+            _gather_conditions(node)
+    return query.tree
+
+
+def operands(node: exp.Expr, kind: type[exp.Expr]) -> Iterator[exp.Expr]:
+    """Of a run of ANDs or the like, however it is bracketed. Any other node is its own one operand."""
+    waiting = [node]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, exp.Paren):
+            waiting.append(each.this)
+        elif type(each) is kind:
+            waiting += [each.expression, each.this]
+        else:
+            yield each
+
+
+def is_inner(join: exp.Join) -> bool:
+    """Whether it is a comma, a cross join or an inner join: their conditions could as well be in WHERE."""
+    return not join.side and join.kind in ("", "INNER", "CROSS")
+
+
+def _unquote_strings(query: Parsed) -> None:
+    """SQLite takes "Oslo" for a text where no column has that name, and Spider relies on it.
+
+    Here it is a text if it stands where a value would, in a query that puts no other name in such quotes.
+    """
+    in_quotes = [name for start, name in query.names.items() if query.sql[start] == '"']
+    values = [name.parent for name in in_quotes if name.parent and _stands_for_value(name.parent)]
+    if len(values) == len(in_quotes):
+        for column in values:
+            column.replace(exp.Literal.string(column.name))
+
+
+def _stands_for_value(node: exp.Expr) -> bool:
+    if not isinstance(node, exp.Column) or node.table:
+        return False
+    if isinstance(node.parent, _COMPARISONS):
+        other = node.parent.expression if node.arg_key == "this" else node.parent.this
+        if node.arg_key == "this":
+            return isinstance(other, exp.Column) and not other.this.args.get("quoted")
+        return not isinstance(other, exp.Literal)
+    return isinstance(node.parent, exp.In | exp.Between | exp.If | exp.Case) and node.arg_key != "this"
+
+
+def _resolve_aliases(query: exp.Query) -> None:
+    """In ORDER BY, GROUP BY and HAVING, an alias or a column's number becomes what it stands for."""
+    selected = query.selects
+    aliased = {each.alias.lower(): each.this for each in selected if isinstance(each, exp.Alias)}
+    for clause in filter(None, map(query.args.get, ("order", "group", "having"))):
+        for column in list(clause.find_all(exp.Column)) if aliased else ():
+            # In SUM(x) AS x ... ORDER BY SUM(x), the last x is the table's column.
+            innermost = column.find_ancestor(exp.AggFunc, exp.Query)
+            if not column.table and column.name.lower() in aliased and innermost is query:
+                column.replace(aliased[column.name.lower()].copy())
+        for term in list(clause.expressions):
+            key = term.this if isinstance(term, exp.Ordered) else term
+            if isinstance(key, exp.Literal) and key.is_int and 1 <= int(key.name) <= len(selected):
+                meant = selected[int(key.name) - 1].unalias()
+                key.replace(exp.column("any") if meant.is_star else meant.copy())
+
+
+def _gather_conditions(select: exp.Select) -> None:
+    """Equalities that link inner-joined tables go to `links`, and all their other conditions to WHERE."""
+    joins = [join for join in select.args.get("joins") or [] if is_inner(join)]
+    if not joins or not select.args.get("from_"):
+        return
+    sources = {each.this.alias_or_name.lower() for each in (select.args["from_"], *select.args["joins"])}
+    written = [select.args["where"].this] if select.args.get("where") else []
+    written += [join.args["on"] for join in joins if join.args.get("on")]
+    links = sum(len(join.args.get("using") or []) + (join.method == "NATURAL") for join in joins)
+    filters = []
+    for condition in (each for whole in written for each in operands(whole, exp.And)):
+        if _is_link(condition, sources):
+            links += 1
+        elif condition != exp.true():
+            filters.append(condition)
+    select.meta["links"] = links
+    select.set("where", exp.Where(this=exp.and_(*filters, copy=False)) if filters else None)
+
+
+def _is_link(condition: exp.Expr, sources: set[str]) -> bool:
+    if not isinstance(condition, exp.EQ):
+        return False
+    sides = [condition.this.unnest(), condition.expression.unnest()]
+    if not all(isinstance(side, exp.Column) for side in sides):
+        return False
+    tables = [side.text("table").lower() for side in sides if side.text("table")]
+    return len(set(tables)) == len(tables) and sources.issuperset(tables)

@@ -1,0 +1,35 @@
+"""All that one parse of a query gives."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from twinbench.core.errors import UserError
+from twinbench.tasks.patterns.sql.normal import normalise
+from twinbench.tasks.patterns.sql.parsing import parse_query
+from twinbench.tasks.patterns.sql.patterns import pattern_of
+from twinbench.tasks.patterns.sql.skeletons import query_key, skeleton_of
+from twinbench.tasks.patterns.types import Pattern
+
+
+class Structure(NamedTuple):
+    """The fields of a `Question` that follow from its SQL."""
+
+    pattern: Pattern
+    skeleton: str
+    query_key: str
+
+
+@lru_cache(maxsize=2**14)  # paraphrases share a query
+def structure_of(sql: str, dialect: str = "sqlite") -> Structure:
+    """The structure of one SELECT query. Anything else is a `UserError`."""
+    try:
+        parsed = parse_query(sql, dialect)
+        skeleton, key = skeleton_of(parsed), query_key(parsed)
+        return Structure(pattern_of(normalise(parsed, dialect)), skeleton, key)
+    except RecursionError:
+        raise UserError("The SQL is nested too deeply. Simplify it, or give a pattern.") from None
+
+
+def sql_pattern(sql: str, dialect: str = "sqlite") -> Pattern:
+    """A value for each of CONSTITUENTS, with "-" for a clause that is absent."""
+    return structure_of(sql, dialect).pattern
