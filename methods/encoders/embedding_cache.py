@@ -14,6 +14,8 @@ _WAIT_SECONDS = 120
 
 
 class EmbeddingCache:
+    """A key must stand for all that its vector depends on. The file is made at first use."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -26,6 +28,7 @@ class EmbeddingCache:
             return {key: np.frombuffer(vector, "<f4") for key, vector in filter(None, rows)}
 
     def write(self, vectors: Mapping[str, Floats]) -> None:
+        """Store them all or none. A key that is already there keeps its vector."""
         rows = [(key, vector.astype("<f4").tobytes()) for key, vector in vectors.items()]
         with self._transaction() as database:
             database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)

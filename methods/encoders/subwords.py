@@ -26,7 +26,6 @@ class Subwords:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         self._tokenizer = tokenizer
-        self.size: int = tokenizer.get_vocab_size()
         self.unknown = [id_ for id_ in map(tokenizer.token_to_id, _UNKNOWN_PIECES) if id_ is not None]
         probe = tokenizer.encode("a")
         marks = probe.special_tokens_mask
@@ -34,6 +33,13 @@ class Subwords:
         # The marks that the model expects before and after a text.
         self.opening: list[int] = probe.ids[:first]
         self.closing: list[int] = probe.ids[last:]
+
+    @cached_property
+    def pieces(self) -> tuple[str, ...]:
+        """Each piece, by its id."""
+        return tuple(
+            self._tokenizer.id_to_token(id_) or "" for id_ in range(self._tokenizer.get_vocab_size())
+        )
 
     def split(self, texts: Iterable[str], limit: int | None = None) -> list[list[int]]:
         """The ids of each text's first `limit` pieces, without start and end marks."""
@@ -73,8 +79,8 @@ class Subwords:
 
     @cached_property
     def _scripts(self) -> set[str | None]:
-        ids = [[id_] for piece, id_ in self._tokenizer.get_vocab().items() if not piece.isascii()]
-        pieces = {self._tokenizer.decode(id_).strip("# ") for id_ in ids}
+        ids = [id_ for id_, piece in enumerate(self.pieces) if not piece.isascii()]
+        pieces = {self._tokenizer.decode([id_]).strip("# ") for id_ in ids}
         counts = Counter(map(other_script, pieces))
         return {script for script, count in counts.items() if count >= _FEWEST_PIECES_OF_A_SCRIPT}
 

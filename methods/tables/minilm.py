@@ -1,27 +1,30 @@
-"""A strong baseline that needs no training: the default of `compare` and `index`."""
+"""A strong baseline that needs no training."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import Any
 
-from twinbench.core.arrays import Floats
-from twinbench.core.table import Table
-from twinbench.methods.encoders.minilm import MiniLM
-from twinbench.methods.tables.outline import MAX_TOKENS, Outline
-from twinbench.tasks.tables.contract import TableEmbedder
+from twinbench.methods.encoders.contract import MINILM
+from twinbench.methods.encoders.loading import encoder_inputs
+from twinbench.methods.tables.encoder import EncoderTablesConfig, SentenceTables
+from twinbench.methods.tables.outline import MAX_TOKENS
 
 
-class MiniLMTables(TableEmbedder):
+class MiniLMTables(SentenceTables):
     """Cosine of untrained sentence embeddings.
 
     all-MiniLM-L6-v2 reads a table as one text of at most 128 tokens: the caption if there is one, the header,
-    and the commonest cells. The order of columns and of data rows makes no difference. It learns nothing.
+    and the commonest cells. The order of columns and of data rows makes no difference. It learns nothing,
+    and refuses input that is mostly in a script other than Latin.
     """
 
-    learns_from_labels = False
+    version = 2
 
-    def prepare(self) -> None:
-        self.encoder = MiniLM.load()
+    @property
+    def options(self) -> EncoderTablesConfig:
+        """Fixed: `encoder` is the method that has options."""
+        return EncoderTablesConfig(encoder=MINILM, max_tokens=MAX_TOKENS, prompt=None)
 
-    def embed(self, tables: Sequence[Table]) -> Floats:
-        return self.encoder.encode(
-            [Outline.of(table).whole_text for table in tables], self.context, MAX_TOKENS
-        )
+    @classmethod
+    def inputs(cls, config: Any) -> Mapping[str, str]:
+        """The encoder's revision."""
+        return encoder_inputs(MINILM)

@@ -30,6 +30,7 @@ class Outline:
 
     @classmethod
     def of(cls, table: Table) -> Outline:
+        """The table's outline."""
         body = ranked(chain.from_iterable(table.body))
         return cls(
             table.caption.strip(),
@@ -40,24 +41,42 @@ class Outline:
 
     @property
     def caption_text(self) -> str:
+        """The start of the caption."""
         return _clipped(self.caption, _CAPTION_WORDS)
 
     @property
     def header_text(self) -> str:
+        """The commonest header cells."""
         return _listed(self.header, _HEADER_WORDS)
 
     @property
     def grid_text(self) -> str:
+        """The header, then the body's commonest cells."""
         # MiniLM makes little of numbers, but a few tell apart tables that differ in nothing else.
         body = _listed(self.labels, _BODY_WORDS), _listed(self.values[:_SAMPLE_VALUES], _CELL_WORDS)
         return _sentences(self.header_text, *body)
 
     @property
     def whole_text(self) -> str:
+        """The caption, then the grid."""
         return _sentences(self.caption_text, self.grid_text)
 
 
+def table_text(table: Table) -> str:
+    """A table as one short text for a sentence encoder, as `minilm` and `encoder` read it.
+
+    Args:
+        table: Any table. The order of its columns and data rows makes no difference.
+
+    Returns:
+        Up to 40 words of the caption, 24 of the header, 48 of the commonest cells that hold words, and two
+        cells that hold none.
+    """
+    return Outline.of(table).whole_text
+
+
 def has_words(cell: str) -> bool:
+    """Whether the cell holds at least two letters."""
     return sum(map(str.isalpha, cell)) >= 2
 
 

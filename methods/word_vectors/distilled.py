@@ -1,38 +1,49 @@
-"""Word vectors distilled from MiniLM: each word piece encoded alone, then reduced by PCA."""
+"""Word vectors distilled from an encoder: each word piece encoded alone, then reduced by PCA."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
-from twinbench.methods.encoders.minilm_files import REVISION
+from twinbench.methods.encoders import minilm
+from twinbench.methods.encoders.contract import MINILM
+from twinbench.methods.encoders.identity import identify
+from twinbench.methods.encoders.loading import load_encoder, load_tokenizer
 from twinbench.methods.encoders.subwords import WordPiece
 from twinbench.methods.word_vectors.vector_cache import Entries, cached_vectors
 from twinbench.methods.word_vectors.vector_kinds import PieceVectors, standardised
 
 
-def distilled_vectors(dimensions: int) -> PieceVectors:
-    pieces, matrix = cached_vectors("distilled", [REVISION, dimensions], lambda: _leading(dimensions))
-    return PieceVectors(WordPiece(pieces), matrix)
+def distilled_vectors(dimensions: int, encoder: str = MINILM) -> PieceVectors:
+    """The encoder's pieces in their leading `dimensions`. Once cached, they are mapped, and need no torch."""
+    identity = identify(encoder)
+    default = identity == minilm.IDENTITY
+
+    def leading() -> Entries:
+        key = minilm.REVISION if default else identity.digest
+        pieces, components = cached_vectors("minilm", key, lambda: _principal_components(encoder))
+        if dimensions > components.shape[1]:
+            raise UserError(
+                f"Word vectors from {encoder} have {components.shape[1]} dimensions at most, not "
+                f"{dimensions}. Lower the option `dimensions`."
+            )
+        return zip(pieces, standardised(components[:, :dimensions]), strict=True)
+
+    pieces, matrix = cached_vectors("distilled", [identity.digest, dimensions], leading)
+    # The default's pieces are all of its tokenizer, so nothing else has to be read.
+    return PieceVectors(WordPiece(pieces) if default else load_tokenizer(identity), matrix)
 
 
-def _leading(dimensions: int) -> Entries:
-    pieces, components = cached_vectors("minilm", REVISION, _principal_components)
-    if dimensions > components.shape[1]:
-        raise UserError(f"vectors=minilm has {components.shape[1]} dimensions at most, not {dimensions}.")
-    return zip(pieces, standardised(components[:, :dimensions]), strict=True)
-
-
-def _principal_components() -> Entries:
+def _principal_components(name: str) -> Entries:
     """All of them, the largest first, so that one computation serves every size."""
-    from twinbench.methods.encoders.minilm import MiniLM
+    from threadpoolctl import threadpool_limits
 
-    encoder = MiniLM.load()
-    notice("Distilling word vectors from MiniLM. This happens once.")
+    encoder = load_encoder(name)
+    notice(f"Distilling word vectors from {name}. This happens once.")
     tokenizer = encoder.tokenizer
     alone = [(*tokenizer.opening, piece, *tokenizer.closing) for piece in range(len(tokenizer.pieces))]
     # On the CPU whatever the device, so that the cache doesn't depend on which run filled it.
-    vectors = encoder.encode_ids(alone, "cpu").astype(np.float64)
+    vectors = encoder.network.embed(alone, "cpu").astype(np.float64)
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     vectors -= vectors.mean(axis=0)
     with threadpool_limits(1):  # or the last bits would depend on the number of cores
         axes = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, ::-1]

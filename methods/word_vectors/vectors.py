@@ -4,6 +4,7 @@ from pathlib import Path
 
 from twinbench.core.contracts import Context
 from twinbench.core.errors import UserError, unknown
+from twinbench.methods.encoders.contract import MINILM
 from twinbench.methods.word_vectors.distilled import distilled_vectors
 from twinbench.methods.word_vectors.skipgram import CONTEXTS, skipgram_vectors
 from twinbench.methods.word_vectors.vector_files import file_vectors
@@ -14,10 +15,13 @@ __all__ = ["SOURCES", "WordVectors", "load_word_vectors"]
 SOURCES = ("minilm", "random", *CONTEXTS)
 
 
-def load_word_vectors(source: str, dimensions: int, context: Context) -> WordVectors:
-    """`source` is one of SOURCES, or the path of a word2vec or GloVe file, whose own size then wins."""
+def load_word_vectors(source: str, dimensions: int, context: Context, encoder: str = MINILM) -> WordVectors:
+    """`source` is one of SOURCES, or the path of a word2vec or GloVe file, whose own size then wins.
+
+    "minilm" is the vectors distilled from `encoder`, which no other source uses.
+    """
     if source == "minilm":
-        return distilled_vectors(dimensions)
+        return distilled_vectors(dimensions, encoder)
     if source == "random":
         return RandomVectors(dimensions, context.seed)
     if source in CONTEXTS:

@@ -3,14 +3,14 @@ import pytest
 
 from twinbench.core.contracts import Context
 from twinbench.datasets.tables.pmc import Pmc
-from twinbench.methods.encoders.minilm_files import REPOSITORY, REVISION
+from twinbench.methods.encoders.minilm import IDENTITY, REVISION
 
 
 def test_encoding_captions_and_bodies(mirror, minilm, speedup, finding):
     library = pytest.importorskip("sentence_transformers")
     # Both sides run torch's own operators: no kernels are fetched from the hub.
     reference = library.SentenceTransformer(
-        REPOSITORY, revision=REVISION, device="cpu", model_kwargs={"use_kernels": False}
+        IDENTITY.name, revision=REVISION, device="cpu", model_kwargs={"use_kernels": False}
     )
     tables = list(Pmc().load().tables.values())[::8]
     bodies = [" ".join(cell for row in table.rows for cell in row) for table in tables]

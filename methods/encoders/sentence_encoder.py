@@ -1,0 +1,86 @@
+"""A sentence-transformers model (Reimers and Gurevych 2019) as a text encoder."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import Context
+from twinbench.core.files import cache_dir
+from twinbench.core.hashing import digest
+from twinbench.methods.encoders.contract import Identity, TextEncoder
+from twinbench.methods.encoders.embedding_cache import EmbeddingCache
+from twinbench.methods.encoders.layout import Layout
+from twinbench.methods.encoders.reading import Reading
+from twinbench.methods.encoders.subwords import Subwords
+
+if TYPE_CHECKING:
+    from twinbench.methods.encoders.network import SentenceNetwork
+
+_CACHE_FORMAT = 2
+
+
+class SentenceEncoder(TextEncoder):
+    """The model's own tokenizer, prompts, transformer, pooling and head."""
+
+    def __init__(
+        self, identity: Identity, layout: Layout, tokenizer: Subwords, network: SentenceNetwork
+    ) -> None:
+        self.identity = identity
+        self.layout = layout
+        self.tokenizer = tokenizer
+        self.network = network
+        self.dimensions = network.dimensions
+
+    def encode(
+        self, texts: Sequence[str], context: Context, max_tokens: int | None = None, prompt: str | None = None
+    ) -> Floats:
+        """As `TextEncoder.encode`. For readable text, these are `model_vectors` at unit length."""
+        readings = [Reading.of(text, self.tokenizer) for text in texts]
+        vectors = self.model_vectors([reading.text for reading in readings], context, max_tokens, prompt)
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        for row, reading in enumerate(readings):
+            if reading.spelt:
+                vectors[row] = reading.completed(vectors[row])
+        return vectors
+
+    def unreadable_share(self, text: str) -> float:
+        """As `TextEncoder.unreadable_share`."""
+        return Reading.of(text, self.tokenizer).unreadable_share
+
+    def model_vectors(
+        self, texts: Sequence[str], context: Context, max_tokens: int | None = None, prompt: str | None = None
+    ) -> Floats:
+        """What sentence-transformers gives: of unit length only if the model says so, and for any script."""
+        prompt = self.layout.default_prompt if prompt is None else self.layout.prompts.get(prompt, prompt)
+        prompt_tokens = len(self.token_ids([prompt])[0]) - len(self.tokenizer.closing) if prompt else 0
+        distinct: dict[tuple[int, ...], int] = {}
+        marked = self.token_ids([prompt + text for text in texts], max_tokens)
+        rows = [distinct.setdefault(tuple(ids), len(distinct)) for ids in marked]
+        embed = self._embed_through_cache if context.use_cache else self.network.embed
+        return embed(list(distinct), context.device, prompt_tokens)[rows]
+
+    def token_ids(self, texts: Sequence[str], max_tokens: int | None = None) -> list[list[int]]:
+        """With the start and end marks, which count towards `max_tokens`. None outruns the positions."""
+        opening, closing = self.tokenizer.opening, self.tokenizer.closing
+        limit = min(max_tokens or self.layout.max_tokens, self.layout.architecture.most_tokens)
+        cased = map(str.lower, texts) if self.layout.lower_case else texts
+        pieces = self.tokenizer.split(cased, max(limit - len(opening) - len(closing), 1))
+        return [[*opening, *ids, *closing] or [0] for ids in pieces]
+
+    def _embed_through_cache(self, texts: Sequence[Sequence[int]], device: str, prompt_tokens: int) -> Floats:
+        # Devices round differently, and a run's scores must not depend on which one filled the cache.
+        name = digest(_CACHE_FORMAT, self.identity.digest, device)[:24]
+        store = EmbeddingCache(cache_dir() / "encoders" / f"{name}.sqlite")
+        keys = [digest(ids, prompt_tokens) for ids in texts]
+        known = store.read(keys)
+        missing = {key: ids for key, ids in zip(keys, texts, strict=True) if key not in known}
+        if missing:
+            vectors = self.network.embed(list(missing.values()), device, prompt_tokens)
+            fresh = dict(zip(missing, vectors, strict=True))
+            store.write(fresh)
+            known |= fresh
+        return np.array([known[key] for key in keys], np.float32).reshape(-1, self.dimensions)

@@ -1,0 +1,84 @@
+"""Tables embedded by a pretrained sentence encoder."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import Field
+
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import State
+from twinbench.core.table import Table
+from twinbench.methods.encoders.contract import EncoderConfig
+from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
+from twinbench.methods.tables.outline import table_text
+from twinbench.tasks.tables.contract import LabelledPairs, TableEmbedder
+
+_CHECKED_TABLES = 200
+
+
+class EncoderTablesConfig(EncoderConfig):
+    """The options of `encoder`."""
+
+    max_tokens: int | None = Field(
+        None, ge=8, description="Where to cut a text; by default, the model's limit"
+    )
+    prompt: str | None = Field(None, description="One of the model's prompts by name, or a text to put first")
+
+
+class SentenceTables(TableEmbedder):
+    """What `minilm` and `encoder` share: a table is one text, and an unreadable input is refused."""
+
+    learns_from_labels = False
+
+    @property
+    def options(self) -> EncoderTablesConfig:
+        """Which encoder reads the text, and how."""
+        raise NotImplementedError
+
+    def prepare(self) -> None:
+        """Load the encoder."""
+        self.encoder = load_encoder(self.options.encoder)
+
+    def require_readable(self, tables: Sequence[Table]) -> None:
+        """Raise UserError if at least half of the tables are mostly in a script that the encoder lacks."""
+        rows = range(0, len(tables), len(tables) // _CHECKED_TABLES + 1)
+        self.encoder.require_readable([table_text(tables[row]) for row in rows])
+
+    def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
+        """Learn nothing, but refuse a corpus that the encoder can't read."""
+        self.require_readable(train.tables)
+
+    def embed(self, tables: Sequence[Table]) -> Floats:
+        """Unit vectors: (tables, the encoder's dimensions)."""
+        texts = [table_text(table) for table in tables]
+        return self.encoder.encode(texts, self.context, self.options.max_tokens, self.options.prompt)
+
+
+class EncoderTables(SentenceTables):
+    """Cosine of any sentence encoder's embeddings.
+
+    A sentence-transformers model, from the hub or a folder, reads a table as one text: the caption if there
+    is one, the header, and the commonest cells. The order of columns and of data rows makes no difference.
+    It learns nothing.
+    """
+
+    rival_options = ("encoder",)
+    config: EncoderTablesConfig
+
+    @property
+    def options(self) -> EncoderTablesConfig:
+        """The config."""
+        return self.config
+
+    @classmethod
+    def inputs(cls, config: Any) -> Mapping[str, str]:
+        """The encoder's revision, or the digest of its folder."""
+        return encoder_inputs(config.encoder)
+
+    def state(self) -> State:
+        """The encoder's digest. Its weights stay where they are."""
+        return {"encoder": self.encoder.identity.digest}
+
+    def restore(self, state: State) -> None:
+        """Load the encoder, unless it has changed."""
+        self.encoder = load_encoder(self.config.encoder, state["encoder"])
