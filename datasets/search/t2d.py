@@ -56,4 +56,9 @@ def _lake(folder: Path) -> SearchCorpus:
             record = json.loads(text)
             grid = ([cell.strip() for cell in row] for row in zip(*record["relation"], strict=True))
             tables[PurePosixPath(path).stem] = Table.of(grid, record["pageTitle"].strip())
-    return SearchCorpus.of(tables, queries_by_class(classes), folder=folder)
+    # Some tables were crawled from several pages. Under one title they are merged.
+    first = {
+        table.rows: table for table in sorted(tables.values(), key=lambda each: each.caption, reverse=True)
+    }
+    merged = {name: first[table.rows] for name, table in tables.items()}
+    return SearchCorpus.of(merged, queries_by_class(classes), folder=folder)

@@ -1,5 +1,11 @@
-"""The built-in methods of the search task."""
+"""The built-in retrievers. Every table method is one too, through adapters.py."""
 
 from twinbench.core.entry import entries_of
 
-ENTRIES = entries_of(__name__, {})
+ENTRIES = entries_of(
+    __name__,
+    {
+        "bm25": ("bm25:Bm25", "Okapi BM25 over all the words of a table"),
+        "headers": ("controls:Headers", "Control: tf-idf of the header's words, and nothing else"),
+    },
+)

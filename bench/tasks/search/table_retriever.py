@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -29,7 +28,6 @@ class TableRetriever(StoredRetriever, Generic[MethodT]):
     subclass of this. Without one it gets the adapter that suits its kind.
     """
 
-    method_class: ClassVar[type[TableMethod]]  # set by methods.search.adapters.adapt()
     method: MethodT
 
     @classmethod
@@ -38,11 +36,6 @@ class TableRetriever(StoredRetriever, Generic[MethodT]):
         retriever = cls(method.config, method.context)
         retriever.method = method
         return retriever
-
-    @classmethod
-    def inputs(cls, config: Any) -> Mapping[str, str | Path] | None:
-        """The table method's."""
-        return cls.method_class.inputs(config)
 
     @property
     def context(self) -> Context:
@@ -54,10 +47,6 @@ class TableRetriever(StoredRetriever, Generic[MethodT]):
         self._context = context
         if hasattr(self, "method"):
             self.method.context = context
-
-    def prepare(self) -> None:
-        """Make and prepare the table method."""
-        self.method = cast(MethodT, self.method_class.create(self.config, self.context))
 
     def fit(self, lake: Sequence[Table]) -> None:
         """Fit the table method, if it has a fit(), on pairs made from the lake."""
@@ -75,7 +64,6 @@ class TableRetriever(StoredRetriever, Generic[MethodT]):
 
     def restore(self, state: State) -> None:
         """Restore the table method."""
-        self.method = cast(MethodT, self.method_class(self.config, self.context))
         self.method.restore(state)
 
 

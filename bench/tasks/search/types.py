@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -39,7 +39,7 @@ class JudgedQuery:
     group: str
     kind: str
     relevant: dict[int, float]  # the grades above 0
-    ignored: tuple[int, ...]  # with the query's own copy
+    ignored: tuple[int, ...]  # with the query's copies
 
 
 @dataclass(frozen=True)
@@ -91,20 +91,24 @@ class SearchCorpus:
         lake: dict[str, str] = {}
         outside: dict[str, str] = {}
         records: dict[str, int] = {}
+        cells: dict[str, str] = {}
 
         def distinct() -> Iterator[bytes]:
             for source, digests in ((tables, lake), (query_tables, outside)):
                 for name, table in source.items() if isinstance(source, Mapping) else source:
                     if name in digests:
                         raise UserError(f"Two tables have the id '{name}'. Give each its own.")
-                    content = digests[name] = table.digest
+                    grid = digest(table.rows)
+                    content = digests[name] = digest(table.caption, grid)
+                    # Another caption doesn't hide a copy, unless there is nothing below the header.
+                    cells[content] = grid if table.body else content
                     if content not in records:
                         records[content] = len(records)
                         # A sheet's name can give the answer away, as a file's does.
                         yield (replace(table, sheet="") if table.sheet else table).pack()
 
         packed = Records.write(folder, distinct()) if folder else list(distinct())
-        contents = _arranged(lake, outside, records, queries, dropped if dropped is not None else {})
+        contents = _arranged(lake, outside, records, cells, queries, dropped if dropped is not None else {})
         rankings = {
             system: {query: list(hits) for query, hits in run.items()}
             for system, run in (quoted or {}).items()
@@ -146,14 +150,19 @@ def _arranged(
     lake: Mapping[str, str],
     outside: Mapping[str, str],
     records: Mapping[str, int],
+    cells: Mapping[str, str],
     queries: Iterable[Query],
     dropped: Mapping[str, int],
 ) -> Contents:
-    """`lake` and `outside` give each id's digest, and `records` each digest's record."""
+    """`lake` and `outside` give each id's digest. By digest, `cells` is equal for copies."""
     positions = {content: position for position, content in enumerate(sorted(set(lake.values())))}
     names: list[list[str]] = [[] for _ in positions]
     for name in sorted(lake):
         names[positions[lake[name]]].append(name)
+
+    copies: dict[str, set[int]] = defaultdict(set)
+    for each, position in positions.items():
+        copies[cells[each]].add(position)
 
     left_out: Counter[str] = Counter()
     judged: dict[tuple[str, str], JudgedQuery] = {}
@@ -161,8 +170,7 @@ def _arranged(
         content = outside.get(query.table) or lake.get(query.table)
         _check(query, content, lake)
         assert content is not None
-        own = {positions[content]} if content in positions else set()
-        ignored = own | {positions[lake[name]] for name in query.ignored}
+        ignored = copies[cells[content]] | {positions[lake[name]] for name in query.ignored}
         # In rising order of grade, so that a merged table keeps its highest.
         grades = {
             positions[lake[name]]: float(grade)

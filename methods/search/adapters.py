@@ -1,0 +1,31 @@
+"""Every table method as a retriever."""
+
+from typing import Any
+
+from twinbench.core.options import config_class
+from twinbench.core.registry import methods
+from twinbench.methods.search.dense import DenseRetriever
+from twinbench.methods.search.lexical import LexicalRetriever
+from twinbench.tasks.search.table_retriever import LexicalMethod, TableRetriever
+from twinbench.tasks.tables.contract import TableEmbedder, TableMethod
+
+FIRST_STAGE = "sketch"
+
+
+def retriever_for(method: TableMethod, first_stage: str = FIRST_STAGE) -> TableRetriever[Any]:
+    """The retriever of a prepared table method, which may be fitted already.
+
+    It is the method's own if it has `retriever_class()`. Otherwise an embedder is searched by its vectors, a
+    lexical method by an inverted index, and any other re-ranks what the method `first_stage` finds.
+    """
+    if own := getattr(method, "retriever_class", None):
+        retriever: TableRetriever[Any] = own().around(method)
+        return retriever
+    if isinstance(method, TableEmbedder):
+        return DenseRetriever.around(method)
+    if isinstance(method, LexicalMethod):
+        return LexicalRetriever.around(method)
+    from twinbench.methods.search.reranking import Reranker
+
+    first = methods().load(first_stage)
+    return Reranker.after(retriever_for(first.create(config_class(first)(), method.context)), method)

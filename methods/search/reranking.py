@@ -1,0 +1,82 @@
+"""The adapter for a table method that only scores pairs."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from twinbench.core.table import Table
+from twinbench.tasks.search.contract import Hits, Previous, Retriever
+from twinbench.tasks.search.lake import Lazy, Records, unpacked
+from twinbench.tasks.search.ranking import ASKED
+from twinbench.tasks.search.table_retriever import TableRetriever
+from twinbench.tasks.tables.contract import TableMethod
+from twinbench.tasks.tables.task import checked_scores
+
+_LENGTH = struct.Struct("<I")  # of the first stage's part of a reading
+_FIRST, _TABLES = "first-stage", "tables"
+
+
+class Reranker(TableRetriever[TableMethod]):
+    """The method scores the query against each candidate that a fast, untrained first stage finds."""
+
+    reranks = True
+    # As many as a board asks for, so that a user's ten best are the board's.
+    candidates = ASKED
+
+    _first: Retriever
+
+    @classmethod
+    def after(cls, first_stage: Retriever, method: TableMethod) -> Reranker:
+        """`first_stage` is prepared, and needs no fit()."""
+        retriever = cls.around(method)
+        retriever._first = first_stage
+        return retriever
+
+    @property
+    def first_stage(self) -> Retriever:
+        """With this retriever's context."""
+        self._first.context = self.context
+        return self._first
+
+    def read(self, tables: Sequence[Table]) -> list[bytes]:
+        """The first stage's reading, and the packed table."""
+        readings = self.first_stage.read(tables)
+        return [joined(reading, table) for reading, table in zip(readings, tables, strict=True)]
+
+    def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
+        """The first stage's index, and the tables."""
+        Records.write(folder / _TABLES, (_split(reading)[1] for reading in readings))
+        (folder / _FIRST).mkdir()
+        self.first_stage.write_index(
+            Lazy(lambda position: _split(readings[position])[0], range(len(readings))),
+            folder / _FIRST,
+            previous and replace(previous, folder=previous.folder / _FIRST),
+        )
+
+    def open_index(self, folder: Path) -> None:
+        """Open the first stage's index, and map the tables."""
+        self.first_stage.open_index(folder / _FIRST)
+        self._lake = unpacked(Records(folder / _TABLES))
+
+    def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
+        """The best of `candidates` tables, or of k if that is more."""
+        found = [positions for positions, _ in self.first_stage.search(queries, max(k, self.candidates))]
+        return [
+            Hits.best(
+                checked_scores(self.method, [(query, self._lake[each]) for each in positions]), k, positions
+            )
+            for query, positions in zip(queries, found, strict=True)
+        ]
+
+
+def joined(first_reading: bytes, table: Table) -> bytes:
+    """A re-ranker's reading."""
+    return _LENGTH.pack(len(first_reading)) + first_reading + table.pack()
+
+
+def _split(reading: bytes) -> tuple[bytes, bytes]:
+    end = _LENGTH.size + _LENGTH.unpack_from(reading)[0]
+    return reading[_LENGTH.size : end], reading[end:]
