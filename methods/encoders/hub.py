@@ -44,7 +44,8 @@ def model_file(repository: str, revision: str, name: str, by_hand: str = _BY_HAN
 
 def file_names(repository: str, revision: str) -> list[str]:
     """The paths of the repository's files."""
-    return _with_retries(lambda: hub.list_repo_files(repository, revision=revision), repository, _BY_HAND)
+    api = hub.HfApi()
+    return _with_retries(lambda: api.list_repo_files(repository, revision=revision), repository, _BY_HAND)
 
 
 def snapshot_folder(repository: str, commit: str) -> Path:
