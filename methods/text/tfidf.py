@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
-from twinbench.methods.text.tokens import tokenize
+from twinbench.methods.text.tokens import keras_words, spaced
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Unit: TypeAlias = Literal["word", "character"]
 
@@ -27,58 +28,94 @@ class HashedTfidf:
     ngrams: tuple[int, int]  # the shortest and the longest
     seen: Ints  # the columns that training texts fill, ascending
     idf: Floats  # of each seen column, and last of all the others
+    # False in models of format 1, whose columns come from text that was split at spaces alone.
+    any_script: bool = True
 
     @classmethod
     def fit(cls, texts: Sequence[str], unit: Unit = "word", ngrams: tuple[int, int] = (1, 1)) -> HashedTfidf:
-        seen, documents = np.unique(_count(texts, unit, ngrams).indices, return_counts=True)
-        idf = 1 + np.log((1 + len(texts)) / (1 + np.append(documents, 0)))
+        """With the idf of these texts."""
+        return cls.from_counts(count(texts, unit, ngrams), unit, ngrams)
+
+    @classmethod
+    def from_counts(
+        cls, counts: csr_array, unit: Unit = "word", ngrams: tuple[int, int] = (1, 1)
+    ) -> HashedTfidf:
+        """fit(), from the texts' `count` under the same `unit` and `ngrams`."""
+        seen, documents = np.unique(counts.indices, return_counts=True)
+        idf = 1 + np.log((1 + counts.shape[0]) / (1 + np.append(documents, 0)))
         return cls(unit, ngrams, seen, idf.astype(np.float32))
 
+    def count(self, texts: Sequence[str]) -> csr_array:
+        """The texts' n-grams, cut as the training texts' were."""
+        return (count if self.any_script else _count_spaced)(texts, self.unit, self.ngrams)
+
+    def weigh(self, counts: csr_array) -> csr_array:
+        """A new float32 (texts, BUCKETS). A row has unit length, or is zero where its text has no n-gram."""
+        weights = (1 + np.log(counts.data)) * self.idf[self._positions(counts.indices)]
+        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        lengths = np.sqrt(np.bincount(rows, np.square(weights), minlength=counts.shape[0]))
+        vectors = counts.copy()
+        vectors.data = (weights / lengths[rows]).astype(np.float32)
+        return vectors
+
+    def weigh_seen(self, counts: csr_array) -> csr_array:
+        """weigh() without the columns that no training text fills: a classifier can't weigh those."""
+        from scipy.sparse import csr_array
+
+        vectors = self.weigh(counts)
+        shape = (counts.shape[0], len(self.seen) + 1)
+        return csr_array((vectors.data, self._positions(vectors.indices), vectors.indptr), shape)[:, :-1]
+
     def transform(self, texts: Sequence[str]) -> csr_array:
-        """float32 (texts, BUCKETS). A row has unit length, or is zero where its text has no n-gram."""
-        counts = _count(texts, self.unit, self.ngrams)
-        weights = (1 + np.log(counts.data)) * self.idf[self._places(counts.indices)]
-        rows = np.repeat(np.arange(len(texts)), np.diff(counts.indptr))
-        lengths = np.sqrt(np.bincount(rows, np.square(weights), minlength=len(texts)))
-        counts.data = (weights / lengths[rows]).astype(np.float32)
-        return counts
+        """weigh() of the texts' counts."""
+        return self.weigh(self.count(texts))
 
     def transform_seen(self, texts: Sequence[str]) -> csr_array:
-        """transform() without the columns that no training text fills: a classifier can't weigh those."""
-        vectors = self.transform(texts)
-        shape = (len(texts), len(self.seen) + 1)
-        return csr_array((vectors.data, self._places(vectors.indices), vectors.indptr), shape)[:, :-1]
+        """weigh_seen() of the texts' counts."""
+        return self.weigh_seen(self.count(texts))
 
     def state(self) -> State:
-        return {"unit": self.unit, "ngrams": list(self.ngrams), "seen": self.seen, "idf": self.idf}
+        """All that `from_state` needs."""
+        return vars(self) | {"ngrams": list(self.ngrams)}
 
     @classmethod
     def from_state(cls, state: State) -> HashedTfidf:
+        """The weights whose `state()` this is."""
         shortest, longest = state["ngrams"]
-        return cls(state["unit"], (shortest, longest), state["seen"], state["idf"])
+        return cls(
+            state["unit"], (shortest, longest), state["seen"], state["idf"], state.get("any_script", False)
+        )
 
-    def _places(self, columns: Ints) -> Ints:
+    def _positions(self, columns: Ints) -> Ints:
         """Where each column stands in `idf`."""
-        places = np.searchsorted(self.seen, columns)
-        known = np.append(self.seen, -1)[places] == columns
-        return np.where(known, places, len(self.seen)).astype(columns.dtype)
+        positions = np.searchsorted(self.seen, columns)
+        known = np.append(self.seen, -1)[positions] == columns
+        return np.where(known, positions, len(self.seen)).astype(columns.dtype)
 
 
-def _count(texts: Sequence[str], unit: Unit, ngrams: tuple[int, int]) -> csr_array:
+def count(texts: Sequence[str], unit: Unit = "word", ngrams: tuple[int, int] = (1, 1)) -> csr_array:
+    """How often each text, in any script, holds each hashed n-gram: float32 (texts, BUCKETS)."""
+    return _count_spaced([spaced(text) for text in texts], unit, ngrams)
+
+
+def _count_spaced(texts: Sequence[str], unit: Unit, ngrams: tuple[int, int]) -> csr_array:
+    from scipy.sparse import csr_array
+    from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+
     if not any(text.strip() for text in texts):
         return csr_array((len(texts), BUCKETS), dtype=np.float32)
     hasher = HashingVectorizer(
         n_features=BUCKETS, ngram_range=ngrams, alternate_sign=False, norm=None, dtype=np.float32
     )
     if unit == "word":
-        return csr_array(hasher.set_params(tokenizer=tokenize, token_pattern=None).transform(texts))
+        return csr_array(hasher.set_params(tokenizer=keras_words, token_pattern=None).transform(texts))
     # Words repeat a lot, so each distinct one is cut into n-grams once.
     words = CountVectorizer(analyzer=str.split, dtype=np.float32)
     occurrences = words.fit_transform(texts)
     pieces = hasher.set_params(analyzer="char_wb").transform(words.get_feature_names_out())
     # The product would otherwise clear a work array of BUCKETS entries, even for a single text.
-    used, places = np.unique(pieces.indices, return_inverse=True)
-    narrow = csr_array((pieces.data, places, pieces.indptr), (pieces.shape[0], len(used)))
+    used, columns = np.unique(pieces.indices, return_inverse=True)
+    narrow = csr_array((pieces.data, columns, pieces.indptr), (pieces.shape[0], len(used)))
     counts = csr_array(occurrences @ narrow).sorted_indices()
     return csr_array(
         (counts.data, used[counts.indices], counts.indptr.astype(used.dtype)), (len(texts), BUCKETS)

@@ -22,8 +22,13 @@ _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*|\p{N}+")
 
 
 def tokenize(text: str) -> list[str]:
-    """The words of `spaced(text)` in lower case, split at ASCII punctuation other than the apostrophe."""
-    return spaced(text).lower().translate(_SEPARATORS).split()
+    """The words of a text in any script: the `keras_words` of `spaced(text)`."""
+    return keras_words(spaced(text))
+
+
+def keras_words(text: str) -> list[str]:
+    """Lower case, split at white space and at ASCII punctuation other than the apostrophe."""
+    return text.lower().translate(_SEPARATORS).split()
 
 
 def plain_words(text: str) -> list[str]:

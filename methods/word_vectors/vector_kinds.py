@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from twinbench.methods.text.spelling import group_means, noise, spelling_vectors
 # All vectors made here have this mean length, so that choosing among them changes meaning, not scale.
 MEAN_LENGTH = 2.5
 _SAMPLE = 1000
+# Which unreadable words are spelt. Models of format 1 were fitted with "none".
+Spelt: TypeAlias = Literal["all", "other scripts", "none"]
 
 
 def standardised(vectors: Floats) -> Floats:
@@ -39,22 +41,28 @@ class WordVectors(ABC):
         """A new float32 array, (words, dimensions), for any words."""
 
     @abstractmethod
+    def reads(self, word: str) -> bool:
+        """Whether the source knows the word, or at least its script."""
+
+    @abstractmethod
     def state(self) -> State:
         """All that `from_state` needs, for a saved model."""
 
     @staticmethod
-    def from_state(state: State) -> WordVectors:
-        """The vectors whose `state()` this is."""
-        # Models of format 1 lack the key. They were fitted with one vector for all unknown words, and keep it
-        # for Latin words and symbols.
-        spell_unknown = state.get("spell_unknown", False)
+    def from_state(state: State, as_fitted: bool = False) -> WordVectors:
+        """The vectors whose `state()` this is.
+
+        A state of format 1 keeps its vectors for Latin words and symbols. With `as_fitted`, for a model whose
+        weights were learned on them, it keeps those of every word.
+        """
+        spelt: Spelt = state.get("spelt", "none" if as_fitted else "other scripts")
         match state["kind"]:
             case "random":
                 return RandomVectors(state["dimensions"], state["seed"])
             case "pieces":
-                return PieceVectors(Subwords.from_state(state), state["matrix"], spell_unknown)
+                return PieceVectors(Subwords.from_state(state), state["matrix"], spelt)
             case _:
-                return ListedVectors(state["words"], state["matrix"], spell_unknown)
+                return ListedVectors(state["words"], state["matrix"], spelt)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -63,53 +71,63 @@ class WordVectors(ABC):
 class ListedVectors(WordVectors):
     """A row for each word of a list."""
 
-    def __init__(self, words: Sequence[str], matrix: Floats, spell_unknown: bool = True) -> None:
+    def __init__(self, words: Sequence[str], matrix: Floats, spelt: Spelt = "all") -> None:
         self.dimensions = matrix.shape[1]
         self._rows = {word: row for row, word in enumerate(words)}
         self._words = words
         self._matrix = np.asarray(matrix)
-        self._spell_unknown = spell_unknown
+        self._spelt = spelt
         self._length = float(np.linalg.norm(self._matrix[:_SAMPLE], axis=1).mean())
 
     def lookup(self, words: Sequence[str]) -> Floats:
         """A word that the list lacks is spelt, at the length of a listed one."""
         rows = np.array([self._rows.get(word, -1) for word in words], np.int64)
         vectors, unknown = self._matrix[rows], rows < 0
-        if not self._spell_unknown:
-            vectors[unknown] = 0
+        vectors[unknown] = 0
+        if self._spelt == "none":
+            return vectors
+        if self._spelt == "other scripts":
             unknown &= np.array([other_script(word) is not None for word in words], bool)
         return _with_spelling(vectors, words, unknown, self._length)
+
+    def reads(self, word: str) -> bool:
+        """Whether the list has it."""
+        return word in self._rows
 
     def state(self) -> State:
         """The words and their matrix."""
         listed = {"words": list(self._words), "matrix": self._matrix}
-        return {"kind": "listed", **listed, "spell_unknown": self._spell_unknown}
+        return {"kind": "listed", **listed, "spelt": self._spelt}
 
 
 class PieceVectors(WordVectors):
     """A row of `matrix` for each piece of an encoder's `tokenizer`."""
 
-    def __init__(self, tokenizer: Subwords, matrix: Floats, spell_unknown: bool = True) -> None:
+    def __init__(self, tokenizer: Subwords, matrix: Floats, spelt: Spelt = "all") -> None:
         self.dimensions = matrix.shape[1]
         self.tokenizer = tokenizer
         self.matrix = matrix
-        self._spell_unknown = spell_unknown
+        self._spelt = spelt
 
     def lookup(self, words: Sequence[str]) -> Floats:
         """A word is the mean of its pieces. It is spelt if the encoder lacks its script or a character."""
         ids, counts = self.tokenizer.split_words(words)
         vectors = group_means(self.matrix, ids, counts)
         unreadable = np.fromiter(map(self.tokenizer.lacks_script, words), bool, len(words))
-        if self._spell_unknown:
+        if self._spelt == "all":
             unreadable |= self.tokenizer.with_unknown_piece(ids, counts)
         else:
             vectors[counts == 0] = self.matrix[self.tokenizer.unknown[0]]
-        return _with_spelling(vectors, words, unreadable, MEAN_LENGTH)
+        return vectors if self._spelt == "none" else _with_spelling(vectors, words, unreadable, MEAN_LENGTH)
+
+    def reads(self, word: str) -> bool:
+        """Whether the encoder was trained on its script."""
+        return not self.tokenizer.lacks_script(word)
 
     def state(self) -> State:
         """The tokenizer and the matrix."""
         pieces = {**self.tokenizer.state(), "matrix": self.matrix}
-        return {"kind": "pieces", **pieces, "spell_unknown": self._spell_unknown}
+        return {"kind": "pieces", **pieces, "spelt": self._spelt}
 
 
 class RandomVectors(WordVectors):
@@ -124,6 +142,10 @@ class RandomVectors(WordVectors):
         scale = MEAN_LENGTH * (3 / self.dimensions) ** 0.5 / 2**15
         keys = (f"{self._seed} {word}" for word in words)
         return np.asarray(noise(keys, self.dimensions) * np.float32(scale))
+
+    def reads(self, word: str) -> bool:
+        """Whether it is in the Latin script, for which these vectors stand in as a control."""
+        return other_script(word) is None
 
     def state(self) -> State:
         """The size and the seed."""

@@ -38,8 +38,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         sources = {kind: write_encoder(Path(scratch, kind), **options) for kind, options in KINDS.items()}
         sources |= {name: name for name in PINNED}
-        lines = [
-            f'"{name}": {json.dumps(kept(reference_model(source).encode(TEXTS)).astype(float).round(6).tolist())}'
-            for name, source in sources.items()
-        ]
+        vectors = {name: kept(reference_model(source).encode(TEXTS)) for name, source in sources.items()}
+    lines = [
+        f'"{name}": {json.dumps(each.astype(float).round(6).tolist())}' for name, each in vectors.items()
+    ]
     FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -45,3 +45,18 @@ def test_state_round_trips():
     tfidf = HashedTfidf.fit(TEXTS, "character", (3, 4))
     again = HashedTfidf.from_state(tfidf.state())
     assert (again.transform(["north hail"]) != tfidf.transform(["north hail"])).nnz == 0
+
+
+@pytest.mark.parametrize(("unit", "ngrams"), [("word", (1, 1)), ("character", (3, 5))])
+def test_text_without_spaces_shares_its_words(unit, ngrams):
+    texts = ["长江有多长", "黄河有多长", "列出所有员工"]
+    vectors = HashedTfidf.fit(texts, unit, ngrams).transform(texts)
+    _, akin, unrelated = (vectors @ vectors.T).toarray()[0]
+    assert akin > 0.2 > unrelated
+
+
+def test_a_state_of_format_1_splits_at_spaces_alone():
+    state = HashedTfidf.fit(["长江有多长"]).state()
+    assert HashedTfidf.from_state(state).count(["长江有多长"]).nnz == 4
+    del state["any_script"]
+    assert HashedTfidf.from_state(state).count(["长江有多长"]).nnz == 1

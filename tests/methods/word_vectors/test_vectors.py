@@ -3,6 +3,7 @@ import gzip
 import pickle
 import random
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from support.tiny_encoders import write_encoder
 from twinbench.core.contracts import Context
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
@@ -22,7 +24,7 @@ from twinbench.methods.word_vectors.vector_kinds import ListedVectors, PieceVect
 from twinbench.methods.word_vectors.vectors import WordVectors, load_word_vectors
 
 GLOVE = "river 1 -2.5\ncafé 3e-1 4\n1990 5 6\n"
-WORDS, EXPECTED = ["river", "café", "1990", "absent"], np.float32([[1, -2.5], [0.3, 4], [5, 6], [0, 0]])
+WORDS, EXPECTED = ["river", "café", "1990"], np.float32([[1, -2.5], [0.3, 4], [5, 6]])
 PIECES = PieceVectors(WordPiece(["[UNK]", "[CLS]", "[SEP]", "river", "##s"]), np.eye(5, dtype=np.float32))
 
 
@@ -56,9 +58,7 @@ def test_text_files_as_they_come(load, content):
 def test_compressed_and_binary_files(load):
     assert np.array_equal(load(gzip.compress(GLOVE.encode()), "v.txt.gz").lookup(WORDS), EXPECTED)
     pytest.importorskip("gensim")
-    records = (
-        f"{word} ".encode() + row.tobytes() + b"\n" for word, row in zip(WORDS[:3], EXPECTED, strict=False)
-    )
+    records = (f"{word} ".encode() + row.tobytes() + b"\n" for word, row in zip(WORDS, EXPECTED, strict=True))
     binary = b"3 2\n" + b"".join(records)
     assert np.array_equal(load(binary, "v.bin").lookup(WORDS), EXPECTED)
     with pytest.raises(UserError, match="cut off"):
@@ -124,7 +124,7 @@ def test_parallel_callers_compute_once(empty_cache):
 
 @pytest.mark.parametrize("vectors", [PIECES, RandomVectors(4, 1), ListedVectors(WORDS, EXPECTED)])
 def test_every_kind_is_shared_saved_and_pickled(vectors):
-    words = [*WORDS, "", "\ud800"]
+    words = [*WORDS, "река", "", "\ud800"]
     expected = vectors.lookup(words)
     assert (expected.dtype, expected.shape) == (np.float32, (6, vectors.dimensions))
     assert vectors.lookup([]).shape == (0, vectors.dimensions)
@@ -134,7 +134,71 @@ def test_every_kind_is_shared_saved_and_pickled(vectors):
 
 
 def test_a_word_is_the_mean_of_its_pieces():
-    assert PIECES.lookup(["rivers", "lake"]).tolist() == [[0, 0, 0, 0.5, 0.5], [1, 0, 0, 0, 0]]
+    assert PIECES.lookup(["rivers", "river"]).tolist() == [[0, 0, 0, 0.5, 0.5], [0, 0, 0, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("vectors", "unknown"), [(PIECES, [1, 0, 0, 0, 0]), (ListedVectors(WORDS, EXPECTED), [0, 0])]
+)
+def test_a_state_of_format_1_keeps_its_vectors(vectors, unknown):
+    state = {key: value for key, value in vectors.state().items() if key != "spelt"}
+    words = ["lake", "☃", "река"]
+    assert WordVectors.from_state(state, as_fitted=True).lookup(words).tolist() == [unknown] * 3
+    restored = WordVectors.from_state(state).lookup(words).tolist()
+    assert restored == [unknown, unknown, vectors.lookup(words)[2].tolist()]
+    assert unknown not in vectors.lookup(words).tolist()
+
+
+@pytest.mark.parametrize("source", ["minilm", "listed"])
+@pytest.mark.parametrize(
+    ("word", "akin", "unrelated"),
+    [
+        ("бухгалтер", "бухгалтера", "программист"),
+        ("长江", "珠江", "价格"),
+        ("المستشفى", "المستشفيات", "المحاسبة"),
+        ("अस्पताल", "अस्पतालों", "नदियाँ"),
+        ("θάλασσα", "θάλασσας", "νοσοκομείο"),
+        ("🙂🙂🙂", "🙂🙂🙂🙂", "🚀🚀🚀"),
+    ],
+)
+def test_unreadable_words_are_compared_by_their_characters(minilm, source, word, akin, unrelated):
+    listed = ListedVectors(["river"], np.ones((1, 200), np.float32))
+    vectors = (listed if source == "listed" else load_word_vectors(source, 200, Context())).lookup(
+        [word, akin, unrelated]
+    )
+    _, near, far = vectors @ vectors[0] / (vectors[0] @ vectors[0])
+    assert near > 0.25 > abs(far)
+
+
+def test_notation_and_accents_keep_the_encoders_vectors(minilm):
+    vectors = load_word_vectors("minilm", 200, Context())
+    assert all(map(vectors.reads, ["μg", "tnfα", "β", "café", "łódź"]))
+    assert np.array_equal(*vectors.lookup(["café", "cafe"]))
+
+
+def test_vectors_are_distilled_from_any_encoder(tmp_path, empty_cache):
+    def distilled(dimensions=4, **options):
+        folder = write_encoder(tmp_path / "model", "roberta", **options)
+        return load_word_vectors("minilm", dimensions, Context(), str(folder))
+
+    first = distilled()
+    assert np.array_equal(first.lookup(["r"])[0], first.matrix[first.tokenizer.pieces.index("Ġr")])
+    assert np.array_equal(WordVectors.from_state(first.state()).lookup(WORDS), first.lookup(WORDS))
+    assert not first.reads("река")
+    assert not np.allclose(distilled(seed=1).lookup(WORDS), first.lookup(WORDS))
+    with pytest.raises(UserError, match="8 dimensions at most"):
+        distilled(9)
+
+
+def test_cached_vectors_load_without_the_heavy_libraries(minilm):
+    load_word_vectors("minilm", 200, Context())
+    script = (
+        "import sys; from twinbench.methods.word_vectors.vectors import *; "
+        "from twinbench.core.contracts import Context;"
+        "load_word_vectors('minilm', 200, Context()).lookup(['river', 'lakes']);"
+        "sys.exit(', '.join({'torch', 'scipy', 'huggingface_hub'} & set(sys.modules)) or 0)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_random_vectors_depend_on_word_and_seed_alone():
