@@ -1,0 +1,1 @@
+"""How tables relate, whatever method scores them: matching columns, shared rows, copies and groups."""

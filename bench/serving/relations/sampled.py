@@ -1,0 +1,53 @@
+"""From the rows that two samples share to those that their whole tables do."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from twinbench.serving.relations.cells import Grid
+from twinbench.serving.relations.rows import Overlap
+
+# Fewer shared rows than this in a sample don't show that a whole table is contained.
+_LEAST_WITNESSES = 5
+
+
+@dataclass(frozen=True)
+class Shares:
+    """How much of each table the other one holds, from 0 to 1."""
+
+    left: float
+    right: float
+    # Whether all of that table's rows are in the other, as far as can be told.
+    all_left: bool
+    all_right: bool
+
+
+def shares(left: Grid, right: Grid, overlap: Overlap) -> Shares:
+    """Exact for whole tables, and estimated where either is a sample."""
+    if not overlap.count:
+        return Shares(0, 0, False, False)
+    if not (left.table.sampled_from or right.table.sampled_from):
+        return Shares(overlap.left.mean(), overlap.right.mean(), overlap.left.all(), overlap.right.all())
+    from twinbench.datasets.readers.sampling import row_hashes
+
+    # A sample holds the rows of smallest hash, so its largest tells the rate at which it was drawn.
+    hashes = [np.unique(row_hashes(grid.table.body)) / 2**64 for grid in (left, right)]
+    rates = [
+        each[-1] if grid.table.sampled_from else 1 for each, grid in zip(hashes, (left, right), strict=True)
+    ]
+    shared = len(set(map(tuple, compress(left.rows[1:], overlap.left))))
+    same_draw = 2 * len(np.intersect1d(*hashes, assume_unique=True)) >= shared
+    if same_draw:
+        expected = [np.count_nonzero(each <= min(rates)) for each in hashes]
+    else:  # other columns give other hashes, so the two samples meet by chance alone
+        expected = [len(hashes[0]) * rates[1], len(hashes[1]) * rates[0]]
+    margin = 0 if same_draw else 2 * math.sqrt(shared)
+    return Shares(
+        min(shared / max(expected[0], 1), 1),
+        min(shared / max(expected[1], 1), 1),
+        *(shared >= _LEAST_WITNESSES and shared + margin >= each for each in expected),
+    )

@@ -1,0 +1,78 @@
+"""Finding the groups of a lake's tables that could be stacked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.serving.relations.cells import mixed
+from twinbench.serving.relations.columns import matching, similarities, unionability
+from twinbench.serving.relations.fingerprints import Fingerprints, neighbours
+
+# Two groups are joined where a table of each is this unionable with the other, and their leaders are at
+# least loosely so. The first is stricter than for one pair, since a lake offers many chances to be wrong.
+# The second stops chains that lead from one kind of table to another in small steps.
+JOINING, LEADERS = 0.6, 0.4
+_BANDS = 6
+_COLUMN_PAIRS_AT_ONCE = 50_000
+
+
+def union_leaders(prints: Fingerprints, leader: Ints, advance: Callable[[float], None]) -> Ints:
+    """For each table, the widest of its unionable group, which may be itself.
+
+    `leader` has the groups to start from. `advance` is told each share of the work that is done.
+    """
+    tables, leader = np.unique(leader), leader.copy()
+    rank = np.argsort(np.lexsort((-prints.row_counts, -prints.widths)))
+    for band in range(_BANDS):
+        for min_hashes in (prints.names, prints.words):
+            left, right = neighbours(min_hashes, tables, band)
+            narrow, wide = np.sort(prints.widths[[left, right]], axis=0)
+            open_pairs = np.flatnonzero((leader[left] != leader[right]) & (narrow >= JOINING**2 * wide))
+            # One try a band for each pair of groups.
+            groups = np.sort(leader[[left[open_pairs], right[open_pairs]]], axis=0)
+            tried = open_pairs[np.unique(groups[0] * len(leader) + groups[1], return_index=True)[1]]
+            scores = pair_unionability(prints, left[tried], right[tried])
+            passed = tried[np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= JOINING)]]
+            leader = _joined(prints, leader, rank, left[passed], right[passed])
+            advance(1 / (2 * _BANDS))
+    return leader
+
+
+def _joined(prints: Fingerprints, leader: Ints, rank: Ints, left: Ints, right: Ints) -> Ints:
+    """Join groups along pairs of tables, the best first. In a round, a group either moves or is moved to."""
+    for turn in range(64):
+        apart = leader[left] != leader[right]
+        left, right = left[apart], right[apart]
+        if not len(left):
+            break
+        first, second = leader[left], leader[right]
+        moving, staying = np.where(rank[first] > rank[second], [first, second], [second, first])
+        heads = mixed(np.stack([moving, staying]).astype(np.uint64), turn) % np.uint64(2) == 0
+        ready = np.flatnonzero(
+            np.where(np.isin(moving, staying), heads[0], True) & (~heads[1] | ~np.isin(staying, moving))
+        )
+        ready = ready[np.unique(moving[ready], return_index=True)[1]]
+        unchecked = ready[(first[ready] != left[ready]) | (second[ready] != right[ready])]
+        refused = unchecked[pair_unionability(prints, moving[unchecked], staying[unchecked]) < LEADERS]
+        ready = np.setdiff1d(ready, refused, assume_unique=True)
+        moved = np.arange(len(leader))
+        moved[moving[ready]] = staying[ready]
+        leader, left, right = moved[leader], np.delete(left, refused), np.delete(right, refused)
+    return leader
+
+
+def pair_unionability(prints: Fingerprints, left: Ints, right: Ints) -> Floats:
+    """Of each pair of tables, given by position."""
+    starts, found = np.cumsum(prints.widths) - prints.widths, np.zeros(len(left), np.float32)
+    shapes = prints.widths[left] * (prints.widths.max() + 1) + prints.widths[right]
+    order = np.argsort(shapes, kind="stable")
+    for alike in np.split(order, np.flatnonzero(np.diff(shapes[order])) + 1) if len(order) else ():
+        m, n = prints.widths[left[alike[0]]], prints.widths[right[alike[0]]]
+        for pairs in np.array_split(alike, min(len(alike), 1 + len(alike) * m * n // _COLUMN_PAIRS_AT_ONCE)):
+            first = prints.columns.take(starts[left[pairs], None] + np.arange(m))
+            second = prints.columns.take(starts[right[pairs], None] + np.arange(n))
+            found[pairs] = unionability(matching(similarities(first, second))[1], m, n)
+    return found
