@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from twinbench.core.arrays import Floats
+from twinbench.tasks.search.contract import Retriever
 from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair, distinct_tables
 
 
@@ -17,7 +18,15 @@ class Constant(TableMethod):
     learns_from_labels = False
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
+        """0.5 for each pair."""
         return np.full(len(pairs), 0.5)
+
+    @classmethod
+    def retriever_class(cls) -> type[Retriever]:
+        """On a lake it finds nothing, so that all tables tie."""
+        from twinbench.methods.search.controls import NoHits
+
+        return NoHits
 
 
 class Memory(TableMethod):
@@ -27,7 +36,11 @@ class Memory(TableMethod):
     A pair scores the mean of its two tables' shares. Whatever it scores above chance, the split has leaked.
     """
 
+    version = 2
+    cheap_to_fit = True
+
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
+        """Note each table's share of similar pairs."""
         tables, sides = distinct_tables(train.pairs)
         similar = np.bincount(sides.ravel(), np.repeat(train.labels, 2))
         self.prior = float(np.mean(train.labels))
@@ -36,6 +49,7 @@ class Memory(TableMethod):
         self.shares = {table.digest: float(share) for table, share in zip(tables, shares, strict=True)}
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
+        """The mean of the two shares. A new table has that of all training pairs."""
         tables, sides = distinct_tables(pairs)
         shares = np.array([self.shares.get(table.digest, self.prior) for table in tables])
         scores: Floats = shares[sides].mean(axis=1)

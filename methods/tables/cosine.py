@@ -18,9 +18,11 @@ class Cosine(WordVectorMethod, TableEmbedder):
     table has a caption, the cells decide alone. It learns nothing.
     """
 
+    version = 2
     learns_from_labels = False
 
     def embed(self, tables: Sequence[Table]) -> Floats:
+        """The caption's direction beside the cells', at length 1."""
         captions = unit_rows(self.mean_vectors([table.caption for table in tables]))
         cells = unit_rows(self.mean_vectors([cell_text(table) for table in tables]))
         # With both halves of one length, an inner product is the mean of the two cosines.

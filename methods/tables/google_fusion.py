@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from twinbench.core.arrays import Floats
 from twinbench.methods.tables.parts import mean_of_parts, unit_rows
@@ -19,24 +18,28 @@ class GoogleFusion(WordVectorMethod):
     neither table has a caption, the columns decide alone. It learns nothing.
     """
 
+    version = 2
     learns_from_labels = False
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
+        """The mean of the captions' cosine and the columns' matching."""
         tables, sides = distinct_tables(pairs)
         texts = [table.caption for table in tables]
         texts += [" ".join(column) for table in tables for column in table.columns]
         starts = np.cumsum([len(tables), *(len(table.header) for table in tables)])
         captions, *columns = np.split(unit_rows(self.mean_vectors(texts)), starts[:-1])
         captioned = [bool(caption.any()) for caption in captions]
-        places = sides.tolist()
+        positions = sides.tolist()
         return mean_of_parts(
-            np.array([captions[left] @ captions[right] for left, right in places]),
-            np.array([_matching(columns[left], columns[right]) for left, right in places]),
-            [captioned[left] or captioned[right] for left, right in places],
+            np.array([captions[left] @ captions[right] for left, right in positions]),
+            np.array([_matching(columns[left], columns[right]) for left, right in positions]),
+            [captioned[left] or captioned[right] for left, right in positions],
         )
 
 
 def _matching(left: Floats, right: Floats) -> float:
+    from scipy.optimize import linear_sum_assignment
+
     # A matching of maximum weight leaves two columns apart rather than take a negative cosine.
     weights = np.maximum(left @ right.T, 0)
     return float(weights[linear_sum_assignment(weights, maximize=True)].sum()) / max(len(left), len(right))

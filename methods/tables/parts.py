@@ -1,15 +1,20 @@
 """Small parts that several table methods share."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from twinbench.core.arrays import Floats, Ints
+from twinbench.core.arrays import Bools, Floats, Ints
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.tasks.tables.contract import LabelledPairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _BLOCK = 512
 
@@ -20,17 +25,18 @@ def cell_text(table: Table) -> str:
 
 
 def require_both_labels(train: LabelledPairs) -> None:
+    """Raise UserError unless there are similar and dissimilar pairs."""
     if len(np.unique(train.labels)) < 2:
         raise UserError("The training pairs must include similar and dissimilar ones: label more pairs.")
 
 
 def unit_rows(vectors: Floats) -> Floats:
-    """Rows of zeros stay so."""
+    """Each row at length 1. Rows of zeros stay so."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors / np.where(lengths > 0, lengths, 1)
 
 
-def mean_of_parts(captions: Floats, cells: Floats, captioned: Sequence[bool]) -> Floats:
+def mean_of_parts(captions: Floats, cells: Floats, captioned: Sequence[bool] | Bools) -> Floats:
     """The mean of two scores for each pair. Where neither table has a caption, the cells decide alone."""
     return np.where(captioned, (captions + cells) / 2, cells)
 

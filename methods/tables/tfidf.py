@@ -1,35 +1,51 @@
 """A strong lexical baseline that the TabSim paper lacks."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import State
 from twinbench.core.table import Table
 from twinbench.methods.tables.parts import cell_text, paired_products
 from twinbench.methods.text.tfidf import HashedTfidf
-from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair, distinct_tables
+from twinbench.tasks.search.table_retriever import LexicalMethod
+from twinbench.tasks.tables.contract import LabelledPairs, TablePair, distinct_tables
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
-class CharacterTfidf(TableMethod):
+class CharacterTfidf(LexicalMethod):
     """Cosine of tf-idf over character n-grams.
 
     The caption and the cells are one text, cut into the 3- to 5-grams of its words. The idf comes from the
     training tables, and an n-gram that none of them holds gets the highest. It reads no labels.
     """
 
+    version = 2
     learns_from_labels = False
 
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
+        """Count in how many training tables each n-gram stands."""
         self.tfidf = HashedTfidf.fit(_texts(train.tables), "character", (3, 5))
 
+    def features(self, tables: Sequence[Table]) -> list[csr_array]:
+        """One view: each table's tf-idf vector, at length 1."""
+        return [self.tfidf.transform(_texts(tables))]
+
     def score(self, pairs: Sequence[TablePair]) -> Floats:
+        """The cosine of each pair, in bounded memory."""
         tables, sides = distinct_tables(pairs)
-        return paired_products(self.tfidf.transform(_texts(tables)), sides)
+        return paired_products(self.features(tables)[0], sides)
 
     def state(self) -> State:
+        """The idf."""
         return {"tfidf": self.tfidf.state()}
 
     def restore(self, state: State) -> None:
+        """Take on a stored idf."""
         self.tfidf = HashedTfidf.from_state(state["tfidf"])
 
 

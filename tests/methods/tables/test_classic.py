@@ -1,3 +1,4 @@
+import copy
 import math
 
 import numpy as np
@@ -9,6 +10,7 @@ from support.plain_tables import plain_google_fusion, plain_jaccard
 from support.toy_tables import AWKWARD, NO_PAIRS, Compass, topic_pairs
 from twinbench.core.contracts import Config, Context
 from twinbench.core.errors import UserError
+from twinbench.core.state import OBJECTS_FILE, read_state, write_state
 from twinbench.core.table import Table
 from twinbench.methods.tables.classifiers import Forest, Logistic
 from twinbench.methods.tables.controls import Constant, Memory
@@ -17,6 +19,7 @@ from twinbench.methods.tables.google_fusion import GoogleFusion
 from twinbench.methods.tables.jaccard import Jaccard
 from twinbench.methods.tables.tfidf import CharacterTfidf
 from twinbench.methods.tables.word_sums import WordVectorConfig, WordVectorMethod
+from twinbench.tasks.search.table_retriever import LexicalMethod
 from twinbench.tasks.tables.contract import LabelledPairs
 
 texts = st.lists(st.sampled_from(["rain", "Rain,", "snow", "1.5", "雨", "-"]), max_size=3).map(" ".join)
@@ -93,14 +96,84 @@ def test_classifiers_see_absolute_differences():
 
 
 @pytest.mark.parametrize("kind", [Logistic, Forest])
-def test_classifiers_learn_and_round_trip(kind):
+def test_classifiers_learn_and_round_trip_as_arrays(kind, tmp_path):
     method, test = create(kind), topic_pairs(20, seed=1)
     method.fit(topic_pairs(60), NO_PAIRS)
     scores = method.score(test.pairs)
     assert ((scores > 0.5) == test.labels).all()
     restored = kind(method.config, Context())
-    restored.restore(method.state())
+    write_state(method.state(), tmp_path)
+    restored.restore(read_state(tmp_path))
     assert (restored.score(test.pairs) == scores).all()
+    assert not (tmp_path / OBJECTS_FILE).exists()
+
+
+@pytest.mark.parametrize("kind", [Logistic, Forest])
+def test_the_arrays_predict_as_scikit_learn_does(kind):
+    method, train, test = create(kind), topic_pairs(60), topic_pairs(40, seed=1)
+    noisy = LabelledPairs(train.pairs, train.labels ^ (np.arange(60) % 5 == 0))  # for deep trees
+    method.fit(noisy, NO_PAIRS)
+    estimator = method.new_classifier().fit(method.features(noisy.pairs), noisy.labels)
+    expected = estimator.predict_proba(method.features(test.pairs))[:, 1]
+    assert method.score(test.pairs) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.fixture(scope="module")
+def states():
+    methods = {kind: create(kind) for kind in (Logistic, Forest)}
+    for method in methods.values():
+        method.fit(topic_pairs(20), NO_PAIRS)
+    return {kind: method.state() for kind, method in methods.items()}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "damage"),
+    [
+        (Forest, "children", lambda array: np.minimum(array, 0)),  # a loop
+        (Forest, "children", lambda array: np.where(array > 0, array + 10**6, array)),
+        (Forest, "children", lambda array: np.where([True, False], array, -1)),
+        (Forest, "children", lambda array: array.astype(float)),
+        (Forest, "roots", lambda array: array - 1),
+        (Forest, "roots", lambda array: array[:0]),
+        (Forest, "features", lambda array: array + 10**6),
+        (Forest, "features", lambda array: array - 1),
+        (Forest, "thresholds", lambda array: array[:-1]),
+        (Forest, "thresholds", lambda array: array.tolist()),
+        (Forest, "probabilities", lambda array: array * 2),
+        (Logistic, "weights", lambda array: array[:-1]),
+        (Logistic, "intercept", lambda array: array * np.nan),
+    ],
+)
+def test_damaged_arrays_are_refused(states, kind, name, damage):
+    state = copy.deepcopy(states[kind])
+    state["parameters"][name] = damage(state["parameters"][name])
+    with pytest.raises(UserError, match="damaged"):
+        create(kind).restore(state)
+
+
+def test_copies_read_a_training_text_once_unless_the_cache_is_off(monkeypatch):
+    prepared, train, read = create(Logistic), topic_pairs(20), []
+    mean_vectors = Logistic.mean_vectors
+    monkeypatch.setattr(
+        Logistic, "mean_vectors", lambda self, texts: read.extend(texts) or mean_vectors(self, texts)
+    )
+    first, second = copy.deepcopy(prepared), copy.deepcopy(prepared)
+    first.fit(train, NO_PAIRS)
+    once = len(read)
+    second.fit(train, NO_PAIRS)
+    cached = second.score(train.pairs)
+    assert len(read) == once > 0
+    second.context = Context(use_cache=False)
+    assert (second.score(train.pairs) == cached).all()
+    assert len(read) == 2 * once
+
+
+@pytest.mark.parametrize("kind", [Jaccard, CharacterTfidf])
+@given(st.lists(st.tuples(tables, tables), min_size=1, max_size=3))
+def test_the_sparse_index_would_give_the_pair_scores(kind, pairs):
+    method = create(kind)
+    method.fit(topic_pairs(2), NO_PAIRS)
+    assert LexicalMethod.score(method, pairs) == pytest.approx(method.score(pairs), abs=1e-6)
 
 
 def test_classifiers_refuse_training_pairs_of_one_kind():
