@@ -8,7 +8,9 @@ import copy
 import torch
 from torch import nn
 
-from twinbench.methods.tables.tabsim.network.tabular import AttentionEncoder, ConvolutionEncoder, LstmEncoder
+from twinbench.methods.tables.tabsim.network.tabular import Attention, Convolution, Sequences
+from twinbench.methods.tables.tabsim.shortcuts.batch_norm import EPSILON, momentum
+from twinbench.methods.tables.tabsim.training import batches
 
 
 def as_torch_lstm(fast):
@@ -52,30 +54,45 @@ class PlainBiLstm(nn.Module):
 class PlainText(nn.Module):
     def __init__(self, fast):
         super().__init__()
-        self.embedding = nn.Embedding.from_pretrained(fast.embedding.detach().clone(), False, padding_idx=0)
+        self.embedding = nn.Embedding.from_pretrained(
+            fast.embedding.weight.detach().clone(), False, padding_idx=0
+        )
         self.lstm = PlainBiLstm(fast.lstm)
 
     def forward(self, ids):
         return self.lstm(ids, ids != 0, self.embedding)
 
 
+class PlainMlp(nn.Module):
+    def __init__(self, fast):
+        super().__init__()
+        dtype = fast.dense.weight.dtype
+        self.dense = nn.Linear(fast.dense.in_features, fast.dense.out_features, dtype=dtype)
+        self.norm = nn.BatchNorm1d(fast.dense.out_features, EPSILON, dtype=dtype)
+        self.load_state_dict(fast.state_dict(), strict=False)
+
+    def forward(self, rows):
+        self.norm.momentum = momentum(int(self.norm.num_batches_tracked) + 1)
+        return self.norm(self.dense(rows)).relu()
+
+
 class PlainAttention(nn.Module):
     def __init__(self, fast):
         super().__init__()
-        self.parts = copy.deepcopy(fast)  # for its weights and its nn.BatchNorm1d alone
+        self.mean = fast.mean
+        self.cell_attention, self.column_attention = copy.deepcopy(
+            [fast.cell_attention, fast.column_attention]
+        )
+        self.column_mlp, self.table_mlp = PlainMlp(fast.column_mlp), PlainMlp(fast.table_mlp)
 
     def forward(self, cells, filled):
-        parts = self.parts
-        columns = self.attend(cells, parts.cell_attention, parts.column_mlp)
-        columns = nn.BatchNorm1d.forward(parts.column_norm, columns.flatten(0, 1)).view_as(columns).relu()
-        return self.attend(columns, parts.column_attention, parts.table_mlp)
+        columns = self.column_mlp(self.attend(cells.flatten(0, 1), self.cell_attention))
+        return self.table_mlp(self.attend(columns.unflatten(0, cells.shape[:2]), self.column_attention))
 
-    @staticmethod
-    def attend(members, attention, mlp):
-        attended = (
-            torch.sigmoid(members @ attention.weight @ members.mT + attention.bias).softmax(-1) @ members
-        )
-        return mlp.dense(attended.mean(-2) if mlp.mean else attended.flatten(-2))
+    def attend(self, members, attention):
+        affinity = torch.sigmoid(members @ attention.weight @ members.mT + attention.bias)
+        attended = affinity.softmax(-1) @ members
+        return attended.mean(1) if self.mean else attended.flatten(1)
 
 
 class PlainSequences(nn.Module):
@@ -83,7 +100,7 @@ class PlainSequences(nn.Module):
         super().__init__()
         self.column_lstm = PlainBiLstm(fast.column_lstm)
         self.table_lstm = PlainBiLstm(fast.table_lstm)
-        self.table_mlp = copy.deepcopy(fast.table_mlp)
+        self.table_mlp = PlainMlp(fast.table_mlp)
 
     def forward(self, cells, filled):
         columns = self.column_lstm(cells.flatten(0, 1), filled.flatten(0, 1)).unflatten(0, cells.shape[:2])
@@ -93,13 +110,14 @@ class PlainSequences(nn.Module):
 class PlainConvolution(nn.Module):
     def __init__(self, fast):
         super().__init__()
-        self.parts = copy.deepcopy(fast)
+        self.convolution = copy.deepcopy(fast.convolution)
+        self.table_mlp = PlainMlp(fast.table_mlp)
 
     def forward(self, cells, filled):
-        return self.parts.table_mlp(self.parts.convolution(cells.permute(0, 3, 1, 2)).relu().flatten(1))
+        return self.table_mlp(self.convolution(cells.permute(0, 3, 1, 2)).relu().flatten(1))
 
 
-PLAIN = {AttentionEncoder: PlainAttention, LstmEncoder: PlainSequences, ConvolutionEncoder: PlainConvolution}
+PLAIN = {Attention: PlainAttention, Sequences: PlainSequences, Convolution: PlainConvolution}
 
 
 class PlainNetwork(nn.Module):
@@ -107,16 +125,15 @@ class PlainNetwork(nn.Module):
 
     def __init__(self, fast):
         super().__init__()
-        self.captions = PlainText(fast.caption_encoder) if fast.caption_encoder else None
-        self.cells = PlainText(fast.cell_encoder)
-        self.table = PLAIN[type(fast.table_encoder)](fast.table_encoder)
-        self.dropout = nn.Dropout(0.1)
+        self.captions = PlainText(fast.caption) if fast.caption else None
+        self.cells = PlainText(fast.cell)
+        self.table = PLAIN[type(fast.tabular)](fast.tabular)
 
     def forward(self, captions, cells):
         """Distances, from token ids: (pairs, 2, 12) and (pairs, 2, columns, rows, 4)."""
         cells = cells.flatten(0, 1)
         encoded = self.cells(cells.flatten(0, 2)).unflatten(0, cells.shape[:3])
-        vectors = self.dropout(self.table(encoded, cells.any(dim=3)).relu())
+        vectors = self.table(encoded, cells.any(dim=3))
         if self.captions:
             vectors = torch.cat([self.captions(captions.flatten(0, 1)), vectors], dim=1)
         return (vectors[0::2] - vectors[1::2]).square().sum(dim=1).clamp(min=1e-7).sqrt()
@@ -134,8 +151,8 @@ def plain_optimiser(network):
 def plain_epoch(network, optimiser, ids, sides, similar, order, batch_size=32):
     network.train()
     total = 0.0
-    for pairs in torch.as_tensor(order).split(batch_size):
-        loss = plain_loss(network(*pair_ids(ids, sides[pairs.numpy()])), similar[pairs])
+    for pairs in batches(order, batch_size):
+        loss = plain_loss(network(*pair_ids(ids, sides[pairs])), similar[pairs])
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
@@ -146,8 +163,8 @@ def plain_epoch(network, optimiser, ids, sides, similar, order, batch_size=32):
 @torch.no_grad()
 def plain_scores(network, ids, sides, batch_size=32):
     network.eval()
-    batches = (sides[start : start + batch_size] for start in range(0, len(sides), batch_size))
-    return 1 - torch.cat([network(*pair_ids(ids, batch)) for batch in batches]).numpy()
+    parts = (sides[start : start + batch_size] for start in range(0, len(sides), batch_size))
+    return 1 - torch.cat([network(*pair_ids(ids, batch)) for batch in parts]).numpy()
 
 
 def pair_ids(ids, sides):

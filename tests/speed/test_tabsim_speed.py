@@ -24,43 +24,42 @@ def pmc(mirror, minilm):
     tables, _ = distinct_tables(pairs)
     method = TabSim.create(TabSimConfig(), Context())
     torch.manual_seed(0)
-    method.initialise(Reader.fitted(method.config, tables))
+    model = method.model
+    model.initialise(Reader.fitted(method.config, tables), method.tabular())
     labelled = LabelledPairs(pairs, np.array([pair.label for pair in corpus.pairs]))
-    return method, method.examples(labelled), method.reader.read(tables)
+    return model, model.examples(labelled, "cpu"), model.reader.read(tables)
 
 
 def test_training_epoch(pmc, speedup):
-    method, examples, ids = pmc
+    model, examples, ids = pmc
     order = np.random.default_rng(0).permutation(len(examples.sides))
 
     def fast():
-        network = copy.deepcopy(method.network)
-        torch.manual_seed(0)  # the same dropout masks on both sides
+        network = copy.deepcopy(model.network)
         return train_epoch(network, RmsProp(network.parameters()), examples, order, 32)
 
     def plain():
-        network = PlainNetwork(copy.deepcopy(method.network))
-        torch.manual_seed(0)
+        network = PlainNetwork(copy.deepcopy(model.network))
         return plain_epoch(network, plain_optimiser(network), ids, examples.sides, examples.similar, order)
 
-    loss, plain_loss = speedup("TabSim training epoch on pmc", fast, plain, target=8, plain_rounds=3)
+    loss, plain_loss = speedup("TabSim training epoch on pmc", fast, plain, target=10, plain_rounds=3)
     # Over a whole epoch in single precision, RMSprop magnifies rounding.
     assert loss == pytest.approx(plain_loss, rel=0.05)
 
 
 def test_scoring_from_token_ids(pmc, speedup):
-    method, examples, ids = pmc
-    plain, sides = PlainNetwork(method.network), examples.sides
+    model, examples, ids = pmc
+    plain, sides = PlainNetwork(model.network), examples.sides
 
     def fast():
-        vectors = method.network.embed(DistinctTables.of(ids.captions, ids.cells), examples.unseen).numpy()
-        return method.compare(vectors[sides[:, 0]], vectors[sides[:, 1]])
+        vectors = model.network.embed(DistinctTables.of(ids.captions, ids.cells), examples.unseen).numpy()
+        return TabSim.compare(vectors[sides[:, 0]], vectors[sides[:, 1]])
 
     scores, expected = speedup(
         "TabSim scoring all pmc pairs, from token ids",
         fast,
         lambda: plain_scores(plain, ids, sides),
-        target=25,
+        target=30,
         rounds=5,
         plain_rounds=5,
     )

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
-from twinbench.methods.tables.tabsim.config import CAPTION_TOKENS, CELL_TOKENS, SiameseConfig
-from twinbench.methods.text.tokens import tokenize
+from twinbench.methods.tables.tabsim.config import SiameseConfig
+from twinbench.methods.tables.tabsim.network.sizes import CAPTION_TOKENS, CELL_TOKENS
+from twinbench.methods.text.tokens import keras_words, tokenize
 
 
 class Vocabulary:
@@ -16,37 +18,27 @@ class Vocabulary:
 
     def __init__(self, words: Sequence[str] = ()) -> None:
         self.words = list(words)
-        self._ids = {word: number for number, word in enumerate(words, 1)}
-
-    def ids(self, texts: Sequence[str], length: int, unseen: dict[str, int]) -> Ints:
-        """(texts, length). Other words are numbered on from the vocabulary's end, and added to `unseen`."""
-        places: dict[str, int] = {}
-        rows = [places.setdefault(text, len(places)) for text in texts]
-        ids: list[int] = []
-        for text in places:
-            words = tokenize(text)[:length]
-            ids += [
-                self._ids.get(word) or unseen.setdefault(word, len(self.words) + len(unseen) + 1)
-                for word in words
-            ]
-            ids += [0] * (length - len(words))
-        return np.array(ids, np.int64).reshape(-1, length)[rows]
+        self.ids = {word: number for number, word in enumerate(words, 1)}
 
 
 @dataclass(frozen=True)
 class TokenIds:
+    """Tables as ids. The words that a vocabulary lacks are numbered on from its end, in the order given."""
+
     captions: Ints  # (tables, 12)
     cells: Ints  # (tables, columns, rows, 4)
-    # The words that each vocabulary lacks, in the order of their ids.
     unseen_in_captions: list[str]
     unseen_in_cells: list[str]
 
 
 @dataclass(frozen=True)
 class Reader:
+    """Crops tables and numbers their words. Its cost doesn't depend on what lies outside the crop."""
+
     config: SiameseConfig
     caption_words: Vocabulary
     cell_words: Vocabulary
+    all_scripts: bool = True  # False for a vocabulary that was split by Keras's rule alone
 
     @classmethod
     def fitted(cls, config: SiameseConfig, tables: Sequence[Table]) -> "Reader":
@@ -55,25 +47,42 @@ class Reader:
         return cls(config, Vocabulary(ids.unseen_in_captions), Vocabulary(ids.unseen_in_cells))
 
     def read(self, tables: Sequence[Table]) -> TokenIds:
-        in_captions: dict[str, int] = {}
-        in_cells: dict[str, int] = {}
-        captions = [table.caption if self.config.caption else "" for table in tables]
-        cells = [cell for table in tables for cell in self._crop(table)]
-        shape = len(tables), self.config.columns, self.config.rows, CELL_TOKENS
-        return TokenIds(
-            self.caption_words.ids(captions, CAPTION_TOKENS, in_captions),
-            self.cell_words.ids(cells, CELL_TOKENS, in_cells).reshape(shape),
-            list(in_captions),
-            list(in_cells),
+        """The ids of each table's first words."""
+        captions, in_captions = self._ids(
+            list(map(self._caption, tables)), self.caption_words, CAPTION_TOKENS
         )
+        texts = [cell for table in tables for cell in self._cells(table)]
+        cells, in_cells = self._ids(texts, self.cell_words, CELL_TOKENS)
+        shape = len(tables), self.config.columns, self.config.rows, CELL_TOKENS
+        return TokenIds(captions, cells.reshape(shape), in_captions, in_cells)
 
-    def _crop(self, table: Table) -> list[str]:
+    def texts(self, table: Table) -> list[str]:
+        """The caption and the cells that are read."""
+        return [self._caption(table), *self._cells(table)]
+
+    def _caption(self, table: Table) -> str:
+        return table.caption if self.config.caption else ""
+
+    def _cells(self, table: Table) -> list[str]:
         """Column after column, cut or padded to the fixed size."""
         rows, columns = self.config.rows, self.config.columns
         turned = self.config.orientation == "vertical"
+        lines = table.rows if turned else zip(*table.rows[:rows], strict=True)
         cells = [""] * (rows * columns)
-        for place, column in enumerate(table.rows if turned else zip(*table.rows[:rows], strict=True)):
-            if place == columns:
-                break
-            cells[place * rows : place * rows + min(rows, len(column))] = column[:rows]
+        for position, column in enumerate(islice(lines, columns)):
+            cells[position * rows : position * rows + min(rows, len(column))] = column[:rows]
         return cells
+
+    def _ids(self, texts: Sequence[str], vocabulary: Vocabulary, length: int) -> tuple[Ints, list[str]]:
+        """(texts, length), and the words that the vocabulary lacks."""
+        split = tokenize if self.all_scripts else keras_words
+        known, first_unseen = vocabulary.ids, len(vocabulary.words) + 1
+        positions: dict[str, int] = {}
+        rows = [positions.setdefault(text, len(positions)) for text in texts]
+        unseen: dict[str, int] = {}
+        ids: list[int] = []
+        for text in positions:
+            words = split(text)[:length]
+            ids += [known.get(word) or unseen.setdefault(word, first_unseen + len(unseen)) for word in words]
+            ids += [0] * (length - len(words))
+        return np.array(ids, np.int64).reshape(-1, length)[rows], list(unseen)

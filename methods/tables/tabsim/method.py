@@ -1,90 +1,62 @@
-"""The three TabSim methods, which differ in their table encoder alone."""
+"""The three TabSim methods, which differ only in the way from cells to φ(t)."""
+
+from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-
-import numpy as np
-import torch
-from torch import nn
+from typing import TYPE_CHECKING
 
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import State
-from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.methods.tables.tabsim.config import MARGIN, WIDTH, WORD_DIMENSIONS, SiameseConfig, TabSimConfig
-from twinbench.methods.tables.tabsim.inputs import Reader, Vocabulary
-from twinbench.methods.tables.tabsim.network.siamese import SiameseNetwork, WordRows
-from twinbench.methods.tables.tabsim.network.tabular import AttentionEncoder, ConvolutionEncoder, LstmEncoder
-from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
-from twinbench.methods.tables.tabsim.training import Examples, train_network
-from twinbench.methods.word_vectors.vectors import WordVectors, load_word_vectors
-from twinbench.tasks.tables.contract import LabelledPairs, TableEmbedder, distinct_tables
+from twinbench.methods.tables.tabsim.config import SiameseConfig, TabSimConfig
+from twinbench.methods.tables.tabsim.network.sizes import MARGIN, WORD_DIMENSIONS
+from twinbench.tasks.tables.contract import LabelledPairs, TableEmbedder
+
+if TYPE_CHECKING:
+    from torch import nn
 
 
 class SiameseMethod(TableEmbedder):
+    """What the variants share. A pair scores one minus the Euclidean distance of its tables."""
+
     config: SiameseConfig
+    version = 2
     metric = "euclidean"
     fixed_threshold = 1 - MARGIN / 2
 
+    @classmethod
+    def inputs(cls, config: SiameseConfig) -> dict[str, str]:
+        """The encoder that the word vectors are distilled from, if any."""
+        return config.vector_inputs()
+
     @abstractmethod
-    def table_encoder(self) -> nn.Module: ...
+    def tabular(self) -> nn.Module:
+        """A new, untrained module from cell vectors to φ(t)."""
 
     def prepare(self) -> None:
-        self.vectors = load_word_vectors(self.config.vectors, WORD_DIMENSIONS, self.context)
+        """Load the word vectors."""
+        from twinbench.methods.tables.tabsim.model import Model
+
+        self.model = Model(self.config, self.config.load_vectors(WORD_DIMENSIONS, self.context))
 
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
-        device = torch.device(self.context.device)
-        with torch.random.fork_rng([device] if device.type == "cuda" else []):
-            torch.manual_seed(self.context.seed)
-            self.initialise(Reader.fitted(self.config, train.tables))
-            training = self.examples(train)
-            if not training.tables.cells.any() and not training.tables.captions.any():
-                raise UserError("The training tables hold no words where TabSim reads. Check their content.")
-            held_out = self.examples(validation) if len(validation) else None
-            train_network(self.network, training, held_out, self.config, self.context)
+        """Train the network, and keep the epoch with the lowest loss on `validation`."""
+        self.model.fit(train, validation, self.tabular, self.context)
 
     def embed(self, tables: Sequence[Table]) -> Floats:
-        if not tables:
-            return np.zeros((0, WIDTH * (1 + self.config.caption)), np.float32)
-        return self.network.to(self.context.device).embed(*self._inputs(tables)).cpu().numpy()
-
-    def initialise(self, reader: Reader) -> None:
-        """An untrained network for the reader's vocabularies."""
-        self.reader = reader
-        words = self._word_rows(reader.caption_words.words, reader.cell_words.words)
-        self.network = SiameseNetwork(words, self.table_encoder(), self.config.caption).to(
-            self.context.device
-        )
-
-    def examples(self, labelled: LabelledPairs) -> Examples:
-        tables, sides = distinct_tables(labelled.pairs)
-        similar = torch.tensor(labelled.labels, dtype=torch.bool, device=self.context.device)
-        return Examples(*self._inputs(tables), sides, similar)
+        """φ(c) ⊕ φ(t) of each table: (tables, 200), or 100 without captions."""
+        return self.model.embed(tables, self.context.device)
 
     def state(self) -> State:
-        return {
-            "vectors": self.vectors.state(),
-            "caption_words": self.reader.caption_words.words,
-            "cell_words": self.reader.cell_words.words,
-            "weights": {name: weight.cpu().numpy() for name, weight in self.network.state_dict().items()},
-        }
+        """The word vectors, the vocabularies and the weights."""
+        return self.model.state()
 
     def restore(self, state: State) -> None:
-        self.vectors = WordVectors.from_state(state["vectors"])
-        self.initialise(
-            Reader(self.config, Vocabulary(state["caption_words"]), Vocabulary(state["cell_words"]))
-        )
-        self.network.load_state_dict({name: torch.tensor(array) for name, array in state["weights"].items()})
+        """Take on a stored model, of any version."""
+        from twinbench.methods.tables.tabsim.model import Model
 
-    def _inputs(self, tables: Sequence[Table]) -> tuple[DistinctTables, WordRows]:
-        ids = self.reader.read(tables)
-        return DistinctTables.of(ids.captions, ids.cells), self._word_rows(
-            ids.unseen_in_captions, ids.unseen_in_cells
-        )
-
-    def _word_rows(self, in_captions: Sequence[str], in_cells: Sequence[str]) -> WordRows:
-        rows = torch.as_tensor(self.vectors.lookup([*in_captions, *in_cells]), device=self.context.device)
-        return WordRows(rows[: len(in_captions)], rows[len(in_captions) :])
+        self.model = Model.from_state(self.config, state, self.tabular)
 
 
 class TabSim(SiameseMethod):
@@ -97,8 +69,11 @@ class TabSim(SiameseMethod):
 
     config: TabSimConfig
 
-    def table_encoder(self) -> nn.Module:
-        return AttentionEncoder(self.config.rows, self.config.columns, mean=self.config.pooling == "mean")
+    def tabular(self) -> nn.Module:
+        """Self-attention over cells, then over columns."""
+        from twinbench.methods.tables.tabsim.network.tabular import Attention
+
+        return Attention(self.config.rows, self.config.columns, mean=self.config.pooling == "mean")
 
 
 class TabSimL(SiameseMethod):
@@ -108,9 +83,13 @@ class TabSimL(SiameseMethod):
     """
 
     config: SiameseConfig
+    variant_of = "tabsim"
 
-    def table_encoder(self) -> nn.Module:
-        return LstmEncoder()
+    def tabular(self) -> nn.Module:
+        """A Bi-LSTM over cells, then one over columns."""
+        from twinbench.methods.tables.tabsim.network.tabular import Sequences
+
+        return Sequences()
 
 
 class TabSimC(SiameseMethod):
@@ -120,6 +99,10 @@ class TabSimC(SiameseMethod):
     """
 
     config: SiameseConfig
+    variant_of = "tabsim"
 
-    def table_encoder(self) -> nn.Module:
-        return ConvolutionEncoder(self.config.rows, self.config.columns)
+    def tabular(self) -> nn.Module:
+        """A convolution over the grid of cells."""
+        from twinbench.methods.tables.tabsim.network.tabular import Convolution
+
+        return Convolution(self.config.rows, self.config.columns)

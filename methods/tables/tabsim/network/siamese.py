@@ -6,13 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from twinbench.methods.tables.tabsim.config import MARGIN
-from twinbench.methods.tables.tabsim.network.layers import TextEncoder
+from twinbench.methods.tables.tabsim.network.layers import TextRepresentation
+from twinbench.methods.tables.tabsim.network.sizes import MARGIN
 from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
-from twinbench.methods.tables.tabsim.shortcuts.lstm import take
+from twinbench.methods.tables.tabsim.shortcuts.kernels import take
 
-DROPOUT = 0.1
-_CELL_SLOTS_AT_ONCE = 20_000
+_CELL_SLOTS_AT_ONCE = 12_000
 
 
 class WordRows(NamedTuple):
@@ -23,33 +22,32 @@ class WordRows(NamedTuple):
 
 
 class SiameseNetwork(nn.Module):
-    def __init__(self, words: WordRows, table_encoder: nn.Module, caption: bool) -> None:
+    """The half of figure 2 that both tables of a pair pass through."""
+
+    def __init__(self, words: WordRows, tabular: nn.Module, caption: bool) -> None:
         super().__init__()
-        self.caption_encoder = TextEncoder(words.captions) if caption else None
-        self.cell_encoder = TextEncoder(words.cells)
-        self.table_encoder = table_encoder
-        self.dropout = nn.Dropout(DROPOUT)
+        self.caption = TextRepresentation(words.captions) if caption else None
+        self.cell = TextRepresentation(words.cells)
+        self.tabular = tabular
 
     def forward(self, batch: DistinctTables, unseen: WordRows) -> Tensor:
-        """φ(c) ⊕ φ(t) of each occurrence: (occurrences, 200), or 100 without captions."""
-        cells = self.cell_encoder(batch.cells, unseen.cells)  # (cells, 100)
-        tables = self.table_encoder(cells, batch).relu()  # (tables, 100)
-        # Repeats of a table part here, as each gets a dropout mask of its own.
-        contents: Tensor = self.dropout(take(tables, batch.occurrences))
-        if self.caption_encoder is None:
-            return contents
-        captions = self.caption_encoder(batch.captions, unseen.captions)  # (captions, 100)
-        return torch.cat([take(captions, batch.table_captions[batch.occurrences]), contents], dim=1)
+        """φ(c) ⊕ φ(t) of each occurrence: (occurrences, 200), or φ(t) alone without captions."""
+        cells = self.cell(batch.cells, unseen.cells)  # φ(u): (cells, 100)
+        tables = self.tabular(cells, batch)  # φ(t): (tables, 100)
+        if self.caption is not None:
+            captions = self.caption(batch.captions, unseen.captions)  # φ(c): (captions, 100)
+            tables = torch.cat([take(captions, batch.table_captions), tables], dim=1)
+        return take(tables, batch.occurrences)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def embed(self, tables: DistinctTables, unseen: WordRows) -> Tensor:
         """forward() for scoring, in parts of bounded memory."""
         self.eval()
         step = max(1, _CELL_SLOTS_AT_ONCE // (tables.tables.shape[1] * tables.columns.shape[1]))
-        places = np.arange(len(tables.occurrences))
-        if len(places) <= step:
+        positions = np.arange(len(tables.occurrences))
+        if len(positions) <= step:
             return self.forward(tables, unseen)
-        parts = np.array_split(places, -(-len(places) // step))
+        parts = np.array_split(positions, -(-len(positions) // step))
         return torch.cat([self.forward(tables.select(part), unseen) for part in parts])
 
 

@@ -29,13 +29,19 @@ class DistinctTables:
         columns, tables = _distinct_rows(grids)
         return cls(captions, cells, columns, tables, table_captions, np.arange(len(tables)))
 
-    def select(self, places: Ints) -> DistinctTables:
+    def select(self, positions: Ints) -> DistinctTables:
         """These occurrences, with only the parts that they use."""
-        kept, occurrences = np.unique(self.occurrences[places], return_inverse=True)
-        captions, table_captions = _used_rows(self.captions, self.table_captions[kept])
-        columns, tables = _used_rows(self.columns, self.tables[kept])
-        cells, columns = _used_rows(self.cells, columns)
-        return DistinctTables(captions, cells, columns, tables, table_captions, occurrences)
+        kept, occurrences = np.unique(self.occurrences[positions], return_inverse=True)
+        captions, table_captions = renumbered(self.table_captions[kept])
+        columns, tables = renumbered(self.tables[kept])
+        cells, columns = renumbered(self.columns[columns])
+        return DistinctTables(
+            self.captions[captions], self.cells[cells], columns, tables, table_captions, occurrences
+        )
+
+    def table_counts(self) -> Ints:
+        """How often each table occurs."""
+        return np.bincount(self.occurrences, minlength=len(self.tables))
 
     def column_counts(self) -> Ints:
         """How often each column occurs, padding included."""
@@ -49,12 +55,12 @@ def _distinct_rows(array: Ints) -> tuple[Ints, Ints]:
     order = filled[np.lexsort(rows[filled].T)]
     ordered = np.concatenate([np.zeros((1, rows.shape[1]), rows.dtype), rows[order]])
     is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
-    places = np.zeros(len(rows), np.int64)
-    places[order] = is_new[1:].cumsum()
-    return ordered[is_new], places.reshape(array.shape[:-1])
+    positions = np.zeros(len(rows), np.int64)
+    positions[order] = is_new[1:].cumsum()
+    return ordered[is_new], positions.reshape(array.shape[:-1])
 
 
-def _used_rows(rows: Ints, references: Ints) -> tuple[Ints, Ints]:
-    """Row 0 and the rows referred to, and the references renumbered."""
-    used, places = np.unique(np.append(0, references), return_inverse=True)
-    return rows[used], places[1:].reshape(references.shape)
+def renumbered(references: Ints) -> tuple[Ints, Ints]:
+    """0 and the numbers referred to, ascending, and the references as positions among those."""
+    used, positions = np.unique(np.append(0, references), return_inverse=True)
+    return used, positions[1:].reshape(references.shape)

@@ -18,6 +18,8 @@ _LONGEST_DECAY = 600  # DECAY to this power is about that small
 
 
 class RmsProp:
+    """The optimiser of section IV-D, for dense and sparse gradients."""
+
     def __init__(self, parameters: Iterable[Tensor]) -> None:
         self._parameters = list(parameters)
         self._squares = [torch.zeros_like(parameter) for parameter in self._parameters]
@@ -28,7 +30,7 @@ class RmsProp:
 
     @torch.no_grad()
     def step(self) -> None:
-        """Apply the gradients, and clear them. A sparse one must name each of its rows once."""
+        """Apply the gradients, and clear them."""
         self._steps += 1
         for parameter, squares, last_steps in zip(
             self._parameters, self._squares, self._last_steps, strict=True
@@ -40,11 +42,12 @@ class RmsProp:
                 self._descend(parameter, squares.mul_(DECAY), gradient)
                 last_steps.fill_(self._steps)
                 continue
-            rows = gradient._indices()[0]
+            gradient = gradient.coalesce()
+            rows = gradient.indices()[0]
             idle = (self._steps - last_steps[rows]).clamp_(max=_LONGEST_DECAY).to(squares.dtype)
             row_squares = squares.index_select(0, rows).mul_(DECAY ** idle[:, None])
             weights = parameter.index_select(0, rows)
-            self._descend(weights, row_squares, gradient._values())
+            self._descend(weights, row_squares, gradient.values())
             parameter.index_copy_(0, rows, weights)
             squares.index_copy_(0, rows, row_squares)
             last_steps[rows] = self._steps

@@ -29,19 +29,18 @@ VARIANTS = pytest.mark.parametrize(
 def both_networks(cls, options):
     method, labelled = small(cls, **options), topic_pairs(24)
     torch.manual_seed(0)
-    method.initialise(Reader.fitted(method.config, labelled.tables))
-    fast, examples = method.network.double(), method.examples(labelled)
+    model = method.model
+    model.initialise(Reader.fitted(method.config, labelled.tables), method.tabular())
+    fast, examples = model.network.double(), model.examples(labelled, "cpu")
     examples = replace(examples, unseen=WordRows(*(rows.double() for rows in examples.unseen)))
-    return fast, plain.PlainNetwork(fast), examples, method.reader.read(labelled.tables)
+    return fast, plain.PlainNetwork(fast), examples, model.reader.read(labelled.tables)
 
 
 @VARIANTS
 def test_loss_and_gradients_match(cls, options):
     fast, slow, examples, ids = both_networks(cls, options)
-    torch.manual_seed(1)
     vectors = fast(examples.tables.select(examples.sides.ravel()), examples.unseen)
     loss = contrastive_loss(vectors.unflatten(0, (-1, 2)), examples.similar)
-    torch.manual_seed(1)
     expected = plain.plain_loss(slow(*plain.pair_ids(ids, examples.sides)), examples.similar)
     torch.testing.assert_close(loss, expected, rtol=1e-12, atol=0)
 
@@ -60,9 +59,7 @@ def test_loss_and_gradients_match(cls, options):
 def test_weights_and_scores_match_after_training(cls, options):
     fast, slow, examples, ids = both_networks(cls, options)
     order = np.arange(24)
-    torch.manual_seed(1)
     train_epoch(fast, RmsProp(fast.parameters()), examples, order, 5)
-    torch.manual_seed(1)
     plain.plain_epoch(slow, plain.plain_optimiser(slow), ids, examples.sides, examples.similar, order, 5)
 
     trained = plain.PlainNetwork(fast).state_dict()
@@ -91,24 +88,28 @@ def test_lazy_steps_equal_dense_ones_after_long_idleness():
 
 
 @given(arrays(np.int64, array_shapes(min_dims=2, max_dims=2, max_side=7), elements=st.integers(0, 3)))
-def test_shared_prefixes_give_torchs_states(sequences):
+def test_shared_prefixes_give_torchs_states_and_gradients(sequences):
     torch.manual_seed(0)
-    lstm, items = BiLstm(3, 4).double(), torch.randn(4, 3, dtype=torch.float64)
+    lstm, items = BiLstm(3, 4).double(), torch.randn(4, 3, dtype=torch.float64, requires_grad=True)
+    states = lstm(items, sequences)
     expected = plain.PlainBiLstm(lstm)(items[sequences], torch.as_tensor(sequences != 0))
-    torch.testing.assert_close(lstm(items, sequences), expected)
+    torch.testing.assert_close(states, expected)
+    pull = torch.randn_like(states)
+    torch.testing.assert_close(*(torch.autograd.grad(each, items, pull) for each in (states, expected)))
 
 
 def test_a_prefix_is_one_node_and_padding_none():
-    assert Prefixes.of(np.array([[1, 2, 1, 0], [1, 3, 1, 0], [1, 0, 0, 0]])).widths == [1, 2, 2]
+    tree = Prefixes.of(np.array([[1, 2, 1, 0], [1, 3, 1, 0], [1, 0, 0, 0]]))
+    assert [level.stop - level.start for level in tree.levels] == [2, 4, 4]
 
 
 @given(arrays(np.int64, (4, 2, 3, 2), elements=st.integers(0, 2)), st.lists(st.integers(0, 3), min_size=1))
-def test_distinct_parts_rebuild_the_tables(cells, places):
+def test_distinct_parts_rebuild_the_tables(cells, positions):
     captions = cells[:, 0, 0]
-    parts = DistinctTables.of(captions, cells).select(np.array(places))
-    assert np.array_equal(parts.cells[parts.columns[parts.tables[parts.occurrences]]], cells[places])
-    assert np.array_equal(parts.captions[parts.table_captions[parts.occurrences]], captions[places])
-    assert parts.column_counts().sum() == 2 * len(places)
+    parts = DistinctTables.of(captions, cells).select(np.array(positions))
+    assert np.array_equal(parts.cells[parts.columns[parts.tables[parts.occurrences]]], cells[positions])
+    assert np.array_equal(parts.captions[parts.table_captions[parts.occurrences]], captions[positions])
+    assert parts.column_counts().sum() == 2 * len(positions)
     for rows in (parts.captions, parts.cells, parts.columns):
         assert len(np.unique(rows, axis=0)) == len(rows)
         assert not rows[0].any()

@@ -7,9 +7,10 @@ from support.tabsim import small, topic_pairs
 from twinbench.core.contracts import Context
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.methods.tables.tabsim import TabSim, TabSimC, TabSimL
-from twinbench.methods.tables.tabsim.network import siamese as network
+from twinbench.methods.tables.tabsim import TabSim, TabSimC, TabSimL, model
+from twinbench.methods.tables.tabsim.network import siamese
 from twinbench.methods.tables.tabsim.network.siamese import contrastive_loss
+from twinbench.methods.tables.tabsim.training import batches
 from twinbench.methods.word_vectors.vector_kinds import ListedVectors
 from twinbench.tasks.tables.contract import LabelledPairs
 
@@ -33,6 +34,38 @@ def test_learns_topics_of_new_tables(cls):
     method, unseen = small(cls, epochs=10, caption=False, batch_size=16), topic_pairs(80, seed=1)
     method.fit(topic_pairs(96), NOTHING)
     assert roc_auc_score(unseen.labels, method.score(unseen.pairs)) > 0.9
+
+
+@EVERY_VARIANT
+def test_the_content_stays_alive_beside_the_caption(cls):
+    epochs, unseen = [], topic_pairs(80, seed=1)
+    context = Context(on_epoch=lambda epoch, most, values: epochs.append(values))
+    method = small(cls, context, epochs=8, batch_size=16)
+    method.fit(topic_pairs(96), NOTHING)
+    left, right = (method.embed(side)[:, -100:] for side in zip(*unseen.pairs, strict=True))
+    if cls is not TabSimC:  # a convolution learns positions, and needs more than 48 tables
+        assert roc_auc_score(unseen.labels, cls.compare(left, right)) > 0.9
+    # Alive, and at a scale that counts beside the margin.
+    assert 0.2 < np.linalg.norm(left - right, axis=1)[~unseen.labels].mean() < 2
+    assert min(epoch["live_units"] for epoch in epochs) > 80
+    assert max(epoch["zero_tables"] for epoch in epochs) < 0.1
+
+
+def test_a_dead_branch_shows_in_the_log():
+    class Dead(TabSim):
+        def tabular(self):
+            module = super().tabular()
+            module.table_mlp.norm.bias.data -= 100
+            return module
+
+    epochs = []
+    method = Dead.create(small().config, Context(on_epoch=lambda epoch, most, values: epochs.append(values)))
+    method.fit(topic_pairs(24), topic_pairs(8, seed=1))
+    assert (epochs[0]["live_units"], epochs[0]["zero_tables"]) == (0, 1)
+
+
+def test_batches_are_even_and_within_their_size():
+    assert [len(batch) for batch in batches(np.arange(65), 32)] == [22, 22, 21]
 
 
 def test_the_loss_is_equation_4_and_survives_identical_tables():
@@ -69,7 +102,7 @@ def test_only_mean_pooling_ignores_order(reordered):
     for pooling in ("mean", "concat"):
         method = fitted(pooling=pooling)
         # Attention starts out nearly uniform, which hides order from any pooling: sharpen it.
-        encoder = method.network.table_encoder
+        encoder = method.model.network.tabular
         for attention in (encoder.cell_attention, encoder.column_attention):
             attention.weight.data *= 1000
         moved[pooling] = distance(method, *tables)
@@ -104,7 +137,7 @@ def test_the_caption_can_be_left_out():
 def test_an_unseen_word_gets_its_pretrained_vector():
     method = small()
     vectors = np.random.default_rng(0).normal(size=(2, 7)).astype(np.float32)
-    method.vectors = ListedVectors(["fjord", "firth", "cog"], vectors[[0, 0, 1]])
+    method.model.vectors = ListedVectors(["fjord", "firth", "cog"], vectors[[0, 0, 1]])
     method.fit(topic_pairs(24), topic_pairs(8, seed=1))
     fjord, firth, cog = (Table.of([[word]], word) for word in ("fjord", "firth", "cog"))
     assert distance(method, fjord, firth) < 1e-6
@@ -114,8 +147,8 @@ def test_an_unseen_word_gets_its_pretrained_vector():
 def test_validation_words_stay_out_of_the_vocabulary():
     method, table = small(), Table.of([["fjord"]], "fjord")
     method.fit(topic_pairs(24), LabelledPairs([(table, table)], np.array([True])))
-    assert "river" in method.reader.cell_words.words
-    assert "fjord" not in method.reader.cell_words.words + method.reader.caption_words.words
+    assert "river" in method.model.reader.cell_words.words
+    assert "fjord" not in method.model.reader.cell_words.words + method.model.reader.caption_words.words
 
 
 @EVERY_VARIANT
@@ -127,7 +160,8 @@ def test_embeddings_ignore_the_batch_and_survive_saving(cls, monkeypatch):
     restored.restore(method.state())
     assert np.array_equal(restored.embed(tables), together)
     np.testing.assert_allclose([method.embed([table])[0] for table in tables], together, atol=1e-5)
-    monkeypatch.setattr(network, "_CELL_SLOTS_AT_ONCE", 60)
+    monkeypatch.setattr(model, "_TABLES_AT_ONCE", 5)
+    monkeypatch.setattr(siamese, "_CELL_SLOTS_AT_ONCE", 60)
     np.testing.assert_allclose(method.embed(tables), together, atol=1e-5)
     assert method.embed([]).shape == (0, 200)
 
