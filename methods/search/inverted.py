@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.search.array_files import allocated, mapped
 
 # A sparse vector is an array of these, with distinct features. Its bytes are a table's reading.
 ENTRY = np.dtype([("feature", "<i8"), ("value", "<f4")])
@@ -52,7 +53,7 @@ def write_inverted(folder: Path, readings: Sequence[bytes], weigh: Weigh | None 
     statistics = Statistics(len(readings), total / len(readings))
     starts = np.r_[0, np.cumsum(frequencies)]
     postings, weights = (
-        np.lib.format.open_memmap(folder / f"{name}.npy", "w+", kind, (int(starts[-1]),))
+        allocated(folder / f"{name}.npy", int(starts[-1]), kind)
         for name, kind in (("postings", np.int32), ("weights", np.float32))
     )
     free = starts[:-1].copy()
@@ -95,8 +96,7 @@ class InvertedIndex:
 
     def __init__(self, folder: Path) -> None:
         self._features, self._starts, self._postings, self._weights, tables = (
-            np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
-            for name in ("features", "starts", "postings", "weights", "tables")
+            mapped(folder / f"{name}.npy") for name in ("features", "starts", "postings", "weights", "tables")
         )
         self.tables = int(tables[0])
 

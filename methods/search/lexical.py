@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.table import Table
+from twinbench.methods.search.array_files import mapped
 from twinbench.methods.search.inverted import Entries, InvertedIndex, chunks, entries, write_inverted
 from twinbench.tasks.search.contract import Hits, Previous
 from twinbench.tasks.search.table_retriever import LexicalMethod, TableRetriever
@@ -34,7 +35,7 @@ class LexicalRetriever(TableRetriever[LexicalMethod]):
     def open_index(self, folder: Path) -> None:
         """Map the postings."""
         self._inverted = InvertedIndex(folder)
-        self._lengths = np.asarray(np.load(folder / _LENGTHS, mmap_mode="r"))
+        self._lengths = mapped(folder / _LENGTHS)
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
         """Exact, at any size."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.search.array_files import mapped, write_rows
 from twinbench.tasks.search.contract import Previous
 
 # Exact search reads every vector, and at this many it takes a few milliseconds.
@@ -23,17 +24,11 @@ def write_vectors(
 
     A `previous` graph is extended, not built anew.
     """
-    vectors, offsets, filled = None, np.zeros(count, dtype=np.float32), 0
-    for chunk in chunks:
-        if vectors is None:
-            vectors = np.lib.format.open_memmap(folder / _VECTORS, "w+", np.float32, (count, chunk.shape[1]))
-        vectors[filled : filled + len(chunk)] = chunk
-        # The nearest by distance has the largest inner product less half its own squared length.
-        if metric == "euclidean":
-            offsets[filled : filled + len(chunk)] = np.square(chunk).sum(axis=1) / 2
-        filled += len(chunk)
-    assert vectors is not None  # an index is never empty
-    vectors.flush()
+    write_rows(folder / _VECTORS, count, (chunk.astype(np.float32, copy=False) for chunk in chunks))
+    vectors, offsets = mapped(folder / _VECTORS), np.zeros(count, dtype=np.float32)
+    # The nearest by distance has the largest inner product less half its own squared length.
+    if metric == "euclidean":
+        offsets = np.einsum("ij,ij->i", vectors, vectors) / 2
     np.save(folder / _OFFSETS, offsets)
     if count > MOST_FOR_EXACT:
         graph, positions = _graph(vectors, metric, previous)
@@ -69,8 +64,8 @@ class NearestVectors:
     """What write_vectors() stored, memory-mapped."""
 
     def __init__(self, folder: Path) -> None:
-        self.vectors: Floats = np.asarray(np.load(folder / _VECTORS, mmap_mode="r"))
-        self._offsets: Floats = np.asarray(np.load(folder / _OFFSETS, mmap_mode="r"))
+        self.vectors: Floats = mapped(folder / _VECTORS)
+        self._offsets: Floats = mapped(folder / _OFFSETS)
         self._graph = None
         if (folder / _GRAPH).exists():
             from usearch.index import Index
@@ -79,7 +74,7 @@ class NearestVectors:
             if self._graph is None:
                 raise ValueError(f"{_GRAPH} is damaged")
             self._graph.expansion_search = _GRAPH_BREADTH
-            self._positions: Ints = np.asarray(np.load(folder / _POSITIONS, mmap_mode="r"))
+            self._positions: Ints = mapped(folder / _POSITIONS)
 
     def positions(self, query: Floats, count: int) -> Ints:
         """Of the `count` nearest vectors, in no order. It is approximate beyond MOST_FOR_EXACT."""
