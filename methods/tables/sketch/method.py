@@ -1,63 +1,84 @@
-"""The method: a sum of cosines over several views of a table."""
+"""The method, for pairs. Its retriever is in `index/`."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
-from itertools import chain
-from zlib import crc32
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from pydantic import Field
 
 from twinbench.core.arrays import Floats
-from twinbench.core.contracts import Config
+from twinbench.core.contracts import State
 from twinbench.core.table import Table
-from twinbench.methods.word_vectors.distilled import distilled_vectors
-from twinbench.tasks.tables.contract import TableMethod, TablePair, distinct_tables
+from twinbench.methods.encoders.contract import EncoderConfig
+from twinbench.methods.tables.sketch.index.retriever import SketchRetriever
+from twinbench.methods.tables.sketch.reading import Readings, read
+from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
+from twinbench.methods.tables.sketch.weighting import RECIPE, Statistics
+from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair, distinct_tables
 
-_WORD = re.compile(r"[^\W\d_]+|\d+")
-_BUCKETS = 2**20
 
+class SketchConfig(EncoderConfig):
+    """The options of `sketch`. Its word vectors are distilled from the `encoder`, once."""
 
-class SketchConfig(Config):
-    """It has no options."""
+    expand: bool = Field(True, description="In search, let tables' neighbours count too")
 
 
 class Sketch(TableMethod):
-    """A sum of cosines: words and word vectors of the head and of the body, and shapes of cells."""
+    """Words, word vectors and shapes of cells, with no labels and no transformer.
+
+    The cosine of one vector a table: tf-idf of its words, names, whole cells and their shapes, beside a mean
+    of static word vectors. In search, the neighbours of both tables count too. It reads any script, needs no
+    caption and no header, and the order of columns and of data rows makes no difference.
+    """
 
     config: SketchConfig
     learns_from_labels = False
+    rival_options = ("encoder",)
+    fixed_threshold = 0.2
+    recipe = RECIPE
+
+    @classmethod
+    def inputs(cls, config: Any) -> Mapping[str, str]:
+        """The revision of the encoder that the word vectors come from, or the digest of its folder."""
+        from twinbench.methods.encoders.loading import encoder_inputs
+
+        return encoder_inputs(config.encoder)
+
+    @classmethod
+    def retriever_class(cls) -> type[SketchRetriever]:
+        """An index of sketches, which takes its statistics from the lake."""
+        return SketchRetriever
 
     def prepare(self) -> None:
-        """Load the word vectors."""
-        self.vectors = distilled_vectors(128)
+        """Load the word vectors. The method can score at once, without fit()."""
+        self.vocabulary = Vocabulary.distilled(self.config.encoder)
+        self.statistics = Statistics.of([], DIMENSIONS)
+
+    def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
+        """Learn which terms are common in the training tables. The labels aren't read."""
+        self.statistics = Statistics.of([Readings.parse(self.read(train.tables), DIMENSIONS)], DIMENSIONS)
+
+    def read(self, tables: Sequence[Table]) -> list[bytes]:
+        """A reading for each table, which fit() doesn't change."""
+        return read(tables, self.vocabulary)
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
-        """From 0 to 1."""
+        """From 0, for nothing in common, to 1, for the same content."""
         if not pairs:
             return np.zeros(0)
         tables, sides = distinct_tables(pairs)
-        cells = [sorted(set(chain.from_iterable(table.body)))[:2000] for table in tables]
-        heads = [_WORD.findall(" ".join([table.caption, *table.header]).casefold()) for table in tables]
-        bodies = [_WORD.findall(" ".join(each).casefold()) for each in cells]
-        shapes = [[re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", cell)) for cell in each] for each in cells]
-        parts = [_counts(heads), _counts(bodies), _counts(shapes), self._mean(heads), self._mean(bodies)]
-        rows = _unit(hstack([_unit(part) for part in parts], format="csr"))
-        return np.asarray((rows[sides[:, 0]] * rows[sides[:, 1]]).sum(axis=1)).clip(0, 1)
+        sketches = self.statistics.sketches(Readings.parse(self.read(tables), DIMENSIONS), self.recipe)
+        return sketches.products(sides).round(6).clip(0, 1)
 
-    def _mean(self, texts: list[list[str]]) -> csr_array:
-        return csr_array(
-            [self.vectors.lookup(sorted(set(words))).sum(axis=0, dtype=float) for words in texts]
+    def state(self) -> State:
+        """With the word vectors, so that a saved model or index needs no encoder."""
+        return {"vocabulary": dict(vars(self.vocabulary)), "statistics": dict(vars(self.statistics))}
+
+    def restore(self, state: State) -> None:
+        """From state() alone."""
+        self.vocabulary, self.statistics = (
+            Vocabulary(**state["vocabulary"]),
+            Statistics(**state["statistics"]),
         )
-
-
-def _counts(texts: list[list[str]]) -> csr_array:
-    counts = [Counter(crc32(term.encode(errors="replace")) % _BUCKETS for term in text) for text in texts]
-    values = np.log1p([count for each in counts for count in each.values()])
-    columns = np.array([term for each in counts for term in each], np.int64)
-    return csr_array((values, columns, np.cumsum([0, *map(len, counts)])), (len(texts), _BUCKETS))
-
-
-def _unit(rows: csr_array) -> csr_array:
-    return csr_array(rows / np.maximum(np.sqrt((rows * rows).sum(axis=1)), 1e-9)[:, None])

@@ -1,0 +1,107 @@
+"""Each table's nearest neighbours, and how they bear on its score.
+
+A hub, which is near to many tables, says little by being near to one more. So a table's similarities are
+raised to an exponent that grows with the mean similarity of its neighbours: 0 and 1 stay, and all else falls.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.tables.sketch.index.columns import Columns
+from twinbench.methods.tables.sketch.index.postings import MOST_FOR_EXACT, Postings
+from twinbench.methods.tables.sketch.index.store import Store
+from twinbench.methods.tables.sketch.runs import largest
+from twinbench.methods.tables.sketch.sketches import Sketches
+
+NEIGHBOURS, LINKS = 16, 10
+_NEAR = 0.2  # a neighbour that is less similar counts for less
+_GRID = np.linspace(0, 1, 257)
+_TYPES = {"neighbours": "<i4", "similarities": "<f2", "links": "<f2", "hubness": "<f4"}
+# How hard to look: slots of a table, tables of a slot, and candidates that are scored in full.
+_SMALL_EFFORT, _LARGE_EFFORT = (256, 128, 48), (24, 64, 20)
+_BATCH = 64
+
+
+class Graph:
+    """Mapped from a folder. A table that has too few neighbours lists itself, with a similarity of 0."""
+
+    def __init__(self, folder: Path) -> None:
+        columns = Columns(folder, _TYPES)
+        # Each is (tables, NEIGHBOURS), the nearest first.
+        self.neighbours: Ints = columns["neighbours"].reshape(-1, NEIGHBOURS)
+        self.similarities: Floats = columns["similarities"].reshape(-1, NEIGHBOURS)
+        self.links: Floats = columns["links"].reshape(-1, NEIGHBOURS)
+        self.hubness: Floats = columns["hubness"]  # 0 for the average table
+
+    @classmethod
+    def write(cls, folder: Path, store: Store, postings: Postings) -> Graph:
+        """Find every table's neighbours, in time that grows with the lake rather than with its square."""
+        columns = Columns(folder, _TYPES)
+        for positions in store.batches(_BATCH):
+            neighbours, similarities = _nearest(positions, store, postings)
+            columns.append(neighbours=neighbours, similarities=similarities)
+        neighbours, similarities = (columns[name].reshape(-1, NEIGHBOURS) for name in list(_TYPES)[:2])
+        hubness = similarities.mean(axis=1, dtype=np.float32)
+        hubness -= hubness.mean()
+        columns.append(hubness=hubness)
+        for positions in store.batches():
+            links = link_weights(similarities[positions].astype(np.float32), hubness[neighbours[positions]])
+            columns.append(links=links)
+        return cls(folder)
+
+
+def link_weights(similarities: Floats, hubness: Floats) -> Floats:
+    """How much each of NEIGHBOURS counts, along the last axis: by its margin over the first that doesn't."""
+    fair = similarities ** np.exp(hubness)
+    margins = np.maximum(fair - np.sort(fair)[..., -LINKS - 1, None], 0)
+    shares = margins / np.maximum(margins.sum(axis=-1, keepdims=True), 1e-6)
+    weights: Floats = shares * np.minimum(similarities / _NEAR, 1)
+    return weights
+
+
+def expanded(similarities: Floats, support: Floats, hubness: Floats, tables: int) -> Floats:
+    """Scores from 0 to 1, which only a copy reaches.
+
+    `support` is the sum of three similarities: of the query's neighbours to the table, of the query to the
+    table's neighbours, and of both sets of neighbours. A table keeps its similarity if each of those equals
+    it and its hubness is 0. In a lake of a few tables, being a neighbour means little.
+    """
+    trust = tables / (tables + NEIGHBOURS)
+
+    def raised(similarities: Floats, support: Floats) -> Floats:
+        return 1 - (1 - similarities) * np.exp(-trust * support)
+
+    scores = raised(similarities.clip(0, 1), support.clip(0)) ** np.exp(2 * trust * hubness)
+    return np.interp(scores, raised(_GRID, 3 * _GRID), _GRID)
+
+
+def candidates(queries: Sketches, postings: Postings, slots: int, depth: int, count: int) -> list[Ints]:
+    """For each query, up to `count` tables that share most with it, by `Postings.estimates`."""
+    owners, holders, sums = postings.estimates(queries, slots, depth)
+    bounds = np.arange(len(queries) + 1)
+    best = largest(np.searchsorted(owners, bounds), sums, count)
+    return np.split(holders[best], np.searchsorted(owners[best], bounds[1:-1]))
+
+
+def _nearest(positions: Ints, store: Store, postings: Postings) -> tuple[Ints, Floats]:
+    queries = store.take(positions)
+    if len(store) <= MOST_FOR_EXACT:
+        slots, depth, count = _SMALL_EFFORT
+        owners, holders, sums = postings.estimates(queries, slots, depth)
+        estimates = queries.vectors @ store.vectors.T
+        estimates[owners, holders] += sums
+        found = list(np.argpartition(-estimates, min(count, len(store) - 1))[:, :count])
+    else:
+        found = candidates(queries, postings, *_LARGE_EFFORT)
+    neighbours = np.repeat(positions[:, None], NEIGHBOURS, axis=1)
+    similarities = np.zeros(neighbours.shape, np.float32)
+    for row, others in enumerate(found):
+        others = others[others != positions[row]]
+        products = store.products(queries[row], others)
+        best = np.argsort(-products, kind="stable")[:NEIGHBOURS]
+        neighbours[row, : len(best)], similarities[row, : len(best)] = others[best], products[best]
+    return neighbours, similarities.clip(0, 1)

@@ -1,0 +1,94 @@
+"""The sketches of a lake, rounded to 4 bytes a slot and one a dimension."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.tables.sketch.index.columns import Columns
+from twinbench.methods.tables.sketch.runs import offsets_of, ranges
+from twinbench.methods.tables.sketch.sketches import SLOT_BITS, Sketches
+
+WEIGHT_BITS = 32 - SLOT_BITS
+WEIGHT_STEPS = 2**WEIGHT_BITS - 1
+_VECTOR_STEPS = 256
+_TYPES = {"offsets": "<i8", "entries": "<u4", "vectors": "i1"}
+_BATCH = 512
+_scratch = threading.local()
+
+
+def rounded(sketches: Sketches) -> Sketches:
+    """As a store gives them back, so that a query equals its copy in the lake."""
+    weights = np.rint(sketches.weights * WEIGHT_STEPS) / WEIGHT_STEPS
+    vectors = np.rint(sketches.vectors * _VECTOR_STEPS).clip(-127, 127) / _VECTOR_STEPS
+    return Sketches(sketches.offsets, sketches.slots, weights, vectors)
+
+
+class Store:
+    """Sketches by position, mapped from a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        columns = Columns(folder, _TYPES)
+        self._offsets, self._entries = columns["offsets"], columns["entries"]
+        self._vectors = columns["vectors"].reshape(len(self), -1)
+
+    @classmethod
+    def write(cls, folder: Path, batches: Iterable[Sketches]) -> Store:
+        """Stream the sketches into `folder`."""
+        columns, written = Columns(folder, _TYPES), 0
+        columns.append(offsets=np.zeros(1))
+        for batch in map(rounded, batches):
+            entries = batch.slots << WEIGHT_BITS | np.rint(batch.weights * WEIGHT_STEPS).astype(np.int64)
+            vectors = batch.vectors * _VECTOR_STEPS
+            columns.append(offsets=written + batch.offsets[1:], entries=entries, vectors=vectors)
+            written += len(entries)
+        return cls(folder)
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    @property
+    def entries(self) -> int:
+        """How many slots all sketches fill."""
+        return len(self._entries)
+
+    def batches(self, size: int = _BATCH) -> Iterator[Ints]:
+        """All positions, in order, `size` at a time."""
+        return (np.arange(start, min(start + size, len(self))) for start in range(0, len(self), size))
+
+    def take(self, positions: Ints) -> Sketches:
+        """The sketches at `positions`."""
+        offsets, entries = self._gather(positions)
+        weights = (entries & WEIGHT_STEPS).astype(np.float32) / WEIGHT_STEPS
+        vectors = self._vectors[positions].astype(np.float32) / _VECTOR_STEPS
+        return Sketches(offsets, (entries >> WEIGHT_BITS).astype(np.int64), weights, vectors)
+
+    def products(self, query: Sketches, positions: Ints) -> Floats:
+        """The similarity of one sketch to those at `positions`."""
+        offsets, entries = self._gather(positions)
+        if not hasattr(_scratch, "weights"):  # allocating it costs more than a query does
+            _scratch.weights = np.zeros(2**SLOT_BITS, np.float32)
+        try:
+            _scratch.weights[query.slots] = query.weights
+            terms = _scratch.weights.take(entries >> WEIGHT_BITS)
+        finally:
+            _scratch.weights[query.slots] = 0
+        terms *= (entries & WEIGHT_STEPS).astype(np.float32)
+        dense = self._vectors.take(positions, axis=0).astype(np.float32) @ query.vectors[0]
+        products: Floats = np.add.reduceat(terms, offsets[:-1]) / WEIGHT_STEPS + dense / _VECTOR_STEPS
+        return products
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """Every dense part, in memory: for small lakes only."""
+        return self._vectors.astype(np.float32) / _VECTOR_STEPS
+
+    def _gather(self, positions: Ints) -> tuple[Ints, Ints]:
+        starts = self._offsets[positions]
+        lengths = self._offsets[positions + 1] - starts
+        return offsets_of(lengths), self._entries.take(ranges(starts, lengths))

@@ -1,0 +1,137 @@
+"""What is taken from each table, before any other table has a say: hashed terms by view, and a vector."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.table import Table
+from twinbench.methods.tables.sketch.cells import COLUMN, HEADER, Cells
+from twinbench.methods.tables.sketch.characters import HASH_BITS, Characters
+from twinbench.methods.tables.sketch.runs import offsets_of, totals
+from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
+
+TERM = np.dtype([("key", "<u4"), ("value", "<f2")])  # a key is a view, then a hash
+HASH_MASK = 2**HASH_BITS - 1
+_BATCH = 128  # tables: their arrays stay in the processor's cache
+_SHAPE_SYMBOLS, _END_CHARACTERS = 12, 3
+
+
+class View(IntEnum):
+    """A kind of term. The head is the caption and the header."""
+
+    HEAD_WORDS = 0
+    BODY_WORDS = 1
+    NAMES = 2  # the head's words such as COCO or p53
+    TRIGRAMS = 3  # of the head's characters
+    HEADERS = 4  # whole cells of the header
+    CELLS = 5  # whole cells of the body
+    ENDS = 6  # their first and their last characters
+    SHAPES = 7
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Table `i` has the terms from `offsets[i]` to `offsets[i + 1]`, at least one, by rising key."""
+
+    offsets: Ints
+    terms: np.ndarray  # of TERM
+    vectors: Floats  # (tables, dimensions)
+
+    @classmethod
+    def parse(cls, readings: Sequence[bytes], dimensions: int) -> Readings:
+        """From what read() gave, which starts with `dimensions` half-precision numbers."""
+        cut = 2 * dimensions
+        lengths = (np.fromiter(map(len, readings), np.int64, len(readings)) - cut) // TERM.itemsize
+        terms = np.frombuffer(b"".join([reading[cut:] for reading in readings]), TERM)
+        vectors = np.frombuffer(b"".join([reading[:cut] for reading in readings]), "<f2")
+        return cls(offsets_of(lengths), terms, vectors.astype(np.float32).reshape(-1, dimensions))
+
+
+def read(tables: Sequence[Table], vocabulary: Vocabulary) -> list[bytes]:
+    """A reading for each table: its vector, then its terms. It depends on that table alone."""
+    return [
+        reading
+        for start in range(0, len(tables), _BATCH)
+        for reading in _read_batch(tables[start : start + _BATCH], vocabulary)
+    ]
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    """Rows of zeros stay so."""
+    lengths = np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True))
+    units: Floats = vectors / np.maximum(lengths, 1e-12)
+    return units
+
+
+def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> list[bytes]:
+    cells = Cells.of(tables)
+    text = Characters(cells.texts)
+    in_body = cells.kinds == COLUMN
+    # Every column weighs the same, however many values it has.
+    shares = np.where(in_body, 1 / cells.field_sizes, 1).astype(np.float32)
+
+    starts, ends = text.words(split_case=True)
+    owners, hashes = text.owners(starts), text.hashes(starts, ends)
+    views = np.where(in_body[owners], View.BODY_WORDS, View.HEAD_WORDS)
+    rows = vocabulary.rows(hashes)
+    word_keys = cells.tables[owners] << 32 | views << HASH_BITS | hashes
+    found = [(word_keys, shares[owners] * vocabulary.rarities[rows])]
+    found += [
+        (cells.tables[holders] << 32 | view << HASH_BITS | others, shares[holders])
+        for view, holders, others in (*_head_terms(cells, text), *_body_terms(cells, text))
+    ]
+    keys, sums = totals(*map(np.concatenate, zip(*found, strict=True)))
+    terms = np.empty(len(keys), TERM)
+    terms["key"], terms["value"] = keys, np.sqrt(sums)
+
+    unknown = np.flatnonzero(rows < 0)
+    rows[unknown] = vocabulary.stem_rows(text, starts[unknown], ends[unknown])
+    parts = _mean_vectors(2 * cells.tables[owners] + views, rows, shares[owners], 2 * len(tables), vocabulary)
+    vectors = unit_rows(parts[::2] + parts[1::2]).astype("<f2")
+
+    bounds = np.searchsorted(keys, np.arange(len(tables) + 1) << 32).tolist()
+    return [
+        vector.tobytes() + terms[start:end].tobytes()
+        for vector, (start, end) in zip(vectors, pairwise(bounds), strict=True)
+    ]
+
+
+def _head_terms(cells: Cells, text: Characters) -> Iterator[tuple[View, Ints, Ints]]:
+    """For each view, the cell that holds each term, and the term's hash."""
+    starts, ends = text.words(split_case=False)
+    in_head = cells.kinds[text.owners(starts)] != COLUMN
+    starts, ends = starts[in_head], ends[in_head]
+    names = text.are_names(starts, ends)
+    yield View.NAMES, text.owners(starts[names]), text.hashes(starts[names], ends[names])
+    middles, trigrams = text.trigrams(starts, ends)
+    yield View.TRIGRAMS, text.owners(middles), trigrams
+    header = np.flatnonzero(cells.kinds == HEADER)
+    yield View.HEADERS, header, text.hashes(text.starts[header], text.ends[header])
+
+
+def _body_terms(cells: Cells, text: Characters) -> Iterator[tuple[View, Ints, Ints]]:
+    body = np.flatnonzero(cells.kinds == COLUMN)
+    starts, ends = text.starts[body], text.ends[body]
+    yield View.CELLS, body, text.hashes(starts, ends)
+    # With the space beside the cell, which tells a start from an end.
+    yield View.ENDS, body, text.hashes(starts - 1, np.minimum(starts + _END_CHARACTERS, ends))
+    yield View.ENDS, body, text.hashes(np.maximum(ends - _END_CHARACTERS, starts), ends + 1)
+    yield View.SHAPES, body, text.shapes(_SHAPE_SYMBOLS)[body]
+
+
+def _mean_vectors(parts: Ints, rows: Ints, shares: Floats, count: int, vocabulary: Vocabulary) -> Floats:
+    """The unit vector of each of `count` parts, from its words' rows in the vocabulary."""
+    known = rows >= 0
+    keys, sums = totals(parts[known] << 32 | rows[known], shares[known])
+    rows = keys & 0xFFFFFFFF
+    weights = np.sqrt(sums) * vocabulary.rarities[rows]
+    vectors = np.zeros((count, DIMENSIONS), np.float32)
+    for part, (start, end) in enumerate(pairwise(np.searchsorted(keys, np.arange(count + 1) << 32).tolist())):
+        vectors[part] = weights[start:end] @ vocabulary.vectors[rows[start:end]].astype(np.float32)
+    return unit_rows(vectors)

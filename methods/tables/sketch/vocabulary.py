@@ -1,0 +1,80 @@
+"""The words that have a vector, by their hashes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.tables.sketch.characters import Characters
+from twinbench.methods.tables.sketch.runs import find, firsts_of, ranges
+
+DIMENSIONS = 256
+# BERT's vocabulary lists whole words by falling frequency, from about here.
+_FIRST_WORD = 1900
+_COMMONEST, _RAREST = 100, 90_000  # the last is the rank of a word that it lacks
+_SHORTEST_STEM, _LONGEST_STEM = 4, 14
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Row -1 of `vectors` and `rarities` stands for every unknown word. Immutable, so copies share one."""
+
+    hashes: Ints  # rising
+    vectors: Ints  # int8, (words + 1, DIMENSIONS)
+    rarities: Floats  # from about 0.1 for "the", to 1
+
+    @classmethod
+    def distilled(cls, encoder: str) -> Vocabulary:
+        """The encoder's pieces that can start a word, in the scripts that it reads."""
+        from twinbench.methods.encoders.minilm import minilm_tokenizer
+        from twinbench.methods.word_vectors.distilled import distilled_vectors
+
+        source = distilled_vectors(DIMENSIONS, encoder)
+        pieces = source.tokenizer.pieces
+        # WordPiece marks the pieces that go on with a word, and other tokenizers those that start one.
+        if "##s" not in pieces:
+            pieces = tuple(piece[1:] if piece.startswith(("▁", "Ġ")) else "" for piece in pieces)
+        ids = [
+            id_
+            for id_, word in enumerate(pieces)
+            if word.isalnum() and (word.isascii() or not source.tokenizer.lacks_script(word))
+        ]
+        words = Characters([pieces[id_] for id_ in ids])
+        hashes, firsts = np.unique(words.hashes(words.starts, words.ends), return_index=True)
+        kept = np.array(ids)[firsts]
+
+        # By Zipf's law, the log of a word's rank stands in for its idf in English at large.
+        english = {word: id_ - _FIRST_WORD for id_, word in enumerate(minilm_tokenizer().pieces)}
+        ranks = [english.get(pieces[id_].lower(), _RAREST) for id_ in kept.tolist()]
+        rarities = np.log(2 * np.maximum([*ranks, _RAREST], _COMMONEST) / _COMMONEST)
+
+        # Half whitened: the leading axes, which tell kinds of word apart rather than topics, count for less.
+        matrix = source.matrix[kept] / np.sqrt(source.matrix.std(axis=0))
+        vectors = np.zeros((len(kept) + 1, DIMENSIONS), np.int8)
+        vectors[:-1] = np.rint(matrix * (127 / np.abs(matrix).max()))
+        # Numbers only blur what a table is about.
+        vectors[:-1][[not pieces[id_].isalpha() for id_ in kept.tolist()]] = 0
+        return cls(hashes.astype(np.int32), vectors, (rarities / rarities[-1]).astype(np.float32))
+
+    def rows(self, hashes: Ints) -> Ints:
+        """Each word's row, or -1."""
+        return find(self.hashes, hashes)
+
+    def stem_rows(self, text: Characters, starts: Ints, ends: Ints) -> Ints:
+        """For each word, the row of the longest known word that it starts with, or -1."""
+        longest = np.minimum(ends - starts - 1, _LONGEST_STEM)
+        counts = np.maximum(longest - _SHORTEST_STEM + 1, 0)
+        owners = np.repeat(np.arange(len(starts)), counts)
+        # Each word's prefixes, the longest first.
+        rows = self.rows(text.hashes(starts[owners], -ranges(-starts - longest, counts)))
+        known = np.flatnonzero(rows >= 0)
+        chosen = known[firsts_of(owners[known])]
+        stems = np.full(len(starts), -1)
+        stems[owners[chosen]] = rows[chosen]
+        return stems
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self

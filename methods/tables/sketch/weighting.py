@@ -1,0 +1,110 @@
+"""From readings to sketches: what is common in a corpus counts for less, and each view gets its share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.tables.sketch.characters import HASH_BITS
+from twinbench.methods.tables.sketch.reading import Readings, View, unit_rows
+from twinbench.methods.tables.sketch.runs import find, offsets_of, owners_of, totals
+from twinbench.methods.tables.sketch.sketches import SLOT_BITS, SLOT_MASK, Sketches
+from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS
+
+# Statistics are smoothed as if by this many more tables that share nothing, so a handful changes little.
+_UNSEEN_TABLES = 20
+# Added to a term's hash. Head and body share their words' slots, so a caption's word can meet a cell's.
+_SALTS = np.array([0x9E3779B1 * max(view, View.BODY_WORDS) for view in View])
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The share of a sketch's squared length that each part gets. A part that a table lacks gets none."""
+
+    views: Mapping[View, float]
+    vectors: tuple[tuple[int, float], ...]  # the size and the share of each part of a reading's vector
+
+    @property
+    def dimensions(self) -> int:
+        """Of the whole vector."""
+        return sum(size for size, _ in self.vectors)
+
+    def split(self, vectors: Floats) -> list[Floats]:
+        """The parts of vectors."""
+        return np.split(vectors, np.cumsum([size for size, _ in self.vectors[:-1]], dtype=int), axis=-1)
+
+
+RECIPE = Recipe(
+    views={
+        View.HEAD_WORDS: 3.0,
+        View.BODY_WORDS: 3.0,
+        View.NAMES: 1.3,
+        View.TRIGRAMS: 0.8,
+        View.HEADERS: 0.3,
+        View.CELLS: 1.5,
+        View.ENDS: 1.8,
+        View.SHAPES: 1.0,
+    },
+    vectors=((DIMENSIONS, 3.0),),
+)
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """What is common in a corpus."""
+
+    keys: Ints  # of the terms that several tables have, rising
+    idf: Floats  # of each of those, and last the 1 of all others
+    mean: Floats  # of the vectors
+    trust: Floats  # a single number: how far to go by the mean, from 0 to 1
+
+    @classmethod
+    def of(cls, corpus: Iterable[Readings], dimensions: int) -> Statistics:
+        """Of a corpus that comes in batches. Those of an empty one change nothing."""
+        count, total, found = 0, np.zeros(dimensions), [np.zeros(0, np.uint32)]
+        for readings in corpus:
+            count += len(readings.vectors)
+            total += readings.vectors.sum(axis=0, dtype=np.float64)
+            found.append(readings.terms["key"].copy())
+        keys, tables = np.unique(np.concatenate(found), return_counts=True)
+        smoothed, shared = count + _UNSEEN_TABLES, tables > 1
+        idf = np.log(smoothed / np.append(tables[shared], 1)) / np.log(smoothed)
+        mean = (total / max(count, 1)).astype(np.float32)
+        return cls(keys[shared], idf.astype(np.float32), mean, np.array([count / smoothed], np.float32))
+
+    def term_weights(self, readings: Readings) -> tuple[Ints, Ints, Floats]:
+        """Each term's table, view and tf-idf weight. A table's weights in one view have unit length."""
+        keys = readings.terms["key"].astype(np.int64)
+        tables, views = owners_of(readings.offsets), keys >> HASH_BITS
+        weights = readings.terms["value"].astype(np.float32) * self.idf[find(self.keys, keys)]
+        parts = tables * len(View) + views
+        return tables, views, weights / np.sqrt(np.bincount(parts, np.square(weights)))[parts]
+
+    def distinctive(self, readings: Readings, recipe: Recipe) -> list[Floats]:
+        """Each part of the vectors, less the direction that all tables share (Arora et al., 2017).
+
+        Subtracting the mean itself would give tables unlike the corpus, such as foreign ones, one direction.
+        """
+        parts = []
+        for vectors, mean in zip(recipe.split(readings.vectors), recipe.split(self.mean), strict=True):
+            common = unit_rows(mean)
+            along = self.trust * (vectors * common).sum(axis=1, keepdims=True)
+            parts.append(unit_rows(vectors - along * common))
+        return parts
+
+    def sketches(self, readings: Readings, recipe: Recipe) -> Sketches:
+        """Each depends on its own reading alone."""
+        tables, views, weights = self.term_weights(readings)
+        weights *= np.sqrt([recipe.views[view] for view in View])[views]
+        slots = readings.terms["key"] + _SALTS[views] & SLOT_MASK
+        keys, weights = totals(tables << SLOT_BITS | slots, weights)
+        parts = zip(self.distinctive(readings, recipe), recipe.vectors, strict=True)
+        vectors = np.hstack([part * share**0.5 for part, (_, share) in parts])
+        tables = keys >> SLOT_BITS
+        squares = np.bincount(tables, np.square(weights)) + np.square(vectors).sum(axis=1)
+        lengths = np.sqrt(squares).astype(np.float32)
+        offsets = offsets_of(np.bincount(tables))
+        return Sketches(offsets, keys & SLOT_MASK, weights / lengths[tables], vectors / lengths[:, None])
