@@ -1,26 +1,46 @@
-"""What a task supplies so that other programs can take part."""
+"""Rows of named columns, in which labels and other programs' predictions arrive."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TypeAlias
 
-import pandas as pd
+from twinbench.core.problems import problem, quoted
 
-from twinbench.core.contracts import Method
-from twinbench.core.task import Fold
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
-class Exchange(Protocol):
-    @property
-    def stand_in(self) -> type[Method]:
-        """Says how the predictions are judged. It is never instantiated."""
+@dataclass(frozen=True)
+class Record:
+    """One row of a user's file."""
 
-    def export(self, corpus: Any, folds: Sequence[Fold], folder: Path) -> None: ...
+    line: int
+    values: dict[str, str]  # by lower-case column name; every record of a file has every column
 
-    def read(self, corpus: Any, folds: Sequence[Fold], file: Path) -> list[pd.DataFrame]:
-        """For each fold, what the task's predict() would have given."""
+
+# Takes a file and the columns that it must have. The runner lends one, since tasks lie below the readers.
+RowReader: TypeAlias = Callable[[Path, Sequence[str]], Sequence[Record]]
+
+
+def read_number(path: Path, record: Record, column: str) -> float:
+    """A finite number, with a decimal point or comma. Anything else is a UserError with the line."""
+    typed = record.values[column]
+    text = unicodedata.normalize("NFKC", typed).replace("−", "-")
+    if _MAYBE_THOUSANDS.fullmatch(text):
+        cause = f"could be {text.replace(',', '.')} or {text.replace(',', '')}. Write one of these."
+    elif _NUMBER.fullmatch(text) and math.isfinite(number := float(text.replace(",", "."))):
+        return number
+    else:
+        cause = "isn't a finite number. Write one such as 0.5, with no unit or thousands separator."
+    raise problem(path, record.line, f"The {column} {quoted(typed)} {cause}")
 
 
 def write_json_lines(path: Path, records: Iterable[Mapping[str, object]]) -> None:
-    path.write_text("".join(f"{json.dumps(record)}\n" for record in records), encoding="utf-8")
+    """Write a JSON object a line, without holding them all."""
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(f"{json.dumps(record)}\n" for record in records)

@@ -1,16 +1,34 @@
-"""The parts of a stored result that every task fills in."""
+"""The parts of a stored result that a task fills in."""
 
-from pydantic import BaseModel, ConfigDict
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    """Stored data: typed, immutable, and finite."""
+
+    # A command pays only for the schemas that it uses.
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Columns(Record):
+    """Lists of equal length. In a curve, the first is the horizontal axis."""
+
+    @model_validator(mode="after")
+    def _columns_match(self) -> Self:
+        if len({len(column) for column in vars(self).values()}) > 1:
+            raise ValueError("its columns differ in length")
+        return self
 
 
 class FoldRecord(Record):
+    """One fold's scores and sizes."""
+
     metrics: dict[str, float]
     sizes: dict[str, int]  # of train, validation and test, and of what was dropped or left out
-    threshold: float | None  # chosen on training data; for patterns β, and None if nothing is rejected
+    threshold: float | None = None  # chosen on training data, where the task has one
     history: list[dict[str, float]] = []  # an entry an epoch
 
 
@@ -20,3 +38,14 @@ class GroupCounts(Record):
     fold: list[int]
     group: list[int]
     counts: dict[str, list[int | float]]
+
+
+@dataclass(frozen=True)
+class RecordTypes:
+    """The types of a task's own parts of a result. Each must still accept what earlier releases stored."""
+
+    audit: type[Record]  # of the corpus
+    curves: type[Record]  # each field is a `Columns`
+    details: type[Record]  # numbers that aren't columns of the board
+    examples: type[Record]  # corpus content for reports, which is never logged or published
+    prediction_columns: tuple[str, ...]  # those that every version's predictions have

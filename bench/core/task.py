@@ -1,82 +1,189 @@
-"""What a task supplies to the one runner, store and tracker."""
+"""What a task declares to the one runner, store, tracker and report."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar, cast
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.core.contracts import Config, Corpus, Method
-from twinbench.core.record import FoldRecord, GroupCounts
+from twinbench.core.checks import CorpusT, MethodT, Trial
+from twinbench.core.contracts import Config, Method
+from twinbench.core.errors import unknown
+from twinbench.core.metric import Metric
+from twinbench.core.record import FoldRecord, GroupCounts, Record, RecordTypes
 from twinbench.core.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-CorpusT = TypeVar("CorpusT", bound=Corpus)
-MethodT = TypeVar("MethodT", bound=Method)
+    from twinbench.core.exchange import RowReader
+
 OptionsT = TypeVar("OptionsT", bound=Config)
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Places among a corpus's pairs or questions."""
+    """Positions among a corpus's items: its pairs, queries or questions."""
 
     index: int
     train: Ints
     validation: Ints  # apart from `train`; empty where the method needs none
     test: Ints
     dropped: int = 0  # training items left out because they would leak
+    # Folds within `train`, with no test items. A copy of the method is fitted on each, and its
+    # predictions join this fold's, so that a threshold can be chosen out of fold.
+    inner: tuple[Fold, ...] = ()
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """A task's verdict on one run. `curves`, `details` and `examples` have the task's `record_types`."""
+
     folds: list[FoldRecord]
     groups: GroupCounts
-    curves: dict[str, dict[str, list[float | None]]]
-    details: dict[str, Any]
+    curves: Record
+    details: Record
     predictions: pd.DataFrame
-    examples: dict[str, Any]
+    examples: Record
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Quoted:
+    """Predictions that a corpus ships, made by somebody else's system. They stand on its board, marked."""
+
+    name: str
+    description: str  # says whose they are
+    raw: Sequence[pd.DataFrame]  # for each fold of the default split, what predict() would have given
+
+
+class Clock(Protocol):
+    """Times calls on the run's device, while nothing else of the command runs."""
+
+    fit_seconds: float  # that the fit of the method being measured took
+
+    def seconds(self, call: Callable[[], object]) -> float:
+        """Of one call."""
+
+    def latency(self, call: Callable[[Any], object], items: Sequence[Any], name: str) -> dict[str, float]:
+        """Milliseconds an item in a batch, as `name`, and alone, as `ms_single_p50` and `ms_single_p95`."""
+
+
+class Exchange(Protocol):
+    """The files through which another program takes part."""
+
+    @property
+    def stand_in(self) -> type[Method]:
+        """Says how the predictions are judged. It is never instantiated."""
+
+    def export(self, corpus: Any, folds: Sequence[Fold], folder: Path) -> None:
+        """Fill an empty folder with what the program may see."""
+
+    def read(
+        self, corpus: Any, folds: Sequence[Fold], file: Path, read_rows: RowReader
+    ) -> list[pd.DataFrame]:
+        """For each fold, what the task's predict() would have given."""
+
+
 class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
+    """All that the rest of twinbench knows of a task. Its module must be quick to import."""
+
     name: ClassVar[str]
+    title: ClassVar[str]
+    # Raise it whenever the same method would get other scores. Results are compared within one protocol.
+    protocol: ClassVar[int]
+    metrics: ClassVar[tuple[Metric, ...]]  # in the order of a board's columns; a run may lack some
     main_metric: ClassVar[str]
-    headline_metrics: ClassVar[tuple[str, ...]]
     latency_metric: ClassVar[str]
     splits: ClassVar[tuple[str, ...]]  # the default first
+    record_types: ClassVar[RecordTypes]
+    demo: ClassVar[str]  # the synthetic dataset that the contract test uses
     options: type[OptionsT]  # of the evaluation: `--set` takes them beside the method's own
+
+    def metric(self, name: str) -> Metric:
+        """The declaration of a metric. One that the task doesn't declare is shown as a plain share."""
+        return next((metric for metric in self.metrics if metric.name == name), Metric(name, name, ""))
+
+    # Methods
+
+    def serves(self, method: type[Method]) -> bool:
+        """Whether a method of this class can enter, by itself or through adapt()."""
+        return method.task == self.name
+
+    def adapt(self, prepared: Method) -> MethodT:
+        """A prepared method that serves(), with this task's contract."""
+        return cast(MethodT, prepared)
+
+    def adapter_modules(self, method: type[Method]) -> Sequence[str]:
+        """The modules that adapt() loads by name. An edit to them, too, ends the reuse of a result."""
+        return ()
+
+    @abstractmethod
+    def check(self, trial: Trial[CorpusT, MethodT]) -> None:
+        """Raise ContractViolation where the method breaks a promise."""
+
+    # Corpora
 
     @abstractmethod
     def canonical(self, corpus: CorpusT) -> CorpusT:
         """The corpus in an order that content alone decides, so that it can't give labels away."""
 
     @abstractmethod
-    def audit(self, corpus: CorpusT) -> dict[str, Any]: ...
+    def audit(self, corpus: CorpusT) -> Record:
+        """Its counts, duplicates and leaks."""
+
+    def leakage(self, audit: Any, split: str) -> float:
+        """The share of a split's test items that training has seen, from a stored audit."""
+        return 0.0
 
     @abstractmethod
     def groups(self, corpus: CorpusT) -> list[str]:
-        """The group of each pair or question."""
+        """The group of each item: the unit of the bootstrap."""
 
-    def tables_under_test(self, corpus: CorpusT) -> Sequence[Table]:
+    def tables_under_test(self, corpus: CorpusT) -> Iterable[Table]:
+        """What pretraining must stay clear of."""
         return ()
 
+    def quoted(self, corpus: CorpusT) -> Sequence[Quoted]:
+        """Other systems' predictions that the corpus ships."""
+        return ()
+
+    @property
     @abstractmethod
-    def folds(self, corpus: CorpusT, split: str, method: type[MethodT], options: OptionsT) -> list[Fold]: ...
+    def exchange(self) -> Exchange:
+        """The files of `export` and `evaluate`."""
+
+    # Folds
+
+    def resolve_split(self, corpus: CorpusT, asked: str | None) -> str:
+        """The name that a result records for `--split`, or for its absence."""
+        if asked and asked not in self.splits:
+            raise unknown(f"split for {self.name}:", asked, self.splits)
+        return asked or self.splits[0]
 
     @abstractmethod
-    def final_fold(self, corpus: CorpusT, method: type[MethodT]) -> Fold:
+    def folds(self, corpus: CorpusT, split: str, method: type[Any], options: OptionsT) -> list[Fold]:
+        """Numbered from 0. What each tests depends on the corpus and the split alone."""
+
+    @abstractmethod
+    def final_fold(self, corpus: CorpusT, method: type[Any]) -> Fold:
         """For a model that will be used, not tested."""
 
+    # A run
+
+    def precompute(self, method: MethodT, corpus: CorpusT, folds: Sequence[Fold]) -> None:
+        """Let an unfitted method do, once, what would be the same in every fold."""
+
     @abstractmethod
-    def fit(self, method: MethodT, corpus: CorpusT, fold: Fold) -> None: ...
+    def fit(self, method: MethodT, corpus: CorpusT, fold: Fold) -> None:
+        """Fit it on what the fold allows."""
 
     @abstractmethod
     def predict(self, method: MethodT, corpus: CorpusT, fold: Fold) -> pd.DataFrame:
-        """A row for each `item` that is tested or serves the threshold, with its `role`."""
+        """The raw predictions that evaluate() and threshold() read. They must fit a Parquet file."""
 
     @abstractmethod
     def workload(
@@ -84,11 +191,15 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
     ) -> tuple[Callable[[Any], object], list[Any]]:
         """What latency is measured on: a call, and a batch of raw inputs for it."""
 
-    @abstractmethod
+    def measure(self, method: MethodT, corpus: CorpusT, fold: Fold, clock: Clock) -> dict[str, float]:
+        """The costs of a fitted method, whose `context.use_cache` is False."""
+        return clock.latency(*self.workload(method, corpus, fold), self.latency_metric)
+
     def threshold(
-        self, corpus: CorpusT, raw: pd.DataFrame, method: type[MethodT], options: OptionsT
+        self, corpus: CorpusT, raw: pd.DataFrame, method: type[Any], options: OptionsT
     ) -> float | None:
-        """The operating point, from the rows of predict() that aren't under test."""
+        """The operating point, where the task has one, from the rows of predict() that aren't under test."""
+        return None
 
     def known_items(self, corpus: CorpusT, fold: Fold) -> list[Any]:
         """What a saved model must keep of its training data in order to answer."""
@@ -100,9 +211,10 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
         corpus: CorpusT,
         split: str,
         outputs: Sequence[tuple[Fold, pd.DataFrame]],
-        method: type[MethodT],
+        method: type[Any],
         options: OptionsT,
-    ) -> Evaluation: ...
+    ) -> Evaluation:
+        """Judge every fold's raw predictions. A run's metric is the mean over the folds that have it."""
 
     @abstractmethod
     def metrics_from_counts(self, counts: Mapping[str, Floats]) -> dict[str, Floats]:

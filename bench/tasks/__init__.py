@@ -1,17 +1,24 @@
-"""The tasks, by name. Each loads on first use."""
+"""The tasks: the one list of their names. Each loads on first use."""
 
 from importlib import import_module
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, TypeAlias
 
 from twinbench.core.task import Task
 
-_TASKS = {"tables": "twinbench.tasks.tables.task", "patterns": "twinbench.tasks.patterns.task"}
+AnyTask: TypeAlias = Task[Any, Any, Any]
+
+_NAMES = ("tables", "search", "patterns")
 
 
-def get_task(name: str) -> Task[Any, Any, Any]:
-    task: Task[Any, Any, Any] = import_module(_TASKS[name]).TASK
+def get_task(name: str) -> AnyTask:
+    """The task of a name from task_names()."""
+    task: AnyTask = import_module(f"{__name__}.{name}.task").TASK
     return task
 
 
 def task_names() -> list[str]:
-    return list(_TASKS)
+    """In the order in which boards are shown."""
+    return [
+        name for name in _NAMES if find_spec(f"{__name__}.{name}") and find_spec(f"{__name__}.{name}.task")
+    ]

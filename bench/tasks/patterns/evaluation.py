@@ -12,18 +12,9 @@ from twinbench.core.record import FoldRecord
 from twinbench.core.task import Evaluation, Fold
 from twinbench.tasks.patterns import metrics
 from twinbench.tasks.patterns.contract import NO_MATCH
+from twinbench.tasks.patterns.record import PREDICTION_COLUMNS, PatternCurves, PatternDetails, PatternExamples
 from twinbench.tasks.patterns.types import PatternCorpus, pattern_name
 
-PREDICTION_COLUMNS = [
-    "part",
-    "question",
-    "pattern",
-    "nearest",
-    "predicted",
-    "distance",
-    "correct",
-    "reachable",
-]
 COVERAGES = np.round(np.linspace(0.01, 1, 100), 2)
 # By how often a question's pattern occurs in training.
 FREQUENCY_BANDS = {"0": 0, "1-9": 1, "10-99": 10, "100-999": 100, "1000+": 1000}
@@ -105,10 +96,10 @@ def evaluate(
     return Evaluation(
         folds=[FoldRecord(metrics=values, sizes=sizes, threshold=None if beta == np.inf else beta)],
         groups=count_by_group(test[["group", "correct"]].assign(fold=fold.index, questions=1)),
-        curves=curves,
-        details=_breakdowns(corpus, fold, test),
-        predictions=judged[PREDICTION_COLUMNS],
-        examples=_examples(corpus, test),
+        curves=PatternCurves.model_validate(curves),
+        details=PatternDetails.model_validate(_breakdowns(corpus, fold, test)),
+        predictions=judged[list(PREDICTION_COLUMNS)],
+        examples=PatternExamples.model_validate(_examples(corpus, test)),
         notes=notes,
     )
 

@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from twinbench.core.exchange import write_json_lines
+from twinbench.core.exchange import RowReader, read_number, write_json_lines
 from twinbench.core.hashing import digest
 from twinbench.core.problems import problem
 from twinbench.core.task import Fold
-from twinbench.datasets.readers.records import read_number, read_records
 from twinbench.tasks.patterns.contract import NO_MATCH, PatternMethod
 from twinbench.tasks.patterns.task import reachable
 from twinbench.tasks.patterns.types import PatternCorpus
@@ -40,12 +39,14 @@ class PatternExchange:
             ),
         )
 
-    def read(self, corpus: PatternCorpus, folds: Sequence[Fold], file: Path) -> list[pd.DataFrame]:
+    def read(
+        self, corpus: PatternCorpus, folds: Sequence[Fold], file: Path, read_rows: RowReader
+    ) -> list[pd.DataFrame]:
         [fold], ids = folds, _exported_ids(corpus)
         items = np.r_[fold.validation, fold.test]
         pool, asked = {ids[item]: item for item in fold.train} | {"": NO_MATCH}, {ids[item] for item in items}
         matches: dict[str, tuple[int, float]] = {}
-        for record in read_records(file, ("question", "nearest", "distance")):
+        for record in read_rows(file, ("question", "nearest", "distance")):
             question, nearest = record.values["question"], record.values["nearest"]
             if question not in asked or question in matches or nearest not in pool:
                 cause = "`question` must be a dev or test id, given once, and `nearest` a train id or empty."

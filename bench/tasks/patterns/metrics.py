@@ -1,14 +1,35 @@
 """Accuracy under rejection. A question is accepted if its distance is below β."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from twinbench.core.arrays import Bools, Floats, Ints
 from twinbench.core.counts import ratio
+from twinbench.core.metric import COMMON_COSTS, Metric
 
 DEFAULT_COVERAGE = 0.65
 BETAS = np.round(np.linspace(0.1, 2.5, 49), 2)
 # A target met on a handful of questions is luck, not an operating point.
 FEWEST_ACCEPTED = 20
+
+_QUALITY = (
+    Metric("accuracy_all", "Acc. all", "The nearest question has the right pattern.", headline=True),
+    Metric("accuracy_at_65", "Acc. @65%", "The same, among the most confident 65%.", headline=True),
+    Metric("aurc", "AURC", "The area under risk against coverage.", direction=-1, headline=True),
+    Metric("accuracy_accepted", "Acc. at β", "Among those accepted at the β chosen on dev.", headline=True),
+    Metric("rejected", "Rejected", "The share that is rejected at that β.", direction=0, headline=True),
+    Metric("wrongly_rejected", "Wrongly rejected", "Rejected, though the pattern was known.", direction=0),
+)
+METRICS = (
+    *_QUALITY,
+    *(
+        replace(each, name=f"dev_{each.name}", title=f"{each.title} (dev)", headline=False)
+        for each in _QUALITY
+    ),
+    Metric("ms_per_question", "ms / question", "In a batch of 1,000, with no cache.", "ms", -1, True),
+    *COMMON_COSTS,
+)
 
 
 def accuracy_by_count(correct: Bools, distances: Floats) -> Floats:

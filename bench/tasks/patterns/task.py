@@ -10,13 +10,16 @@ import pandas as pd
 from pydantic import Field
 
 from twinbench.core.arrays import Bools, Floats, Ints
+from twinbench.core.checks import Trial
 from twinbench.core.contracts import Config
 from twinbench.core.counts import ratio
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
-from twinbench.core.task import Evaluation, Fold, Task
+from twinbench.core.task import Evaluation, Exchange, Fold, Task
 from twinbench.tasks.patterns import evaluation
 from twinbench.tasks.patterns.contract import NO_MATCH, Matches, PatternMethod, Pool
+from twinbench.tasks.patterns.metrics import METRICS
+from twinbench.tasks.patterns.record import RECORD_TYPES, PatternAudit
 from twinbench.tasks.patterns.types import Part, Pattern, PatternCorpus
 
 PARTS: tuple[Part, ...] = ("train", "dev", "test")
@@ -32,11 +35,26 @@ class PatternOptions(Config):
 
 class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
     name = "patterns"
+    title = "Pattern similarity"
+    protocol = 1
+    metrics = METRICS
     main_metric = "accuracy_all"
-    headline_metrics = ("accuracy_all", "accuracy_at_65", "aurc", "accuracy_accepted", "rejected")
     latency_metric = "ms_per_question"
     splits = ("authors",)
+    record_types = RECORD_TYPES
+    demo = "demo-patterns"
     options = PatternOptions
+
+    def check(self, trial: Trial[PatternCorpus, PatternMethod]) -> None:
+        from twinbench.tasks.patterns.checks import check
+
+        check(trial)
+
+    @property
+    def exchange(self) -> Exchange:
+        from twinbench.tasks.patterns.exchange import PatternExchange
+
+        return PatternExchange()
 
     def canonical(self, corpus: PatternCorpus) -> PatternCorpus:
         # The Pool's own order, so that a place in it is a place among the fold's training questions.
@@ -45,11 +63,11 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
         )
         return replace(corpus, questions=tuple(ordered))
 
-    def audit(self, corpus: PatternCorpus) -> dict[str, Any]:
+    def audit(self, corpus: PatternCorpus) -> PatternAudit:
         train, dev, test = ([each for each in corpus.questions if each.part == part] for part in PARTS)
         patterns = Counter(each.pattern for each in train)
         texts, groups = {each.text for each in train}, {each.group for each in train}
-        return {
+        facts = {
             "questions": len(corpus.questions),
             "train": len(train),
             "dev": len(dev),
@@ -63,6 +81,7 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
             "test_questions_of_a_training_group": sum(each.group in groups for each in test),
             "dropped": dict(corpus.dropped),
         }
+        return PatternAudit.model_validate(facts)
 
     def groups(self, corpus: PatternCorpus) -> list[str]:
         return [question.group for question in corpus.questions]

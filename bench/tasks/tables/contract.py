@@ -1,14 +1,16 @@
 """What a table method promises."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from twinbench.core.arrays import Bools, Floats, Ints
 from twinbench.core.contracts import Method
+from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 
 TablePair: TypeAlias = tuple[Table, Table]
@@ -16,6 +18,8 @@ TablePair: TypeAlias = tuple[Table, Table]
 
 @dataclass(frozen=True)
 class LabelledPairs:
+    """Pairs of tables, and for each whether it is similar."""
+
     pairs: Sequence[TablePair]
     labels: Bools  # True is similar
 
@@ -30,24 +34,35 @@ class LabelledPairs:
 
 def distinct_tables(pairs: Sequence[TablePair]) -> tuple[list[Table], Ints]:
     """The distinct tables, and where each pair's two stand among them: (pairs, 2)."""
-    places: dict[Table, int] = {}
-    sides = [places.setdefault(table, len(places)) for pair in pairs for table in pair]
-    return list(places), np.array(sides, dtype=np.int64).reshape(-1, 2)
+    positions: dict[Table, int] = {}
+    sides = [positions.setdefault(table, len(positions)) for pair in pairs for table in pair]
+    return list(positions), np.array(sides, dtype=np.int64).reshape(-1, 2)
 
 
 class TableMethod(Method):
+    """Scores how similar two tables are. It enters the table boards as it is, and the lakes by an adapter.
+
+    Define `score`, and `fit` if there is anything to learn. A method sees content only, never an id, and
+    never chooses its own threshold. `Method` has the life cycle, the options and what a saved model holds.
+
+    Attributes:
+        learns_from_labels: If so, the threshold is chosen on pairs that `fit` hasn't learnt from: a
+            validation slice, held out of the training pairs. If not, `fit` gets the whole training fold.
+        cheap_to_fit: A learner that sets this is fitted four times more, to choose its threshold on
+            out-of-fold scores. It then learns from every training pair, and gets an empty validation slice.
+        fixed_threshold: The operating point of the `fixed_` metrics: a pair is similar above it.
+    """
+
     task = "tables"
-    # If so, a validation slice is held out of fit()'s training pairs, and the threshold is chosen on it.
-    # If not, fit() gets the whole training fold and an empty slice.
     learns_from_labels: ClassVar[bool] = True
-    # A learner that sets this is fitted several times more, to choose its threshold on out-of-fold scores.
-    # It then learns from every training pair, and gets an empty validation slice.
     cheap_to_fit: ClassVar[bool] = False
-    # The operating point of the `fixed_` metrics: a pair is similar above it.
     fixed_threshold: ClassVar[float] = 0.5
 
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
-        """Learn from `train`. `validation` is for early stopping and other choices."""
+        """Learn from `train`. `validation`, which may be empty, is for early stopping and other choices."""
+
+    def require_readable(self, tables: Sequence[Table]) -> None:
+        """Raise UserError if it can't read these tables, taken as a whole. By default it reads anything."""
 
     @abstractmethod
     def score(self, pairs: Sequence[TablePair]) -> Floats | Sequence[float]:
@@ -55,21 +70,35 @@ class TableMethod(Method):
 
 
 class TableEmbedder(TableMethod):
-    """A method that embeds each table alone, and so can be searched with an index."""
+    """A table method that embeds each table alone, and so is searched by its own vectors.
 
-    # "dot" scores a pair by its inner product, "euclidean" by one minus its distance.
+    Define `embed` instead of `score`. One that has no `fit` embeds each table of a corpus once a run.
+
+    Attributes:
+        metric: "dot" scores a pair by its inner product, "euclidean" by one minus its distance.
+    """
+
     metric: ClassVar[Literal["dot", "euclidean"]] = "dot"
+    _embedded: Mapping[Table, Floats] = MappingProxyType({})
 
     @abstractmethod
     def embed(self, tables: Sequence[Table]) -> Floats:
-        """(tables, dimensions)"""
+        """A vector a table, whatever else is in the batch: (tables, dimensions)."""
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
+        """The scores of the pairs' vectors, by `metric`."""
         if not pairs:
             return np.zeros(0)
         tables, sides = distinct_tables(pairs)
-        vectors = np.asarray(self.embed(tables))
+        known = self._embedded if self.context.use_cache else {}
+        new = [table for table in tables if table not in known]
+        fresh = dict(zip(new, np.asarray(self.embed(new)), strict=True)) if new else {}
+        vectors = np.stack([fresh[table] if table in fresh else known[table] for table in tables])
         return self.compare(vectors[sides[:, 0]], vectors[sides[:, 1]])
+
+    def embed_ahead(self, tables: Sequence[Table]) -> None:
+        """Keep these tables' vectors for score(). Only for a method that no fit will change."""
+        self._embedded = {**self._embedded, **dict(zip(tables, np.asarray(self.embed(tables)), strict=True))}
 
     @classmethod
     def compare(cls, left: Floats, right: Floats) -> Floats:
@@ -77,3 +106,16 @@ class TableEmbedder(TableMethod):
         if cls.metric == "dot":
             return np.asarray((left * right).sum(axis=-1, dtype=np.float64))
         return np.asarray(1 - np.sqrt(np.square(left - right).sum(axis=-1, dtype=np.float64)))
+
+
+def checked_scores(method: TableMethod, pairs: Sequence[TablePair]) -> Floats:
+    """The method's scores, or a UserError if they aren't one finite number a pair."""
+    if not pairs:
+        return np.zeros(0)
+    scores = np.asarray(method.score(pairs), dtype=float)
+    if scores.shape != (len(pairs),) or not np.isfinite(scores).all():
+        raise UserError(
+            f"{type(method).__name__}.score() must return one finite number a pair. "
+            f"For {len(pairs)} pairs it gave shape {scores.shape}, {np.sum(~np.isfinite(scores))} not finite."
+        )
+    return scores

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from twinbench.core.exchange import write_json_lines
+from twinbench.core.exchange import RowReader, read_number, write_json_lines
 from twinbench.core.problems import problem
 from twinbench.core.task import Fold
-from twinbench.datasets.readers.records import read_number, read_records
 from twinbench.tasks.tables.contract import TableMethod
 from twinbench.tasks.tables.types import TableCorpus
 
@@ -24,6 +23,8 @@ class ExternalScores(TableMethod):
 
 
 class TableExchange:
+    """tables.jsonl and folds.csv go out, and a score for each validation and test pair comes back."""
+
     stand_in = ExternalScores
 
     def export(self, corpus: TableCorpus, folds: Sequence[Fold], folder: Path) -> None:
@@ -45,10 +46,12 @@ class TableExchange:
             folder / "folds.csv", index=False
         )
 
-    def read(self, corpus: TableCorpus, folds: Sequence[Fold], file: Path) -> list[pd.DataFrame]:
+    def read(
+        self, corpus: TableCorpus, folds: Sequence[Fold], file: Path, read_rows: RowReader
+    ) -> list[pd.DataFrame]:
         known = {_sides(corpus, item) for item in range(len(corpus.pairs))}
         scores: dict[tuple[float | None, str, str], float] = {}
-        for record in read_records(file, ("query", "candidate", "score")):
+        for record in read_rows(file, ("query", "candidate", "score")):
             sides = record.values["query"], record.values["candidate"]
             if sides not in known:
                 raise problem(

@@ -5,12 +5,35 @@ from collections.abc import Mapping
 import numpy as np
 
 from twinbench.core.arrays import Bools, Floats, Ints
-from twinbench.core.counts import ratio
+from twinbench.core.counts import ratio, weighted_auc
+from twinbench.core.metric import COMMON_COSTS, Metric
 
 NDCG_CUTOFFS = (5, 10)
+THRESHOLD_RESAMPLES = 200
+
+_CHOSEN, _FIXED = "at the threshold chosen on training data", "at the method's fixed threshold, usually 0.5"
+METRICS = (
+    Metric("f1", "F1", f"The mean of the two classes' F1, {_CHOSEN}.", headline=True),
+    Metric("fixed_macro_f1", "F1 at 0.5", f"The same F1, {_FIXED}.", headline=True),
+    Metric("auc", "AUC", "The area under the ROC curve.", headline=True),
+    *(
+        Metric(f"ndcg_at_{k}", f"NDCG@{k}", "Of each query's candidates, averaged over ties.", headline=True)
+        for k in NDCG_CUTOFFS
+    ),
+    Metric("precision", "Precision", f"The mean of the two classes' precision, {_CHOSEN}."),
+    Metric("recall", "Recall", f"The mean of the two classes' recall, {_CHOSEN}."),
+    Metric("accuracy", "Accuracy", f"The share of pairs that are classified rightly, {_CHOSEN}."),
+    Metric("fixed_precision", "Precision at 0.5", f"Precision {_FIXED}."),
+    Metric("fixed_recall", "Recall at 0.5", f"Recall {_FIXED}."),
+    Metric("fixed_accuracy", "Accuracy at 0.5", f"Accuracy {_FIXED}."),
+    Metric("fixed_f1", "Paper's F1", "The TabSim paper's: the harmonic mean of precision and recall at 0.5."),
+    Metric("ms_per_pair", "ms / pair", "In a batch of 64, from raw text, with no cache.", "ms", -1, True),
+    *COMMON_COSTS,
+)
 
 
 def outcomes(labels: Bools, predicted: Bools, prefix: str = "") -> dict[str, Bools]:
+    """Which cell of the confusion matrix each pair falls in."""
     return {
         f"{prefix}tp": labels & predicted,
         f"{prefix}fp": ~labels & predicted,
@@ -30,12 +53,16 @@ def classification(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> dict[str, 
 
 
 def from_counts(counts: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Every metric that the summed counts decide."""
     cells = ("tp", "fp", "fn", "tn")
     fixed = classification(*(counts[f"fixed_{cell}"] for cell in cells))
+    fixed["macro_f1"] = fixed["f1"]
     # The paper's F1 is the harmonic mean of macro precision and macro recall.
     fixed["f1"] = ratio(2 * fixed["precision"] * fixed["recall"], fixed["precision"] + fixed["recall"], 0)
     metrics = classification(*(counts[cell] for cell in cells))
     metrics |= {f"fixed_{name}": value for name, value in fixed.items()}
+    if "auc" in counts:
+        metrics["auc"] = ratio(counts["auc"], np.sum([counts[cell] for cell in cells], axis=0))
     if "queries" in counts:
         metrics |= {f"ndcg_at_{k}": ratio(counts[f"ndcg_at_{k}"], counts["queries"]) for k in NDCG_CUTOFFS}
     return metrics
@@ -62,6 +89,20 @@ def best_threshold(labels: Bools, scores: Floats) -> float:
     return float(min(above / 2 + below / 2, np.nextafter(above, -np.inf)))
 
 
+def steady_threshold(labels: Bools, scores: Floats) -> float:
+    """The mean of best_threshold() over bootstrap resamples: on few pairs, one optimum is mostly noise."""
+    generator = np.random.default_rng(0)
+    order = np.lexsort((labels, scores))
+    classes = order[labels[order]], order[~labels[order]]
+    samples = (
+        np.concatenate([generator.choice(members, len(members)) for members in classes])
+        for _ in range(THRESHOLD_RESAMPLES)
+    )
+    best = np.array([best_threshold(labels[sample], scores[sample]) for sample in samples])
+    # Rounding must not carry the mean of equal thresholds across a score.
+    return float(np.clip(best.mean(), best.min(), best.max()))
+
+
 def roc(labels: Bools, scores: Floats) -> tuple[Floats, Floats]:
     """False and true positive rates."""
     _, tp, fp = _accepted_at_each_score(labels, scores)
@@ -69,8 +110,8 @@ def roc(labels: Bools, scores: Floats) -> tuple[Floats, Floats]:
 
 
 def auc(labels: Bools, scores: Floats) -> float:
-    false_rate, true_rate = roc(labels, scores)
-    return float(np.trapezoid(true_rate, false_rate))
+    """The chance that a similar pair outscores a dissimilar one, a tie counting half."""
+    return float(weighted_auc(labels, scores, np.ones((1, len(labels))))[0])
 
 
 def ndcg(grades: Floats, scores: Floats, k: int) -> float:

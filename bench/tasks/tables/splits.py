@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,10 +15,13 @@ from twinbench.tasks.tables.types import TableCorpus
 SPLITS = ("disjoint", "authors", "random")
 FOLDS = 5
 FEWEST_FOLDS = 3  # one group each to train, to validate and to test
+INNER_FOLDS = 4
 VALIDATION_SHARE = 0.15
 
 
 class Splitter:
+    """Cuts a corpus by one split's rule. A fold that lacks either label raises a UserError."""
+
     def __init__(self, corpus: TableCorpus, split: str) -> None:
         self.corpus = corpus
         self.split = split
@@ -64,14 +68,30 @@ class Splitter:
         self._require_both_classes(train, f"The training pairs of fold {fold.index}", dropped)
         return Fold(fold.index, train, validation, fold.test, dropped)
 
+    def with_inner_folds(self, fold: Fold) -> Fold:
+        """Cut the training pairs into folds by the same rule, so that each pair gets an out-of-fold score."""
+        units = self._members(fold.train, salt=f"inner {fold.index}")
+        assigned = self._balanced(units, min(INNER_FOLDS, len(units)))[fold.train]
+        inner = []
+        for number in np.unique(assigned):
+            held = fold.train[assigned == number]
+            train = self._apart_from(fold.train[assigned != number], held)
+            if self._classes(train).all():
+                inner.append(Fold(fold.index, train, held, held[:0]))
+        scored = np.concatenate([fold.train[:0], *(each.validation for each in inner)])
+        self._require_both_classes(
+            scored, f"The pairs that can set fold {fold.index}'s threshold", fold.dropped
+        )
+        return replace(fold, inner=tuple(inner))
+
     def shrunk(self, fold: Fold, train: int, validation: int) -> Fold:
         """The fold with a fixed sample of its training and validation pairs."""
         kept = [
-            np.array(sorted(sorted(places.tolist(), key=digest)[:size]), dtype=np.int64)
-            for places, size in ((fold.train, train), (fold.validation, validation))
+            np.array(sorted(sorted(items.tolist(), key=digest)[:size]), dtype=np.int64)
+            for items, size in ((fold.train, train), (fold.validation, validation))
         ]
-        for places in filter(len, kept):
-            self._require_both_classes(places, f"The pairs sampled from fold {fold.index}")
+        for items in filter(len, kept):
+            self._require_both_classes(items, f"The pairs sampled from fold {fold.index}")
         return Fold(fold.index, kept[0], kept[1], fold.test, fold.dropped)
 
     def _shipped_folds(self) -> Ints:
@@ -81,15 +101,18 @@ class Splitter:
         return np.array(shipped, dtype=np.int64)
 
     def _balanced_folds(self) -> Ints:
-        """Largest unit first, each to the fold that has least of its classes."""
         units = self._members(np.arange(len(self.labels)), salt="folds")
         if len(units) < FEWEST_FOLDS:
             raise UserError(
                 f"The corpus has {len(units)} group(s), and folds need at least {FEWEST_FOLDS}. "
                 "Give more groups, or use --split random."
             )
-        totals = np.maximum(np.bincount(self.labels, minlength=2), 1)
-        loads = np.zeros((min(FOLDS, len(units)), 2))
+        return self._balanced(units, min(FOLDS, len(units)))
+
+    def _balanced(self, units: list[list[int]], folds: int) -> Ints:
+        """The fold of each pair: largest unit first, each to the fold that has least of its classes."""
+        totals = np.maximum(self._classes([item for members in units for item in members]), 1)
+        loads = np.zeros((folds, 2))
         assigned = np.zeros(len(self.labels), dtype=np.int64)
         for members in sorted(units, key=len, reverse=True):
             shares = self._classes(members) / totals
@@ -98,23 +121,23 @@ class Splitter:
             assigned[members] = lightest
         return assigned
 
-    def _members(self, places: Ints, salt: str) -> list[list[int]]:
+    def _members(self, items: Ints, salt: str) -> list[list[int]]:
         members = defaultdict(list)
-        for place in places.tolist():
-            members[self.units[place]].append(place)
+        for item in items.tolist():
+            members[self.units[item]].append(item)
         return [members[unit] for unit in sorted(members, key=lambda unit: digest(salt, unit))]
 
-    def _apart_from(self, places: Ints, held_out: Ints) -> Ints:
+    def _apart_from(self, items: Ints, held_out: Ints) -> Ints:
         if self.split != "disjoint":
-            return places
-        kept: Ints = places[~np.isin(self.contents[places], self.contents[held_out]).any(axis=1)]
+            return items
+        kept: Ints = items[~np.isin(self.contents[items], self.contents[held_out]).any(axis=1)]
         return kept
 
-    def _classes(self, places: Ints | Sequence[int]) -> Ints:
-        return np.bincount(self.labels[places], minlength=2)
+    def _classes(self, items: Ints | Sequence[int]) -> Ints:
+        return np.bincount(self.labels[items], minlength=2)
 
-    def _require_both_classes(self, places: Ints, what: str, dropped: int = 0) -> None:
-        dissimilar, similar = self._classes(places)
+    def _require_both_classes(self, items: Ints, what: str, dropped: int = 0) -> None:
+        dissimilar, similar = self._classes(items)
         if not (similar and dissimilar):
             leak = f", after dropping {dropped} that share a table with held-out pairs" if dropped else ""
             raise UserError(

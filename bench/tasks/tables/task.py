@@ -1,50 +1,79 @@
-"""The table task, as the runner sees it."""
+"""The table task's declaration."""
+
+from __future__ import annotations
 
 import random
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.core.checks import Trial
 from twinbench.core.contracts import Config
-from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
 from twinbench.core.table import Table
-from twinbench.core.task import Evaluation, Fold, Task
-from twinbench.tasks.tables import evaluation, metrics
+from twinbench.core.task import Evaluation, Exchange, Fold, Task
 from twinbench.tasks.tables.audit import audit
-from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair
+from twinbench.tasks.tables.contract import (
+    LabelledPairs,
+    TableEmbedder,
+    TableMethod,
+    TablePair,
+    checked_scores,
+)
+from twinbench.tasks.tables.metrics import METRICS, from_counts
+from twinbench.tasks.tables.record import RECORD_TYPES, SplitAudit, TableAudit
 from twinbench.tasks.tables.splits import SPLITS, Splitter
 from twinbench.tasks.tables.types import TableCorpus
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TIMED_PAIRS = 64
 SHUFFLED_PAIRS = 60  # a fold
 
 
 class TableOptions(Config):
+    """Options of the evaluation, which every table method takes."""
+
     train_size: Literal["all", "disjoint"] = Field(
         default="all", description="`disjoint` trains on as few pairs as the disjoint split leaves"
     )
 
 
 class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
+    """How similar are two tables? Pairs are classified at a threshold, and ranked by query."""
+
     name = "tables"
+    title = "Table similarity"
+    protocol = 2
+    metrics = METRICS
     main_metric = "f1"
-    headline_metrics = ("f1", "fixed_f1", "auc", "ndcg_at_5", "ndcg_at_10")
     latency_metric = "ms_per_pair"
     splits = SPLITS
+    record_types = RECORD_TYPES
+    demo = "demo"
     options = TableOptions
+
+    def check(self, trial: Trial[TableCorpus, TableMethod]) -> None:
+        from twinbench.tasks.tables.checks import check
+
+        check(trial)
 
     def canonical(self, corpus: TableCorpus) -> TableCorpus:
         pairs = [replace(pair, label=bool(pair.label), grade=float(pair.grade)) for pair in corpus.pairs]
-        return replace(corpus, pairs=tuple(sorted(pairs, key=lambda pair: digest(*astuple(pair)[:2]))))
+        return replace(corpus, pairs=tuple(sorted(pairs, key=lambda p: digest(p.query, p.candidate))))
 
-    def audit(self, corpus: TableCorpus) -> dict[str, Any]:
+    def audit(self, corpus: TableCorpus) -> TableAudit:
         return audit(corpus)
+
+    def leakage(self, audit: TableAudit, split: str) -> float:
+        found = audit.splits.get(split)
+        return found.test_tables_seen if isinstance(found, SplitAudit) else 0.0
 
     def groups(self, corpus: TableCorpus) -> list[str]:
         return [pair.group for pair in corpus.pairs]
@@ -52,31 +81,62 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
     def tables_under_test(self, corpus: TableCorpus) -> Sequence[Table]:
         return list(corpus.tables.values())
 
+    @property
+    def exchange(self) -> Exchange:
+        from twinbench.tasks.tables.exchange import TableExchange
+
+        return TableExchange()
+
     def folds(
         self, corpus: TableCorpus, split: str, method: type[TableMethod], options: TableOptions
     ) -> list[Fold]:
         splitter = Splitter(corpus, split)
         folds = splitter.folds()
-        if method.learns_from_labels:
+        if _gets_validation(method):
             folds = [splitter.with_validation(fold) for fold in folds]
         if options.train_size == "disjoint" and split != "disjoint":
             smaller = self.folds(corpus, "disjoint", method, options)
             train, validation = np.mean([(len(fold.train), len(fold.validation)) for fold in smaller], axis=0)
             folds = [splitter.shrunk(fold, round(train), round(validation)) for fold in folds]
-        return folds
+        return [splitter.with_inner_folds(fold) for fold in folds] if _is_refitted(method) else folds
 
     def final_fold(self, corpus: TableCorpus, method: type[TableMethod]) -> Fold:
         everything = np.arange(len(corpus.pairs))
-        fold = Fold(0, everything, everything[:0], everything[:0])
-        return Splitter(corpus, "disjoint").with_validation(fold) if method.learns_from_labels else fold
+        fold, splitter = Fold(0, everything, everything[:0], everything[:0]), Splitter(corpus, "disjoint")
+        if _is_refitted(method):
+            return splitter.with_inner_folds(fold)
+        return splitter.with_validation(fold) if _gets_validation(method) else fold
+
+    def precompute(self, method: TableMethod, corpus: TableCorpus, folds: Sequence[Fold]) -> None:
+        if not isinstance(method, TableEmbedder) or not _is_untrained(method):
+            return
+        if type(method).score is not TableEmbedder.score:
+            return
+        # A batch holds tables that the same folds test, so that no test table can sway a training one.
+        tested_in = defaultdict(set)
+        for fold in folds:
+            for pair in _contents(corpus, fold.test):
+                for table in pair:
+                    tested_in[table].add(fold.index)
+        batches = defaultdict(list)
+        for table, indexes in tested_in.items():
+            batches[frozenset(indexes)].append(table)
+        for tables in batches.values():
+            method.embed_ahead(tables)
 
     def fit(self, method: TableMethod, corpus: TableCorpus, fold: Fold) -> None:
-        method.fit(_labelled(corpus, fold.train), _labelled(corpus, fold.validation))
+        # An inner fold's validation pairs serve the threshold, so the fit must not see their labels.
+        validation = fold.validation if _gets_validation(type(method)) else fold.validation[:0]
+        method.fit(_labelled(corpus, fold.train), _labelled(corpus, validation))
 
     def predict(self, method: TableMethod, corpus: TableCorpus, fold: Fold) -> pd.DataFrame:
+        import pandas as pd
+
         tuning = fold.validation if method.learns_from_labels else fold.train
         items = np.r_[tuning, fold.test]
-        shuffled = [(_shuffled(a), _shuffled(b)) for a, b in _contents(corpus, fold.test[:SHUFFLED_PAIRS])]
+        # An untrained method is the same in every fold, so one sample is enough.
+        sample = fold.test[: 0 if fold.index and _is_untrained(method) else SHUFFLED_PAIRS]
+        shuffled = [(_shuffled(a), _shuffled(b)) for a, b in _contents(corpus, sample)]
         shuffled_scores = np.full(len(items), np.nan)
         shuffled_scores[len(tuning) : len(tuning) + len(shuffled)] = checked_scores(method, shuffled)
         return pd.DataFrame(
@@ -100,7 +160,9 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
     def threshold(
         self, corpus: TableCorpus, raw: pd.DataFrame, method: type[TableMethod], options: TableOptions
     ) -> float:
-        return evaluation.chosen_threshold(corpus, raw)
+        from twinbench.tasks.tables.evaluation import chosen_threshold
+
+        return chosen_threshold(corpus, raw, on_a_slice=_gets_validation(method))
 
     def evaluate(
         self,
@@ -110,23 +172,26 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
         method: type[TableMethod],
         options: TableOptions,
     ) -> Evaluation:
+        from twinbench.tasks.tables.evaluation import evaluate
+
+        thresholds = [self.threshold(corpus, raw, method, options) for _, raw in outputs]
         # Random folds cut up the candidate lists.
-        return evaluation.evaluate(corpus, outputs, method.fixed_threshold, ranked=split != "random")
+        return evaluate(corpus, outputs, thresholds, method.fixed_threshold, ranked=split != "random")
 
     def metrics_from_counts(self, counts: Mapping[str, Floats]) -> dict[str, Floats]:
-        return metrics.from_counts(counts)
+        return from_counts(counts)
 
 
-def checked_scores(method: TableMethod, pairs: Sequence[TablePair]) -> Floats:
-    if not pairs:
-        return np.zeros(0)
-    scores = np.asarray(method.score(pairs), dtype=float)
-    if scores.shape != (len(pairs),) or not np.isfinite(scores).all():
-        raise UserError(
-            f"{type(method).__name__}.score() must return one finite number a pair. "
-            f"For {len(pairs)} pairs it gave shape {scores.shape}, {np.sum(~np.isfinite(scores))} not finite."
-        )
-    return scores
+def _gets_validation(method: type[TableMethod]) -> bool:
+    return method.learns_from_labels and not method.cheap_to_fit
+
+
+def _is_refitted(method: type[TableMethod]) -> bool:
+    return method.learns_from_labels and method.cheap_to_fit
+
+
+def _is_untrained(method: TableMethod) -> bool:
+    return type(method).fit is TableMethod.fit
 
 
 def _contents(corpus: TableCorpus, items: Ints) -> list[TablePair]:

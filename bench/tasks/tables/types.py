@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
@@ -25,6 +25,8 @@ class Pair:
 
 @dataclass(frozen=True)
 class TableCorpus:
+    """What a dataset of the table task loads: tables by id, and judgments on pairs of them."""
+
     task: ClassVar[str] = "tables"
 
     tables: Mapping[str, Table]
@@ -39,7 +41,8 @@ class TableCorpus:
 
     @cached_property
     def fingerprint(self) -> str:
-        pairs = [astuple(pair) for pair in self.pairs]
+        """A digest of the judged tables and their labels: equal fingerprints make results comparable."""
+        pairs = [vars(pair).values() for pair in self.pairs]
         judged = [
             (query, self.digests[query], candidate, self.digests[candidate], bool(label), float(grade), *rest)
             for query, candidate, label, grade, *rest in pairs
