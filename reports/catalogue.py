@@ -11,8 +11,9 @@ from twinbench.core.options import option_text
 from twinbench.datasets import ENTRIES
 from twinbench.reports.quoted import FINGERPRINTS
 from twinbench.reports.wording import slug
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
 from twinbench.results.record import Result
+from twinbench.results.rows import Row
 
 DEFAULT_OUT = Path("results")
 Options = Mapping[str, object]

@@ -13,7 +13,8 @@ from twinbench.reports.sheets.boards import board_sheet
 from twinbench.reports.sheets.formats import records_to_csv, to_latex, to_markdown
 from twinbench.reports.sheets.sheet import Cell, Sheet
 from twinbench.reports.wording import one_line
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
+from twinbench.results.rows import Row
 
 _SHEET_FORMATS = {"markdown": to_markdown, "latex": to_latex}
 _NARROW_HEADINGS = {"Rank": "#", "Rejected": "Rej.", "ms / pair": "ms", "ms / question": "ms"}

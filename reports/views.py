@@ -4,25 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel
-
-from twinbench.reports import mistakes, shapes
+from twinbench.reports import mistakes
 from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.figures import plans
 from twinbench.reports.figures.series import Series
 from twinbench.reports.figures.style import Plot
 from twinbench.results.boards import Board
-from twinbench.tasks.patterns import evaluation as patterns
-from twinbench.tasks.tables import evaluation as tables
 
 
 @dataclass(frozen=True)
 class View:
     title: str
     legend: str  # explains a board's columns
-    record: type[BaseModel]
-    examples: type[BaseModel]
-    prediction_columns: Sequence[str]
     curves: Callable[[str, Sequence[Series]], list[Plot]]
     plots: Callable[[Catalogue, Board, Sequence[str]], list[Plot]]  # given the methods for Venn diagrams
     mistakes: Callable[[Mapping[str, Any]], list[mistakes.Mistake]]
@@ -33,9 +26,6 @@ VIEWS = {
         "Table similarity",
         "F1 is macro-averaged, at a threshold chosen on training data. Fixed F1 is the TabSim paper's, at "
         "its fixed threshold. AUC and NDCG need no threshold.",
-        shapes.TableRecord,
-        shapes.TableExamples,
-        tables.PREDICTION_COLUMNS,
         plans.table_curves,
         plans.table_board,
         mistakes.table_mistakes,
@@ -44,9 +34,6 @@ VIEWS = {
         "Pattern similarity",
         "Acc. all rejects nothing, and Acc. @65% keeps the most confident 65%. AURC is the area under risk "
         "against coverage: lower is better. β is chosen on dev.",
-        shapes.PatternRecord,
-        shapes.PatternExamples,
-        patterns.PREDICTION_COLUMNS,
         plans.pattern_curves,
         plans.pattern_board,
         mistakes.pattern_mistakes,

@@ -1,79 +1,113 @@
-"""Stored runs, ranked: a board for each corpus and set of folds, a row for each method and config."""
+"""Stored runs, ranked: a board for each corpus, set of folds and protocol."""
+
+from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
-from twinbench.core.arrays import Floats
-from twinbench.core.hashing import digest
-from twinbench.core.task import Task
+from twinbench.core.errors import UserError, unknown
 from twinbench.results import statistics
-from twinbench.results.record import DatasetRecord, Result
+from twinbench.results.record import DatasetRecord
+from twinbench.results.rows import Row, current_rows
 from twinbench.results.store import StoredRun
-from twinbench.tasks import get_task
+from twinbench.tasks import AnyTask, get_task, task_names
 
-SINGLE_LATENCIES = ("ms_single_p50", "ms_single_p95")
-
-
-@dataclass(frozen=True)
-class Row:
-    runs: list[StoredRun]  # one a seed, by seed
-    rank: int  # 1 plus the number of significantly better rows
-    metrics: dict[str, float]  # means over the seeds
-    spread: dict[str, float]  # standard deviations over the seeds; empty with one seed
-    intervals: dict[str, tuple[float, float]]  # 95%
-    resampled: dict[str, Floats]  # for further paired tests: see statistics.significantly_better
-    latency_contended: bool  # if so, its latency isn't to be ranked
-
-    @property
-    def result(self) -> Result:
-        """The lowest seed's."""
-        return self.runs[0].result
-
-    @property
-    def label(self) -> str:
-        return self.result.method.label
-
-    @property
-    def seeds(self) -> list[int]:
-        return [run.result.seed for run in self.runs]
-
-    @property
-    def command(self) -> str:
-        return self.result.command(self.seeds)
-
-    @property
-    def published(self) -> bool:
-        return self.runs[0].published
+# A split leaks if training has seen more than this share of its test items.
+MOST_LEAKAGE = 0.05
+_PUBLISHED = "published:"
 
 
 @dataclass(frozen=True)
 class Board:
-    task: Task[Any, Any, Any]
+    """Results that can be compared.
+
+    Attributes:
+        task: Its declaration, with the metrics.
+        dataset: The corpus's name, fingerprint, card and audit.
+        split: As `--split` takes it.
+        folds_digest: Of what was tested in which fold and group.
+        protocol: The version of the task's rules that judged these rows.
+        groups: How many the bootstrap draws from.
+        rows: The best first, each followed by its variants.
+    """
+
+    task: AnyTask
     dataset: DatasetRecord
     split: str
     folds_digest: str
+    protocol: int
     groups: int
-    rows: list[Row]  # the best first
+    rows: list[Row]
+
+    @property
+    def rivals(self) -> list[Row]:
+        """The rows that are ranked: all but the variants."""
+        return [row for row in self.rows if row.parent is None]
+
+    @property
+    def leakage(self) -> float:
+        """The share of the test items that training has seen."""
+        return self.task.leakage(self.dataset.audit, self.split)
+
+    @property
+    def leaks(self) -> bool:
+        """If so, say it wherever its scores are shown."""
+        return self.leakage > MOST_LEAKAGE
+
+    @property
+    def outdated(self) -> bool:
+        """Whether an earlier protocol judged it, so that no new run can join it."""
+        return self.protocol < self.task.protocol
+
+    def versus(self, first: Row, second: Row, metric: str | None = None) -> statistics.Difference:
+        """The first row's score less the second's, in the main metric unless another is named."""
+        name = metric or self.task.main_metric
+        return statistics.difference(first.resampled[name], second.resampled[name], self.groups)
+
+    def row(self, name: str) -> Row:
+        """By label, by method name, or by what `--method` took.
+
+        The user's own row wins over a published one of its label, which is `published:LABEL`.
+        """
+        wanted = name.removeprefix(_PUBLISHED)
+        rows = [row for row in self.rows if row.published or wanted == name]
+        found = [row for row in rows if row.label == wanted] or [
+            row for row in rows if wanted in (row.result.method.name, *row.result.arguments[2:3])
+        ]
+        if not found:
+            raise unknown(f"row on {self.dataset.name}:", name, {row.label for row in rows})
+        if len(labels := sorted({row.label for row in found})) > 1:
+            raise UserError(
+                f"'{name}' has several rows on {self.dataset.name}. Name one: {'; '.join(labels)}."
+            )
+        return min(found, key=lambda row: row.published)
 
     def records(self) -> list[dict[str, Any]]:
         """A plain dict a row, for JSON or a data frame."""
         return [
             {
+                "task": self.task.name,
                 "dataset": self.dataset.name,
                 "split": self.split,
                 "fingerprint": self.dataset.fingerprint,
+                "protocol": self.protocol,
+                "leaks": self.leaks,
                 "rank": row.rank,
+                "rank_interval": row.rank_interval,
                 "method": row.result.method.name,
-                "options": row.result.method.changed,
+                "label": row.label,
+                "options": row.result.method.shown_options,
+                "variant_of": row.parent and row.parent.label,
+                "versus_parent": row.parent and asdict(self.versus(row, row.parent)),
                 "seeds": row.seeds,
                 "metrics": row.metrics,
                 "spread": row.spread,
                 "intervals": row.intervals,
                 "latency_contended": row.latency_contended,
+                "source": row.result.source,
+                "tuned_on_test": row.tuned_on_test,
                 "published": row.published,
                 "command": row.command,
             }
@@ -81,63 +115,62 @@ class Board:
         ]
 
 
+def board_key(run: StoredRun) -> tuple[str, str, str, str, int]:
+    """Equal for runs that stand on one board."""
+    result = run.result
+    return result.task, result.dataset.fingerprint, result.split, result.folds_digest, result.protocol
+
+
 def build_boards(runs: Iterable[StoredRun]) -> list[Board]:
+    """The boards of these runs, by task, corpus and split."""
     comparable = defaultdict(list)
-    for run in sorted(runs, key=lambda run: run.result.created):
-        comparable[run.result.dataset.fingerprint, run.result.split, run.result.folds_digest].append(run)
-    boards = [_board(members) for members in comparable.values()]
+    for run in runs:
+        comparable[board_key(run)].append(run)
+    tasks = task_names()
     return sorted(
-        boards, key=lambda b: (b.task.name != "tables", b.dataset.name, b.task.splits.index(b.split))
+        map(_board, comparable.values()),
+        key=lambda b: (tasks.index(b.task.name), b.dataset.name, -b.protocol, b.task.splits.index(b.split)),
     )
+
+
+def ranks_by_score(scores: Sequence[float]) -> list[int]:
+    """1 plus the number of higher scores."""
+    return [1 + sum(other > score + 1e-12 for other in scores) for score in scores]
 
 
 def _board(runs: list[StoredRun]) -> Board:
-    newest = runs[-1].result
+    newest = max(runs, key=lambda run: run.last_wanted).result
     task, groups = get_task(newest.task), len(set(newest.groups.group))
-    contenders = _current_runs(runs)
-    resampled = [_resample(task, seeds) for seeds in contenders]
-    better = statistics.significantly_better([each[task.main_metric] for each in resampled], groups)
-    ranks = 1 + better.sum(axis=0)
-    rows = [_row(task, *each) for each in zip(contenders, ranks.tolist(), resampled, strict=True)]
-    rows.sort(key=lambda row: (-row.metrics[task.main_metric], row.label))
-    return Board(task, newest.dataset, newest.split, newest.folds_digest, groups, rows)
+    main = task.main_metric
+    rows = sorted(current_rows(runs), key=lambda row: (-row.metrics[main], row.label))
+    for row in rows:
+        row.parent = _parent(row, rows)
+    rivals = [row for row in rows if row.parent is None]
+    ranks = ranks_by_score([row.metrics[main] for row in rivals])
+    intervals = statistics.rank_intervals([row.resampled[main] for row in rivals], groups)
+    ordered = []
+    for rival, rank, interval in zip(rivals, ranks, intervals, strict=True):
+        for row in (rival, *(row for row in rows if row.parent is rival)):
+            row.rank, row.rank_interval = rank, interval
+            ordered.append(row)
+    return Board(task, newest.dataset, newest.split, newest.folds_digest, newest.protocol, groups, ordered)
 
 
-def _current_runs(runs: list[StoredRun]) -> list[list[StoredRun]]:
-    """For each method and config, the newest run of each seed. Seeds of older code aren't averaged in."""
-    by_method = defaultdict(list)
-    for run in runs:
-        by_method[run.published, run.result.method.name, digest(run.result.method.config)].append(run)
-    current = []
-    for history in by_method.values():
-        seeds = {
-            run.result.seed: run
-            for run in history
-            if run.result.method.code == history[-1].result.method.code
-        }
-        current.append([seeds[seed] for seed in sorted(seeds)])
-    return current
-
-
-def _resample(task: Task[Any, Any, Any], runs: Sequence[StoredRun]) -> dict[str, Floats]:
-    seeds = [statistics.resample(run.result.groups, task.metrics_from_counts) for run in runs]
-    names = [name for name in seeds[0] if all(name in run.metrics for run in runs)]
-    return {name: np.mean([seed[name] for seed in seeds], axis=0) for name in names}
-
-
-def _row(task: Task[Any, Any, Any], runs: list[StoredRun], rank: int, resampled: dict[str, Floats]) -> Row:
-    undisturbed = [run for run in runs if not run.result.latency_contended]
-    values = {}
-    for name in runs[0].metrics:
-        sources = (undisturbed or runs) if name in (task.latency_metric, *SINGLE_LATENCIES) else runs
-        if all(name in run.metrics for run in sources):
-            values[name] = [run.metrics[name] for run in sources]
-    return Row(
-        runs=runs,
-        rank=rank,
-        metrics={name: float(np.mean(seeds)) for name, seeds in values.items()},
-        spread={name: float(np.std(seeds, ddof=1)) for name, seeds in values.items() if len(seeds) > 1},
-        intervals={name: statistics.interval(each) for name, each in resampled.items()},
-        resampled=resampled,
-        latency_contended=not undisturbed,
-    )
+def _parent(row: Row, rows: Sequence[Row]) -> Row | None:
+    """The method at its defaults, or the one that it is an ablation of, where the board has that row."""
+    method = row.result.method
+    rival = {key: value for key, value in method.changed.items() if key in method.rival_options}
+    wanted = [(method.variant_of, None, rival), (method.variant_of, None, method.changed)]
+    for identity in (*wanted, (method.name, method.origin, rival)):
+        found = [
+            other
+            for other in rows
+            if (other.key.name, other.key.origin, other.result.method.changed) == identity
+            and not other.key.swept
+            and other.published >= row.published
+        ]
+        # A user's own run of a published method is no variant of it.
+        if found and row not in found:
+            best = min(found, key=lambda other: other.published)
+            return _parent(best, rows) or best
+    return None

@@ -1,38 +1,69 @@
-"""The record of one run, as `result.json` holds it."""
+"""The record of one run, as `result.json` holds it.
+
+Format 2 added fields to format 1 and changed none. Their defaults are what a format 1 record means.
+"""
 
 import shlex
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from functools import cache
+from typing import Any, Generic, Literal
+
+from typing_extensions import TypeVar
 
 from twinbench.core.contracts import DatasetCard
 from twinbench.core.options import option_text
 from twinbench.core.record import FoldRecord, GroupCounts, Record
+from twinbench.tasks import get_task
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+AuditT = TypeVar("AuditT", default=Any)
+CurvesT = TypeVar("CurvesT", default=Any)
+DetailsT = TypeVar("DetailsT", default=Any)
 
 
 class MethodRecord(Record):
+    """Which method made a result, in which code, and with which options."""
+
     name: str
     description: str
     config: dict[str, Any]  # every option, the task's included
     changed: dict[str, Any]  # those that aren't at their default
     code: str  # a digest of the code and files that made and judged the predictions
+    version: int = 1  # as the method declares it
+    inputs: dict[str, str] = {}  # the revision or digest of each model and file that it depends on
+    origin: str | None = None  # of a method that isn't registered: its file, relative to the results
+    title: str | None = None  # from `--label`
+    swept: tuple[str, ...] = ()  # the options that this run is one point of a grid over
+    variant_of: str | None = None
+    rival_options: tuple[str, ...] = ()
+
+    @property
+    def shown_options(self) -> dict[str, Any]:
+        """Those that tell this row from the method's others."""
+        return self.changed | {key: self.config[key] for key in self.swept}
 
     @property
     def label(self) -> str:
-        settings = ", ".join(f"{key}={option_text(value)}" for key, value in self.changed.items())
-        return f"{self.name} ({settings})" if settings else self.name
+        """Its name on a board. A title stands for the options too, except those that were swept."""
+        shown = {key: self.config[key] for key in self.swept} if self.title else self.shown_options
+        settings = ", ".join(f"{key}={option_text(value)}" for key, value in shown.items())
+        return (self.title or self.name) + (f" ({settings})" if settings else "")
 
 
-class DatasetRecord(Record):
+class DatasetRecord(Record, Generic[AuditT]):
+    """The corpus behind a result."""
+
     name: str
     fingerprint: str
     card: DatasetCard
-    audit: dict[str, Any]
+    audit: AuditT
 
 
 class Environment(Record):
+    """The software and hardware behind a result."""
+
     twinbench: str
     commit: str | None
     python: str
@@ -45,27 +76,41 @@ class Environment(Record):
     threads: int
 
 
-class Result(Record):
+class Result(Record, Generic[AuditT, CurvesT, DetailsT]):
+    """One method on one corpus, split and seed. The three parameters are the task's `record_types`."""
+
     format_version: int = FORMAT_VERSION
     id: str  # of this computation
-    created: datetime
+    created: datetime  # when it ended
+    seconds: float | None = None  # that its folds took, added up
     task: str
+    protocol: int = 1
+    # Made by a method that twinbench ran, by another program's predictions, or by those that a corpus ships.
+    source: Literal["run", "external", "quoted"] = "run"
     method: MethodRecord
-    dataset: DatasetRecord
+    dataset: DatasetRecord[AuditT]
     split: str
     folds_digest: str
     seed: int
     arguments: list[str]  # of the command that repeats it, but for the seed
     environment: Environment
     metrics: dict[str, float]
-    latency_contended: bool  # other jobs ran while latency was measured
+    latency_contended: bool  # other work ran while latency was measured
     folds: list[FoldRecord]
     groups: GroupCounts
-    curves: dict[str, dict[str, list[float | None]]]  # each is columns of equal length
-    details: dict[str, Any]
+    curves: CurvesT
+    details: DetailsT
     notes: list[str]
 
     def command(self, seeds: Iterable[int] = ()) -> str:
+        """The shell command that repeats it, for these seeds or else for its own."""
         chosen = list(seeds) or [self.seed]
         seed_arguments = [] if chosen == [0] else ["--seed", ",".join(map(str, chosen))]
         return shlex.join(["twinbench", *self.arguments, *seed_arguments])
+
+
+@cache
+def result_type(task: str) -> type[Result]:
+    """`Result`, with a task's own types in it."""
+    types = get_task(task).record_types
+    return Result[types.audit, types.curves, types.details]  # type: ignore[name-defined]

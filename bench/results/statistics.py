@@ -1,44 +1,72 @@
-"""Intervals and paired tests, from a bootstrap over groups."""
+"""Intervals, paired tests and rank intervals, from a bootstrap over groups.
+
+An array of resamples holds a metric as observed, at position 0, and then in each of RESAMPLES resamples.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import ndtr, stdtr, stdtrit
 
 from twinbench.core.arrays import Bools, Floats
 from twinbench.core.counts import ratio
+from twinbench.core.hashing import digest
 from twinbench.core.record import GroupCounts
 
 RESAMPLES = 2000
 ALPHA = 0.05
+_NO_DIFFERENCE = 1e-12
 
 MetricsFromCounts = Callable[[Mapping[str, Floats]], dict[str, Floats]]
 
 
+@dataclass(frozen=True)
+class Difference:
+    """One row's main metric less another's.
+
+    Attributes:
+        difference: As a share: 0.02 is two points.
+        interval: Its 95% interval, from paired resamples.
+        p: Two-sided, for this one comparison. It is below 0.05 just where the interval excludes zero.
+    """
+
+    difference: float
+    interval: tuple[float, float]
+    p: float
+
+
+def _generator(key: str) -> np.random.Generator:
+    return np.random.default_rng(int(digest(key)[:16], 16))
+
+
 @lru_cache(maxsize=1)
-def _draws(groups: int) -> Floats:
-    """(1 + RESAMPLES, groups): how often each is drawn. The same for every method, which pairs the tests."""
-    drawn = np.random.default_rng(0).multinomial(groups, np.full(groups, 1 / groups), size=RESAMPLES)
-    return np.vstack([np.ones(groups), drawn])
+def _draws(groups: int, key: str) -> Floats:
+    """(1 + RESAMPLES, groups): how often each is drawn."""
+    generator, draws = _generator(key), np.ones((1 + RESAMPLES, groups))
+    for row in draws[1:]:
+        row[:] = np.bincount(generator.integers(groups, size=groups), minlength=groups)
+    return draws
 
 
-def resample(groups: GroupCounts, metrics_from_counts: MetricsFromCounts) -> dict[str, Floats]:
-    """Each metric's mean over folds: as observed at place 0, then in every resample.
+def resample(groups: GroupCounts, metrics_from_counts: MetricsFromCounts, key: str = "") -> dict[str, Floats]:
+    """The resamples of each metric's mean over folds.
 
+    Runs with one `key` see the same draws, which pairs their tests; those with another are independent.
     A fold weighs by the share of its groups that were drawn, so an empty one does no harm.
     """
     folds, members = np.array(groups.fold), np.array(groups.group)
     counts = np.array(list(groups.counts.values()), dtype=float).T
-    draws = _draws(int(members.max()) + 1)
+    draws = _draws(int(members.max()) + 1, key)
     by_fold, weights = [], []
     for fold in np.unique(folds):
-        drawn = draws[:, members[folds == fold]]
-        by_fold.append(
-            metrics_from_counts(dict(zip(groups.counts, (drawn @ counts[folds == fold]).T, strict=True)))
-        )
-        weights.append(drawn.mean(axis=1))
+        # The last column counts the fold's groups, and so gives its weight.
+        spread = np.zeros((draws.shape[1], counts.shape[1] + 1))
+        spread[members[folds == fold]] = np.c_[counts, np.ones(len(counts))][folds == fold]
+        *sums, drawn = (draws @ spread).T
+        by_fold.append(metrics_from_counts(dict(zip(groups.counts, sums, strict=True))))
+        weights.append(drawn / drawn[0])
     means = {}
     for name in by_fold[0]:
         values = np.array([metrics[name] for metrics in by_fold])
@@ -47,38 +75,67 @@ def resample(groups: GroupCounts, metrics_from_counts: MetricsFromCounts) -> dic
     return means
 
 
-def interval(values: Floats) -> tuple[float, float]:
-    """The 95% percentile interval of what resample() gave."""
-    low, high = np.nanquantile(values[1:], [ALPHA / 2, 1 - ALPHA / 2])
+def over_seeds(seeds: Sequence[Floats], key: str) -> Floats:
+    """The resamples of a mean over seeds, which draw the seeds too: independently for each `key`."""
+    values, count = np.array(seeds), len(seeds)
+    mean: Floats = values.mean(axis=0)
+    if count > 1:
+        # A bootstrap of so few understates their variance by this factor.
+        deviations = (values[:, 0] - mean[0]) * np.sqrt(count / (count - 1))
+        mean[1:] += _generator(key).choice(deviations, (RESAMPLES, count)).mean(axis=1)
+    return mean
+
+
+def interval(values: Floats, groups: int) -> tuple[float, float]:
+    """The 95% percentile interval of a share, widened as Student's t requires where groups are few."""
+    if groups < 2:
+        return 0.0, 1.0
+    tail = ndtr(-_critical_t(ALPHA / 2, groups))
+    low, high = np.quantile(values[1:][np.isfinite(values[1:])], [tail, 1 - tail]).clip(0, 1)
     return float(low), float(high)
 
 
-def p_value(first: Floats, second: Floats, groups: int) -> float:
-    """Two-sided, from the difference over its bootstrap standard error.
-
-    A count of resamples could never go below 1 / RESAMPLES, as Holm's correction needs on a long board.
-    """
-    difference = first - second
-    if groups < 2 or abs(difference[0]) < 1e-12:
-        return 1.0
-    error = np.nanstd(difference[1:]) * np.sqrt(groups / (groups - 1))
-    return float(2 * stdtr(groups - 1, -abs(difference[0]) / max(error, 1e-12)))
-
-
-def holm(p_values: Sequence[float]) -> Floats:
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.minimum(stepped, 1)
-    return adjusted
+def difference(first: Floats, second: Floats, groups: int) -> Difference:
+    """The paired comparison of two arrays of resamples, by the difference over its standard error."""
+    gap, error = float(first[0] - second[0]), float(np.nanstd(first[1:] - second[1:]))
+    if groups < 2:
+        return Difference(gap, (-1.0, 1.0), 1.0)
+    margin = _critical_t(ALPHA / 2, groups) * error
+    t = abs(gap) / max(error * np.sqrt(groups / (groups - 1)), _NO_DIFFERENCE)
+    p = 1.0 if abs(gap) < _NO_DIFFERENCE else float(2 * stdtr(groups - 1, -t))
+    return Difference(gap, (gap - margin, gap + margin), p)
 
 
 def significantly_better(methods: Sequence[Floats], groups: int) -> Bools:
-    """[i, j] says that i beats j, with Holm's correction over all pairs of methods."""
-    pairs = list(combinations(range(len(methods)), 2))
+    """[i, j] says that i beats j. The chance that any of these claims is false is at most ALPHA.
+
+    The step-down procedure of Mogstad, Romano, Shaikh and Wilhelm (2024), on studentised differences.
+    """
     better = np.zeros((len(methods), len(methods)), dtype=bool)
-    for (i, j), p in zip(
-        pairs, holm([p_value(methods[i], methods[j], groups) for i, j in pairs]), strict=True
-    ):
-        better[(i, j) if methods[i][0] > methods[j][0] else (j, i)] = p < ALPHA
-    return better
+    if groups < 2 or len(methods) < 2:
+        return better
+    values = np.array(methods)
+    noise = np.nan_to_num(values[:, 1:] - values[:, :1])
+    errors = np.maximum((noise[:, None] - noise).std(axis=2), _NO_DIFFERENCE)
+    gaps = values[:, :1] - values[:, 0]
+    observed, resampled = gaps / errors, (noise[:, None] - noise) / errors[..., None]
+    while True:
+        open_claims = ~better & ~np.eye(len(methods), dtype=bool)
+        critical = np.quantile(resampled[open_claims].max(axis=0), 1 - ALPHA)
+        critical = _critical_t(min(ndtr(-critical), ALPHA), groups)
+        won = open_claims & (observed > critical) & (gaps > _NO_DIFFERENCE)
+        if not won.any():
+            return better
+        better |= won
+
+
+def rank_intervals(methods: Sequence[Floats], groups: int) -> list[tuple[int, int]]:
+    """The best and the worst rank that each may have. All the intervals hold at once, at 95%."""
+    better = significantly_better(methods, groups)
+    best, worst = 1 + better.sum(axis=0), len(methods) - better.sum(axis=1)
+    return list(zip(best.tolist(), worst.tolist(), strict=True))
+
+
+def _critical_t(tail: float, groups: int) -> float:
+    """In bootstrap standard errors, which are too small and too noisy where groups are few."""
+    return float(-stdtrit(groups - 1, tail) * np.sqrt(groups / (groups - 1)))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +14,10 @@ import numpy as np
 from pydantic import ValidationError
 
 from twinbench.core.errors import UserError
-from twinbench.core.files import atomic_folder
-from twinbench.results.record import FORMAT_VERSION, Result
+from twinbench.core.files import atomic_file, atomic_folder
+from twinbench.core.progress import notice
+from twinbench.core.record import Record
+from twinbench.results.record import FORMAT_VERSION, Result, result_type
 from twinbench.tasks import get_task, task_names
 
 if TYPE_CHECKING:
@@ -22,79 +26,113 @@ if TYPE_CHECKING:
 RESULT_FILE = "result.json"
 PREDICTIONS_FILE = "predictions.parquet"
 EXAMPLES_FILE = "examples.json"
+_REUSED_FILE = "reused.txt"
 
 
 class DamagedResult(UserError):
+    """A stored file lacks something that boards or reports need."""
+
     def __init__(self, path: Path, cause: object) -> None:
         super().__init__(f"{path} can't be read ({' '.join(str(cause).split())}). Run it again.")
 
 
 @dataclass(frozen=True)
 class StoredRun:
+    """A finished run.
+
+    Attributes:
+        path: Its folder, or for a published one its file.
+        result: Its record: config, scores by fold, curves, versions and hardware.
+        published: Whether it ships with twinbench. If so, it has neither predictions nor examples.
+        reused: When a command last asked for it and found it ready.
+    """
+
     path: Path
     result: Result
-    # Shipped with twinbench: a record alone, with neither predictions nor examples.
     published: bool = False
+    reused: datetime | None = None
 
     @property
     def metrics(self) -> dict[str, float]:
+        """By name: means over the folds, with quality as a share from 0 to 1."""
         return self.result.metrics
 
+    @property
+    def last_wanted(self) -> datetime:
+        """Of several runs of one method, a board shows the one that was asked for last."""
+        return max(self.result.created, self.reused or self.result.created)
+
     def predictions(self) -> pd.DataFrame:
-        import pandas as pd
+        """A row for each judged item, with the task's prediction columns. Raises UserError if damaged."""
+        frame: pd.DataFrame = self._prediction_table().to_pandas()
+        return frame
 
-        try:
-            return pd.read_parquet(self.path / PREDICTIONS_FILE)
-        except (OSError, ValueError) as error:
-            raise DamagedResult(self.path / PREDICTIONS_FILE, error) from error
+    def examples(self) -> Any:
+        """The corpus content that reports show, in the task's type. It is never logged or published."""
+        file = self.path / EXAMPLES_FILE
+        with _reading(file):
+            return get_task(self.result.task).record_types.examples.model_validate_json(file.read_bytes())
 
-    def examples(self) -> dict[str, Any]:
-        """The corpus content that reports show. It is never logged or published."""
-        return _read_object(self.path / EXAMPLES_FILE)
+    def check_files(self) -> None:
+        """Raise DamagedResult unless its predictions and examples are whole."""
+        self._prediction_table()
+        self.examples()
+
+    def _prediction_table(self) -> Any:
+        from pyarrow import parquet
+
+        file, wanted = (
+            self.path / PREDICTIONS_FILE,
+            get_task(self.result.task).record_types.prediction_columns,
+        )
+        with _reading(file), parquet.ParquetFile(file) as opened:
+            table = opened.read()
+        if absent := [column for column in wanted if column not in table.column_names]:
+            raise DamagedResult(file, f"it lacks the column '{absent[0]}'")
+        return table
 
 
-def write_run(
-    path: Path, result: Result, predictions: pd.DataFrame, examples: Mapping[str, Any]
-) -> StoredRun:
+def write_run(path: Path, result: Result, predictions: pd.DataFrame, examples: Record) -> StoredRun:
+    """Store a run as the folder `path`, replacing an earlier computation of it."""
     with atomic_folder(path) as draft:
         predictions.to_parquet(draft / PREDICTIONS_FILE, index=False)
-        (draft / EXAMPLES_FILE).write_text(json.dumps(examples), encoding="utf-8")
+        (draft / EXAMPLES_FILE).write_text(json.dumps(examples.model_dump()), encoding="utf-8")
         (draft / RESULT_FILE).write_text(result.model_dump_json(), encoding="utf-8")
     return StoredRun(path, result)
 
 
+def mark_reused(run: StoredRun) -> StoredRun:
+    """Make it its method's current run again, as after an edit that was undone."""
+    now = datetime.now(UTC)
+    with atomic_file(run.path / _REUSED_FILE) as draft:
+        draft.write_text(now.isoformat())
+    return StoredRun(run.path, run.result, reused=now)
+
+
 def read_result(file: Path) -> Result:
-    record = _read_object(file)
+    """A record of any released format, checked so far that it can be ranked and drawn."""
+    with _reading(file):
+        record = json.loads(file.read_bytes())
+    if not isinstance(record, dict):
+        raise DamagedResult(file, "not a JSON object")
     version = record.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise UserError(f"{file} has format version {version}, from a newer twinbench. Upgrade to read it.")
-    try:
-        result = Result.model_validate(record)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise DamagedResult(file, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+    if record.get("task") not in task_names():
+        raise DamagedResult(file, f"unknown task: {record.get('task')}")
+    with _reading(file):
+        result = result_type(record["task"]).model_validate(record)
     if lack := _what_ranking_lacks(result):
         raise DamagedResult(file, lack)
     return result
 
 
-def _what_ranking_lacks(result: Result) -> str | None:
-    if result.task not in task_names() or result.split not in get_task(result.task).splits:
-        return f"unknown task or split: {result.task}, {result.split}"
-    task, groups = get_task(result.task), result.groups
-    if task.main_metric not in result.metrics:
-        return f"no {task.main_metric}"
-    lengths = {len(groups.fold), len(groups.group), *map(len, groups.counts.values())}
-    try:
-        task.metrics_from_counts({name: np.ones(1) for name in groups.counts})
-    except KeyError as error:
-        return f"no counts of {error}"
-    whole = len(lengths) == 1 and groups.group and set(groups.group) == set(range(len(set(groups.group))))
-    return None if whole else "its counts by group are incomplete"
-
-
 def read_run(path: Path) -> StoredRun:
-    return StoredRun(path, read_result(path / RESULT_FILE))
+    """The run in a folder. Raises UserError if its record is absent or damaged."""
+    reused = None
+    with suppress(OSError, ValueError):
+        reused = datetime.fromisoformat((path / _REUSED_FILE).read_text()).astimezone(UTC)
+    return StoredRun(path, read_result(path / RESULT_FILE), reused=reused)
 
 
 def read_runs(out: Path) -> tuple[list[StoredRun], list[str]]:
@@ -109,11 +147,49 @@ def read_runs(out: Path) -> tuple[list[StoredRun], list[str]]:
     return sorted(runs, key=lambda run: run.result.created), problems
 
 
-def _read_object(file: Path) -> dict[str, Any]:
+def stored_runs(out: str | Path = "results") -> list[StoredRun]:
+    """Read a folder of results.
+
+    Args:
+        out: The folder that `run` wrote to.
+
+    Returns:
+        Its runs, oldest first. A damaged one is named on standard error, and passed over.
+    """
+    runs, problems = read_runs(Path(out))
+    for problem in problems:
+        notice(f"Passed over: {problem}")
+    return runs
+
+
+def require_runs(out: str | Path) -> list[StoredRun]:
+    """As stored_runs(), but at least one."""
+    if runs := stored_runs(out):
+        return runs
+    raise UserError(f"There are no results in {out}. Make some with `twinbench run`, or give another --out.")
+
+
+def _what_ranking_lacks(result: Result) -> str | None:
+    task, groups = get_task(result.task), result.groups
+    if result.split not in task.splits:
+        return f"unknown split: {result.split}"
+    if task.main_metric not in result.metrics:
+        return f"no {task.main_metric}"
     try:
-        content = json.loads(file.read_bytes())
+        task.metrics_from_counts({name: np.ones(1) for name in groups.counts})
+    except KeyError as error:
+        return f"no counts of {error}"
+    lengths = {len(groups.fold), len(groups.group), *map(len, groups.counts.values())}
+    whole = len(lengths) == 1 and groups.group and set(groups.group) == set(range(len(set(groups.group))))
+    return None if whole else "its counts by group are incomplete"
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise DamagedResult(file, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
     except (OSError, ValueError) as error:
         raise DamagedResult(file, error) from error
-    if not isinstance(content, dict):
-        raise DamagedResult(file, "not a JSON object")
-    return content

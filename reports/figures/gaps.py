@@ -11,7 +11,8 @@ from twinbench.reports.catalogue import row_label
 from twinbench.reports.figures.style import INK, headline, panels, plain
 from twinbench.reports.palette import look
 from twinbench.reports.sheets.leakage import PROTOCOLS, Comparison
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
+from twinbench.results.rows import Row
 
 THRESHOLD_CAPTION = (
     "The paper's fixed threshold against one chosen on training data. The fixed F1 is the paper's: the "

@@ -9,7 +9,8 @@ from twinbench.reports.figures.series import series_of
 from twinbench.reports.figures.style import FAINT, panels, plain, side_legend
 from twinbench.reports.sheets.boards import LATENCY_MARKS, latency_mark
 from twinbench.reports.wording import metric_title
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
+from twinbench.results.rows import Row
 
 CAPTION = (
     "Batched, from raw text, with 95% intervals. None shown is both faster and better than one on the front."

@@ -10,7 +10,8 @@ from twinbench.reports.figures.style import Plot
 from twinbench.reports.sheets.leakage import comparisons
 from twinbench.reports.sheets.tabsim_paper import COMPETITORS, CORPORA
 from twinbench.reports.wording import slug
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
+from twinbench.results.rows import Row
 
 _ROC, _VENN = "ROC curves (TabSim, Fig. 3)", "Shared errors (TabSim, Fig. 4)"
 

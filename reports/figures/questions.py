@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from twinbench.reports.figures.style import FAINT, headline, panels, plain
 from twinbench.reports.palette import MARKERS
-from twinbench.results.boards import Row
+from twinbench.results.rows import Row
 
 SHARED_CAPTION = (
     "Test questions of one template, each with the known question that it was rightly matched to."
@@ -24,7 +24,7 @@ def shared_template(title: str, rows: Sequence[Row]) -> Figure | None:
     """From the first row that has a right answer to show."""
     for row in rows:
         by_pattern = defaultdict(list)
-        for match in row.runs[0].examples()["matches"]:
+        for match in row.runs[0].examples().model_dump()["matches"]:
             by_pattern[match["pattern"]].append(match)
         if by_pattern:
             break
@@ -48,7 +48,7 @@ def shared_template(title: str, rows: Sequence[Row]) -> Figure | None:
 def tsne(title: str, rows: Sequence[Row]) -> Figure | None:
     """From the first row that has question vectors."""
     for row in rows:
-        stored = row.runs[0].examples()["vectors"]
+        stored = row.runs[0].examples().model_dump()["vectors"]
         templates = [name for name, _ in Counter(stored["patterns"]).most_common(MOST_TEMPLATES)]
         members = (np.flatnonzero(np.array(stored["patterns"]) == name) for name in templates)
         kept = [place for places in members for place in places[:MOST_OF_A_TEMPLATE]]
@@ -71,7 +71,7 @@ def tsne(title: str, rows: Sequence[Row]) -> Figure | None:
     )  # fmt: skip
     axes.set(xticks=[], yticks=[], title=plain(f"{row.label}, {len(kept)} questions", 80))
     keys = [Line2D([], [], linestyle="none", color=colours[name], marker=markers[name]) for name in templates]
-    constituents = " | ".join(map(str, row.result.dataset.audit.get("constituents", ())))
+    constituents = " | ".join(map(str, row.result.dataset.audit.constituents))
     figure.legend(
         keys, [plain(name, 30) for name in templates], title=plain(constituents, 90), title_fontsize=8,
         loc="outside lower center", ncols=3, handlelength=1,

@@ -10,8 +10,9 @@ import numpy as np
 from twinbench.core.arrays import Floats
 from twinbench.reports.catalogue import plainest_row, row_label
 from twinbench.reports.palette import MARKERS, look
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
 from twinbench.results.record import Result
+from twinbench.results.rows import Row
 
 MOST_SERIES = 13
 
@@ -31,7 +32,9 @@ class Series:
 
     def curve(self, name: str, column: str) -> Floats:
         """NaN where some seed leaves it undefined."""
-        seeds = np.array([result.curves[name][column] for result in self.results], dtype=float)
+        seeds = np.array(
+            [getattr(getattr(result.curves, name), column) for result in self.results], dtype=float
+        )
         mean: Floats = seeds.mean(axis=0)
         return mean
 

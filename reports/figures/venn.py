@@ -10,7 +10,7 @@ from matplotlib_venn.layout.venn3 import DefaultLayoutAlgorithm as ThreeCircles
 
 from twinbench.reports.figures.style import headline, panels, plain
 from twinbench.reports.palette import look
-from twinbench.results.boards import Row
+from twinbench.results.rows import Row
 
 PAPERS_METHODS = ("tabsim", "lr", "cosine")
 CAPTION = "Pairs judged wrongly at the fixed threshold, by each method's lowest seed. Areas are not to scale."

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from twinbench.reports.catalogue import Catalogue, row_label
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
 from twinbench.reports.wording import direction, is_cost, metric_text, metric_title, percent
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
+from twinbench.results.rows import Row
 
 LATENCY_MARKS = {
     "*": "Timed while other jobs ran, so not ranked.",

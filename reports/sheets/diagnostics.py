@@ -7,7 +7,8 @@ from twinbench.reports.catalogue import Catalogue, row_label
 from twinbench.reports.sheets.leakage import has_less_data
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
 from twinbench.reports.wording import percent
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
+from twinbench.results.rows import Row
 
 _SHUFFLE_COLUMNS = ("Method", "Mean change", "Largest change", "Score spread", "Decisions changed (%)")
 _SHUFFLE_NOTES = (
@@ -41,11 +42,11 @@ def breakdown_sheets(catalogue: Catalogue) -> list[Sheet]:
 
 
 def _rows_with(board: Board, detail: str) -> list[Row]:
-    return [row for row in board.rows if all(detail in run.result.details for run in row.runs)]
+    return [row for row in board.rows if all(getattr(run.result.details, detail, None) for run in row.runs)]
 
 
 def _shuffle_row(board: Board, row: Row) -> list[Cell]:
-    seeds = [run.result.details["shuffle"] for run in row.runs]
+    seeds = [run.result.details.model_dump()["shuffle"] for run in row.runs]
     return [
         Cell(row_label(board, row)),
         number(f"{fmean(seed['mean_change'] for seed in seeds):.3f}"),
@@ -56,7 +57,7 @@ def _shuffle_row(board: Board, row: Row) -> list[Cell]:
 
 
 def _by_constituent(catalogue: Catalogue, board: Board, rows: Sequence[Row]) -> Sheet:
-    seeds = [[run.result.details["accuracy_by_constituent"] for run in row.runs] for row in rows]
+    seeds = [[run.result.details.model_dump()["accuracy_by_constituent"] for run in row.runs] for row in rows]
     return _accuracies(
         f"constituents-{catalogue.slug(board)}",
         f"Accuracy by constituent: {catalogue.title(board)}",
@@ -67,7 +68,7 @@ def _by_constituent(catalogue: Catalogue, board: Board, rows: Sequence[Row]) -> 
 
 
 def _by_frequency(catalogue: Catalogue, board: Board, rows: Sequence[Row]) -> Sheet:
-    bands = [[run.result.details["accuracy_by_frequency"] for run in row.runs] for row in rows]
+    bands = [[run.result.details.model_dump()["accuracy_by_frequency"] for run in row.runs] for row in rows]
     seeds = [[{name: band["accuracy"] for name, band in seed.items()} for seed in row] for row in bands]
     sizes = "; ".join(f"{band['questions']:,}" for band in bands[0][0].values())
     return _accuracies(

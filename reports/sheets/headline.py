@@ -6,7 +6,7 @@ from twinbench.methods import ENTRIES
 from twinbench.reports.catalogue import Catalogue, find_row
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet
 from twinbench.reports.wording import percent
-from twinbench.results.boards import Row
+from twinbench.results.rows import Row
 
 Column = tuple[str, str, str]  # dataset, split and metric
 _TABLES = {

@@ -14,7 +14,8 @@ from twinbench.reports.catalogue import (
 )
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
 from twinbench.reports.wording import percent, points
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
+from twinbench.results.rows import Row
 
 SAME_SIZE = {"train_size": "disjoint"}
 # Each protocol's split, and whether it trains on as few pairs as the disjoint split leaves.
@@ -123,7 +124,7 @@ def _cell(rows: dict[str, Row], protocol: str) -> Cell:
 
 
 def _sizes(catalogue: Catalogue, comparison: Comparison) -> str:
-    audit = comparison.disjoint.dataset.audit["splits"]["disjoint"]
+    audit = comparison.disjoint.dataset.audit.model_dump()["splits"]["disjoint"]
     kept, dropped = audit["training_pairs"], audit["training_pairs_dropped"]
     corpus = catalogue.corpus_title(comparison.disjoint)
     return f"On {corpus}, a disjoint fold keeps {kept:,.0f} of {kept + dropped:,.0f} training pairs."

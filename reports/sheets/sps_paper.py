@@ -9,7 +9,8 @@ from twinbench.reports.catalogue import Catalogue, find_row
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
 from twinbench.reports.sheets.tabsim_paper import quotation
 from twinbench.reports.wording import percent
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
+from twinbench.results.rows import Row
 
 _METHODS = ("majority", "embeddings", "accept-all", "sps")
 _NOTES = (
@@ -55,6 +56,6 @@ def _claims(board: Board) -> Iterator[tuple[str, str, float, float | None]]:
 
 
 def _at_papers_beta(row: Row, column: str) -> float:
-    curves = [run.result.curves["beta_test"] for run in row.runs]
+    curves = [run.result.curves.beta_test.model_dump() for run in row.runs]
     seeds = [dict(zip(each["beta"], each[column], strict=True)).get(quoted.SPS_BETA) for each in curves]
     return float(np.array(seeds, dtype=float).mean())

@@ -9,7 +9,8 @@ from twinbench.reports.catalogue import Catalogue, Options, find_row
 from twinbench.reports.sheets.sheet import Cell, Section, Sheet
 from twinbench.reports.wording import percent, points
 from twinbench.results import statistics
-from twinbench.results.boards import Board, Row
+from twinbench.results.boards import Board
+from twinbench.results.rows import Row
 
 COMPETITORS = ("jaccard", "cosine", "google-fusion", "rf", "lr", "tabsim")
 CORPORA = {"pmc": "authors", "arxiv": "disjoint", "wikipedia": "disjoint", "tablenet": "disjoint"}

@@ -8,7 +8,7 @@ from typing import Any
 from twinbench.core.contracts import DatasetCard
 from twinbench.core.options import option_text
 from twinbench.reports.catalogue import Catalogue
-from twinbench.results.boards import Row
+from twinbench.results.rows import Row
 
 Facts = list[tuple[str, str]]
 
@@ -33,7 +33,10 @@ class MethodCard:
 def dataset_cards(catalogue: Catalogue) -> list[CorpusCard]:
     return [
         CorpusCard(
-            catalogue.corpus_title(b), b.dataset.fingerprint, b.dataset.card, list(_flat(b.dataset.audit))
+            catalogue.corpus_title(b),
+            b.dataset.fingerprint,
+            b.dataset.card,
+            list(_flat(b.dataset.audit.model_dump())),
         )
         for b in catalogue.one_a_corpus()
     ]

@@ -27,7 +27,7 @@ def error_data(catalogue: Catalogue) -> dict[str, Any]:
                 "label": row.label,
                 "mistakes": [
                     vars(mistake) | {"sides": [place(side) for side in mistake.sides]}
-                    for mistake in describe(row.runs[0].examples())
+                    for mistake in describe(row.runs[0].examples().model_dump())
                 ],
             }
             for row in board.rows

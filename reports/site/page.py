@@ -42,7 +42,7 @@ class BoardPage:
     @property
     def tables_seen(self) -> float:
         """The share of test tables that also occur in training, by the corpus's audit."""
-        leakage = self.board.dataset.audit.get("splits", {}).get(self.board.split, {})
+        leakage = self.board.dataset.audit.model_dump().get("splits", {}).get(self.board.split, {})
         return float(leakage.get("test_tables_seen", 0))
 
 

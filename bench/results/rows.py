@@ -1,0 +1,162 @@
+"""A board's rows: the current runs of one method and config, averaged over their seeds."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from twinbench.core.arrays import Floats
+from twinbench.core.hashing import digest
+from twinbench.results import statistics
+from twinbench.results.record import Result
+from twinbench.results.store import StoredRun
+from twinbench.tasks import get_task
+
+
+class RowKey(NamedTuple):
+    """What makes runs one row, on every board. Options at their defaults play no part."""
+
+    published: bool
+    name: str
+    origin: str | None
+    options: str  # a digest
+    swept: tuple[str, ...]
+
+    @classmethod
+    def of(cls, run: StoredRun) -> RowKey:
+        """The row that a run belongs to."""
+        method = run.result.method
+        return cls(run.published, method.name, method.origin, digest(method.changed), method.swept)
+
+
+@dataclass(eq=False)
+class Row:
+    """One method and config on one board.
+
+    Attributes:
+        runs: One a seed, by seed.
+        label: Its name on the board.
+        rank: Its position by the main metric, from 1; equal scores share one. A variant has its parent's.
+        rank_interval: The best and the worst rank that the data allow, at 95% for all rows at once.
+        parent: For a variant, the row that it stands under and is compared with.
+    """
+
+    runs: list[StoredRun]
+    label: str
+    rank: int = 1
+    rank_interval: tuple[int, int] = (1, 1)
+    parent: Row | None = None
+
+    @property
+    def result(self) -> Result:
+        """The lowest seed's."""
+        return self.runs[0].result
+
+    @property
+    def key(self) -> RowKey:
+        """Finds the same method and config on another board."""
+        return RowKey.of(self.runs[0])
+
+    @property
+    def seeds(self) -> list[int]:
+        """Of its runs."""
+        return [run.result.seed for run in self.runs]
+
+    @property
+    def command(self) -> str:
+        """The shell command that makes it again."""
+        return self.result.command(self.seeds)
+
+    @property
+    def published(self) -> bool:
+        """Whether it ships with twinbench."""
+        return self.runs[0].published
+
+    @property
+    def tuned_on_test(self) -> bool:
+        """Whether it is a point of a sweep on a corpus that isn't meant for development."""
+        return bool(self.result.method.swept) and not self.result.dataset.card.development
+
+    @property
+    def latency_contended(self) -> bool:
+        """If so, its latency was measured beside other work, and isn't to be ranked."""
+        return all(run.result.latency_contended for run in self.runs)
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        """Means over the seeds."""
+        return {name: sum(seeds) / len(seeds) for name, seeds in self._by_seed.items()}
+
+    @cached_property
+    def spread(self) -> dict[str, float]:
+        """Standard deviations over the seeds; empty with one seed."""
+        return {name: float(np.std(seeds, ddof=1)) for name, seeds in self._by_seed.items() if len(seeds) > 1}
+
+    @cached_property
+    def resampled(self) -> dict[str, Floats]:
+        """Each quality metric's bootstrap, paired with the board's other rows: see `statistics`."""
+        from_counts, corpus = get_task(self.result.task).metrics_from_counts, self.result.dataset.fingerprint
+        seeds = [statistics.resample(run.result.groups, from_counts, corpus) for run in self.runs]
+        names = [name for name in seeds[0] if all(np.isfinite(seed.get(name, [np.nan])[0]) for seed in seeds)]
+        # Rows with the very same scores, such as a copy of a published one, draw the same seeds.
+        key = digest(corpus, [[seed[name][0] for name in names[:1]] for seed in seeds])
+        return {name: statistics.over_seeds([seed[name] for seed in seeds], key) for name in names}
+
+    @cached_property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """95% intervals of the quality metrics, over groups and seeds."""
+        groups = len(set(self.result.groups.group))
+        return {name: statistics.interval(values, groups) for name, values in self.resampled.items()}
+
+    def value(self, metric: str) -> float | None:
+        """A metric's mean, worked out from the counts where an earlier release didn't store it."""
+        if metric not in self.metrics and metric in self.resampled:
+            return float(self.resampled[metric][0])
+        return self.metrics.get(metric)
+
+    @cached_property
+    def _by_seed(self) -> dict[str, list[float]]:
+        task = get_task(self.result.task)
+        undisturbed = [run for run in self.runs if not run.result.latency_contended] or self.runs
+        values = {}
+        for name in self.runs[0].metrics:
+            sources = undisturbed if task.metric(name).is_latency else self.runs
+            if all(name in run.metrics for run in sources):
+                values[name] = [run.metrics[name] for run in sources]
+        return values
+
+
+def current_rows(runs: Iterable[StoredRun]) -> list[Row]:
+    """Unranked rows of one board's runs. Seeds of other code than was last asked for aren't averaged in."""
+    histories = defaultdict(list)
+    for run in sorted(runs, key=lambda run: run.last_wanted):
+        histories[RowKey.of(run)].append(run)
+    rows = []
+    for history in histories.values():
+        latest = history[-1]
+        seeds = {run.result.seed: run for run in history if _same_code(run, latest)}
+        rows.append(Row([seeds[seed] for seed in sorted(seeds)], latest.result.method.label))
+    _tell_apart(rows)
+    return rows
+
+
+def _same_code(run: StoredRun, latest: StoredRun) -> bool:
+    """A published record vouches for its code by a declared version, any other by a digest."""
+    first, second = run.result.method, latest.result.method
+    if run.published:
+        return first.version == second.version
+    return first.code == second.code and all(second.inputs.get(k, v) == v for k, v in first.inputs.items())
+
+
+def _tell_apart(rows: list[Row]) -> None:
+    """Rows that would share a label get their full names, and then their files."""
+    for detail in (lambda m: m.title and m.model_copy(update={"title": None}).label, lambda m: m.origin):
+        uses = Counter((row.published, row.label) for row in rows)
+        for row in rows:
+            if uses[row.published, row.label] > 1 and (added := detail(row.result.method)):
+                row.label += f" [{added}]"
