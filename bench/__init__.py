@@ -7,14 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from twinbench.api import RunsFailed, run, sync
+    from twinbench.api import RunsFailed, load_boards, run, sync
     from twinbench.core.contracts import Config, Dataset, DatasetCard
     from twinbench.core.errors import UserError
     from twinbench.core.table import Table
     from twinbench.datasets.readers.files import read_tables
-    from twinbench.results.stored import load_boards, stored_runs
+    from twinbench.results.store import stored_runs
     from twinbench.running.corpora import load_dataset
-    from twinbench.running.runner import Settings
+    from twinbench.running.settings import Settings
     from twinbench.serving.index.index import TableIndex
     from twinbench.serving.index.update import update_index
     from twinbench.serving.models import load_model, untrained_model
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from twinbench.tasks.tables.types import Pair, TableCorpus
 
 _HOMES = {
-    "api": ("RunsFailed", "run", "sync"),
+    "api": ("RunsFailed", "run", "sync", "load_boards"),
     "core.contracts": ("Config", "Dataset", "DatasetCard"),
     "running.corpora": ("load_dataset",),
     "datasets.readers.files": ("read_tables",),
@@ -33,10 +33,10 @@ _HOMES = {
     "serving.models": ("load_model", "untrained_model"),
     "tasks.patterns.contract": ("NO_MATCH", "Matches", "PatternMethod", "Pool"),
     "tasks.patterns.types": ("PatternCorpus", "Question"),
-    "running.runner": ("Settings",),
+    "running.settings": ("Settings",),
     "serving.index.index": ("TableIndex",),
     "serving.index.update": ("update_index",),
-    "results.stored": ("load_boards", "stored_runs"),
+    "results.store": ("stored_runs",),
     "serving.training": ("train",),
     "tasks.tables.contract": ("LabelledPairs", "TableEmbedder", "TableMethod"),
     "tasks.tables.types": ("Pair", "TableCorpus"),

@@ -5,30 +5,34 @@ from __future__ import annotations
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from twinbench.core.errors import UserError
-from twinbench.core.progress import notice, progress_bar
+from twinbench.core.errors import UserError, unknown
+from twinbench.core.plug_ins import unload_plug_ins
+from twinbench.core.progress import notice
 from twinbench.core.registry import DatasetReference, MethodReference
+from twinbench.reports.records import published_runs
 from twinbench.results.boards import Board, build_boards
-from twinbench.results.store import StoredRun, read_runs
-from twinbench.results.stored import require_runs
-from twinbench.results.tracking.location import Location
-from twinbench.running.plan import Request
-from twinbench.running.requests import combine, with_options, with_seeds, without_repeats
-from twinbench.running.runner import Settings, run_requests
-from twinbench.suites import load_suite
+from twinbench.results.standing import Standing, build_standings
+from twinbench.results.statistics import Difference
+from twinbench.results.store import StoredRun, require_runs, stored_runs
 
 if TYPE_CHECKING:
-    from twinbench.results.tracking.tracker import Tracker
+    from twinbench.results.tracking.logbook import Logbook
+    from twinbench.running.request import Request
+    from twinbench.running.settings import Settings
 
 T = TypeVar("T")
 
 
 class RunsFailed(Exception):
-    """Raised once every run has had its turn. `finished` holds the others."""
+    """Some runs failed. It is raised once every run has had its turn.
+
+    Attributes:
+        finished: The runs that succeeded.
+        failures: Each other request, with its error.
+    """
 
     def __init__(self, finished: list[StoredRun], failures: list[tuple[Request, Exception]]) -> None:
         self.finished, self.failures = finished, failures
@@ -44,30 +48,58 @@ def run(
     *,
     split: str | None = None,
     options: Mapping[str, object] | None = None,
+    sweep: Mapping[str, Sequence[object]] | None = None,
     seed: int | Sequence[int] = (),
+    label: str | None = None,
     suite: str | Path | None = None,
     out: str | Path = "results",
     settings: Settings | None = None,
 ) -> list[StoredRun]:
-    """Run each method on each dataset of its task, or a suite. Store the results and log them to MLflow."""
+    """Run each method on each dataset that it can serve, store the results, and log them to MLflow.
+
+    Finished work is reused. With neither methods nor a suite, it runs the demo.
+
+    Args:
+        method: Registered names, `FILE.py:Class` texts, or classes.
+        dataset: Registered names, folders, or `Dataset` objects.
+        split: Each task's default if None.
+        options: Each goes to the methods that have it.
+        sweep: Values by option: every combination is run. Unless the corpus is meant for development,
+            that is tuning on test data, and the rows are marked.
+        seed: One or several; 0 by default. It changes the model, never the folds.
+        label: The name of one method's row.
+        suite: `demo`, `paper`, `full` or a TOML file, instead of `method` and `dataset`.
+        out: The folder of results.
+        settings: Jobs, device and the like.
+
+    Returns:
+        A run for each combination, in the order asked for.
+
+    Raises:
+        UserError: A mistake that one line explains.
+        RunsFailed: Only some runs failed, or they failed in different ways.
+    """
+    from twinbench.running import grid
+    from twinbench.running.runner import run_requests
+    from twinbench.running.settings import Settings
+    from twinbench.suites import load_suite
+
     methods: list[MethodReference] = _listed(method)
     datasets: list[DatasetReference] = _listed(dataset)
     if suite and (methods or datasets):
         raise UserError("Give either --suite, or --method with --dataset, not both.")
     if bool(methods) != bool(datasets):
         raise UserError("--method and --dataset go together. `twinbench list` shows both kinds.")
-    requests = combine(methods, datasets, split) if methods else load_suite(str(suite or "demo"))
-    requests = with_options([replace(each, split=split or each.split) for each in requests], options or {})
-    requests = with_seeds(requests, _listed(seed)) if _listed(seed) else without_repeats(requests)
-    logbook = Logbook(Path(out))
-    outcomes = run_requests(requests, Path(out), settings or Settings(), logbook.add)
+    unload_plug_ins()
+    requests = grid.combine(methods, datasets, split) if methods else load_suite(str(suite or "demo"))
+    requests = grid.with_label([replace(each, split=split or each.split) for each in requests], label)
+    requests = grid.with_options(requests, options or {}, sweep)
+    requests = grid.with_seeds(requests, _listed(seed)) if _listed(seed) else grid.without_repeats(requests)
+    book = logbook(out)
+    outcomes = run_requests(requests, Path(out), settings or Settings(), book.add)
     finished = [outcome for outcome in outcomes if isinstance(outcome, StoredRun)]
-    logbook.compare(finished)
-    failures = [
-        (request, each)
-        for request, each in zip(requests, outcomes, strict=True)
-        if isinstance(each, Exception)
-    ]
+    book.compare(finished)
+    failures = [(r, each) for r, each in zip(requests, outcomes, strict=True) if isinstance(each, Exception)]
     if failures and not finished and len({str(error) for _, error in failures}) == 1:
         raise failures[0][1]
     if failures:
@@ -75,69 +107,157 @@ def run(
     return finished
 
 
-def sync(out: str | Path = "results", tracking_uri: str | None = None) -> int:
-    """Log the stored results that the MLflow store lacks, and return how many those were."""
-    runs, _ = require_runs(Path(out))
-    logbook = Logbook(Path(out), tracking_uri, strict=True)
-    with progress_bar("logging to MLflow", len(runs)) as advance:
-        for each in runs:
-            logbook.add(each)
-            advance()
-    logbook.compare(runs)
-    return logbook.added
+def evaluate(
+    file: str | Path,
+    dataset: DatasetReference,
+    *,
+    name: str | None = None,
+    split: str | None = None,
+    out: str | Path = "results",
+    encoding: str | None = None,
+) -> StoredRun:
+    """Judge another program's predictions for what `export` wrote, and put them on the board.
+
+    Args:
+        file: Scores, matches or a TREC run, as the dataset's task takes them.
+        dataset: As given to `export`.
+        name: On the board. The file's name by default.
+        split: As given to `export`.
+        out: The folder of results.
+        encoding: Of your text files, where it shouldn't be guessed.
+
+    Returns:
+        The stored run. It has no latency.
+    """
+    from twinbench.running.external import evaluate_file
+
+    stored = evaluate_file(Path(file), dataset, name or Path(file).name, Path(out), split, encoding)
+    book = logbook(out)
+    book.add(stored)
+    book.compare([stored])
+    return stored
 
 
-class Logbook:
-    """Logs to MLflow. Unless strict, a store that fails costs one notice, and no result."""
+def load_boards(
+    out: str | Path = "results", published: bool = False, dataset: str | None = None
+) -> list[Board]:
+    """Rank stored results.
 
-    def __init__(self, out: Path, uri: str | None = None, strict: bool = False) -> None:
-        self.location, self.strict = Location.of(out, uri), strict
-        self.added, self.failed = 0, False
+    Args:
+        out: The folder of results. It needn't exist if `published`.
+        published: Whether to rank them among the results that ship with twinbench.
+        dataset: Only this corpus's boards: its name, or the folder that was run.
 
-    def add(self, run: StoredRun) -> None:
+    Returns:
+        A board for each corpus, split and protocol.
+    """
+    runs = [*stored_runs(out), *published_runs()] if published else require_runs(out)
+    if dataset is not None:
+        names = {run.result.dataset.name for run in runs}
+        name = dataset if dataset in names else Path(dataset).resolve().name
+        if name not in names:
+            raise unknown("dataset among these results:", dataset, names)
+        runs = [run for run in runs if run.result.dataset.name == name]
+    return build_boards(runs)
+
+
+def load_standings(out: str | Path = "results", published: bool = False) -> list[Standing]:
+    """Rank methods by their mean over each task's boards that don't leak.
+
+    Args:
+        out: The folder of results. It needn't exist if `published`.
+        published: Whether to rank them among the results that ship with twinbench.
+
+    Returns:
+        A standing a task. A method that lacks one of its boards gets no mean.
+    """
+    return build_standings(load_boards(out, published))
+
+
+def versus(
+    first: str,
+    second: str,
+    dataset: str,
+    *,
+    split: str | None = None,
+    metric: str | None = None,
+    out: str | Path = "results",
+    published: bool = False,
+) -> Difference:
+    """Compare two rows of a board by a paired test.
+
+    Args:
+        first: A row's label, or its method. Yours wins over a published one, which is `published:LABEL`.
+        second: Likewise.
+        dataset: The board's corpus.
+        split: By default the first of the task's splits that has both rows.
+        metric: Any that has an interval. The task's main one by default.
+        out: The folder of results.
+        published: Whether the published rows count too.
+
+    Returns:
+        The first's score less the second's, with its 95% interval and p-value.
+    """
+    boards = [board for board in load_boards(out, published, dataset) if split in (None, board.split)]
+    errors = [UserError(f"No result on {dataset} has the split '{split}'. Leave out --split.")]
+    for board in boards:
         try:
-            run.predictions()
+            rows = board.row(first), board.row(second)
         except UserError as error:
-            notice(f"Passed over: {error}")
-        else:
-            self.added += self._log(run)
-
-    def compare(self, runs: Sequence[StoredRun]) -> None:
-        """Log the boards that these runs stand on."""
-        corpora = {(run.result.dataset.fingerprint, run.result.split) for run in runs}
-        stored, _ = read_runs(self.location.out)
-        for board in build_boards(
-            r for r in stored if (r.result.dataset.fingerprint, r.result.split) in corpora
-        ):
-            if len(board.rows) > 1:
-                self._log(board)
-
-    def _log(self, item: StoredRun | Board) -> bool:
-        if self.failed:
-            return False
-        try:
-            return (
-                self._tracker.log_run(item)
-                if isinstance(item, StoredRun)
-                else self._tracker.log_comparison(item)
+            errors.append(error)
+            continue
+        if metric is not None and not all(metric in row.resampled for row in rows):
+            raise unknown("metric with an interval:", metric, rows[0].resampled.keys() & rows[1].resampled)
+        if board.leaks:
+            notice(
+                f"This split leaks: training has seen {board.leakage:.0%} of what {dataset} tests."
             )
-        except UserError as error:
-            notice(f"Not logged to MLflow: {error}")
-        except Exception as error:  # MLflow, its database drivers and its artifact stores share no error type
-            self.failed = True
-            detail = self.location.redact(f"{type(error).__name__}: {error}")[:200]
-            cause = f"Can't log to MLflow at {self.location} ({detail})."
-            if self.strict:
-                raise UserError(f"{cause} Check the address, and that the server is up.") from error
-            notice(f"{cause} The results are stored, and `twinbench sync` logs them later.")
-        return False
+        return board.versus(*rows, metric)
+    raise errors[bool(boards)]
 
-    @cached_property
-    def _tracker(self) -> Tracker:
-        from twinbench.reports.artifacts import write_board_artifacts, write_run_artifacts
-        from twinbench.results.tracking.tracker import Tracker
 
-        return Tracker(self.location, write_run_artifacts, write_board_artifacts)
+def sync(
+    out: str | Path = "results", tracking_uri: str | None = None, experiment_prefix: str | None = None
+) -> int:
+    """Log the stored results that the MLflow store lacks.
+
+    Args:
+        out: The folder of results.
+        tracking_uri: Instead of `MLFLOW_TRACKING_URI`, or of the store under `out`.
+        experiment_prefix: Goes before each experiment's name, instead of `TWINBENCH_EXPERIMENT_PREFIX`.
+
+    Returns:
+        How many runs were logged.
+    """
+    require_runs(out)
+    book = logbook(out, tracking_uri, experiment_prefix, strict=True)
+    book.sync()
+    return book.added
+
+
+def logbook(
+    out: str | Path,
+    tracking_uri: str | None = None,
+    experiment_prefix: str | None = None,
+    strict: bool = False,
+) -> Logbook:
+    """MLflow's view of a folder of results, with the reports' figures as its artifacts."""
+    from twinbench.results.tracking.location import Location
+    from twinbench.results.tracking.logbook import Logbook
+
+    return Logbook(Location.of(Path(out), tracking_uri, experiment_prefix), _draw_run, _draw_board, strict)
+
+
+def _draw_run(run: StoredRun, folder: Path) -> None:
+    from twinbench.reports.artifacts import write_run_artifacts
+
+    write_run_artifacts(run, folder)
+
+
+def _draw_board(board: Board, folder: Path) -> None:
+    from twinbench.reports.artifacts import write_board_artifacts
+
+    write_board_artifacts(board, folder)
 
 
 def _listed(value: T | Sequence[T]) -> list[T]:

@@ -25,10 +25,10 @@ def mirror():
 def minilm():
     """Ask for this in a test that needs the pretrained encoder."""
     from twinbench.core.errors import UserError
-    from twinbench.methods.encoders.minilm import MiniLM
+    from twinbench.methods.encoders.loading import load_encoder
 
     try:
-        return MiniLM.load()
+        return load_encoder()
     except UserError as error:
         if os.environ.get("CI"):
             raise

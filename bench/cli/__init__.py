@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from twinbench.cli import benchmark, data, match, results, show, use
+from twinbench.cli import benchmark, data, match, publishing, results, show, use
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 
@@ -16,11 +16,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (benchmark.app, data.app, show.app, results.app, use.app, match.app):
-    app.add_typer(commands)
+for commands in (benchmark, data, show, results, publishing, use, match):
+    app.add_typer(commands.app)
 
 
 def main() -> None:
+    """Run the command in `sys.argv`, and exit: with 2 after a mistake that one line explains."""
     try:
         status = app(prog_name="twinbench", standalone_mode=False)
     except UserError as error:

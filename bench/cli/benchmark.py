@@ -13,6 +13,7 @@ from twinbench.cli.common import (
     Assignments,
     Dataset,
     Device,
+    Encoding,
     Json,
     Out,
     Split,
@@ -44,6 +45,10 @@ def run(
     ] = None,
     split: Split = None,
     assignments: Assignments = None,
+    sweep: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=A,B,C", help="Run each of an option's values.")
+    ] = None,
+    label: Annotated[str | None, typer.Option(metavar="NAME", help="The name of one method's row.")] = None,
     seed: Annotated[
         list[str] | None,
         typer.Option(metavar="N[,N...]", help="Changes the model, never the folds. 0 by default."),
@@ -51,12 +56,16 @@ def run(
     suite: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="demo (default), paper, full, or a TOML file.")
     ] = None,
-    jobs: Annotated[int, typer.Option(min=1, help="Folds to run at once, in separate processes.")] = 1,
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, help="Folds to run at once. For built-in methods, one a core by default."),
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Send the folds to this Dask scheduler.")
     ] = None,
     device: Device = "cpu",
     threads: Threads = 1,
+    encoding: Encoding = None,
     out: Out = DEFAULT_OUT,
     force: Annotated[bool, typer.Option("--force", help="Compute again what is already stored.")] = False,
     retime: Annotated[
@@ -67,7 +76,7 @@ def run(
     """Train and evaluate methods, store the results, and log them to MLflow."""
     from twinbench import api
     from twinbench.core.options import parse_assignments
-    from twinbench.running.runner import Settings
+    from twinbench.running.settings import Settings
 
     failed = None
     try:
@@ -77,10 +86,15 @@ def run(
                 _items(dataset),
                 split=split,
                 options=parse_assignments(assignments or []),
+                sweep={
+                    key: values.split(",")
+                    for key, values in parse_assignments(sweep or [], "--sweep").items()
+                },
+                label=label,
                 seed=[_seed(text) for text in _items(seed)],
                 suite=suite,
                 out=out,
-                settings=Settings(jobs, scheduler, device, threads, force, retime),
+                settings=Settings(jobs, scheduler, device, threads, force, retime, encoding),
             )
     except api.RunsFailed as error:
         failed, runs = error, error.finished
@@ -95,29 +109,28 @@ def export(
     dataset: Dataset,
     to: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
     split: Split = None,
+    encoding: Encoding = None,
 ) -> None:
     """Write a dataset's folds, for another program to score."""
-    from twinbench.running.external import export_folds
+    from twinbench.running import external
 
-    say(f"Wrote {' and '.join(export_folds(dataset, to, split))} in {to}.")
+    say(f"Wrote {' and '.join(external.export(dataset, to, split=split, encoding=encoding))} in {to}.")
 
 
 @app.command()
 def evaluate(
-    file: Annotated[Path, typer.Argument(help="Scores or matches for the exported folds, as CSV.")],
+    file: Annotated[Path, typer.Argument(help="Scores, matches or a TREC run, for what `export` wrote.")],
     dataset: Dataset,
     name: Annotated[str | None, typer.Option(help="On the leaderboard. The file's name by default.")] = None,
     split: Split = None,
+    encoding: Encoding = None,
     out: Out = DEFAULT_OUT,
     as_json: Json = False,
 ) -> None:
     """Judge and rank another program's predictions."""
-    from twinbench.api import Logbook
-    from twinbench.running.external import evaluate_file
+    from twinbench import api
 
-    stored, logbook = evaluate_file(file, dataset, name or file.name, out, split), Logbook(out)
-    logbook.add(stored)
-    logbook.compare([stored])
+    stored = api.evaluate(file, dataset, name=name, split=split, out=out, encoding=encoding)
     _present([stored], out, as_json)
 
 

@@ -19,7 +19,8 @@ Dataset = Annotated[
     str, typer.Option(metavar="NAME|FOLDER", help="A name from `list`, or a folder of your own.")
 ]
 Split = Annotated[
-    str | None, typer.Option(metavar="S", help="For tables: disjoint (default), authors or random.")
+    str | None,
+    typer.Option(metavar="S", help="Such as disjoint, authors or random. The task's default if not given."),
 ]
 Assignments = Annotated[
     list[str] | None,

@@ -7,7 +7,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from twinbench.cli.common import Json, output, print_json, say
+from twinbench.cli.common import Encoding, Json, output, print_json, say
 from twinbench.core import registry
 
 app = typer.Typer()
@@ -37,6 +37,9 @@ def list_entries(
         print_json(listing)
         return
     for title, rows in listing.items():
+        if not rows:
+            say(f"{method} has no options.")
+            continue
         table = Table(title, *list(rows[0])[1:], box=box.SIMPLE_HEAD)
         for row in rows:
             table.add_row(*row.values())
@@ -44,11 +47,11 @@ def list_entries(
 
 
 @datasets.command()
-def fetch(name: Name, as_json: Json = False) -> None:
+def fetch(name: Name, encoding: Encoding = None, as_json: Json = False) -> None:
     """Download, verify and prepare a dataset."""
     from twinbench.running.corpora import load_dataset
 
-    loaded = load_dataset(name)
+    loaded = load_dataset(name, encoding)
     if as_json:
         print_json({"name": loaded.name, "fingerprint": loaded.corpus.fingerprint})
     else:
@@ -56,13 +59,13 @@ def fetch(name: Name, as_json: Json = False) -> None:
 
 
 @datasets.command()
-def info(name: Name, as_json: Json = False) -> None:
+def info(name: Name, encoding: Encoding = None, as_json: Json = False) -> None:
     """Describe and audit a dataset: its counts, duplicates and leaks."""
     from twinbench.running.corpora import load_dataset
 
-    loaded = load_dataset(name)
+    loaded = load_dataset(name, encoding)
     facts = {"name": loaded.name, "task": loaded.task.name, "fingerprint": loaded.corpus.fingerprint}
-    described = facts | loaded.card.model_dump(mode="json") | loaded.record.audit
+    described = facts | loaded.card.model_dump(mode="json") | loaded.record.audit.model_dump(mode="json")
     if as_json:
         print_json(described)
     else:

@@ -12,21 +12,24 @@ ConfigT = TypeVar("ConfigT", bound=Config)
 
 
 def config_class(method: type[Method]) -> type[Config]:
+    """The type that a method's `config` is annotated with."""
     declared: type[Config] = get_type_hints(method)["config"]
     return declared
 
 
-def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
+def parse_assignments(assignments: Iterable[str], flag: str = "--set") -> dict[str, str]:
+    """From KEY=VALUE texts. A dash in a key stands for an underscore."""
     options = {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
         if not equals:
-            raise UserError(f"--set takes KEY=VALUE, such as --set epochs=5, not '{assignment}'.")
+            raise UserError(f"{flag} takes KEY=VALUE, such as {flag} epochs=5, not '{assignment}'.")
         options[key.strip().replace("-", "_")] = value
     return options
 
 
 def require_known(options: Iterable[str], known: Iterable[str], owner: str) -> None:
+    """Raise UserError for the first option that `owner` lacks."""
     names = set(known)
     for key in options:
         if key not in names:
@@ -45,6 +48,7 @@ def build_config(cls: type[ConfigT], options: Mapping[str, object]) -> ConfigT:
 
 
 def changed_options(config: Config) -> dict[str, Any]:
+    """Those that aren't at their defaults, as JSON values."""
     return config.model_dump(mode="json", exclude_defaults=True)
 
 

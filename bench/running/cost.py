@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from statistics import median_low
 from typing import Any
 
@@ -13,46 +14,52 @@ import psutil
 
 from twinbench.running.machine import wait_for
 
-BATCH_SECONDS, FEWEST_BATCHES, MOST_BATCHES = 0.3, 3, 10
+BATCH_SECONDS, FEWEST_BATCHES, MOST_BATCHES = 0.3, 3, 5
 # Beside this much work a stall hardly shows, so fewer batches will do.
-LONG_SECONDS = 10.0
-SINGLE_SECONDS, FEWEST_SINGLES, MOST_SINGLES = 1.0, 10, 100
+LONG_SECONDS = 2.0
+SINGLE_SECONDS, FEWEST_SINGLES, MOST_SINGLES = 0.3, 10, 40
 # The operating system counts CPU time in ticks, so a shorter look can't tell whether others ran.
 SHORTEST_LOOK_SECONDS = 0.2
 
 
-def measure_latency(
-    call: Callable[[Any], object], items: Sequence[Any], batched_name: str, device: str, threads: int
-) -> tuple[dict[str, float], bool]:
-    """Milliseconds an item, batched and one at a time, and whether other programs competed for the cores."""
+class Stopwatch:
+    """The `Clock` that tasks measure with. It also notices other programs, from the moment it is made."""
 
-    def timed(batch: Sequence[Any]) -> float:
+    def __init__(self, device: str, threads: int, fit_seconds: float) -> None:
+        self._device, self._threads, self.fit_seconds = device, threads, fit_seconds
+        self._start, self._others_before = time.perf_counter(), _cpu_seconds_of_others()
+
+    def seconds(self, call: Callable[[], object]) -> float:
+        """Of one call, until the device has finished."""
         start = time.perf_counter()
-        call(batch)
-        wait_for(device)
+        call()
+        wait_for(self._device)
         return time.perf_counter() - start
 
-    timed(items[:1])  # the first call pays for lazy set-up
-    start, others_before = time.perf_counter(), _cpu_seconds_of_others()
-    batches: list[float] = []
-    for _ in range(MOST_BATCHES):
-        batches.append(timed(items))
-        if sum(batches) > (BATCH_SECONDS if len(batches) >= FEWEST_BATCHES else LONG_SECONDS):
-            break
-    singles: list[float] = []
-    for place in np.random.default_rng(0).permutation(len(items))[:MOST_SINGLES]:
-        singles.append(timed([items[place]]))
-        if sum(singles) > SINGLE_SECONDS and len(singles) >= FEWEST_SINGLES:
-            break
-    time.sleep(max(0.0, start + SHORTEST_LOOK_SECONDS - time.perf_counter()))
-    cores_busy = (_cpu_seconds_of_others() - others_before) / (time.perf_counter() - start)
-    spare_cores = max((os.cpu_count() or 1) - threads, 1)
-    latency = {
-        batched_name: 1000 * median_low(batches) / len(items),
-        "ms_single_p50": 1000 * float(np.quantile(singles, 0.5)),
-        "ms_single_p95": 1000 * float(np.quantile(singles, 0.95)),
-    }
-    return latency, cores_busy > spare_cores / 2
+    def latency(self, call: Callable[[Any], object], items: Sequence[Any], name: str) -> dict[str, float]:
+        """Milliseconds an item in a batch, as `name`, and alone."""
+        call(items[:1])  # the first call pays for lazy set-up
+        batches: list[float] = []
+        for _ in range(MOST_BATCHES):
+            batches.append(self.seconds(partial(call, items)))
+            if sum(batches) > (BATCH_SECONDS if len(batches) >= FEWEST_BATCHES else LONG_SECONDS):
+                break
+        singles: list[float] = []
+        for position in np.random.default_rng(0).permutation(len(items))[:MOST_SINGLES]:
+            singles.append(self.seconds(partial(call, [items[position]])))
+            if sum(singles) > SINGLE_SECONDS and len(singles) >= FEWEST_SINGLES:
+                break
+        return {
+            name: 1000 * median_low(batches) / len(items),
+            "ms_single_p50": 1000 * float(np.quantile(singles, 0.5)),
+            "ms_single_p95": 1000 * float(np.quantile(singles, 0.95)),
+        }
+
+    def disturbed(self) -> bool:
+        """Whether other programs have kept more than half of the spare cores busy."""
+        time.sleep(max(0.0, self._start + SHORTEST_LOOK_SECONDS - time.perf_counter()))
+        cores_busy = (_cpu_seconds_of_others() - self._others_before) / (time.perf_counter() - self._start)
+        return cores_busy > max((os.cpu_count() or 1) - self._threads, 1) / 2
 
 
 def _cpu_seconds_of_others() -> float:

@@ -1,68 +1,98 @@
 """Predictions that another program made, judged on the same folds and by the same rules as any method."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from twinbench.core import registry
 from twinbench.core.errors import UserError
-from twinbench.core.exchange import Exchange
-from twinbench.core.files import atomic_folder
-from twinbench.core.hashing import file_digest
+from twinbench.core.files import atomic_folder, is_draft
+from twinbench.core.hashing import digest, file_digest
 from twinbench.core.registry import DatasetReference, FoundMethod
-from twinbench.results.store import StoredRun, read_run
-from twinbench.running import machine
+from twinbench.results.store import StoredRun, mark_reused, read_run
+from twinbench.running import machine, reuse
 from twinbench.running.corpora import LoadedDataset, load_dataset
 from twinbench.running.job import FoldFacts, FoldOutput
-from twinbench.running.plan import Plan, Request
-from twinbench.tasks.patterns.exchange import PatternExchange
-from twinbench.tasks.tables.exchange import TableExchange
+from twinbench.running.judging import judge_and_store
+from twinbench.running.plan import Plan
+from twinbench.running.request import Request
 
-_EXCHANGES: dict[str, Exchange] = {"tables": TableExchange(), "patterns": PatternExchange()}
-
-
-class _ExternalPlan(Plan):
-    def __init__(self, name: str, file: Path, dataset: LoadedDataset, split: str | None) -> None:
-        self.file, self.exchange = file, _EXCHANGES[dataset.task.name]
-        super().__init__(
-            FoundMethod(name, name, self.exchange.stand_in), dataset, Request(name, dataset.name, split)
-        )
-
-    @cached_property
-    def input_files(self) -> list[str]:
-        return [file_digest(self.file)]
-
-    def arguments(self) -> list[str]:
-        return [
-            "evaluate",
-            str(self.file),
-            "--dataset",
-            self.dataset.argument,
-            "--split",
-            self.split,
-            "--name",
-            self.method.name,
-        ]
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def export_folds(dataset: DatasetReference, folder: Path, split: str | None = None) -> list[str]:
-    """Write what another program needs, and return the files' names."""
-    if folder.exists() and any(folder.iterdir()):
+def export(
+    dataset: DatasetReference, to: str | Path, *, split: str | None = None, encoding: str | None = None
+) -> list[str]:
+    """Write a dataset's folds, without their test labels, for another program to score.
+
+    Args:
+        dataset: A name from `twinbench list`, or a folder.
+        to: A new or empty folder.
+        split: The task's default if None. Give `evaluate` the same.
+        encoding: Of a folder dataset's text files, where it shouldn't be guessed.
+
+    Returns:
+        The names of what was written.
+    """
+    folder = Path(to)
+    if folder.exists() and not all(map(is_draft, folder.iterdir())):
         raise UserError(f"{folder} is not empty. Name a new folder.")
-    plan = _ExternalPlan("external", folder, load_dataset(dataset), split)
+    plan = _plan("external", load_dataset(dataset, encoding), split)
     with atomic_folder(folder) as draft:
-        plan.exchange.export(plan.dataset.corpus, plan.folds, draft)
+        plan.task.exchange.export(plan.dataset.corpus, plan.folds, draft)
     return sorted(file.name for file in folder.iterdir())
 
 
 def evaluate_file(
-    file: Path, dataset: DatasetReference, name: str, out: Path, split: str | None = None
+    file: Path,
+    dataset: DatasetReference,
+    name: str,
+    out: Path,
+    split: str | None = None,
+    encoding: str | None = None,
 ) -> StoredRun:
+    """Judge and store the predictions in a file, under a name that no registered method has."""
+    from twinbench.datasets.readers.records import read_records
+
     if name in registry.methods().entries:
         raise UserError(f"'{name}' is a registered method. Give these predictions another --name.")
-    plan = _ExternalPlan(name, file, load_dataset(dataset), split)
-    frames = plan.exchange.read(plan.dataset.corpus, plan.folds, file)
+    plan = _plan(name, load_dataset(dataset, encoding), split)
+    raw = plan.task.exchange.read(
+        plan.dataset.corpus, plan.folds, file, partial(read_records, encoding=encoding)
+    )
+    plan.inputs = {"predictions": file_digest(file)}
+    arguments = ["evaluate", str(file), *plan.dataset.arguments, "--split", plan.split, "--name", name]
+    return _store(plan, raw, out, source="external", arguments=arguments)
+
+
+def store_quoted(beside: Plan, out: Path) -> list[StoredRun]:
+    """Store the predictions that a plan's corpus ships, so that they stand on its board."""
+    runs = []
+    for quoted in beside.task.quoted(beside.dataset.corpus):
+        plan = _plan(quoted.name, beside.dataset, None)
+        plan.inputs = {"predictions": digest([frame.to_csv() for frame in quoted.raw])}
+        plan.record = plan.record.model_copy(update={"description": quoted.description})
+        # Any run on the corpus makes them again, and this one costs least.
+        arguments = ["run", "--method", "constant", *plan.dataset.arguments]
+        runs.append(_store(plan, quoted.raw, out, source="quoted", arguments=arguments))
+    return runs
+
+
+def _plan(name: str, dataset: LoadedDataset, split: str | None) -> Plan:
+    method = FoundMethod(name, name, dataset.task.exchange.stand_in)
+    return Plan(method, dataset, Request(name, dataset.name, split))
+
+
+def _store(plan: Plan, raw: Sequence[pd.DataFrame], out: Path, **fields: Any) -> StoredRun:
+    path = out / reuse.folder_name(plan, reuse.fit_key(plan))
     with suppress(UserError):
-        return read_run(out / plan.folder_name)
-    facts = FoldFacts(environment=machine.describe("cpu", 1), history=[], cost={}, contended=False)
-    return plan.store(out, [FoldOutput(frame, facts) for frame in frames])
+        stored = read_run(path)
+        stored.check_files()
+        return mark_reused(stored)
+    facts = FoldFacts(environment=machine.describe("cpu", 1))
+    return judge_and_store(plan, [FoldOutput(frame, facts) for frame in raw], path, **fields)

@@ -1,131 +1,120 @@
-"""One fold's work, complete in itself, so that it runs the same here, in another process or on a cluster."""
+"""One fold's work, which runs the same here, in another process or on a cluster."""
 
-import copy
+from __future__ import annotations
+
 import threading
 import time
-from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
-import pandas as pd
+import cloudpickle
 
-from twinbench.core.contracts import Context, Corpus, Method, State
+from twinbench.core.contracts import Context, Corpus, Method
 from twinbench.core.errors import UserError
-from twinbench.core.progress import progress_bar
 from twinbench.core.record import Record
+from twinbench.core.source import source_digest
 from twinbench.core.task import Fold
 from twinbench.results.record import Environment
 from twinbench.running import machine
-from twinbench.running.cost import measure_latency, watch_memory
-from twinbench.running.source import source_digest
+from twinbench.running.cost import Stopwatch, watch_memory
+from twinbench.running.fitting import fit_fold
+from twinbench.running.identity import watch_files
 from twinbench.tasks import get_task
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 # A fit that took longer is kept if its latency was disturbed, so that --retime needn't repeat it.
-WORTH_KEEPING_SECONDS = 30
+WORTH_KEEPING_SECONDS = 10
 # Seeds and thread limits belong to a whole process, and a Dask worker may have several threads.
 _ONE_AT_A_TIME = threading.Lock()
 
+# When to measure latency: never; here; here, though other jobs are running; or after they have finished.
+Timing = Literal["never", "alone", "beside others", "later"]
+
 
 class FoldFacts(Record):
-    format_version: int = 1
+    """What is known of a fold besides its predictions."""
+
     environment: Environment
-    history: list[dict[str, float]]
-    cost: dict[str, float]
-    contended: bool
+    history: list[dict[str, float]] = []
+    cost: dict[str, float] = {}
+    seconds: float = 0
+    contended: bool = False
+    latency_owed: bool = False
+    files_read: list[str] = []
 
 
 @dataclass(frozen=True)
 class FoldOutput:
+    """A finished fold. `fitted` is the pickled method, where its latency is yet to be measured alone."""
+
     raw: pd.DataFrame
     facts: FoldFacts
-    state: State | None = None
+    fitted: bytes | None = None
 
 
 @dataclass(frozen=True)
 class Job:
+    """It is small: the method and the corpus, which many jobs share, are handed to run()."""
+
     title: str
-    method: Method  # prepared, and never fitted itself
-    corpus: Corpus
     fold: Fold
     seed: int
     device: str
     threads: int
-    timed: bool
-    beside_others: bool
+    timing: Timing
     checkpoint_dir: Path | None
-    sources: Mapping[str, str]  # by module: the code that the result will be credited to
+    sources: dict[str, str]  # by module: the code that the result will be credited to
 
-    def run(self) -> FoldOutput:
+    def run(self, prepared: Method, corpus: Corpus) -> FoldOutput:
+        """Fit a copy of the method, and predict."""
         for module, expected in self.sources.items():
-            if source_digest(import_module(module).__name__) != expected:
+            if source_digest(module) != expected:
                 raise UserError(
                     f"A worker has other code for {module}. Install the same version on every worker."
                 )
-        task, device = get_task(self.corpus.task), machine.resolve_device(self.device)
-        history: list[dict[str, float]] = []
-        with (
-            _ONE_AT_A_TIME,
-            machine.repeatable(self.seed, self.threads),
-            watch_memory() as peak_memory,
-            progress_bar(self.title, None) as advance,
-        ):
-            method = copy.deepcopy(self.method)
-            method.context = Context(
-                self.seed, device, True, self.checkpoint_dir, epoch_recorder(history, advance)
-            )
+        context = Context(self.seed, machine.resolve_device(self.device), True, self.checkpoint_dir)
+        opened: set[str] = set()
+        with _ONE_AT_A_TIME, watch_memory() as peak_memory, watch_files(opened):
             start = time.perf_counter()
-            task.fit(method, self.corpus, self.fold)
-            machine.wait_for(device)
-            cost = {"fit_seconds": time.perf_counter() - start}
-            raw = task.predict(method, self.corpus, self.fold)
-            latency, contended = self._latency(method) if self.timed else ({}, False)
-            cost |= latency | {"peak_memory_mb": peak_memory()}
-        environment = machine.describe(device, self.threads)
-        facts = FoldFacts(environment=environment, history=history, cost=cost, contended=contended)
-        keep = contended and cost["fit_seconds"] > WORTH_KEEPING_SECONDS and _is_built_in(method)
-        return FoldOutput(raw, facts, method.state() if keep else None)
-
-    def retime(self, earlier: FoldOutput) -> FoldOutput:
-        """The same output with its latency measured again, on the kept fit or else on a new one."""
-        if earlier.state is None:
-            fresh = self.run().facts
-            latency = {name: value for name, value in fresh.cost.items() if name.startswith("ms_")}
-            contended = fresh.contended
-        else:
-            method = type(self.method)(
-                self.method.config, Context(self.seed, machine.resolve_device(self.device))
+            fit = fit_fold(prepared, corpus, self.fold, context, self.threads, self.title)
+            facts = FoldFacts(
+                environment=machine.describe(context.device, self.threads),
+                history=fit.history,
+                cost={"fit_seconds": fit.seconds, "peak_memory_mb": peak_memory()},
+                seconds=time.perf_counter() - start,
+                latency_owed=self.timing != "never",
+                files_read=sorted(opened),
             )
-            method.restore(earlier.state)
-            with machine.repeatable(self.seed, self.threads):
-                latency, contended = self._latency(method)
-        facts = earlier.facts.model_copy(
-            update={"cost": earlier.facts.cost | latency, "contended": contended}
-        )
-        return FoldOutput(earlier.raw, facts, earlier.state if contended else None)
+            if self.timing in ("alone", "beside others"):
+                facts = self._timed(facts, fit.method, corpus)
+        return FoldOutput(fit.raw, facts, _pickled(fit.method) if _worth_keeping(facts) else None)
 
-    def _latency(self, method: Method) -> tuple[dict[str, float], bool]:
-        task = get_task(self.corpus.task)
+    def retime(self, earlier: FoldOutput, corpus: Corpus) -> FoldOutput:
+        """The same output, with the latency of its kept fit measured now."""
+        assert earlier.fitted
+        facts = self._timed(earlier.facts, cloudpickle.loads(earlier.fitted), corpus)
+        return FoldOutput(earlier.raw, facts, earlier.fitted if _worth_keeping(facts) else None)
+
+    def _timed(self, facts: FoldFacts, method: Method, corpus: Corpus) -> FoldFacts:
         method.context = replace(method.context, use_cache=False)
-        call, items = task.workload(method, self.corpus, self.fold)
-        latency, disturbed = measure_latency(
-            call, items, task.latency_metric, method.context.device, self.threads
+        with machine.repeatable(self.seed, self.threads, method.context.device):
+            stopwatch = Stopwatch(method.context.device, self.threads, facts.cost["fit_seconds"])
+            cost = get_task(corpus.task).measure(method, corpus, self.fold, stopwatch)
+            contended = stopwatch.disturbed() or self.timing == "beside others"
+        return facts.model_copy(
+            update={"cost": facts.cost | cost, "contended": contended, "latency_owed": False}
         )
-        return latency, disturbed or self.beside_others
 
 
-def epoch_recorder(
-    history: list[dict[str, float]], advance: Callable[..., None]
-) -> Callable[[int, int, Mapping[str, float]], None]:
-    def on_epoch(epoch: int, epochs: int, values: Mapping[str, float]) -> None:
-        finite = {name: float(value) for name, value in values.items() if abs(value) < float("inf")}
-        history.append({"epoch": epoch, **finite})
-        losses = "".join(f", {name} {value:.4f}" for name, value in finite.items())
-        advance(note=f"epoch {epoch}{losses}", total=epochs)
-
-    return on_epoch
+def _worth_keeping(facts: FoldFacts) -> bool:
+    return facts.latency_owed or (facts.contended and facts.seconds > WORTH_KEEPING_SECONDS)
 
 
-def _is_built_in(method: Method) -> bool:
-    """An outside method needn't be storable to be benchmarked."""
-    return type(method).__module__.startswith("twinbench.")
+def _pickled(method: Method) -> bytes | None:
+    with suppress(Exception):  # one that can't be pickled is fitted again instead
+        return bytes(cloudpickle.dumps(method))
+    return None

@@ -6,7 +6,7 @@ import random
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -19,6 +19,14 @@ from twinbench.core.errors import UserError
 from twinbench.results.record import Environment
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "tokenizers")
+# Libraries read these when they load. The last is for Apple's Accelerate, which threadpoolctl can't reach.
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "RAYON_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
 
 
 @cache
@@ -27,7 +35,15 @@ def library_versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in _LIBRARIES}
 
 
+def usable_cores() -> int:
+    """Those that this process may use, within a container's quota."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
 def resolve_device(name: str) -> str:
+    """The torch device that `--device` names, or a UserError if there is none here."""
     if name == "cpu":
         return name
     import torch
@@ -53,25 +69,38 @@ def wait_for(device: str) -> None:
 
 
 @contextmanager
-def repeatable(seed: int, threads: int) -> Iterator[None]:
-    """Fix the global seeds and the threads: their number changes sums, and so a trained model."""
+def repeatable(seed: int, threads: int, device: str = "cpu") -> Iterator[None]:
+    """Fix the global seeds, the GPU's algorithms and the threads: each changes a trained model."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002  (for outside methods that use the global generator)
-    torch = sys.modules.get("torch")
-    if torch:
-        before = torch.get_num_threads()
-        torch.set_num_threads(threads)
-        torch.manual_seed(seed)
-    try:
+    with ExitStack() as undo:
+        # For a library that is first imported inside the block.
+        for name in THREAD_VARIABLES:
+            undo.callback(_set_variable, name, os.environ.get(name))
+            _set_variable(name, str(threads))
+        if torch := sys.modules.get("torch"):
+            undo.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(threads)
+            torch.manual_seed(seed)
+            if device.startswith("cuda") and not torch.are_deterministic_algorithms_enabled():
+                os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+                undo.callback(torch.use_deterministic_algorithms, False)
+                # An outside method may need an operation that has no such algorithm: torch then warns.
+                torch.use_deterministic_algorithms(True, warn_only=True)
         with threadpool_limits(threads):
             yield
-    finally:
-        if torch:
-            torch.set_num_threads(before)
+
+
+def _set_variable(name: str, value: str | None) -> None:
+    if value is None:
+        os.environ.pop(name, None)
+    else:
+        os.environ[name] = value
 
 
 def describe(device: str, threads: int) -> Environment:
+    """The software and hardware of this process."""
     if device.startswith("cuda"):
         import torch
 
@@ -101,6 +130,7 @@ def _commit() -> str | None:
     return None
 
 
+@cache
 def _processor() -> str:
     with suppress(OSError):
         for line in Path("/proc/cpuinfo").read_text().splitlines():

@@ -1,72 +1,65 @@
-"""Runs requests to their stored results, reusing what is finished. One that fails doesn't stop the rest."""
+"""Scheduling: each request's jobs go to the workers, and one that fails doesn't stop the rest."""
 
 import errno
-from collections import deque
+import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from filelock import Timeout
 
-from twinbench.core.contracts import Method
+from twinbench.core import registry
 from twinbench.core.errors import UserError
+from twinbench.core.files import sweep_drafts
 from twinbench.core.progress import notice, progress_bar
-from twinbench.core.registry import find_method
 from twinbench.core.task import Fold
-from twinbench.results.store import StoredRun, read_run
+from twinbench.results.store import StoredRun, mark_reused
 from twinbench.running.corpora import load_dataset
-from twinbench.running.finished import FinishedFolds
-from twinbench.running.job import FoldOutput, Job
+from twinbench.running.external import store_quoted
+from twinbench.running.job import FoldOutput, Job, Timing
 from twinbench.running.machine import resolve_device
-from twinbench.running.plan import Plan, Request
-from twinbench.running.workers import Workers, open_workers
+from twinbench.running.plan import Plan
+from twinbench.running.request import Request
+from twinbench.running.run import Run
+from twinbench.running.settings import Settings
+from twinbench.running.workers import Workers, default_jobs, open_workers
 
-
-@dataclass(frozen=True)
-class Settings:
-    """How to run: see the options of `twinbench run`."""
-
-    jobs: int = 1
-    scheduler: str | None = None
-    device: str = "cpu"
-    threads: int = 1
-    force: bool = False
-    retime: bool = False
-
+# Latency is measured while the workers are idle. They are let run dry for that no more often than this.
+SECONDS_BETWEEN_TIMINGS = 600
 
 Outcome = StoredRun | Exception
-
-
-@dataclass
-class _Run:
-    place: int
-    plan: Plan
-    finished: FinishedFolds
-    outputs: dict[int, FoldOutput] = field(default_factory=dict)
-    unsettled: int = 0
-    error: Exception | None = None
 
 
 def run_requests(
     requests: Sequence[Request], out: Path, settings: Settings, on_result: Callable[[StoredRun], None]
 ) -> list[Outcome]:
-    """An outcome for each request, in their order."""
-    if settings.retime and (settings.jobs > 1 or settings.scheduler):
-        raise UserError("--retime measures one run at a time, here. Leave out --jobs and --scheduler.")
+    """An outcome for each request, in their order. `on_result` hears of each run as soon as it is stored."""
+    if settings.retime and settings.scheduler:
+        raise UserError("--retime measures one run at a time, here. Leave out --scheduler.")
     device = settings.device if settings.scheduler else resolve_device(settings.device)
     out.mkdir(parents=True, exist_ok=True)
+    sweep_drafts(out)
+    jobs = settings.jobs or (default_jobs(settings.threads) if _known_to_fit(requests, device) else 1)
     with (
-        open_workers(settings.jobs, settings.threads, settings.scheduler) as workers,
+        open_workers(jobs, settings.threads, settings.scheduler) as workers,
         progress_bar("runs", len(requests)) as advance,
     ):
-        return _Runner(out, settings, device, workers, on_result, advance).run(requests)
+        return _Runner(requests, out, settings, device, workers, on_result, advance).run()
+
+
+def _known_to_fit(requests: Sequence[Request], device: str) -> bool:
+    """Several copies of an outside method, or of any on one GPU, may not fit in memory."""
+    built_in = {name for name, entry in registry.methods().entries.items() if entry.task != registry.PLUG_IN}
+    return device == "cpu" and all(request.method in built_in for request in requests)
 
 
 @dataclass
 class _Runner:
+    requests: Sequence[Request]
     out: Path
     settings: Settings
     device: str
@@ -74,143 +67,147 @@ class _Runner:
     on_result: Callable[[StoredRun], None]
     advance: Callable[..., None]
     outcomes: dict[int, Outcome] = field(default_factory=dict)
-    under_way: dict[Future[FoldOutput], tuple[_Run, Fold]] = field(default_factory=dict)
-    # Fits made again in this command, so that --force doesn't repeat a shared one.
-    forced: set[str] = field(default_factory=set)
+    open_runs: dict[Run, int] = field(default_factory=dict)  # with their requests' positions
+    errors: dict[Run, Exception] = field(default_factory=dict)
+    under_way: dict[Future[FoldOutput], tuple[Run, Fold]] = field(default_factory=dict)
+    unsettled: Counter[Run] = field(default_factory=Counter)
+    untimed: list[Run] = field(default_factory=list)
+    last_timing: float = field(default_factory=time.monotonic)
+    # Fits made in this command, so that a shared one isn't made again for its second run.
+    fresh: set[str] = field(default_factory=set)
 
-    def run(self, requests: Sequence[Request]) -> list[Outcome]:
-        busy: deque[_Run] = deque()
-        held: list[_Run] = []
+    def run(self) -> list[Outcome]:
+        busy = []
         try:
-            for run in self._planned(requests):
-                held.append(run)
+            for run in self._planned():
                 try:
                     run.finished.lock.acquire(blocking=False)
                 except Timeout:
                     busy.append(run)
                 else:
                     self._start(run)
+                if self.untimed and time.monotonic() > self.last_timing + SECONDS_BETWEEN_TIMINGS:
+                    self._drain()
             # The same fit is under way in this command or another. Wait for it with no lock in hand.
             for run in busy:
-                self._collect(leaving=0)
+                self._drain()
                 with progress_bar(f"{run.plan.title}: waiting for the same fit elsewhere", None):
                     run.finished.lock.acquire()
                 self._start(run)
-            self._collect(leaving=0)
+            self._drain()
         finally:
-            for run in held:
-                run.finished.lock.release(force=True)
-        return [self.outcomes[place] for place in range(len(requests))]
+            for run in self.open_runs:
+                run.release()
+        return [self.outcomes[position] for position in range(len(self.requests))]
 
-    def _planned(self, requests: Sequence[Request]) -> Iterator[_Run]:
-        dataset = cache(load_dataset)
-        for place, request in enumerate(requests):
+    def _planned(self) -> Iterator[Run]:
+        dataset = cache(partial(load_dataset, encoding=self.settings.encoding))
+        quoted = set()
+        for position, request in enumerate(self.requests):
             try:
-                plan = Plan(
-                    find_method(request.method),
-                    dataset(request.dataset),
-                    request,
-                    self.device,
-                    self.settings.threads,
-                )
-                run = _Run(place, plan, FinishedFolds(self.out, plan.fit_key))
+                method = registry.find_method(request.method)
+                plan = Plan(method, dataset(request.dataset), request, self.device, self.settings.threads)
+                run = Run(plan, self.out)
+                if request.dataset not in quoted:
+                    quoted.add(request.dataset)
+                    for stored in store_quoted(plan, self.out):
+                        self.on_result(stored)
             except Exception as error:
-                self._settle(place, error)
+                self._settle(position, error)
             else:
+                self.open_runs[run] = position
                 yield run
 
-    def _start(self, run: _Run) -> None:
-        plan = run.plan
-        run.unsettled = 1  # this start itself, so that the run isn't closed between two of its jobs
-        try:
-            if self.settings.force and plan.fit_key not in self.forced:
-                self.forced.add(plan.fit_key)
-                run.finished.forget()
-            stored = None if self.settings.force else self._stored(plan)
-            if stored and not (self.settings.retime and stored.result.latency_contended):
-                notice(f"{plan.title}: reused")
-                self._close(run, stored)
-                return
-            self._submit_missing(run)
-        except Exception as error:
-            run.error = error
+    def _start(self, run: Run) -> None:
+        again = self.settings.force or not run.reusable
+        stored = None if again else run.stored()
+        if stored and not (self.settings.retime and stored.result.latency_contended):
+            notice(f"{run.plan.title}: reused")
+            self._close(run, mark_reused(stored))
+            return
+        if again and run.fit_key not in self.fresh:
+            if not run.reusable and run.path.exists() and not self.settings.force:
+                notice(f"{run.plan.title}: computed again. To allow reuse, give the method inputs().")
+            run.finished.forget()
+        self.fresh.add(run.fit_key)
+        self.unsettled[run] = 1  # this start itself, so that the run isn't closed between two of its jobs
+        with self._charged_to(run):
+            self._submit(run, run.resume())
         self._one_settled(run)
 
-    def _stored(self, plan: Plan) -> StoredRun | None:
-        with suppress(UserError):  # absent or damaged: either way it is made
-            stored = read_run(self.out / plan.folder_name)
-            stored.predictions()
-            stored.examples()
-            return stored
-        return None
-
-    def _submit_missing(self, run: _Run) -> None:
-        method = cache(run.plan.prepared_method)
-        for fold in run.plan.folds:
-            output = run.finished.get(fold.index, with_state=self.settings.retime)
-            if output and output.facts.contended and self.settings.retime:
-                output = self._job(run, fold, method()).retime(output)
-                run.finished.put(fold.index, output)
-            if output:
-                run.outputs[fold.index] = output
-            elif run.error is None:
-                self.under_way[self.workers.submit(self._job(run, fold, method()))] = (run, fold)
-                run.unsettled += 1
-                self._collect(leaving=self.workers.capacity() - 1)
-
-    def _job(self, run: _Run, fold: Fold, method: Method) -> Job:
-        return Job(
-            title=f"{run.plan.title}, fold {fold.index + 1}/{len(run.plan.folds)}",
-            method=method,
-            corpus=run.plan.dataset.corpus,
-            fold=fold,
-            seed=run.plan.seed,
-            device=self.device,
-            threads=self.settings.threads,
-            timed=fold.index == 0,
-            beside_others=self.workers.parallel,
-            checkpoint_dir=run.finished.checkpoint_dir(fold.index) if self.workers.share_disk else None,
-            sources=run.plan.sources,
-        )
+    def _submit(self, run: Run, folds: list[Fold]) -> None:
+        if not folds:
+            return
+        corpus, remote = run.plan.dataset.corpus, not self.workers.share_disk
+        if not remote or self.device == "cpu":
+            run.precompute()
+        # A command's only job isn't worth starting a process for.
+        alone = len(self.requests) == len(folds) == 1 and not remote
+        workers = Workers() if alone else self.workers
+        timing: Timing = "beside others" if remote else "later" if workers.parallel else "alone"
+        method = workers.share(run.method)
+        for fold in folds:
+            if run not in self.errors:
+                job = run.job(fold, timing, checkpoints=not remote)
+                self.under_way[workers.submit(Job.run, job, method, workers.share(corpus))] = run, fold
+                self.unsettled[run] += 1
+                self._collect(leaving=workers.capacity() - 1)
 
     def _collect(self, leaving: int) -> None:
         while len(self.under_way) > leaving:
             for future in wait(self.under_way, return_when=FIRST_COMPLETED).done:
                 run, fold = self.under_way.pop(future)
-                try:
-                    output = future.result()
-                    run.finished.put(fold.index, output)
-                    run.outputs[fold.index] = FoldOutput(output.raw, output.facts)
+                with self._charged_to(run):
+                    run.add(fold, future.result())
                     done = f"{run.plan.title}: {len(run.outputs)}/{len(run.plan.folds)} folds"
                     self.advance(0, done)
-                    if output.facts.cost["fit_seconds"] > 2:
+                    if run.outputs[fold.index].facts.seconds > 5:
                         notice(done)
-                except Exception as error:
-                    run.error = run.error or error
                 self._one_settled(run)
 
-    def _one_settled(self, run: _Run) -> None:
-        run.unsettled -= 1
-        if run.unsettled:
+    def _one_settled(self, run: Run) -> None:
+        self.unsettled[run] -= 1
+        if self.unsettled[run]:
             return
+        if "method" in vars(run):
+            self.workers.forget(vars(run).pop("method"))
+        if run not in self.errors and run.needs_timing(self.settings.retime):
+            self.untimed.append(run)
+        else:
+            self._finish(run)
+
+    def _drain(self) -> None:
+        """Let the workers finish, then time the runs that waited for a quiet machine."""
+        self._collect(leaving=0)
+        while self.untimed:
+            run = self.untimed.pop(0)
+            with self._charged_to(run), progress_bar(f"{run.plan.title}: measuring latency", None):
+                run.time()
+            self._finish(run)
+        self.last_timing = time.monotonic()
+
+    def _finish(self, run: Run) -> None:
+        if run not in self.errors:
+            with self._charged_to(run):
+                stored, metric = run.store(), run.plan.task.main_metric
+                notice(f"{run.plan.title}: {metric} {stored.metrics[metric]:.3f}")
+        self._close(run, self.errors.get(run) or stored)
+
+    @contextmanager
+    def _charged_to(self, run: Run) -> Iterator[None]:
         try:
-            outcome = run.error or run.plan.store(self.out, [run.outputs[f.index] for f in run.plan.folds])
+            yield
         except Exception as error:
-            outcome = error
-        if isinstance(outcome, StoredRun):
-            metric = run.plan.task.main_metric
-            notice(f"{run.plan.title}: {metric} {outcome.metrics[metric]:.3f}")
-        self._close(run, outcome)
+            self.errors.setdefault(run, error)
 
-    def _close(self, run: _Run, outcome: Outcome) -> None:
-        run.outputs.clear()
-        run.finished.lock.release()
-        self._settle(run.place, outcome)
+    def _close(self, run: Run, outcome: Outcome) -> None:
+        run.release()
+        self._settle(self.open_runs.pop(run), outcome)
 
-    def _settle(self, place: int, outcome: Outcome) -> None:
+    def _settle(self, position: int, outcome: Outcome) -> None:
         if isinstance(outcome, OSError) and outcome.errno in (errno.ENOSPC, errno.EDQUOT):
             raise outcome  # the remaining runs could store nothing either
-        self.outcomes[place] = outcome
+        self.outcomes[position] = outcome
         self.advance()
         if isinstance(outcome, StoredRun):
             self.on_result(outcome)

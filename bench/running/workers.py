@@ -1,102 +1,197 @@
-"""Where jobs run: in this process, in local ones, or on a Dask cluster."""
+"""Where calls run: in this process, in local ones, or on a Dask cluster."""
 
+import sys
+import tempfile
+import uuid
 import warnings
+from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
 
 import cloudpickle
-from joblib import cpu_count
-from joblib.externals.loky import get_reusable_executor
+import psutil
 
 from twinbench.core.errors import UserError
+from twinbench.core.plug_ins import PlugIn
 from twinbench.core.progress import console, notice
-from twinbench.running.job import FoldOutput, Job
+from twinbench.running.machine import THREAD_VARIABLES, usable_cores
 
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
+T = TypeVar("T")
+
+BYTES_A_JOB = 2 * 2**30
+_MOST_SHARED_VALUES_HELD = 4
+_held: OrderedDict[str, Any] = OrderedDict()  # in a worker: shared values by key, the latest last
 
 
-@dataclass(frozen=True)
 class Workers:
-    submit: Callable[[Job], Future[FoldOutput]]
-    # How many jobs to have under way: more than run at once, so that no worker waits for this process.
-    capacity: Callable[[], int]
-    parallel: bool = True
-    share_disk: bool = True
+    """Runs each call here and now. Its subclasses run them elsewhere, on copies of the arguments."""
+
+    parallel = False
+    share_disk = True
+
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        """Start a call. What share() returned arrives as the value that was shared."""
+        future: Future[T] = Future()
+        try:
+            future.set_result(function(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    def share(self, value: Any) -> Any:
+        """A stand-in for a large argument of many calls, which reaches each worker once, read-only."""
+        return value
+
+    def forget(self, value: Any) -> None:
+        """Let go of a shared value that no further call needs."""
+
+    def capacity(self) -> int:
+        """How many calls to have under way: more than run at once, so that no worker has to wait."""
+        return 1
+
+    def close(self) -> None:
+        """Stop whatever is still running."""
+
+
+def default_jobs(threads: int = 1) -> int:
+    """As many as the cores and the free memory allow."""
+    return max(1, min(usable_cores() // threads, int(psutil.virtual_memory().available) // BYTES_A_JOB))
 
 
 @contextmanager
 def open_workers(jobs: int, threads: int, scheduler: str | None) -> Iterator[Workers]:
-    most = max(1, cpu_count() // threads)
-    if scheduler:
-        with _cluster(scheduler) as workers:
-            yield workers
-        return
-    if jobs > most:
-        notice(f"Running {most} job(s) at once, not {jobs}: there are {cpu_count()} cores.")
-    if min(jobs, most) == 1:
-        yield Workers(_run_here, lambda: 1, parallel=False)
-        return
-    with _processes(min(jobs, most), threads) as workers:
-        yield workers
+    """Those of a Dask scheduler, or else `jobs` processes, which start with the first call."""
+    most = max(1, usable_cores() // threads)
+    if jobs > most and not scheduler:
+        notice(f"Running {most} job(s) at once, not {jobs}: there are {usable_cores()} cores.")
+    jobs = min(jobs, most)
+    with closing(
+        _Cluster(scheduler) if scheduler else _Local(jobs, threads) if jobs > 1 else Workers()
+    ) as each:
+        yield each
 
 
-def _run_here(job: Job) -> Future[FoldOutput]:
-    future: Future[FoldOutput] = Future()
-    try:
-        future.set_result(job.run())
-    except Exception as error:
-        future.set_exception(error)
-    return future
+@dataclass(frozen=True)
+class _Shared:
+    key: str
 
 
-def _run_sent(job: bytes) -> FoldOutput:
+class _Elsewhere(Workers):
+    parallel = True
+
+    def __init__(self) -> None:
+        # By id: the value itself, which keeps the id its own; its stand-in; and where a worker gets it.
+        self._shared: dict[int, tuple[Any, _Shared, Any]] = {}
+
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        sources = {each.key: source for _, each, source in self._shared.values()}
+        needed = {each.key: sources[each.key] for each in arguments if isinstance(each, _Shared)}
+        plug_ins = [each for each in sys.meta_path if isinstance(each, PlugIn) and each.is_loaded]
+        return self._send(cloudpickle.dumps(plug_ins), cloudpickle.dumps((function, arguments)), needed)
+
+    def share(self, value: Any) -> Any:
+        if id(value) not in self._shared:
+            key = uuid.uuid4().hex
+            self._shared[id(value)] = value, _Shared(key), self._publish(key, cloudpickle.dumps(value))
+        return self._shared[id(value)][1]
+
+    def forget(self, value: Any) -> None:
+        if (entry := self._shared.pop(id(value), None)) and isinstance(entry[2], Path):
+            entry[2].unlink()
+
+    def _send(self, *message: Any) -> Future[Any]:
+        raise NotImplementedError
+
+    def _publish(self, key: str, pickled: bytes) -> Any:
+        raise NotImplementedError
+
+
+def _receive(plug_ins: bytes, call: bytes, sources: dict[str, Path | bytes]) -> Any:
     console.quiet = True  # the parent draws the progress
-    output: FoldOutput = cloudpickle.loads(job).run()
-    return output
+    for plug_in in reversed(cloudpickle.loads(plug_ins)):
+        plug_in.register()
+    for key, source in sources.items():
+        if key not in _held:
+            _held[key] = cloudpickle.loads(source.read_bytes() if isinstance(source, Path) else source)
+        _held.move_to_end(key)
+    function, arguments = cloudpickle.loads(call)
+    values = [_held[each.key] if isinstance(each, _Shared) else each for each in arguments]
+    while len(_held) > _MOST_SHARED_VALUES_HELD:
+        _held.popitem(last=False)
+    return function(*values)
 
 
-@contextmanager
-def _processes(jobs: int, threads: int) -> Iterator[Workers]:
-    environment = dict.fromkeys(_THREAD_VARIABLES, str(threads))
-    # loky retires a worker whose memory has grown, between two jobs. Nothing is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+class _Local(_Elsewhere):
+    def __init__(self, jobs: int, threads: int) -> None:
+        super().__init__()
+        self._jobs, self._environment = jobs, dict.fromkeys(THREAD_VARIABLES, str(threads))
+        self._pool: Any = None
 
-    def submit(job: Job) -> Future[FoldOutput]:
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="twinbench-")
+
+    def capacity(self) -> int:
+        return 2 * self._jobs
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+        self._scratch.cleanup()
+
+    def _send(self, *message: Any) -> Future[Any]:
+        from joblib.externals.loky import get_reusable_executor
+
+        # loky retires a worker whose memory has grown, between two calls. Nothing is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         # Asked for anew each time: it replaces a pool in which a process was killed.
-        pool = get_reusable_executor(jobs, env=environment, timeout=60)
-        future: Future[FoldOutput] = pool.submit(_run_sent, cloudpickle.dumps(job))
+        self._pool = get_reusable_executor(self._jobs, env=self._environment, timeout=60)
+        future: Future[Any] = self._pool.submit(_receive, *message)
         return future
 
-    try:
-        yield Workers(submit, lambda: 2 * jobs)
-    finally:
-        get_reusable_executor(jobs, env=environment, timeout=60).shutdown(kill_workers=True)
+    def _publish(self, key: str, pickled: bytes) -> Path:
+        file = Path(self._scratch.name, key)
+        file.write_bytes(pickled)
+        return file
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[Workers]:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise UserError(
-            "--scheduler needs Dask. In the twinbench checkout, run: pip install '.[dask]'"
-        ) from error
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`."
-        ) from error
-    # A job carries its corpus and vectors inside it, so that another worker can take over from one that dies.
-    warnings.filterwarnings("ignore", "Sending large graph")
-    with client:
-        if not client.nthreads():
+class _Cluster(_Elsewhere):
+    share_disk = False
+
+    def __init__(self, address: str) -> None:
+        super().__init__()
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise UserError(
+                "--scheduler needs Dask. In the twinbench checkout, run: pip install '.[dask]'"
+            ) from error
+        try:
+            self._client = Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"No Dask scheduler answers at {address}. Start one with `dask scheduler`."
+            ) from error
+        if not self._client.nthreads():
             notice(f"Waiting for a worker to join {address}.")
-        executor = client.get_executor(pure=False)
-        yield Workers(
-            lambda job: executor.submit(_run_sent, cloudpickle.dumps(job)),
-            lambda: sum(client.nthreads().values()) + 2,
-            share_disk=False,
-        )
+        self._executor = self._client.get_executor(pure=False)
+
+    def capacity(self) -> int:
+        return int(sum(self._client.nthreads().values())) + 2
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _send(self, *message: Any) -> Future[Any]:
+        future: Future[Any] = self._executor.submit(_receive, *message)
+        return future
+
+    def _publish(self, key: str, pickled: bytes) -> Any:
+        # A task, not scattered data: the scheduler keeps it, and so can replace a dead worker's copy.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return self._client.submit(bytes, pickled, key=f"shared-{key}")

@@ -9,13 +9,12 @@ from typing import Any
 from twinbench.core.contracts import Context
 from twinbench.core.files import cache_dir
 from twinbench.core.hashing import digest
-from twinbench.core.progress import progress_bar
 from twinbench.core.registry import DatasetReference, MethodReference, find_method
 from twinbench.running import machine
 from twinbench.running.corpora import load_dataset
-from twinbench.running.job import epoch_recorder
+from twinbench.running.fitting import fit_fold
+from twinbench.running.grid import combine, with_options, with_seeds
 from twinbench.running.plan import Plan
-from twinbench.running.requests import combine, with_options, with_seeds
 from twinbench.serving.models import model_class
 from twinbench.serving.stored_model import Model, ModelRecord, require_room_for_model
 
@@ -38,13 +37,11 @@ def train(
     plan = Plan(find_method(method), load_dataset(dataset), request, machine.resolve_device(device), threads)
     task, corpus = plan.task, plan.dataset.corpus
     fold = task.final_fold(corpus, plan.method.cls)
-    fitted = plan.prepared_method()
     key = digest(plan.record.model_dump(), corpus.fingerprint, seed, plan.device, threads)
     checkpoints = cache_dir() / "checkpoints" / key[:24]
-    with machine.repeatable(seed, threads), progress_bar(f"training {plan.record.label}", None) as advance:
-        fitted.context = Context(seed, plan.device, True, checkpoints, epoch_recorder([], advance))
-        task.fit(fitted, corpus, fold)
-        raw = task.predict(fitted, corpus, fold)
+    context, title = Context(seed, plan.device, True, checkpoints), f"training {plan.record.label}"
+    fit = fit_fold(plan.prepared_method(), corpus, fold, context, threads, title)
+    fitted, raw = fit.method, fit.raw
     fitted.context = Context(seed, plan.device, use_cache=False)
     record = ModelRecord(
         twinbench=metadata.version("twinbench"),

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from twinbench.core import registry
 from twinbench.core.errors import UserError, unknown
-from twinbench.running.plan import Request
-from twinbench.running.requests import with_options, with_seeds, without_repeats
+from twinbench.running.grid import with_label, with_options, with_seeds, without_repeats
+from twinbench.running.request import Request
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 
@@ -23,6 +23,8 @@ class _Block(BaseModel):
     split: str | None = None
     seeds: Annotated[list[int], Field(min_length=1)] = [0]
     set: dict[str, Any] = {}
+    sweep: dict[str, list[Any]] = {}
+    label: str | None = None
 
 
 class _Suite(BaseModel):
@@ -32,6 +34,7 @@ class _Suite(BaseModel):
 
 
 def load_suite(name: str) -> list[Request]:
+    """The runs of a built-in suite or of a TOML file, each once."""
     path = BUILT_IN.get(name, Path(name).expanduser())
     if not path.is_file():
         raise unknown("suite (a name, or a TOML file):", name, BUILT_IN)
@@ -51,10 +54,22 @@ def load_suite(name: str) -> list[Request]:
         methods = [str(path.parent / method) if ".py:" in method else method for method in block.methods]
         datasets = [_dataset(dataset, path.parent) for dataset in block.datasets]
         combined = [Request(method, dataset, block.split) for dataset in datasets for method in methods]
-        requests += with_seeds(with_options(combined, block.set), block.seeds)
+        requests += with_seeds(_with_block_options(with_label(combined, block.label), block), block.seeds)
     if not requests:
         raise UserError(f"{path} declares no runs. Add a [[runs]] block with methods and datasets.")
     return without_repeats(requests)
+
+
+def _with_block_options(requests: list[Request], block: _Block) -> list[Request]:
+    """A list under `set` is a sweep too, unless it is the one value of an option that takes a list."""
+    try:
+        return with_options(requests, block.set, block.sweep)
+    except UserError:
+        lists = {key: value for key, value in block.set.items() if isinstance(value, list)}
+        if not lists:
+            raise
+    single = {key: value for key, value in block.set.items() if key not in lists}
+    return with_options(requests, single, block.sweep | lists)
 
 
 def _dataset(name: str, suite_folder: Path) -> str | Path:

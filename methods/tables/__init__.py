@@ -5,6 +5,7 @@ from twinbench.core.entry import entries_of
 ENTRIES = entries_of(
     __name__,
     {
+        "sketch": ("sketch:Sketch", "Words, word vectors and shapes of cells: no labels, no transformer"),
         "hybrid": ("hybrid:Hybrid", "A small learned model over several similarities"),
         "tabsim": ("tabsim:TabSim", "Siamese network with self-attention over cells and columns"),
         "tabsim-l": ("tabsim:TabSimL", "TabSim with Bi-LSTMs over cells and columns"),
@@ -16,6 +17,7 @@ ENTRIES = entries_of(
         "rf": ("classifiers:Forest", "Random forest on differences of tf-idf and word vectors"),
         "tfidf": ("tfidf:CharacterTfidf", "Cosine of tf-idf over character n-grams"),
         "minilm": ("minilm:MiniLMTables", "Cosine of untrained sentence embeddings"),
+        "encoder": ("encoder:EncoderTables", "Cosine of any sentence encoder's embeddings"),
         "constant": ("controls:Constant", "Control: the same score for every pair"),
         "memory": ("controls:Memory", "Control: remembers each table's training labels, reads nothing"),
     },

@@ -4,7 +4,7 @@ import pytest
 
 from support.toy import Letters, Overlap
 from twinbench.core import registry
-from twinbench.running.requests import option_names
+from twinbench.running.grid import option_names
 from twinbench.testing import ContractViolation, check_method
 
 QUICK = {"vectors": "random", "epochs": 1}

@@ -9,7 +9,8 @@ from twinbench.core.registry import find_method
 from twinbench.running.corpora import load_dataset
 from twinbench.running.cost import watch_memory
 from twinbench.running.machine import repeatable
-from twinbench.running.plan import Plan, Request
+from twinbench.running.plan import Plan
+from twinbench.running.request import Request
 
 
 def cost(method, options, corpus):

@@ -4,7 +4,7 @@ import pytest
 
 from support.toy import run_untracked
 from twinbench.running.corpora import load_dataset
-from twinbench.running.runner import Settings
+from twinbench.running.settings import Settings
 
 
 def test_two_jobs_beside_one(mirror, minilm, tmp_path, speedup):

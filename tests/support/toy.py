@@ -12,8 +12,9 @@ import numpy as np
 
 from twinbench.core.contracts import Config, Dataset, DatasetCard
 from twinbench.core.table import Table
-from twinbench.running.plan import Request
-from twinbench.running.runner import Settings, run_requests
+from twinbench.running.request import Request
+from twinbench.running.runner import run_requests
+from twinbench.running.settings import Settings
 from twinbench.tasks.tables.contract import TableEmbedder, TableMethod
 from twinbench.tasks.tables.types import Pair, TableCorpus
 
@@ -94,7 +95,7 @@ class Letters(TableEmbedder):
 def run_untracked(out, method, dataset, settings=None, **request):
     """One run, without the seconds that MLflow takes."""
     [outcome] = run_requests(
-        [Request(method, dataset, **request)], out, settings or Settings(), lambda run: None
+        [Request(method, dataset, **request)], out, settings or Settings(jobs=1), lambda run: None
     )
     if isinstance(outcome, Exception):
         raise outcome

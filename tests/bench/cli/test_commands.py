@@ -6,7 +6,7 @@ import pytest
 
 from support.toy import random_corpus, write_folder
 from twinbench.core import registry
-from twinbench.running.plan import Request
+from twinbench.running.request import Request
 from twinbench.suites import BUILT_IN, load_suite
 
 RUN = ("run", "--method", "jaccard", "--dataset", "demo")

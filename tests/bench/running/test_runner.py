@@ -9,8 +9,9 @@ from support.toy import InMemory, Overlap, random_corpus, run_untracked, start, 
 from twinbench.core.errors import UserError
 from twinbench.results.store import read_runs
 from twinbench.running import job
-from twinbench.running.plan import Request
-from twinbench.running.runner import Settings, run_requests
+from twinbench.running.request import Request
+from twinbench.running.runner import run_requests
+from twinbench.running.settings import Settings
 from twinbench.tasks.tables.contract import TableMethod
 
 DATASET = InMemory(random_corpus())

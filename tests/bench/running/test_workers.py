@@ -14,7 +14,7 @@ from support import toy
 from support.toy import InMemory, random_corpus, run_untracked, wait_until
 from twinbench.core.errors import UserError
 from twinbench.running import runner
-from twinbench.running.runner import Settings
+from twinbench.running.settings import Settings
 
 DATASET = InMemory(random_corpus())
 FROM_FILE = f"{toy.__file__}:Overlap"

@@ -1,0 +1,133 @@
+"""From lists of methods, datasets, options and seeds to single requests."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from math import prod
+
+from twinbench.core import registry
+from twinbench.core.contracts import Config
+from twinbench.core.errors import UserError
+from twinbench.core.options import build_config, config_class, require_known
+from twinbench.core.registry import DatasetReference, FoundMethod, MethodReference
+from twinbench.running.plan import require_served
+from twinbench.running.request import Request
+from twinbench.tasks import get_task, task_names
+
+MAX_SEED = 2**32 - 1
+MOST_GRID_POINTS = 1000
+
+
+def combine(
+    methods: Sequence[MethodReference], datasets: Sequence[DatasetReference], split: str | None
+) -> list[Request]:
+    """Each method on each dataset that it can serve. A mistake in a name is found here, before any work."""
+    found = [registry.find_method(method) for method in methods]
+    tasks = [get_task(_task_of(dataset)) for dataset in datasets]
+    for method in found:
+        if not any(task.serves(method.cls) for task in tasks):
+            require_served(method, str(datasets[0]), tasks[0])
+    for dataset, task in zip(datasets, tasks, strict=True):
+        if not any(task.serves(method.cls) for method in found):
+            require_served(found[0], str(dataset), task)
+    return [
+        Request(reference, dataset, split)
+        for dataset, task in zip(datasets, tasks, strict=True)
+        for reference, method in zip(methods, found, strict=True)
+        if task.serves(method.cls)
+    ]
+
+
+def with_options(
+    requests: Sequence[Request],
+    options: Mapping[str, object],
+    sweep: Mapping[str, Sequence[object]] | None = None,
+) -> list[Request]:
+    """Give each option, and each combination of the swept ones, to the methods that have them.
+
+    An option that no method has is a mistake.
+    """
+    sweep = sweep or {}
+    if not options and not sweep:
+        return list(requests)
+    if both := sorted(options.keys() & sweep.keys()):
+        raise UserError(f"'{both[0]}' is both set and swept. Give it once.")
+    if not 0 < prod(map(len, sweep.values())) <= MOST_GRID_POINTS:
+        raise UserError(
+            f"A sweep needs a value for each option, and at most {MOST_GRID_POINTS} points in all."
+        )
+    updated, known, names = [], set(), set()
+    for request in requests:
+        method = None
+        with suppress(UserError):  # fails in its turn, without stopping the others
+            method = registry.find_method(request.method)
+        if method is None:
+            updated.append(request)
+        else:
+            updated += _grid(request, method, options, sweep)
+            known |= option_names(method)
+            names.add(method.name)
+    if names:
+        require_known([*options, *sweep], known, ", ".join(sorted(names)))
+    return updated
+
+
+def with_seeds(requests: Sequence[Request], seeds: Sequence[int]) -> list[Request]:
+    """Each request with each seed."""
+    if not all(0 <= seed <= MAX_SEED for seed in seeds):
+        raise UserError(f"A seed is a whole number from 0 to {MAX_SEED}.")
+    return without_repeats([replace(request, seed=seed) for request in requests for seed in seeds])
+
+
+def with_label(requests: Sequence[Request], label: str | None) -> list[Request]:
+    """Name the rows of one method."""
+    if label is None:
+        return list(requests)
+    if not label.strip() or not label.isprintable():
+        raise UserError("--label takes a name on one line.")
+    if any(request.method != requests[0].method for request in requests):
+        raise UserError("--label names one method's row. Run each method with a command of its own.")
+    return [replace(request, label=label.strip()) for request in requests]
+
+
+def without_repeats(requests: Sequence[Request]) -> list[Request]:
+    """The first of each that are equal."""
+    return [request for position, request in enumerate(requests) if request not in requests[:position]]
+
+
+def option_classes(method: FoundMethod) -> list[type[Config]]:
+    """The method's own options, and those of each task that it serves."""
+    tasks = [task for task in map(get_task, task_names()) if task.serves(method.cls)]
+    return [config_class(method.cls), *(task.options for task in tasks)]
+
+
+def option_names(method: FoundMethod) -> set[str]:
+    """All that `--set` takes for it."""
+    return {name for config in option_classes(method) for name in config.model_fields}
+
+
+def _grid(
+    request: Request,
+    method: FoundMethod,
+    options: Mapping[str, object],
+    sweep: Mapping[str, Sequence[object]],
+) -> Iterator[Request]:
+    names = option_names(method)
+    fixed = {key: value for key, value in options.items() if key in names}
+    swept = sorted(names & sweep.keys())
+    marked = tuple(sorted({*request.swept, *swept} - fixed.keys()))
+    for point in product(*(sweep[key] for key in swept)):
+        own = {**request.options, **fixed, **dict(zip(swept, point, strict=True))}
+        for config in option_classes(method):
+            build_config(config, own)
+        yield replace(request, options=own, swept=marked)
+
+
+def _task_of(dataset: DatasetReference) -> str:
+    """Without loading it, where the registry or the adapter knows."""
+    entry = registry.datasets().entries.get(dataset) if isinstance(dataset, str) else None
+    if entry and entry.task != registry.PLUG_IN:
+        return entry.task
+    adapter = registry.find_dataset(dataset).adapter
+    return getattr(adapter, "task", None) or adapter.load().task

@@ -1,0 +1,26 @@
+"""What a user asks for: one method on one dataset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from twinbench.core.options import option_text
+from twinbench.core.registry import DatasetReference, MethodReference
+
+
+@dataclass(frozen=True)
+class Request:
+    """One run, by name. Nothing in it has been looked up or checked."""
+
+    method: MethodReference
+    dataset: DatasetReference
+    split: str | None = None
+    options: Mapping[str, object] = field(default_factory=dict)
+    seed: int = 0
+    label: str | None = None
+    swept: tuple[str, ...] = ()  # those of `options` that are a point of a grid
+
+    def __str__(self) -> str:
+        settings = "".join(f" {key}={option_text(value)}" for key, value in self.options.items())
+        split = f" ({self.split})" if self.split else ""
+        method = getattr(self.method, "__name__", self.method)
+        return f"{method}{settings} on {self.dataset}{split}, seed {self.seed}"

@@ -1,0 +1,99 @@
+"""The keys under which work is reused, and finished folds, kept so that a killed run resumes."""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from twinbench.core.files import atomic_file, atomic_folder, cache_dir
+from twinbench.core.hashing import digest
+from twinbench.core.task import Fold
+from twinbench.running.identity import code_digest
+from twinbench.running.job import FoldFacts, FoldOutput
+from twinbench.running.machine import library_versions
+from twinbench.running.plan import Plan
+
+
+def fit_key(plan: Plan) -> str:
+    """Equal where the same fits would be made, so that one set of them serves several runs."""
+    fitted = plan.fitted_class
+    return digest(
+        (fitted.__qualname__, code_digest(fitted), plan.sources, plan.inputs, _full_path(plan)),
+        plan.config.model_dump(mode="json"),
+        plan.dataset.corpus.fingerprint,
+        [_items(fold) for fold in plan.folds],
+        (plan.seed, plan.device, plan.threads, library_versions()),
+    )
+
+
+def origin(plan: Plan, out: Path) -> str | None:
+    """Tells apart files of one name. It is relative, so that a project can move with its results."""
+    file = _full_path(plan)
+    with suppress(ValueError):  # on another drive
+        return file and Path(os.path.relpath(file, out.resolve())).as_posix()
+    return file
+
+
+def folder_name(plan: Plan, key: str) -> str:
+    """Of the stored run: equal where the same result would be written. `key` is its fit_key()."""
+    names = (plan.dataset.name, plan.split, plan.method.name)
+    readable = "-".join(re.sub(r"[^A-Za-z0-9-]+", "_", name)[:40] for name in names)
+    groups = plan.task.groups(plan.dataset.corpus)
+    return f"{readable}-seed{plan.seed}-{digest(key, groups, plan.record.model_dump(), names)[:10]}"
+
+
+def _full_path(plan: Plan) -> str | None:
+    return plan.method.file and str(plan.method.file.resolve())
+
+
+def _items(fold: Fold) -> list[object]:
+    return [fold.train.tolist(), fold.validation.tolist(), fold.test.tolist(), *map(_items, fold.inner)]
+
+
+class FinishedFolds:
+    """The folds of one fit_key() that are done. Hold `lock` to use them."""
+
+    def __init__(self, out: Path, key: str) -> None:
+        self.folder = out / ".folds" / key[:24]
+        self.lock = FileLock(self.folder.with_suffix(".lock"))
+        # A pickle runs code, so it lies in the user's own cache, never in a folder that may be passed around.
+        self._fitted = cache_dir() / "fitted" / f"{digest(str(self.folder.resolve()))[:24]}.pickle"
+
+    def checkpoint_dir(self, fold: int) -> Path:
+        """For a fit that is under way."""
+        return (self.folder / f"checkpoint-{fold}").absolute()
+
+    def get(self, fold: int) -> FoldOutput | None:
+        """None if it is absent or damaged: either way it is computed."""
+        import pandas as pd
+
+        folder = self.folder / str(fold)
+        try:
+            facts = FoldFacts.model_validate_json((folder / "facts.json").read_bytes())
+            return FoldOutput(pd.read_parquet(folder / "raw.parquet"), facts)
+        except (OSError, ValueError):
+            return None
+
+    def fitted(self) -> bytes | None:
+        """The timed fold's method, if it was kept."""
+        return self._fitted.read_bytes() if self._fitted.exists() else None
+
+    def put(self, fold: int, output: FoldOutput) -> None:
+        """Keep it, and drop its checkpoints."""
+        if output.fitted:
+            with atomic_file(self._fitted) as draft:
+                draft.write_bytes(output.fitted)
+        elif fold == 0:
+            self._fitted.unlink(missing_ok=True)
+        with atomic_folder(self.folder / str(fold)) as draft:
+            output.raw.to_parquet(draft / "raw.parquet", index=False)
+            (draft / "facts.json").write_text(output.facts.model_dump_json(), encoding="utf-8")
+        shutil.rmtree(self.checkpoint_dir(fold), ignore_errors=True)
+
+    def forget(self) -> None:
+        """Drop them all."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self._fitted.unlink(missing_ok=True)

@@ -1,0 +1,107 @@
+"""One run under way: what is reused of it, which jobs remain, and its result."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from twinbench.core.contracts import Context, Method
+from twinbench.core.errors import UserError
+from twinbench.core.task import Fold
+from twinbench.results.store import StoredRun, read_run
+from twinbench.running import machine, reuse
+from twinbench.running.identity import data_digests, is_reusable, watch_files
+from twinbench.running.job import FoldOutput, Job, Timing
+from twinbench.running.judging import judge_and_store
+from twinbench.running.plan import Plan
+
+TIMED_FOLD = 0
+
+
+class Run:
+    """A plan and its work in one folder of results. Hold `finished.lock` while using it."""
+
+    def __init__(self, plan: Plan, out: Path) -> None:
+        self.plan, self.out = plan, out
+        self.fit_key = reuse.fit_key(plan)
+        self.path = out / reuse.folder_name(plan, self.fit_key)
+        self.finished = reuse.FinishedFolds(out, self.fit_key)
+        self.reusable = is_reusable(plan.method.cls, plan.config)
+        self.outputs: dict[int, FoldOutput] = {}
+        self._opened: set[str] = set()
+
+    def stored(self) -> StoredRun | None:
+        """Its earlier result, unless that is absent or damaged."""
+        with suppress(UserError):
+            stored = read_run(self.path)
+            stored.check_files()
+            return stored
+        return None
+
+    def resume(self) -> list[Fold]:
+        """Take up the folds that are finished, and return the others."""
+        found = {fold.index: self.finished.get(fold.index) for fold in self.plan.folds}
+        self.outputs = {index: output for index, output in found.items() if output}
+        return [fold for fold in self.plan.folds if fold.index not in self.outputs]
+
+    @cached_property
+    def method(self) -> Method:
+        """Prepared once for all its jobs, and never fitted itself."""
+        with watch_files(self._opened):
+            return self.plan.prepared_method()
+
+    def precompute(self) -> None:
+        """Do here, once, what every fold would repeat."""
+        plan = self.plan
+        self.method.context = Context(plan.seed, plan.device)
+        with machine.repeatable(plan.seed, plan.threads, plan.device), watch_files(self._opened):
+            plan.task.precompute(self.method, plan.dataset.corpus, plan.folds)
+
+    def job(self, fold: Fold, timing: Timing, checkpoints: bool = True) -> Job:
+        """`timing` applies to the one fold that is timed."""
+        plan = self.plan
+        return Job(
+            title=f"{plan.title}, fold {fold.index + 1}/{len(plan.folds)}",
+            fold=fold,
+            seed=plan.seed,
+            device=plan.device,
+            threads=plan.threads,
+            timing=timing if fold.index == TIMED_FOLD else "never",
+            checkpoint_dir=self.finished.checkpoint_dir(fold.index) if checkpoints else None,
+            sources=plan.sources,
+        )
+
+    def add(self, fold: Fold, output: FoldOutput) -> None:
+        """Keep a finished fold, on disk too."""
+        self.finished.put(fold.index, output)
+        self.outputs[fold.index] = replace(output, fitted=None)
+
+    def needs_timing(self, retime: bool) -> bool:
+        """Whether its latency is unmeasured or, with `retime`, disturbed."""
+        facts = self.outputs[TIMED_FOLD].facts
+        return facts.latency_owed or (retime and facts.contended)
+
+    def time(self) -> None:
+        """Measure its latency in this process: on the kept fit, or else on a new one. No score changes."""
+        fold, corpus = self.plan.folds[TIMED_FOLD], self.plan.dataset.corpus
+        earlier, job = self.outputs[TIMED_FOLD], self.job(fold, "alone")
+        if fitted := self.finished.fitted():
+            self.add(fold, job.retime(replace(earlier, fitted=fitted), corpus))
+        else:
+            self.add(fold, replace(job.run(self.method, corpus), raw=earlier.raw))
+
+    def store(self) -> StoredRun:
+        """Judge the folds, which must all be finished, and write the result."""
+        plan, outputs = self.plan, [self.outputs[fold.index] for fold in self.plan.folds]
+        inputs = plan.inputs
+        if plan.method.file and not self.reusable:
+            opened = self._opened.union(*(output.facts.files_read for output in outputs))
+            inputs = data_digests(opened, plan.method.file.resolve().parent) | inputs
+        method = plan.record.model_copy(update={"origin": reuse.origin(plan, self.out), "inputs": inputs})
+        return judge_and_store(plan, outputs, self.path, method=method)
+
+    def release(self) -> None:
+        """Free its memory and its lock."""
+        self.outputs.clear()
+        vars(self).pop("method", None)
+        self.finished.lock.release(force=True)
