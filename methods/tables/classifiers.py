@@ -42,6 +42,9 @@ class _SharedReadings(dict[str, _Reading]):
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    def __reduce__(self) -> tuple[type[Self], tuple[()]]:
+        return type(self), ()  # cheaper to read again than to send between processes
+
 
 class DifferenceClassifier(WordVectorMethod):
     """A scikit-learn classifier on the differences between two tables. Only its parameters are kept."""
@@ -59,6 +62,11 @@ class DifferenceClassifier(WordVectorMethod):
     @abstractmethod
     def new_classifier(self) -> Any:
         """An unfitted scikit-learn estimator."""
+
+    def prepare(self) -> None:
+        """Load the word vectors and scikit-learn, so that neither is timed with the fit."""
+        super().prepare()
+        self.new_classifier()
 
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
         """Fit the idf of captions and of cells, and then the classifier."""
