@@ -3,8 +3,9 @@
 import json
 import re
 import tempfile
+import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -15,103 +16,121 @@ from mlflow.entities import Dataset, DatasetInput, Metric, Param
 from twinbench.core.files import atomic_file
 from twinbench.core.hashing import digest
 from twinbench.core.options import option_text
-from twinbench.results.boards import Board
-from twinbench.results.record import Result
+from twinbench.results.boards import Board, board_key
 from twinbench.results.store import PREDICTIONS_FILE, RESULT_FILE, StoredRun
+from twinbench.results.tracking import contents
+from twinbench.results.tracking.database import VERSION_TAG
 from twinbench.results.tracking.location import Location
 
-_SLOT, _VERSION = "twinbench.slot", "twinbench.version"
+_SLOT_TAG, _KIND_TAG, _DESCRIPTION_TAG = "twinbench.slot", "twinbench.kind", "mlflow.note.content"
+_LONGEST_TAG = 5000
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """An MLflow run to be. A slot holds one: a newer run sends the older, or a cut-off one, to the bin."""
+
+    dataset: str
+    name: str
+    slot: str
+    version: str
+    tags: Mapping[str, str]
+    ended: float  # seconds since the epoch
+    seconds: float
+    # Given the client, the new run's `RunInfo`, and a folder for its artifacts.
+    fill: Callable[[Any, Any, Path], None]
 
 
 @dataclass(frozen=True)
 class Tracker:
+    """Logs to one store, and raises whatever MLflow does."""
+
     location: Location
-    # These fill a folder with artifacts. They are handed in, so that the core needn't know the reports.
+    # These fill a folder with artifacts. They are handed in, so that the results needn't know the reports.
     draw_run: Callable[[StoredRun, Path], None]
     draw_board: Callable[[Board, Path], None]
 
     def log_run(self, run: StoredRun) -> bool:
-        """Whether the store lacked it."""
-        result = run.result
+        """Log a run, with the times at which it was computed. Returns whether the store lacked it."""
+        result, ended = run.result, run.result.created.timestamp()
 
-        def fill(client: Any, run_id: str, artifacts: Path) -> None:
-            now = int(result.created.timestamp() * 1000)
-            metrics = [Metric(_safe(name), value, now, step) for name, value, step in _metrics(result)]
-            params = [
-                Param(_safe(name), option_text(value)[:6000]) for name, value in _params(result).items()
+        def fill(client: Any, info: Any, artifacts: Path) -> None:
+            now = _milliseconds(ended)
+            metrics = [
+                Metric(_safe(name), value, now, step) for name, value, step in contents.metrics(result)
             ]
-            client.log_batch(run_id, metrics=metrics, params=params)
+            client.log_batch(info.run_id, metrics=metrics, params=_params(contents.parameters(result)))
             source = json.dumps({"source": result.dataset.card.source})
             dataset = Dataset(result.dataset.name, result.dataset.fingerprint, "twinbench", source)
-            client.log_inputs(run_id, [DatasetInput(dataset)])
+            client.log_inputs(info.run_id, [DatasetInput(dataset)])
             for name in (RESULT_FILE, PREDICTIONS_FILE):
-                client.log_artifact(run_id, str(run.path / name))
+                client.log_artifact(info.run_id, str(run.path / name))
             self.draw_run(run, artifacts)
 
         tags = {
-            "twinbench.kind": "method",
+            _KIND_TAG: "method",
             "twinbench.command": result.command(),
             "twinbench.latency_contended": option_text(result.latency_contended),
-            "mlflow.note.content": result.method.description,
+            _DESCRIPTION_TAG: result.method.description,
         }
         name = f"{result.method.label}, {result.split}, seed {result.seed}"
-        return self._log(result.dataset.name, name, run.path.name, result.id, tags, fill)
-
-    def log_comparison(self, board: Board) -> bool:
-        def fill(client: Any, run_id: str, artifacts: Path) -> None:
-            client.log_batch(
-                run_id, params=[Param("split", board.split), Param("fingerprint", board.dataset.fingerprint)]
-            )
-            self.draw_board(board, artifacts)
-
-        slot = f"{board.dataset.fingerprint} {board.split} {board.folds_digest}"
-        version = digest(sorted(run.result.id for row in board.rows for run in row.runs))
+        seconds = result.seconds or 0
         return self._log(
-            board.dataset.name,
-            f"comparison, {board.split}",
-            slot,
-            version,
-            {"twinbench.kind": "comparison"},
-            fill,
+            _Entry(result.dataset.name, name, run.path.name, result.id, tags, ended, seconds, fill)
         )
 
-    def _log(
-        self,
-        experiment: str,
-        name: str,
-        slot: str,
-        version: str,
-        tags: Mapping[str, str],
-        fill: Callable[[Any, str, Path], None],
-    ) -> bool:
-        """A slot holds one run: a newer one sends the older, or a cut-off one, to MLflow's bin."""
+    def log_comparison(self, board: Board) -> bool:
+        """Log a board's figures and leaderboard as a run. Returns whether the store lacked it."""
+
+        def fill(client: Any, info: Any, artifacts: Path) -> None:
+            values = {
+                "split": board.split,
+                "fingerprint": board.dataset.fingerprint,
+                "protocol": board.protocol,
+            }
+            client.log_batch(info.run_id, params=_params(values))
+            self.draw_board(board, artifacts)
+            page = f"#/experiments/{info.experiment_id}/runs/{info.run_id}"
+            description = contents.board_description(board, (file.name for file in artifacts.iterdir()), page)
+            client.set_tag(info.run_id, _DESCRIPTION_TAG, description[:_LONGEST_TAG])
+
+        name = f"comparison, {board.split}" + (f", protocol {board.protocol}" if board.outdated else "")
+        _, fingerprint, split, folds, protocol = board_key(board.rows[0].runs[0])
+        slot = f"{fingerprint} {split} {folds}" + (f" {protocol}" if protocol > 1 else "")
+        version, tags = contents.board_version(board.rows), {_KIND_TAG: "comparison"}
+        return self._log(_Entry(board.dataset.name, name, slot, version, tags, time.time(), 0, fill))
+
+    def _log(self, entry: _Entry) -> bool:
         with self.location.client() as client:
-            experiment_id, slot = self._experiment(client, experiment), digest(self._folder_id(), slot)
-            if client.search_runs(
-                [experiment_id], f"tags.`{_VERSION}` = '{version}' AND status = 'FINISHED'", max_results=1
-            ):
+            experiment, slot = self._experiment(client, entry.dataset), digest(self._folder_id(), entry.slot)
+            finished = f"tags.`{VERSION_TAG}` = '{entry.version}' AND status = 'FINISHED'"
+            if client.search_runs([experiment], finished, max_results=1):
                 return False
-            earlier = client.search_runs([experiment_id], f"tags.`{_SLOT}` = '{slot}'")
-            tags = {key: value[:5000] for key, value in tags.items()} | {_SLOT: slot, _VERSION: version}
-            run_id = client.create_run(experiment_id, tags=tags, run_name=name[:250]).info.run_id
+            earlier = client.search_runs([experiment], f"tags.`{_SLOT_TAG}` = '{slot}'")
+            tags = {key: value[:_LONGEST_TAG] for key, value in entry.tags.items()}
+            tags |= {_SLOT_TAG: slot, VERSION_TAG: entry.version}
+            started = _milliseconds(entry.ended - entry.seconds)
+            info = client.create_run(experiment, started, tags, entry.name[:250]).info
             with tempfile.TemporaryDirectory() as artifacts:
-                fill(client, run_id, Path(artifacts))
-                client.log_artifacts(run_id, artifacts)
-            client.set_terminated(run_id)
+                entry.fill(client, info, Path(artifacts))
+                client.log_artifacts(info.run_id, artifacts)
+            client.set_terminated(info.run_id, end_time=_milliseconds(entry.ended))
             for run in earlier:
                 client.delete_run(run.info.run_id)
         return True
 
     def _experiment(self, client: Any, dataset: str) -> str:
         """A deleted experiment keeps its name, and stays deleted: the next is 'NAME (2)'."""
+        database = self.location.database
         for number in count(1):
-            name = dataset if number == 1 else f"{dataset} ({number})"
+            name = self.location.prefix + (dataset if number == 1 else f"{dataset} ({number})")
             found = client.get_experiment_by_name(name)
             if found is None:
-                tags = {
-                    "mlflow.experimentKind": "custom_model_development"
-                }  # opens on its runs, not on traces
-                return str(client.create_experiment(name, self.location.artifact_location(name), tags))
+                # With this tag it opens on its runs, not on traces.
+                tags = {"mlflow.experimentKind": "custom_model_development"}
+                return str(
+                    client.create_experiment(name, database and database.artifact_location(name), tags)
+                )
             if found.lifecycle_stage == "active":
                 break
         return str(found.experiment_id)
@@ -125,49 +144,14 @@ class Tracker:
         return file.read_text()
 
 
+def _params(values: Mapping[str, object]) -> list[Any]:
+    return [Param(_safe(name), option_text(value)[:6000]) for name, value in values.items()]
+
+
 def _safe(name: str) -> str:
     """One character that MLflow dislikes would cost the whole batch."""
     return re.sub(r"[^\w\- ]", "_", name)[:250]
 
 
-def _params(result: Result) -> dict[str, object]:
-    environment = result.environment
-    return result.method.config | {
-        "method": result.method.name,
-        "dataset": result.dataset.name,
-        "fingerprint": result.dataset.fingerprint,
-        "split": result.split,
-        "seed": result.seed,
-        "code": result.method.code,
-        "device": environment.device,
-        "threads": environment.threads,
-    }
-
-
-def _metrics(result: Result) -> Iterator[tuple[str, float, int]]:
-    """(name, value, step)"""
-    yield from ((name, value, 0) for name, value in (result.metrics | dict(_numbers(result.details))).items())
-    for index, fold in enumerate(result.folds):
-        suffix = f"_fold_{index}" if len(result.folds) > 1 else ""
-        if suffix:
-            yield from ((f"fold_{name}", value, index) for name, value in fold.metrics.items())
-        for epoch in fold.history:
-            yield from (
-                (f"{name}{suffix}", value, int(epoch["epoch"]))
-                for name, value in epoch.items()
-                if name != "epoch"
-            )
-    # Steps are whole numbers, so a curve is stepped by a hundred times its first column: β = 0.75 is step 75.
-    for curve, columns in result.curves.items():
-        (_, axis), *others = columns.items()
-        for name, values in others:
-            points = {round(100 * (x or 0)): y for x, y in zip(axis, values, strict=True) if y is not None}
-            yield from ((f"{curve}_{name}", value, step) for step, value in points.items())
-
-
-def _numbers(details: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
-    for name, value in details.items():
-        if isinstance(value, Mapping):
-            yield from _numbers(value, f"{prefix}{name}_")
-        else:
-            yield prefix + name, value
+def _milliseconds(seconds: float) -> int:
+    return round(1000 * seconds)
