@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from math import log
 
 import torch
@@ -140,14 +140,14 @@ class Bert(nn.Module):
         stems = (f"encoder.layer.{number}" for number in range(architecture.num_hidden_layers))
         self.layers = nn.ModuleList(Layer(saved, stem, architecture) for stem in stems)
 
-    def forward(self, batch: Batch) -> Tensor:
-        """The last layer's vector of each token: (rows, width)."""
+    def forward(self, batch: Batch, depth: int | None = None) -> Tensor:
+        """Each token's vector after `depth` layers, by default all: (rows, width)."""
         hidden = self.norm.normalise(self.words[batch.ids] + self.positions[batch.positions], self.epsilon)
         bias = None
         if self.relative_bias is not None:
             buckets = _relative_buckets(max(tokens for _, tokens in batch.runs)).to(hidden.device)
             bias = self.relative_bias.T[None, :, buckets]
-        for layer in self.layers:
+        for layer in islice(self.layers, depth):
             hidden = layer(hidden, batch, bias)
         return hidden
 

@@ -83,10 +83,14 @@ class SentenceNetwork(nn.Module):
         vectors: Tensor = self.head(torch.cat(pooled))
         return vectors
 
+    def on(self, device: str) -> SentenceNetwork:
+        """This network, or a shared copy of it on another device."""
+        return self if device == "cpu" else _copy_to(self, device)
+
     @torch.inference_mode()
     def embed(self, texts: Sequence[Sequence[int]], device: str, prompt_tokens: int = 0) -> Floats:
         """(texts, dimensions), from token ids with their start and end marks."""
-        network = self if device == "cpu" else _copy_to(self, device)
+        network = self.on(device)
         vectors = torch.empty(len(texts), self.dimensions, device=device)
         with progress_bar("Encoding", sum(map(len, texts))) as advance:
             for rows in batches(texts, device):
@@ -141,4 +145,5 @@ def _weights(folder: Path) -> dict[str, Tensor]:
 
 @lru_cache(maxsize=1)
 def _copy_to(network: SentenceNetwork, device: str) -> SentenceNetwork:
-    return copy.deepcopy(network).to(device)
+    with torch.inference_mode(False):  # or a model that trains on top of the copy couldn't use it
+        return copy.deepcopy(network).to(device)

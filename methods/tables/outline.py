@@ -5,13 +5,14 @@
 
 from __future__ import annotations
 
-import zlib
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 from twinbench.core.table import Table
+from twinbench.methods.text.cells import clipped, ranked
+
+__all__ = ["MAX_TOKENS", "Outline", "has_words", "ranked", "table_text"]
 
 MAX_TOKENS = 128  # of any text that MiniLM reads
 _MOST_CELLS = 2000
@@ -42,7 +43,7 @@ class Outline:
     @property
     def caption_text(self) -> str:
         """The start of the caption."""
-        return _clipped(self.caption, _CAPTION_WORDS)
+        return clipped(self.caption, _CAPTION_WORDS)
 
     @property
     def header_text(self) -> str:
@@ -80,18 +81,8 @@ def has_words(cell: str) -> bool:
     return sum(map(str.isalpha, cell)) >= 2
 
 
-def ranked(cells: Iterable[str]) -> list[str]:
-    """The distinct filled cells. A hash breaks ties, so tables that share cells tend to lead with them."""
-    counts = Counter(filter(None, map(str.strip, cells)))
-    return sorted(counts, key=lambda cell: (-counts[cell], zlib.crc32(cell.encode(errors="replace")), cell))
-
-
 def _listed(cells: Sequence[str], words: int) -> str:
-    return _clipped(", ".join(_clipped(cell, _CELL_WORDS) for cell in cells[:words]), words)
-
-
-def _clipped(text: str, words: int) -> str:
-    return " ".join(text.split(maxsplit=words)[:words])
+    return clipped(", ".join(clipped(cell, _CELL_WORDS) for cell in cells[:words]), words)
 
 
 def _sentences(*texts: str) -> str:

@@ -1,0 +1,141 @@
+"""The base of retrievers that embed each column, and match the columns of two tables one to one."""
+
+import heapq
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.table import Table
+from twinbench.methods.search.nearest import MOST_FOR_EXACT, NearestVectors, write_vectors
+from twinbench.methods.text.cells import checksum, ranked
+from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
+from twinbench.tasks.search.lake import batches
+
+# A wider table is read in part, so that it costs no more than a few ordinary ones.
+MOST_COLUMNS = 128
+_STARTS = "column-starts.npy"
+
+
+def ranked_columns(table: Table) -> list[tuple[str, list[str], Sequence[str]]]:
+    """The header, the `ranked` cells and all the cells of each column that isn't blank.
+
+    There is at least one, and at most MOST_COLUMNS. Their order depends on their content alone.
+    """
+    columns = [(header.strip(), ranked(cells), cells) for header, *cells in table.columns]
+    filled = [column for column in columns if column[0] or column[1]] or columns[:1]
+    filled.sort(key=lambda column: (checksum(" ".join(column[1][:3])), column[1], column[0]))
+    return list(filled[:MOST_COLUMNS])
+
+
+class ColumnOwners:
+    """Which of an index's columns belong to which table. A table's columns stand together."""
+
+    def __init__(self, folder: Path) -> None:
+        self.starts: Ints = np.asarray(np.load(folder / _STARTS, mmap_mode="r"))
+
+    @classmethod
+    def write(cls, folder: Path, widths: Sequence[int]) -> "ColumnOwners":
+        """From each table's number of columns."""
+        np.save(folder / _STARTS, np.r_[0, np.cumsum(widths)])
+        return cls(folder)
+
+    def tables(self, columns: Ints) -> Ints:
+        """The distinct positions of the tables that hold these columns, ascending."""
+        return np.unique(np.searchsorted(self.starts, columns, "right") - 1)
+
+    def columns(self, tables: Ints) -> tuple[Ints, Ints]:
+        """All the tables' columns, and where each table's start and the last's end among them."""
+        widths = self.starts[tables + 1] - self.starts[tables]
+        starts = np.r_[0, np.cumsum(widths)]
+        return np.repeat(self.starts[tables] - starts[:-1], widths) + np.arange(starts[-1]), starts
+
+    def previous_columns(self, previous: Previous | None) -> Previous | None:
+        """`previous`, with a position for each column in place of each table."""
+        if previous is None:
+            return None
+        widths, old = np.diff(self.starts), ColumnOwners(previous.folder).starts
+        columns = np.repeat(old[previous.positions] - self.starts[:-1], widths) + np.arange(self.starts[-1])
+        return Previous(previous.folder, np.where(np.repeat(previous.positions, widths) < 0, -1, columns))
+
+
+class ColumnMatcher(StoredRetriever):
+    """A table's score is the greatest total cosine of a one-to-one matching of its columns to the query's."""
+
+    # Two columns whose cosine is no higher stay apart.
+    threshold: ClassVar[float] = 0.0
+
+    @property
+    @abstractmethod
+    def dimensions(self) -> int:
+        """Of a column's vector."""
+
+    @abstractmethod
+    def embed_columns(self, tables: Sequence[Table]) -> list[Floats]:
+        """For each table, unit vectors (columns, dimensions), with at least one column."""
+
+    def divisors(self, query_width: int, widths: Ints) -> Floats:
+        """What each table's total is divided by. By default, 1."""
+        return np.ones(len(widths))
+
+    def read(self, tables: Sequence[Table]) -> list[bytes]:
+        """Each table's column vectors, as float32."""
+        return [vectors.astype("<f4").tobytes() for vectors in self.embed_columns(tables)]
+
+    def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
+        """The vectors of all columns, their graph if they are many, and whose they are."""
+        size = self.dimensions
+        owners = ColumnOwners.write(folder, [len(reading) // (4 * size) for reading in readings])
+        chunks = (np.frombuffer(b"".join(batch), "<f4").reshape(-1, size) for batch in batches(readings, 256))
+        write_vectors(folder, int(owners.starts[-1]), chunks, "dot", owners.previous_columns(previous))
+
+    def open_index(self, folder: Path) -> None:
+        """Map the vectors."""
+        self._owners, self._nearest = ColumnOwners(folder), NearestVectors(folder)
+
+    def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
+        """Exact up to MOST_FOR_EXACT columns; beyond, among the tables of each query column's nearest."""
+        return [self._search(query, k) for query in self.embed_columns(queries)]
+
+    def _search(self, query: Floats, k: int) -> Hits:
+        vectors, starts = self._nearest.vectors, self._owners.starts
+        tables: Ints = np.arange(len(starts) - 1)
+        if len(vectors) > MOST_FOR_EXACT:
+            nearest = [self._nearest.positions(column, max(2 * k, 100)) for column in query]
+            tables = self._owners.tables(np.concatenate(nearest))
+            columns, starts = self._owners.columns(tables)
+            vectors = vectors[columns]
+        weights = query @ vectors.T
+        weights[weights <= self.threshold] = 0
+        divisors = self.divisors(len(query), np.diff(starts))
+        # No matching beats the one in which every column of a side gets its favourite.
+        by_query = np.maximum.reduceat(weights, starts[:-1], axis=1).sum(axis=0, dtype=np.float64)
+        by_table = np.add.reduceat(weights.max(axis=0), starts[:-1], dtype=np.float64)
+        rows, scores = _best(
+            np.minimum(by_query, by_table) / divisors,
+            lambda row: _matching(weights[:, starts[row] : starts[row + 1]]) / divisors[row],
+            k,
+        )
+        return Hits.best(scores, k, tables[rows])
+
+
+def _best(bounds: Floats, score: Callable[[int], float], k: int) -> tuple[Ints, list[float]]:
+    """Rows that include the k of highest positive score, and their scores. None exceeds its bound."""
+    order = np.argsort(-bounds, kind="stable")
+    scores: list[float] = []
+    best: list[float] = []
+    for row in order:
+        if bounds[row] <= (best[0] if len(best) == k else 0):
+            break
+        scores.append(score(row))
+        (heapq.heappushpop if len(best) == k else heapq.heappush)(best, scores[-1])
+    return order[: len(scores)], scores
+
+
+def _matching(weights: Floats) -> float:
+    from scipy.optimize import linear_sum_assignment
+
+    return float(weights[linear_sum_assignment(weights, maximize=True)].sum(dtype=np.float64))

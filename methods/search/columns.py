@@ -1,0 +1,89 @@
+"""A sentence encoder on each column, as in the baselines of Boutaleb et al. (2025), with a matching."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.contracts import State
+from twinbench.core.table import Table
+from twinbench.methods.encoders.contract import EncoderConfig
+from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
+from twinbench.methods.search.column_matching import ColumnMatcher, ranked_columns
+from twinbench.methods.text.cells import clipped
+from twinbench.tasks.search.lake import sample
+
+_CELL_WORDS = 8
+_CHECKED_TABLES = 200
+
+
+class ColumnsConfig(EncoderConfig):
+    """The options of `columns`."""
+
+    values: int = Field(20, ge=0, description="The most distinct cells that are read of a column")
+    max_tokens: int = Field(64, ge=8, description="Where a column's text is cut")
+
+
+class Columns(ColumnMatcher):
+    """A sentence encoder on each column, and the best one-to-one matching.
+
+    A column is one text: its header and its commonest cells. The total cosine of the best matching is divided
+    by the geometric mean of the two tables' numbers of columns. It reads no caption and learns nothing.
+    """
+
+    rival_options = ("encoder",)
+    config: ColumnsConfig
+
+    @classmethod
+    def inputs(cls, config: Any) -> Mapping[str, str]:
+        """The encoder's revision, or the digest of its folder."""
+        return encoder_inputs(config.encoder)
+
+    def prepare(self) -> None:
+        """Load the encoder."""
+        self.encoder = load_encoder(self.config.encoder)
+
+    def require_readable(self, tables: Sequence[Table]) -> None:
+        """Raise UserError if at least half of the tables are mostly in a script that the encoder lacks."""
+        self.encoder.require_readable(
+            [" ".join(self._texts(table)) for table in sample(tables, _CHECKED_TABLES)]
+        )
+
+    def fit(self, lake: Sequence[Table]) -> None:
+        """Learn nothing, but refuse a lake that the encoder can't read."""
+        self.require_readable(lake)
+
+    def state(self) -> State:
+        """The encoder's digest. Its weights stay where they are."""
+        return {"encoder": self.encoder.identity.digest}
+
+    def restore(self, state: State) -> None:
+        """Load the encoder, unless it has changed."""
+        self.encoder = load_encoder(self.config.encoder, state["encoder"])
+
+    @property
+    def dimensions(self) -> int:
+        """The encoder's."""
+        return self.encoder.dimensions
+
+    def embed_columns(self, tables: Sequence[Table]) -> list[Floats]:
+        """The encoder's vector of each column's text."""
+        texts = [self._texts(table) for table in tables]
+        flat = [text for columns in texts for text in columns]
+        vectors = self.encoder.encode(flat, self.context, self.config.max_tokens)
+        return [vectors[start:end] for start, end in pairwise(np.cumsum([0, *map(len, texts)]))]
+
+    def divisors(self, query_width: int, widths: Ints) -> Floats:
+        """Such that a table scores 1 against itself, and a wide one gains nothing from its width."""
+        return np.asarray(np.sqrt(query_width * widths))
+
+    def _texts(self, table: Table) -> list[str]:
+        texts = []
+        for header, cells, _ in ranked_columns(table):
+            values = ", ".join(clipped(cell, _CELL_WORDS) for cell in cells[: self.config.values])
+            text = ": ".join(filter(None, (clipped(header, _CELL_WORDS), values)))
+            texts.append(clipped(text, self.config.max_tokens))
+        return texts

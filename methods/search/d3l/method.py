@@ -1,0 +1,172 @@
+"""D3L's indexes, and how its five signals become one score."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from twinbench.core.arrays import Bools, Floats, Ints
+from twinbench.core.contracts import Config, State
+from twinbench.core.table import Table
+from twinbench.methods.encoders.contract import MINILM
+from twinbench.methods.encoders.loading import encoder_inputs
+from twinbench.methods.search.column_matching import ColumnOwners
+from twinbench.methods.search.d3l.profile import DIMENSIONS, QUANTILES, SETS, Profile
+from twinbench.methods.search.inverted import InvertedIndex, entries, write_inverted
+from twinbench.methods.search.nearest import NearestVectors, write_vectors
+from twinbench.methods.word_vectors.distilled import distilled_vectors
+from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
+from twinbench.tasks.search.lake import Lazy, Records
+
+_SUMMARIES = "column-summaries.bin"
+_SUMMARY = np.dtype([("sizes", "<i4", SETS), ("numeric", "<i4"), ("quantiles", "<f4", QUANTILES)])
+
+
+class D3LConfig(Config):
+    """The options of `d3l`."""
+
+    neighbours: int = Field(
+        100, ge=1, description="Columns that each index returns for a column of the query"
+    )
+
+
+class D3L(StoredRetriever):
+    """Five similarities of columns: names, formats, values, word vectors and distributions.
+
+    Written anew from Bogatu et al. (2020), with exact Jaccard indexes in place of its LSH, word vectors
+    distilled from MiniLM in place of fastText, and equal weights. It reads no caption and learns nothing.
+    """
+
+    config: D3LConfig
+
+    @classmethod
+    def inputs(cls, config: Any) -> Mapping[str, str]:
+        """The revision of the encoder that the word vectors come from."""
+        return encoder_inputs(MINILM)
+
+    def prepare(self) -> None:
+        """Load the word vectors."""
+        self.vectors = distilled_vectors(DIMENSIONS)
+
+    def state(self) -> State:
+        """Nothing is learned."""
+        return {}
+
+    def read(self, tables: Sequence[Table]) -> list[bytes]:
+        """Each table's profile."""
+        return [Profile.of(table, self.vectors).pack() for table in tables]
+
+    def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
+        """An inverted index of the columns' sets, their word vectors, and the rest of their profiles."""
+        profiles = Lazy(lambda position: Profile.unpack(readings[position]), range(len(readings)))
+        widths = []
+        with (folder / _SUMMARIES).open("wb") as file:
+            for profile in profiles:
+                widths.append(len(profile.columns))
+                file.write(profile.columns[list(_SUMMARY.names or ())].astype(_SUMMARY).tobytes())
+        owners = ColumnOwners.write(folder, widths)
+        vectors = (profile.columns["vector"] for profile in profiles)
+        write_vectors(folder, sum(widths), vectors, "dot", owners.previous_columns(previous))
+        with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
+            spooled = Records.write(Path(scratch), _set_entries(profiles))
+            write_inverted(folder, Lazy(spooled.__getitem__, range(len(spooled))))
+
+    def open_index(self, folder: Path) -> None:
+        """Map the indexes."""
+        self._owners, self._sets, self._nearest = (
+            ColumnOwners(folder),
+            InvertedIndex(folder),
+            NearestVectors(folder),
+        )
+        self._summaries = np.asarray(np.memmap(folder / _SUMMARIES, _SUMMARY, "r"))
+
+    def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
+        """Among the tables that hold a near neighbour of one of the query's columns."""
+        return [self._search(Profile.of(query, self.vectors), k) for query in queries]
+
+    def _search(self, query: Profile, k: int) -> Hits:
+        has_words = query.columns["vector"].any(axis=1)
+        # Of the lake's columns, only those that share a member are held: (columns, Jaccard index).
+        overlaps = [
+            [self._overlap(members, kind) for kind, members in enumerate(sets)] for sets in query.sets()
+        ]
+        found = [_most(*overlap, self.config.neighbours) for sets in overlaps for overlap in sets]
+        found += [
+            self._nearest.positions(each, self.config.neighbours)
+            for each in query.columns["vector"][has_words]
+        ]
+        tables = self._owners.tables(np.concatenate(found))
+        if not len(tables):
+            return Hits.best([], k)
+        columns, starts = self._owners.columns(tables)
+        summaries = self._summaries[columns]
+        numeric = np.flatnonzero(summaries["numeric"])
+        quantiles = summaries["quantiles"][numeric]
+        cosines = query.columns["vector"] @ self._nearest.vectors[columns].T
+
+        matched = np.zeros((len(query.columns), SETS + 2, len(tables)), np.float32)
+        for row, column in enumerate(query.columns):
+            signals = np.zeros((SETS + 2, len(columns)), np.float32)
+            for kind, (sharing, jaccard) in enumerate(overlaps[row]):
+                signals[kind] = _at(columns, sharing, jaccard)
+            signals[SETS] = np.maximum(cosines[row], 0)
+            if column["numeric"]:
+                signals[SETS + 1, numeric] = 1 - kolmogorov_smirnov(column["quantiles"], quantiles)
+            matched[row] = signals[:, _first_maxima(signals.sum(axis=0), starts)]
+        present = np.column_stack([query.columns["sizes"], has_words, query.columns["numeric"]]) > 0
+        return Hits.best(combined(matched, present), k, tables)
+
+    def _overlap(self, members: Ints, kind: int) -> tuple[Ints, Floats]:
+        shared = self._sets.products(members, np.ones(len(members), np.float32))
+        columns = np.flatnonzero(shared > 0)
+        shared = shared[columns]
+        return columns, (shared / (len(members) + self._summaries["sizes"][columns, kind] - shared)).astype(
+            np.float32
+        )
+
+
+def combined(matched: Floats, present: Bools) -> Floats:
+    """Each table's score, from the signals (query columns, signals, tables) of its best columns.
+
+    `present` is (query columns, signals), False where the column gives no such signal. A similarity weighs as
+    much as the share of the other tables' that it exceeds, where a tie counts half.
+    """
+    weights = np.zeros(matched.shape)
+    for row, signal in np.argwhere(present):
+        _, ranks, counts = np.unique(matched[row, signal], return_inverse=True, return_counts=True)
+        weights[row, signal] = (counts.cumsum() - counts / 2)[ranks]
+    signals = present.any(axis=0)
+    return np.asarray(((weights * matched).sum(axis=0)[signals] / weights.sum(axis=0)[signals]).mean(axis=0))
+
+
+def kolmogorov_smirnov(sample: Floats, others: Floats) -> Floats:
+    """The largest gap between the distribution of a sorted sample and each row of sorted ones of its size."""
+    below = np.arange(len(sample))
+    ahead = below + 1 - np.searchsorted(sample, others, "right")
+    behind = np.searchsorted(sample, others, "left") - below
+    return np.asarray(np.maximum(ahead, behind).max(axis=1) / len(sample))
+
+
+def _set_entries(profiles: Sequence[Profile]) -> Iterator[bytes]:
+    for profile in profiles:
+        for features in map(np.concatenate, profile.sets()):
+            yield entries(features, np.ones(len(features))).tobytes()
+
+
+def _most(columns: Ints, similarities: Floats, count: int) -> Ints:
+    return columns if len(columns) <= count else columns[np.argpartition(-similarities, count)[:count]]
+
+
+def _at(wanted: Ints, columns: Ints, values: Floats) -> Floats:
+    """The value of each wanted column, or 0 if the ascending `columns` lack it."""
+    rows = np.searchsorted(columns, wanted)
+    return np.where(np.append(columns, -1)[rows] == wanted, np.append(values, 0)[rows], 0)
+
+
+def _first_maxima(values: Floats, starts: Ints) -> Ints:
+    """Where the highest value of each run stands."""
+    highest = np.flatnonzero(values == np.repeat(np.maximum.reduceat(values, starts[:-1]), np.diff(starts)))
+    return highest[np.searchsorted(highest, starts[:-1])]

@@ -1,0 +1,127 @@
+"""The retriever: train on the lake, embed each column in its table's context, and match."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Mapping, Sequence
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pydantic import Field
+
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import Config, State
+from twinbench.core.progress import progress_bar
+from twinbench.core.table import Table
+from twinbench.methods.encoders.contract import MINILM
+from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
+from twinbench.methods.search.column_matching import ColumnMatcher
+from twinbench.methods.search.starmie.sequences import Frequencies, Serialised, column_words, serialise
+from twinbench.tasks.search.lake import batches, sample
+
+if TYPE_CHECKING:
+    from twinbench.methods.encoders.bert import Bert
+    from twinbench.methods.search.starmie.network import ColumnEncoder
+
+_MOST_TABLES = 2000  # from which idf is counted and training batches are drawn
+_CHECKED_TABLES = 200
+
+
+class StarmieConfig(Config):
+    """The options of `starmie-mini`."""
+
+    epochs: int = Field(3, ge=0, description="Passes over the lake, unless max_steps ends them")
+    max_steps: int = Field(60, ge=0, description="The most batches that are trained on")
+    batch_size: int = Field(16, ge=1, description="Tables in a batch")
+    learning_rate: float = Field(4e-4, gt=0, description="AdamW's first rate, which falls linearly to zero")
+    layers: int = Field(
+        2, ge=0, le=6, description="How many of MiniLM's six layers are trained, from the top"
+    )
+
+
+class StarmieMini(ColumnMatcher):
+    """Our small stand-in for Starmie: contrastive column embeddings, trained on the lake.
+
+    It is not the authors' model, and says little about theirs: it trains MiniLM's top layers for a minute or
+    two, where Starmie trains all of RoBERTa for hours. A table is one sequence, without caption or header.
+    The score is the total of the best one-to-one matching of columns, over cosines above 0.6.
+    """
+
+    threshold = 0.6
+    config: StarmieConfig
+
+    @classmethod
+    def inputs(cls, config: Any) -> Mapping[str, str]:
+        """MiniLM's revision."""
+        return encoder_inputs(MINILM)
+
+    def prepare(self) -> None:
+        """Load MiniLM."""
+        self.encoder = load_encoder()
+
+    def require_readable(self, tables: Sequence[Table]) -> None:
+        """Raise UserError if at least half of the tables are mostly in a script that MiniLM lacks."""
+        starts = ([words[:20] for words in column_words(table)] for table in sample(tables, _CHECKED_TABLES))
+        self.encoder.require_readable([" ".join(chain.from_iterable(each)) for each in starts])
+
+    def fit(self, lake: Sequence[Table]) -> None:
+        """Count idf and train, on an even sample of the lake."""
+        from twinbench.methods.search.starmie.network import train
+
+        self.require_readable(lake)
+        tables = sample(lake, _MOST_TABLES)
+        self.frequencies = Frequencies.of(tables)
+        self.model = self._untrained()
+        steps = self._steps(tables)
+        with progress_bar("Training starmie-mini", len(steps)) as advance:
+            train(self.model, self._transformer, steps, self.config.learning_rate, self.context, advance)
+
+    def state(self) -> State:
+        """The words' frequencies and the trained weights."""
+        return {"frequencies": dict(vars(self.frequencies)), "weights": self.model.weights()}
+
+    def restore(self, state: State) -> None:
+        """Load MiniLM, and put the trained layers on it."""
+        self.prepare()
+        self.frequencies = Frequencies(**state["frequencies"])
+        self.model = self._untrained()
+        self.model.load_weights(state["weights"])
+
+    @property
+    def dimensions(self) -> int:
+        """MiniLM's."""
+        return self.encoder.dimensions
+
+    def embed_columns(self, tables: Sequence[Table]) -> list[Floats]:
+        """Words in a script that MiniLM lacks are compared by their characters."""
+        if not tables:
+            return []
+        serialised = [self._serialise(table) for table in tables]
+        sequences = list(chain.from_iterable(serialised))
+        vectors = self.model.to(self.context.device).embed(self._transformer, sequences)
+        for row, reading in enumerate(chain.from_iterable(sequence.readings for sequence in sequences)):
+            if reading.spelt:
+                vectors[row] = reading.completed(vectors[row])
+        widths = [sum(len(sequence.columns) for sequence in each) for each in serialised]
+        return [vectors[start:end] for start, end in pairwise(np.cumsum([0, *widths]))]
+
+    @property
+    def _transformer(self) -> Bert:
+        return self.encoder.network.on(self.context.device).transformer
+
+    def _untrained(self) -> ColumnEncoder:
+        from twinbench.methods.search.starmie.network import ColumnEncoder
+
+        return ColumnEncoder(self.encoder.network.transformer, self.config.layers).to(self.context.device)
+
+    def _serialise(self, table: Table) -> list[Serialised]:
+        return serialise(table, self.frequencies, self.encoder.tokenizer)
+
+    def _steps(self, tables: Sequence[Table]) -> list[list[Serialised]]:
+        """The batches, in training order. A table of one column has no second view, and is left out."""
+        config, chance = self.config, random.Random(self.context.seed)
+        chosen = sample(tables, config.max_steps * config.batch_size)
+        sequences = [each for table in chosen for each in self._serialise(table) if len(each.columns) > 1]
+        epochs = (chance.sample(sequences, len(sequences)) for _ in range(config.epochs))
+        return [batch for epoch in epochs for batch in batches(epoch, config.batch_size)][: config.max_steps]

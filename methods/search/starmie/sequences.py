@@ -1,0 +1,93 @@
+"""A table as Starmie serialises it: for each column a start mark and its words of highest idf."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from twinbench.core.arrays import Ints
+from twinbench.core.table import Table
+from twinbench.methods.encoders.reading import Reading
+from twinbench.methods.encoders.subwords import Subwords
+from twinbench.methods.search.column_matching import ranked_columns
+from twinbench.methods.text.cells import checksum
+from twinbench.methods.text.tokens import tokenize
+
+MAX_TOKENS = 128
+# A wider table becomes several sequences, so that every column has a few tokens.
+_MOST_COLUMNS = 24
+_MOST_CELLS = 100
+_MOST_CHARACTERS = 200  # of a cell
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    """In how many of the lake's columns each word occurs."""
+
+    words: Ints  # their hashes, ascending; only those in several columns
+    counts: Ints
+
+    @classmethod
+    def of(cls, tables: Iterable[Table]) -> Frequencies:
+        """Counted over these tables."""
+        hashes = [_hashes(words) for table in tables for words in column_words(table)]
+        words, counts = np.unique(np.concatenate(hashes), return_counts=True)
+        return cls(words[counts > 1], counts[counts > 1])
+
+    def rarest(self, words: Sequence[str], count: int) -> list[str]:
+        """The `count` words of highest idf, in the order given. Of equally rare words, the first are kept."""
+        if len(words) <= count or not len(self.words):
+            return list(words[:count])
+        hashes = _hashes(words)
+        rows = np.minimum(np.searchsorted(self.words, hashes), len(self.words) - 1)
+        counts = np.where(self.words[rows] == hashes, self.counts[rows], 1)
+        return [words[row] for row in np.sort(np.argsort(counts, kind="stable")[:count])]
+
+
+@dataclass(frozen=True)
+class Serialised:
+    """Some columns of one table, which the network reads together."""
+
+    columns: list[list[int]]  # the token ids of each, its start mark first
+    readings: list[Reading]
+
+    def without(self, column: int) -> Serialised:
+        """The same, less one column."""
+        kept = [row for row in range(len(self.columns)) if row != column]
+        return Serialised([self.columns[row] for row in kept], [self.readings[row] for row in kept])
+
+    @property
+    def ids(self) -> list[int]:
+        """The whole sequence."""
+        return list(chain.from_iterable(self.columns))
+
+
+def serialise(table: Table, frequencies: Frequencies, tokenizer: Subwords) -> list[Serialised]:
+    """One sequence of at most MAX_TOKENS, or several for a wide table. Columns share the tokens equally."""
+    columns = column_words(table)
+    count = -(-len(columns) // _MOST_COLUMNS)
+    sequences = []
+    for part in (columns[first::count] for first in range(count)):
+        budget = MAX_TOKENS // len(part) - len(tokenizer.opening)
+        readings = [Reading.of(" ".join(frequencies.rarest(words, budget)), tokenizer) for words in part]
+        pieces = tokenizer.split([reading.text for reading in readings], budget)
+        sequences.append(Serialised([[*tokenizer.opening, *ids] for ids in pieces], readings))
+    return sequences
+
+
+def column_words(table: Table) -> list[list[str]]:
+    """The distinct words of each column's cells. Only a table with no other word is read by its header."""
+    columns = ranked_columns(table)
+    words = [_words(cells[:_MOST_CELLS]) for _, cells, _ in columns]
+    return list(filter(None, words)) or [_words([header]) for header, _, _ in columns]
+
+
+def _words(cells: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(tokenize(" ".join(cell[:_MOST_CHARACTERS] for cell in cells))))
+
+
+def _hashes(words: Sequence[str]) -> Ints:
+    return np.fromiter(map(checksum, words), np.uint32, len(words))
