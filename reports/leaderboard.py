@@ -8,11 +8,11 @@ from rich.table import Table
 from rich.text import Text
 
 from twinbench.core.errors import unknown
-from twinbench.reports.catalogue import Catalogue
-from twinbench.reports.sheets.boards import board_sheet
-from twinbench.reports.sheets.formats import records_to_csv, to_latex, to_markdown
-from twinbench.reports.sheets.sheet import Cell, Sheet
-from twinbench.reports.wording import one_line
+from twinbench.reports.tables.boards import board_sheet
+from twinbench.reports.tables.catalogue import Catalogue
+from twinbench.reports.tables.formats import records_to_csv, to_latex, to_markdown
+from twinbench.reports.tables.sheet import Cell, Sheet
+from twinbench.reports.tables.wording import one_line
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 

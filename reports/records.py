@@ -1,12 +1,5 @@
-"""The result records that ship with twinbench."""
+"""Moved to `twinbench.reports.published`."""
 
-from pathlib import Path
+from twinbench.reports.published import published_runs
 
-from twinbench.results.store import StoredRun, read_result
-
-PUBLISHED = Path(__file__).with_name("published")
-
-
-def published_runs(folder: Path = PUBLISHED) -> list[StoredRun]:
-    """Records alone: they have neither predictions nor examples."""
-    return [StoredRun(file, read_result(file), published=True) for file in sorted(folder.glob("*.json"))]
+__all__ = ["published_runs"]

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_folder
-from twinbench.reports.catalogue import Missing
-from twinbench.reports.contents import Contents, draw_all, gather
 from twinbench.reports.figures.venn import PAPERS_METHODS
-from twinbench.reports.sheets.boards import board_sheet
-from twinbench.reports.sheets.formats import BY_EXTENSION
+from twinbench.reports.site.contents import Contents, draw_all, gather
 from twinbench.reports.site.page import GENERATOR, Attachments, render_page
-from twinbench.reports.trec import write_trec
-from twinbench.reports.vetting import sound_runs
+from twinbench.reports.site.vetting import sound_runs
+from twinbench.reports.tables.boards import board_sheet
+from twinbench.reports.tables.catalogue import Missing
+from twinbench.reports.tables.formats import BY_EXTENSION
+from twinbench.reports.tasks.trec import write_trec
 from twinbench.results.store import StoredRun
 
 INDEX_FILE = "index.html"

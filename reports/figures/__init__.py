@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.figures.series import Series
 from twinbench.reports.figures.style import Plot
 from twinbench.reports.figures.venn import PAPERS_METHODS
+from twinbench.reports.tables.catalogue import Catalogue
 from twinbench.results.boards import Board
 from twinbench.results.store import StoredRun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from twinbench.reports.views import View
+    from twinbench.reports.tasks.view import View
 
 
 def run_figures(run: StoredRun) -> dict[str, Figure]:
@@ -34,7 +34,7 @@ def comparison_figures(board: Board) -> dict[str, Figure]:
 
 
 def _view(task: str) -> View:
-    from twinbench.reports.views import VIEWS
+    from twinbench.reports.tasks.view import VIEWS
 
     return VIEWS[task]
 

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from twinbench.reports.catalogue import row_label
+from twinbench.reports.figures.palette import look
 from twinbench.reports.figures.style import INK, headline, panels, plain
-from twinbench.reports.palette import look
-from twinbench.reports.sheets.leakage import PROTOCOLS, Comparison
+from twinbench.reports.tables.catalogue import row_label
+from twinbench.reports.tables.leakage import PROTOCOLS, Comparison
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 

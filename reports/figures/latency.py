@@ -7,8 +7,8 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from twinbench.reports.figures.series import series_of
 from twinbench.reports.figures.style import FAINT, panels, plain, side_legend
-from twinbench.reports.sheets.boards import LATENCY_MARKS, latency_mark
-from twinbench.reports.wording import metric_title
+from twinbench.reports.tables.boards import LATENCY_MARKS, latency_mark
+from twinbench.reports.tables.wording import metric_title
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 

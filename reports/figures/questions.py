@@ -8,8 +8,8 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from twinbench.reports.figures.palette import MARKERS
 from twinbench.reports.figures.style import FAINT, headline, panels, plain
-from twinbench.reports.palette import MARKERS
 from twinbench.results.rows import Row
 
 SHARED_CAPTION = (

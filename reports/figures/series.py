@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from twinbench.core.arrays import Floats
-from twinbench.reports.catalogue import plainest_row, row_label
-from twinbench.reports.palette import MARKERS, look
+from twinbench.reports.figures.palette import MARKERS, look
+from twinbench.reports.tables.catalogue import plainest_row, row_label
 from twinbench.results.boards import Board
 from twinbench.results.record import Result
 from twinbench.results.rows import Row

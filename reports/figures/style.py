@@ -13,7 +13,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from twinbench.reports.wording import one_line
+from twinbench.reports.tables.wording import one_line
 
 INK, FAINT = "#22262b", "#8a9099"
 DPI = 150

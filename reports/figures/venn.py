@@ -8,8 +8,8 @@ from matplotlib_venn import venn2, venn3
 from matplotlib_venn.layout.venn2 import DefaultLayoutAlgorithm as TwoCircles
 from matplotlib_venn.layout.venn3 import DefaultLayoutAlgorithm as ThreeCircles
 
+from twinbench.reports.figures.palette import look
 from twinbench.reports.figures.style import headline, panels, plain
-from twinbench.reports.palette import look
 from twinbench.results.rows import Row
 
 PAPERS_METHODS = ("tabsim", "lr", "cosine")

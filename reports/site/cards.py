@@ -7,7 +7,7 @@ from typing import Any
 
 from twinbench.core.contracts import DatasetCard
 from twinbench.core.options import option_text
-from twinbench.reports.catalogue import Catalogue
+from twinbench.reports.tables.catalogue import Catalogue
 from twinbench.results.rows import Row
 
 Facts = list[tuple[str, str]]

@@ -3,9 +3,9 @@
 from typing import Any
 
 from twinbench.core.hashing import digest
-from twinbench.reports.catalogue import Catalogue
-from twinbench.reports.mistakes import Side
-from twinbench.reports.views import VIEWS
+from twinbench.reports.tables.catalogue import Catalogue
+from twinbench.reports.tasks.mistakes import Side
+from twinbench.reports.tasks.view import VIEWS
 
 
 def error_data(catalogue: Catalogue) -> dict[str, Any]:

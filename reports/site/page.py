@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import jinja2
 
-from twinbench.reports.catalogue import Catalogue, Missing
-from twinbench.reports.contents import Contents
-from twinbench.reports.palette import look
-from twinbench.reports.sheets.boards import board_sheet, shown_metrics
-from twinbench.reports.sheets.sheet import Sheet
+from twinbench.reports.figures.palette import look
 from twinbench.reports.site import cards
+from twinbench.reports.site.contents import Contents
 from twinbench.reports.site.error_browser import error_data
-from twinbench.reports.views import VIEWS
-from twinbench.reports.wording import METRIC_TITLES, direction, metric_title
+from twinbench.reports.tables.boards import board_sheet, shown_metrics
+from twinbench.reports.tables.catalogue import Catalogue, Missing
+from twinbench.reports.tables.sheet import Sheet
+from twinbench.reports.tables.wording import METRIC_TITLES, direction, metric_title
+from twinbench.reports.tasks.view import VIEWS
 from twinbench.results.boards import Board
 
 GENERATOR = '<meta name="generator" content="twinbench">'

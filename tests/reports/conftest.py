@@ -45,4 +45,4 @@ def no_drawing(monkeypatch):
         folder.mkdir(exist_ok=True)
         (folder / f"{name}.png").touch()
 
-    monkeypatch.setattr("twinbench.reports.contents.save", touch)
+    monkeypatch.setattr("twinbench.reports.site.contents.save", touch)

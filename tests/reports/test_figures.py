@@ -9,9 +9,9 @@ from support.made_up_runs import CORPUS_WORD, HOSTILE
 from twinbench.methods import ENTRIES
 from twinbench.reports.figures import comparison_figures, run_figures
 from twinbench.reports.figures.latency import pareto_front
+from twinbench.reports.figures.palette import look
 from twinbench.reports.figures.series import drawn_rows
 from twinbench.reports.figures.style import house_style, panels, plain
-from twinbench.reports.palette import look
 from twinbench.results.boards import build_boards
 
 

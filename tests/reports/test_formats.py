@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from support.made_up_runs import HOSTILE, Maker, table_corpus
-from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.leaderboard import render_boards
-from twinbench.reports.sheets.escaping import LATEX_CHARACTERS
-from twinbench.reports.sheets.formats import to_csv, to_latex, to_markdown
-from twinbench.reports.sheets.sheet import Cell, Section, Sheet
-from twinbench.reports.sheets.tabsim_paper import tabsim_sheets
-from twinbench.reports.wording import one_line, slug
+from twinbench.reports.papers.tabsim import tabsim_sheets
+from twinbench.reports.tables.catalogue import Catalogue
+from twinbench.reports.tables.escaping import LATEX_CHARACTERS
+from twinbench.reports.tables.formats import to_csv, to_latex, to_markdown
+from twinbench.reports.tables.sheet import Cell, Section, Sheet
+from twinbench.reports.tables.wording import one_line, slug
 from twinbench.results.boards import build_boards
 
 awkward = st.text(alphabet="ab_*`[]()<>&|\\$~#!=+-@'\",; \n\t", min_size=1, max_size=12)
@@ -57,7 +57,7 @@ def test_different_names_get_different_safe_file_names(first, second):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
 def test_latex_compiles_with_booktabs_alone_and_shows_text_as_text(tmp_path, hostile_runs, monkeypatch):
     pmc = Maker(tmp_path, table_corpus(), "pmc")
-    monkeypatch.setattr("twinbench.reports.quoted.FINGERPRINTS", {"pmc": pmc.dataset.fingerprint})
+    monkeypatch.setattr("twinbench.reports.papers.quoted.FINGERPRINTS", {"pmc": pmc.dataset.fingerprint})
     runs = [pmc("tabsim", 4, "authors"), pmc("jaccard", 0, "authors")]
     everything = LATEX_CHARACTERS + "".join(map(chr, range(1, 0x180))) + "Жук😀"
     sheets = [

@@ -9,8 +9,8 @@ from rich.console import Console
 
 from support.made_up_runs import HOSTILE, Maker, table_corpus
 from twinbench.core.errors import UserError
-from twinbench.reports.catalogue import Catalogue
 from twinbench.reports.leaderboard import render_boards, terminal_tables
+from twinbench.reports.tables.catalogue import Catalogue
 from twinbench.results.boards import build_boards
 
 

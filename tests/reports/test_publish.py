@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from support.made_up_runs import CORPUS_WORD, Maker, pattern_corpus, table_corpus
-from twinbench.reports.publication import BLOCKS, FIGURES, PAGE, RECORDS
-from twinbench.reports.publish import main, published_runs
+from twinbench.reports.publish.__main__ import main, published_runs
+from twinbench.reports.publish.generated import BLOCKS, FIGURES, PAGE, RECORDS
 
 
 @pytest.fixture

@@ -5,13 +5,13 @@ from statistics import fmean
 import pytest
 
 from support.made_up_runs import Maker, pattern_corpus, table_corpus
-from twinbench.reports import quoted
-from twinbench.reports.catalogue import Catalogue
-from twinbench.reports.sheets.diagnostics import breakdown_sheets, shuffle_sheets
-from twinbench.reports.sheets.formats import to_csv
-from twinbench.reports.sheets.leakage import leakage_sheets
-from twinbench.reports.sheets.sps_paper import sps_sheets
-from twinbench.reports.sheets.tabsim_paper import tabsim_sheets
+from twinbench.reports.papers import quoted
+from twinbench.reports.papers.sps import sps_sheets
+from twinbench.reports.papers.tabsim import tabsim_sheets
+from twinbench.reports.tables.catalogue import Catalogue
+from twinbench.reports.tables.diagnostics import breakdown_sheets, shuffle_sheets
+from twinbench.reports.tables.formats import to_csv
+from twinbench.reports.tables.leakage import leakage_sheets
 from twinbench.results.boards import build_boards
 
 

@@ -6,7 +6,7 @@ import pytest
 import pytrec_eval
 
 from support.made_up_runs import Maker, table_corpus
-from twinbench.reports.trec import write_trec
+from twinbench.reports.tasks.trec import write_trec
 from twinbench.results.boards import build_boards
 
 

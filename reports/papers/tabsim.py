@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from twinbench.reports import quoted
-from twinbench.reports.catalogue import Catalogue, Options, find_row
-from twinbench.reports.sheets.sheet import Cell, Section, Sheet
-from twinbench.reports.wording import percent, points
+from twinbench.reports.papers import quoted
+from twinbench.reports.tables.catalogue import Catalogue, Options, find_row
+from twinbench.reports.tables.sheet import Cell, Section, Sheet
+from twinbench.reports.tables.wording import percent, points
 from twinbench.results import statistics
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row

@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from twinbench.reports import mistakes
-from twinbench.reports.catalogue import Catalogue
-from twinbench.reports.figures import plans
 from twinbench.reports.figures.series import Series
 from twinbench.reports.figures.style import Plot
+from twinbench.reports.tables.catalogue import Catalogue
+from twinbench.reports.tasks import mistakes, plans
 from twinbench.results.boards import Board
 
 

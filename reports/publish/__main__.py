@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from twinbench.core.errors import UserError
-from twinbench.reports.records import published_runs
+from twinbench.reports.published import published_runs
 
 __all__ = ["main", "published_runs"]
 
@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     mode.add_argument("--check", action="store_true", help="write nothing; fail if anything is stale")
     options = parser.parse_args(arguments)
 
-    from twinbench.reports import publication
+    from twinbench.reports.publish import generated as publication
 
     root = Path()
     try:

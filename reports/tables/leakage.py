@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from twinbench.core.hashing import digest
-from twinbench.reports.catalogue import (
+from twinbench.reports.tables.catalogue import (
     Catalogue,
     Options,
     dataset_argument,
@@ -12,8 +12,8 @@ from twinbench.reports.catalogue import (
     method_argument,
     plainest_row,
 )
-from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
-from twinbench.reports.wording import percent, points
+from twinbench.reports.tables.sheet import Cell, Section, Sheet, number
+from twinbench.reports.tables.wording import percent, points
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 

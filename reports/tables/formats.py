@@ -4,9 +4,9 @@ import csv
 import io
 from collections.abc import Callable, Mapping, Sequence
 
-from twinbench.reports.sheets import escaping
-from twinbench.reports.sheets.sheet import Cell, Sheet
-from twinbench.reports.wording import ABSENT
+from twinbench.reports.tables import escaping
+from twinbench.reports.tables.sheet import Cell, Sheet
+from twinbench.reports.tables.wording import ABSENT
 
 LONGEST_UNWRAPPED = 24  # characters of a LaTeX cell
 MOST_LINES_AT_FULL_SIZE = 40

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from twinbench.reports.catalogue import Catalogue, row_label
-from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
-from twinbench.reports.wording import direction, is_cost, metric_text, metric_title, percent
+from twinbench.reports.tables.catalogue import Catalogue, row_label
+from twinbench.reports.tables.sheet import Cell, Section, Sheet, number
+from twinbench.reports.tables.wording import direction, is_cost, metric_text, metric_title, percent
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from twinbench.core.hashing import digest
 from twinbench.core.options import option_text
 from twinbench.datasets import ENTRIES
-from twinbench.reports.quoted import FINGERPRINTS
-from twinbench.reports.wording import slug
+from twinbench.reports.papers.quoted import FINGERPRINTS
+from twinbench.reports.tables.wording import slug
 from twinbench.results.boards import Board
 from twinbench.results.record import Result
 from twinbench.results.rows import Row

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from twinbench.reports.catalogue import Catalogue, row_label
-from twinbench.reports.sheets.leakage import has_less_data
-from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
-from twinbench.reports.wording import percent
+from twinbench.reports.tables.catalogue import Catalogue, row_label
+from twinbench.reports.tables.leakage import has_less_data
+from twinbench.reports.tables.sheet import Cell, Section, Sheet, number
+from twinbench.reports.tables.wording import percent
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 

@@ -8,20 +8,20 @@ from shutil import copyfile
 
 from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_file, atomic_folder
-from twinbench.reports.catalogue import is_built_in
-from twinbench.reports.contents import Contents, draw_all, gather
-from twinbench.reports.records import published_runs
-from twinbench.reports.sheets.boards import board_sheet
-from twinbench.reports.sheets.formats import to_markdown
-from twinbench.reports.sheets.headline import headline_sheets
-from twinbench.reports.sheets.sheet import Sheet
+from twinbench.reports.published import published_runs
+from twinbench.reports.site.contents import Contents, draw_all, gather
 from twinbench.reports.site.page import render_page
-from twinbench.reports.vetting import sound_runs
-from twinbench.reports.wording import slug
+from twinbench.reports.site.vetting import sound_runs
+from twinbench.reports.tables.boards import board_sheet
+from twinbench.reports.tables.catalogue import is_built_in
+from twinbench.reports.tables.formats import to_markdown
+from twinbench.reports.tables.headline import headline_sheets
+from twinbench.reports.tables.sheet import Sheet
+from twinbench.reports.tables.wording import slug
 from twinbench.results.record import Result
 from twinbench.results.store import StoredRun, read_runs
 
-RECORDS, FIGURES, PAGE = Path("reports/published"), Path("docs/figures"), Path("docs/leaderboard/index.html")
+RECORDS, FIGURES, PAGE = Path("reports/published/records"), Path("docs/figures"), Path("docs/leaderboard/index.html")
 BLOCKS = {
     Path("docs/findings/results.md"): ("boards", "paper-tables", "leakage", "shuffle", "breakdown"),
     Path("README.md"): ("headline",),
@@ -29,7 +29,7 @@ BLOCKS = {
 
 
 def require_repository(root: Path) -> None:
-    if not (root / RECORDS.parent / "publish.py").is_file():
+    if not (root / RECORDS.parent / "__init__.py").is_file():
         raise UserError("This isn't the root of twinbench's repository. Run the command from there.")
     for file, names in BLOCKS.items():
         _filled(root / file, dict.fromkeys(names, ""))

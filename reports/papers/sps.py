@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from twinbench.reports import quoted
-from twinbench.reports.catalogue import Catalogue, find_row
-from twinbench.reports.sheets.sheet import Cell, Section, Sheet, number
-from twinbench.reports.sheets.tabsim_paper import quotation
-from twinbench.reports.wording import percent
+from twinbench.reports.papers import quoted
+from twinbench.reports.papers.tabsim import quotation
+from twinbench.reports.tables.catalogue import Catalogue, find_row
+from twinbench.reports.tables.sheet import Cell, Section, Sheet, number
+from twinbench.reports.tables.wording import percent
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from twinbench.reports.catalogue import Catalogue, find_row, plainest_row
 from twinbench.reports.figures import gaps, latency, questions, rejection, roc, venn
 from twinbench.reports.figures.series import Series, drawn_rows, series_of
 from twinbench.reports.figures.style import Plot
-from twinbench.reports.sheets.leakage import comparisons
-from twinbench.reports.sheets.tabsim_paper import COMPETITORS, CORPORA
-from twinbench.reports.wording import slug
+from twinbench.reports.papers.tabsim import COMPETITORS, CORPORA
+from twinbench.reports.tables.catalogue import Catalogue, find_row, plainest_row
+from twinbench.reports.tables.leakage import comparisons
+from twinbench.reports.tables.wording import slug
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from twinbench.reports.catalogue import DEFAULT_OUT, Catalogue
-from twinbench.reports.figures import plans
 from twinbench.reports.figures.style import Plot, save
 from twinbench.reports.figures.venn import PAPERS_METHODS
-from twinbench.reports.sheets.diagnostics import breakdown_sheets, shuffle_sheets
-from twinbench.reports.sheets.leakage import leakage_sheets
-from twinbench.reports.sheets.sheet import Sheet
-from twinbench.reports.sheets.sps_paper import sps_sheets
-from twinbench.reports.sheets.tabsim_paper import tabsim_sheets
-from twinbench.reports.views import VIEWS
+from twinbench.reports.papers.sps import sps_sheets
+from twinbench.reports.papers.tabsim import tabsim_sheets
+from twinbench.reports.tables.catalogue import DEFAULT_OUT, Catalogue
+from twinbench.reports.tables.diagnostics import breakdown_sheets, shuffle_sheets
+from twinbench.reports.tables.leakage import leakage_sheets
+from twinbench.reports.tables.sheet import Sheet
+from twinbench.reports.tasks import plans
+from twinbench.reports.tasks.view import VIEWS
 from twinbench.results.boards import build_boards
 from twinbench.results.store import StoredRun
 

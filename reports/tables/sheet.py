@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from twinbench.reports.wording import ABSENT
+from twinbench.reports.tables.wording import ABSENT
 
 
 @dataclass(frozen=True)

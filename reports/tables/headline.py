@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from twinbench.methods import ENTRIES
-from twinbench.reports.catalogue import Catalogue, find_row
-from twinbench.reports.sheets.sheet import Cell, Section, Sheet
-from twinbench.reports.wording import percent
+from twinbench.reports.tables.catalogue import Catalogue, find_row
+from twinbench.reports.tables.sheet import Cell, Section, Sheet
+from twinbench.reports.tables.wording import percent
 from twinbench.results.rows import Row
 
 Column = tuple[str, str, str]  # dataset, split and metric

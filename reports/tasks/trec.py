@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from twinbench.reports.wording import slug
+from twinbench.reports.tables.wording import slug
 from twinbench.results.boards import Board
 from twinbench.results.store import StoredRun
 

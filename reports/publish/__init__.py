@@ -1,0 +1,1 @@
+"""Submitting results, checking them, and publishing them in the repository."""
