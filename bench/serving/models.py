@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from twinbench.core import registry, state
-from twinbench.core.contracts import Context
+from twinbench.core.contracts import Config, Context
 from twinbench.core.errors import UserError
-from twinbench.core.options import build_config, config_class
-from twinbench.core.registry import MethodReference
+from twinbench.core.options import build_config, config_class, require_known
+from twinbench.core.registry import FoundMethod, MethodReference
+from twinbench.core.table import Table
 from twinbench.running.machine import resolve_device
 from twinbench.serving.stored_model import Model, ModelRecord, is_intact, read_model_record
+
+DEFAULT_METHOD = "sketch"
 
 # By task. Each loads on first use, so that no command waits for another task's imports.
 _MODEL_CLASSES = {
     "tables": "twinbench.serving.table_model:TableModel",
+    "search": "twinbench.serving.search_model:SearchModel",
     "patterns": "twinbench.serving.pattern_model:PatternModel",
 }
 
@@ -28,18 +34,54 @@ def model_class(task: str) -> type[Model[Any]]:
     return found
 
 
-def untrained_model(device: str = "cpu") -> Model[Any]:
-    """`minilm`, which needs no training. It has no threshold."""
-    cls = registry.find_method("minilm").cls
-    config = config_class(cls)()
+def untrained_model(
+    device: str = "cpu", *, method: MethodReference = "minilm", options: Mapping[str, object] | None = None
+) -> Model[Any]:
+    """A table method that needs no labels, ready to compare. It has no threshold, and so gives no verdict.
+
+    Args:
+        device: cpu, cuda, cuda:N, mps or auto.
+        method: A name from `twinbench list`, "FILE.py:Class", or the class.
+        options: Of the method, as for `--set`.
+    """
+    from twinbench.serving.table_model import UntrainedModel, require_no_training
+
+    require_no_training(registry.find_method(method))
+    model = prepared_model(method, options or {}, device)
+    return UntrainedModel(model.record, model.method)
+
+
+def prepared_model(method: MethodReference, options: Mapping[str, object], device: str) -> Model[Any]:
+    """A method of tables or of search, prepared and not fitted."""
+    found = registry.find_method(method)
+    kind, config = model_class(found.cls.task), checked_config(found, options)
+    if kind.subject == "questions":
+        raise UserError(
+            f"'{found.name}' is a method for {kind.subject}. `twinbench list` shows those for tables."
+        )
     record = ModelRecord(
         twinbench=metadata.version("twinbench"),
-        method="minilm",
-        method_version=cls.version,
+        method=found.argument,
+        method_version=found.cls.version,
         config=config.model_dump(mode="json"),
         seed=0,
     )
-    return model_class(cls.task)(record, cls.create(config, use_context(0, device)))
+    context = use_context(0, device)
+    prepared = found.cls.create(config, replace(context, unlabelled_tables=_unlabelled_tables))
+    prepared.context = context
+    return kind(record, prepared)
+
+
+def checked_config(method: FoundMethod, options: Mapping[str, object]) -> Config:
+    """A method's config. An option that it doesn't have is a mistake."""
+    require_known(options, config_class(method.cls).model_fields, method.name)
+    return build_config(config_class(method.cls), options)
+
+
+def _unlabelled_tables() -> Sequence[Table]:
+    from twinbench.datasets.unlabelled import unlabelled_tables
+
+    return unlabelled_tables(())
 
 
 def load_model(folder: str | Path, method: MethodReference | None = None, device: str = "cpu") -> Model[Any]:
@@ -53,25 +95,35 @@ def load_model(folder: str | Path, method: MethodReference | None = None, device
     Returns:
         A model of tables, which has `compare`, or of questions, which has `match`.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     record = read_model_record(folder)
     if not is_intact(folder, record):
         raise UserError(
             f"The files in {folder} aren't those that were saved. Copy the model again, or train it again."
         )
-    if method is None and ".py:" in record.method:
-        raise UserError(
-            f"{folder} was trained with {record.method}, and loading a model runs no code by itself. "
-            "If you trust that file, name it with --method."
-        )
+    require_named(record.method, method, f"{folder} was trained")
     found = registry.find_method(method or record.method)
-    if found.argument.rpartition(":")[2] != record.method.rpartition(":")[2]:
+    if class_name(found.argument) != class_name(record.method):
         raise UserError(f"{folder} was trained with {record.method}, not {found.name}. Correct --method.")
     if record.method_version > found.cls.version:
         raise UserError(f"{folder} is from a newer version of {found.name}. Upgrade to load it.")
     fitted = found.cls(build_config(config_class(found.cls), record.config), use_context(record.seed, device))
     fitted.restore(state.read_state(folder))
     return model_class(fitted.task).opened(record, fitted, folder)
+
+
+def require_named(stored: str, method: MethodReference | None, made: str) -> None:
+    """Code in a user's file runs only if the user names it, never because a stored record does."""
+    if method is None and ".py:" in stored:
+        raise UserError(
+            f"{made} with {stored}, and opening it runs no code by itself. "
+            "If you trust that file, name it with --method."
+        )
+
+
+def class_name(argument: str) -> str:
+    """What identifies a method wherever its file has moved: its registered name, or its class's."""
+    return argument.rpartition(":")[2]
 
 
 def use_context(seed: int, device: str) -> Context:

@@ -5,17 +5,20 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import Field
 
 from twinbench.core import state
 from twinbench.core.contracts import Method
 from twinbench.core.errors import UserError
-from twinbench.core.files import atomic_folder
+from twinbench.core.files import atomic_folder, is_draft
 from twinbench.core.hashing import file_digest
 from twinbench.core.record import Record
 from twinbench.core.task import Fold
+
+if TYPE_CHECKING:
+    from twinbench.serving.answers import Comparison
 
 FORMAT_VERSION = 2
 MODEL_FILE = "model.json"
@@ -63,7 +66,7 @@ class Model(Generic[MethodT]):
     def write_own_files(self, folder: Path) -> None:
         """Write what the model keeps beside its method's state, as plain files. They get checksums too."""
 
-    def compare(self, first: Any, second: Any, *, encoding: str | None = None) -> Any:
+    def compare(self, first: Any, second: Any, *, encoding: str | None = None) -> Comparison:
         """Score two tables. Only a model of tables can."""
         raise self.wrong_use("tables")
 
@@ -79,27 +82,29 @@ class Model(Generic[MethodT]):
         )
 
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
-        """Write the model to `folder`, whole or not at all.
+        """Write the model to `folder`. If writing fails, what was there stays.
 
         The folder must be new or empty, or with `overwrite` hold a model and nothing else.
         """
-        require_room_for_model(Path(folder), overwrite)
-        with atomic_folder(Path(folder)) as draft:
+        folder = Path(folder).expanduser()
+        replaced = require_room_for_model(folder, overwrite)
+        with atomic_folder(folder) as draft:
             state.write_state(self.method.state(), draft)
             self.write_own_files(draft)
             files = {file.name: file_digest(file) for file in sorted(draft.iterdir())}
             record = self.record.model_copy(update={"files": files, "format_version": FORMAT_VERSION})
             (draft / MODEL_FILE).write_text(record.model_dump_json(indent=2), encoding="utf-8")
+        for name in replaced - {*files, MODEL_FILE}:
+            (folder / name).unlink(missing_ok=True)
 
 
-def require_room_for_model(folder: Path, overwrite: bool) -> None:
-    """Refuse a folder in which saving would replace anything but a model that may be overwritten."""
+def require_room_for_model(folder: Path, overwrite: bool) -> set[str]:
+    """Refuse a folder that holds anything but a model that may be overwritten. Returns that model's files."""
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file. Name a new folder for --model.")
-    present = {file.name for file in folder.iterdir()} if folder.exists() else set()
-    present = {name for name in present if not name.startswith(".partial-")}
+    present = {file.name for file in folder.iterdir() if not is_draft(file)} if folder.exists() else set()
     if not present:
-        return
+        return present
     try:
         own = {MODEL_FILE, *read_model_record(folder).files}
     except UserError:
@@ -108,6 +113,7 @@ def require_room_for_model(folder: Path, overwrite: bool) -> None:
         raise UserError(f"{folder} holds files that aren't a model's. Name a new folder for --model.")
     if not overwrite:
         raise UserError(f"{folder} already holds a model. Name a new folder, or replace it with --force.")
+    return present
 
 
 def read_model_record(folder: Path) -> ModelRecord:

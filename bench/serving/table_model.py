@@ -1,39 +1,70 @@
-"""A model of tables: it scores two, and gives a verdict where it has a threshold."""
+"""A model of tables: it scores two, explains how they relate, and gives a verdict if it has a threshold."""
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+import numpy as np
+
+from twinbench.core.errors import UserError
+from twinbench.core.registry import FoundMethod
 from twinbench.core.table import Table
+from twinbench.datasets.readers.files import one_table
+from twinbench.serving.answers import Comparison, TableLike
+from twinbench.serving.models import DEFAULT_METHOD
+from twinbench.serving.relations.explanation import explain
 from twinbench.serving.stored_model import Model
-from twinbench.tasks.tables.contract import TableMethod
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-@dataclass(frozen=True)
-class Comparison:
-    score: float
-    similar: bool | None  # None where the model is untrained, and so has no threshold
-    threshold: float | None
+from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, checked_scores
 
 
 @dataclass(frozen=True)
 class TableModel(Model[TableMethod]):
+    """A table method, with the threshold that training chose."""
+
     subject = "tables"
     command = "compare"
 
-    def compare(
-        self, first: Table | pd.DataFrame, second: Table | pd.DataFrame, *, encoding: str | None = None
-    ) -> Comparison:
-        score = float(self.method.score([(as_table(first), as_table(second))])[0])
-        threshold = self.record.threshold
-        return Comparison(score, None if threshold is None else score > threshold, threshold)
+    def compare(self, first: TableLike, second: TableLike, *, encoding: str | None = None) -> Comparison:
+        """Score two tables, and explain how they relate.
+
+        Args:
+            first: A path, with `#2` or `#Sheet` for one of several tables in a file; a `Table`; or a DataFrame.
+            second: Likewise.
+            encoding: Of text files. Otherwise it is guessed where they don't say.
+
+        Returns:
+            The method's score and verdict, and the explanation, which is the same for every method.
+        """
+        left, right = (one_table(each, encoding=encoding) for each in (first, second))
+        self.method.require_readable([left, right])
+        score, threshold = self._score(left, right), self.record.threshold
+        similar = None if threshold is None else score > threshold
+        return Comparison(score, similar, threshold, **vars(explain(left, right)))
+
+    def _score(self, left: Table, right: Table) -> float:
+        return float(checked_scores(self.method, [(left, right)])[0])
 
 
-def as_table(table: Table | pd.DataFrame) -> Table:
-    from twinbench.datasets.readers.frame import table_from_frame
+@dataclass(frozen=True)
+class UntrainedModel(TableModel):
+    """A method that takes statistics from tables, such as `tfidf`, takes them from the two that it compares."""
 
-    return table if isinstance(table, Table) else table_from_frame(table)
+    def _score(self, left: Table, right: Table) -> float:
+        # The default has statistics of its own, which are better than two tables'.
+        if self.record.method == DEFAULT_METHOD or type(self.method).fit is TableMethod.fit:
+            return super()._score(left, right)
+        fitted = copy.deepcopy(self.method)
+        fitted.fit(LabelledPairs([(left, right)], np.ones(1, bool)), LabelledPairs([], np.ones(0, bool)))
+        return float(checked_scores(fitted, [(left, right)])[0])
+
+
+def require_no_training(method: FoundMethod) -> None:
+    """Refuse a method that can't score a pair of tables as it comes."""
+    if not issubclass(method.cls, TableMethod):
+        raise UserError(
+            f"'{method.name}' is a method for {method.cls.task}, and scores no pair of tables. "
+            "`twinbench list` shows those that do."
+        )
+    if method.cls.learns_from_labels and method.cls.fit is not TableMethod.fit:
+        raise UserError(f"'{method.name}' learns from labels. Use `twinbench train`, then give its --model.")

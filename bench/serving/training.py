@@ -29,12 +29,30 @@ def train(
     device: str = "cpu",
     threads: int = 1,
     overwrite: bool = False,
+    encoding: str | None = None,
 ) -> Model[Any]:
-    """Fit, choose the threshold as a benchmark run would, and save to `folder` if one is given."""
+    """Fit a method on a whole dataset, and choose its threshold as a benchmark run would.
+
+    Args:
+        method: A name from `twinbench list`, "FILE.py:Class", or the class.
+        dataset: A name from `twinbench list`, a folder of your own, or a `Dataset`.
+        folder: Where to save the model, if anywhere. It must be new or empty, but see `overwrite`.
+        options: Of the method and its task, as for `--set`.
+        seed: For whatever is random in the fit.
+        device: cpu, cuda, cuda:N, mps or auto.
+        threads: For the fit. A trained model depends on their number.
+        overwrite: Replace a model in `folder`. A folder with any other file is still refused.
+        encoding: Of the dataset's text files. Otherwise it is guessed where they don't say.
+
+    Returns:
+        The model, as `load_model` would give it.
+    """
     if folder is not None:
-        require_room_for_model(Path(folder), overwrite)
+        require_room_for_model(Path(folder).expanduser(), overwrite)
     [request] = with_seeds(with_options(combine([method], [dataset], None), options or {}), [seed])
-    plan = Plan(find_method(method), load_dataset(dataset), request, machine.resolve_device(device), threads)
+    plan = Plan(
+        find_method(method), load_dataset(dataset, encoding), request, machine.resolve_device(device), threads
+    )
     task, corpus = plan.task, plan.dataset.corpus
     fold = task.final_fold(corpus, plan.method.cls)
     key = digest(plan.record.model_dump(), corpus.fingerprint, seed, plan.device, threads)

@@ -2,99 +2,160 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, overload
 
 from twinbench.core.errors import UserError
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
-from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, Snapshot, index_errors
-from twinbench.serving.index.nearest import NearestVectors
-from twinbench.serving.models import load_model, untrained_model
-from twinbench.serving.stored_model import Model
-from twinbench.serving.table_model import as_table
-from twinbench.tasks.tables.contract import TableEmbedder
+from twinbench.datasets.readers.files import COLLECTION, one_table
+from twinbench.serving.answers import ExplainedHit, Groups, Hit, SearchResult, SearchResults, TableLike
+from twinbench.serving.index.catalogue import index_errors
+from twinbench.serving.index.opening import current_record, current_snapshot, open_catalogue
+from twinbench.serving.index.recipe import path_of
+from twinbench.serving.relations.explanation import explain as explanation_of
+from twinbench.tasks.search.lake import batches
+from twinbench.tasks.search.ranking import checked_search
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-UNTRAINED = "untrained"
-RERANKED = 50
-
-
-@dataclass(frozen=True)
-class Hit:
-    table: str
-    score: float
-
-
-def model_in(index: Path, name: str, method: MethodReference | None, device: str) -> Model:
-    return (
-        untrained_model(device) if name == UNTRAINED else load_model(index / Path(name).name, method, device)
-    )
-
-
-def embedder_for(model: Model) -> TableEmbedder:
-    """The model itself, or `minilm` to find the candidates for one that only scores pairs."""
-    method = model.method
-    return (
-        method if isinstance(method, TableEmbedder) else embedder_for(untrained_model(method.context.device))
-    )
+    from twinbench.serving.stored_model import Model
 
 
 class TableIndex:
-    """Open it once and search it often. It follows updates, and each answer comes from one snapshot."""
+    """An index that `update_index` made. Open it once and search it often.
+
+    It follows updates, and each answer comes from one snapshot. Nothing is written, so its folder may be
+    read-only. Threads may share it, and take turns.
+
+    Args:
+        index: The index's folder.
+        method: For an index that was made with a method of yours: that class again, or "FILE.py:Class".
+        device: cpu, cuda, cuda:N, mps or auto.
+
+    Attributes:
+        retriever: The one that answers, as on the boards. It gives positions, not names.
+    """
 
     def __init__(self, index: str | Path, method: MethodReference | None = None, device: str = "cpu") -> None:
-        self._folder, self._method, self._device = Path(index), method, device
-        if not (self._folder / CATALOGUE_FILE).is_file():
-            raise UserError(
-                f"{index} holds no index. Make one with `twinbench index FOLDER --index {index}`."
-            )
-        self._snapshot: Snapshot | None = None
+        self._folder, self._method, self._device = Path(index).expanduser(), method, device
+        self._record: str | None = None
+        self._model: Model[Any] | None = None
+        self._turn = threading.Lock()
         with index_errors(self._folder):
-            self._catalogue = Catalogue(self._folder)
-            self._follow_updates()
+            self._connection = open_catalogue(self._folder)
+            with self._connection as connection:
+                connection.execute("BEGIN")
+                self._follow_updates()
 
-    def search(self, query: Table | pd.DataFrame, k: int = 10) -> list[Hit]:
-        """The k nearest tables, the nearest first."""
+    @overload
+    def search(
+        self, query: TableLike, k: int = ..., *, explain: bool = ..., encoding: str | None = ...
+    ) -> SearchResult: ...
+    @overload
+    def search(
+        self,
+        query: list[Any] | tuple[Any, ...],
+        k: int = ...,
+        *,
+        explain: bool = ...,
+        encoding: str | None = ...,
+    ) -> SearchResults: ...
+    def search(
+        self, query: Any, k: int = 10, *, explain: bool = False, encoding: str | None = None
+    ) -> SearchResult | SearchResults:
+        """Find the tables most like one, or like each of several.
+
+        Args:
+            query: A path, with `#2` or `#Sheet` for one of several tables in a file; a `Table`; a DataFrame;
+                or a list of those. A path's own table is left out of its hits. Copies of it are not.
+            k: The most hits a query.
+            explain: Give each hit its relation to the query, the matching columns and the shared rows.
+            encoding: Of text files. Otherwise it is guessed where they don't say.
+
+        Returns:
+            A list of `Hit`, the best first; for a list of queries, a list of those. Both have `to_frame()`.
+        """
         if k < 1:
             raise UserError("Ask for at least one table.")
-        table = as_table(query)
-        with index_errors(self._folder), self._catalogue.connection as connection:
-            connection.execute("BEGIN")
-            self._follow_updates()
-            vector = np.asarray(self._embedder.embed([table]), dtype=np.float32)
-            reranks = self._embedder is not self._model.method
-            rows = self._nearest.rows(vector[0], max(k, RERANKED) if reranks else k)
-            keys = self._nearest.keys[rows].tolist()
-            if reranks:
-                scores = self._model.method.score([(table, self._catalogue.table(key)) for key in keys])
-            else:
-                scores = self._embedder.compare(vector, self._nearest.vectors[rows])
-            hits = [
-                Hit(name, float(score))
-                for key, score in zip(keys, scores, strict=True)
-                for name in self._catalogue.names(key)
+        several = isinstance(query, list | tuple | Iterator)
+        results = SearchResults()
+        for queries in batches(list(query) if several else [query]):
+            # Files are read outside the transaction, which keeps an update from finishing.
+            max_rows = self._snapshot.record.recipe.max_rows
+            tables = [one_table(each, encoding=encoding, max_rows=max_rows) for each in queries]
+            with self._turn, index_errors(self._folder), self._connection as connection:
+                connection.execute("BEGIN")
+                self._follow_updates()
+                for each, hits in zip(queries, self._hits(queries, tables, k, explain), strict=True):
+                    label = os.fspath(each) if isinstance(each, str | os.PathLike) else len(results)
+                    results.append(SearchResult(hits, label))
+        return results if several else results[0]
+
+    def groups(self, *, page: str | Path | None = None, jobs: int | None = None) -> Groups:
+        """The duplicates and the unionable groups among its tables: see `twinbench.groups`."""
+        from twinbench.serving.index.grouping import groups
+
+        return groups(self._folder, page=page, jobs=jobs)
+
+    def _hits(
+        self, queries: Sequence[object], tables: list[Table], k: int, explain: bool
+    ) -> Iterator[list[Hit]]:
+        snapshot = self._snapshot
+        for table in tables:
+            self.retriever.require_readable([table])
+        # One more, in case the query's own table is among them.
+        asked = k + any(isinstance(each, str | os.PathLike) for each in queries)
+        answers = checked_search(self.retriever, tables, asked, snapshot.record.size)
+        for query, table, (positions, scores) in zip(queries, tables, answers, strict=True):
+            is_own = _own_table(query, table, self._source)
+            found = sorted(
+                (-score, name, position)
+                for position, score in zip(positions.tolist(), scores.tolist(), strict=True)
+                for name in snapshot.names(position)
+                if not is_own(name)
+            )[:k]
+            yield [
+                ExplainedHit(name, -negated, **vars(explanation_of(table, snapshot.table(position))))
+                if explain
+                else Hit(name, -negated)
+                for negated, name, position in found
             ]
-        return sorted(hits, key=lambda hit: (-hit.score, hit.table))[:k]
 
     def _follow_updates(self) -> None:
-        current = self._catalogue.snapshot()
-        if current is None:
-            raise UserError(f"The index in {self._folder} was never finished. Run `twinbench index` again.")
-        if current == self._snapshot:
+        record = current_record(self._connection)
+        if record is not None and record == self._record:
             return
-        if self._snapshot is None or current.model != self._snapshot.model:
-            self._model = model_in(self._folder, current.model, self._method, self._device)
-            self._embedder = embedder_for(self._model)
-        try:
-            self._nearest = NearestVectors(self._folder / Path(current.vectors).name)
-        except (OSError, ValueError, RuntimeError, EOFError) as error:
-            raise UserError(
-                f"The vectors in {self._folder} are damaged. `twinbench index` writes them again."
-            ) from error
-        self._snapshot = current
+        snapshot = current_snapshot(self._folder, self._connection)
+        recipe = snapshot.record.recipe
+        if self._model is None or recipe != self._snapshot.record.recipe:
+            model = recipe.load(self._folder, self._method, self._device)
+        else:
+            model = self._model
+        self.retriever = snapshot.retriever(model, self._method)
+        self._record, self._model, self._snapshot = record, model, snapshot
+        self._source = path_of(snapshot.record.source)
+
+
+def _own_table(query: object, table: Table, source: Path) -> Callable[[str], bool]:
+    """Tells whether a name in the index stands for the very table of the very file that `query` names."""
+    if not isinstance(query, str | os.PathLike):
+        return lambda name: False
+    file, part = Path(query).expanduser(), ""
+    while not file.exists() and "#" in str(file):
+        rest, _, last = str(file).rpartition("#")
+        file, part = Path(rest), f"{last}#{part}" if part else last
+    spellings = {file.parent.resolve() / file.name, file.resolve()}
+    # Where the indexed folder has moved, it is any of the file's parents.
+    roots = [source] if source.is_dir() else [root for each in spellings for root in each.parents]
+    paths = {
+        each.relative_to(root).as_posix() for each in spellings for root in roots if each.is_relative_to(root)
+    }
+    names = paths | {f"{path}#{each}" for path in paths for each in (part, table.sheet) if each}
+    if COLLECTION in paths:
+        names.add(part)
+    # Named without a part, the file has just one table, whatever its id.
+    prefixes = () if part else tuple(f"{path}#" for path in paths)
+    return lambda name: name in names or name.startswith(prefixes)

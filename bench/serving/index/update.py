@@ -2,39 +2,62 @@
 
 from __future__ import annotations
 
-import shutil
-import uuid
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
+from twinbench.core.arrays import Ints
 from twinbench.core.errors import UserError
-from twinbench.core.files import atomic_folder
-from twinbench.core.hashing import digest
-from twinbench.core.progress import progress_bar
+from twinbench.core.files import is_draft
+from twinbench.core.progress import notice, progress_bar
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
-from twinbench.datasets.readers.files import EXTENSIONS, named_tables, table_files
-from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, Snapshot, index_errors
-from twinbench.serving.index.index import UNTRAINED, embedder_for, model_in
-from twinbench.serving.index.nearest import write_vectors
-from twinbench.serving.stored_model import MODEL_FILE, read_model_record
-from twinbench.tasks.tables.contract import TableEmbedder
+from twinbench.datasets.readers.encodings import report_guesses
+from twinbench.datasets.readers.files import EXTENSIONS, list_folder
+from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, connect, index_errors
+from twinbench.serving.index.choosing import Chooser, learns_from_lake
+from twinbench.serving.index.folders import OwnFolders, checksums
+from twinbench.serving.index.opening import current_record, current_snapshot
+from twinbench.serving.index.recipe import Recipe, is_built_in, path_of, still_reads
+from twinbench.serving.index.scanning import Source, holds_same_tables, scan
+from twinbench.serving.index.snapshot import Snapshot, SnapshotRecord
+from twinbench.serving.index.spreading import Spreader, packed_batches
+from twinbench.serving.index.version_1 import Version1
+from twinbench.tasks.search.contract import Previous, Retriever, checked_readings
+from twinbench.tasks.search.lake import sample, unpacked
 
-# What is held before it is embedded and stored, whichever comes first.
-BATCH_TABLES, BATCH_CELLS = 256, 500_000
+# A call to a worker gets this many tables, or this much of them as they are stored.
+BATCH_TABLES, BATCH_BYTES = 256, 2**20
+# So many stored tables are read again to see that the method hasn't changed: by an update, and by a search.
+_UPDATE_PROBES, _SEARCH_PROBES = 16, 6
 _LOCK = ".lock"
 
 
 @dataclass
 class IndexReport:
+    """What an update did.
+
+    Attributes:
+        tables: How many the index now holds.
+        embedded: How many distinct tables the method had to read.
+        files_removed: Files that were indexed, and are gone or no longer readable.
+        unreadable: For each table file that was left out, a line with its path and the cause.
+        passed_over: The same for whatever else the folder holds, such as files of other kinds.
+        guessed_encodings: By path, for the files that this update read.
+        method: The index's method.
+    """
+
     tables: int = 0
     embedded: int = 0
     files_removed: int = 0
     unreadable: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    guessed_encodings: dict[str, str] = field(default_factory=dict)
+    method: str = ""
 
 
 def update_index(
@@ -43,114 +66,210 @@ def update_index(
     model: str | Path | None = None,
     *,
     method: MethodReference | None = None,
+    options: Mapping[str, object] | None = None,
+    encoding: str | None = None,
     device: str = "cpu",
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> IndexReport:
-    """Embed what is new or changed. Without `model`, an index keeps its own, and a new one uses `minilm`."""
-    folder, index = Path(folder), Path(index)
+    """Index a folder's tables, or bring its index up to date. Only what is new or changed is read.
+
+    Searches see the old index until the new one is whole, and an interrupted update keeps its work.
+
+    Args:
+        folder: Holds table files, at any depth.
+        index: The index's own folder, which is made if need be.
+        model: The folder of a trained model. The index keeps a copy.
+        method: A table or search method to use untrained, or fitted on the folder's own tables. Without it and
+            `model`, an index keeps its own, and a new one uses `sketch`. A class or file of yours must be
+            named every time, also beside `model`.
+        options: Of that method, as for `--set`.
+        encoding: Of the text files, for this and later updates. Otherwise it is guessed where they don't say.
+        device: cpu, cuda, cuda:N, mps or auto.
+        jobs: The number of processes. By default the cores, once the work turns out to be worth it.
+        scheduler: The address of a Dask scheduler, whose workers are used instead.
+
+    Returns:
+        The counts, and whatever was left out.
+    """
+    folder, index = Path(folder).expanduser(), Path(index).expanduser()
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Name the folder that holds the table files.")
-    if (
-        index.exists()
-        and not (index / CATALOGUE_FILE).exists()
-        and any(f.name != _LOCK for f in index.iterdir())
+    _require_room(index)
+    with (
+        _locked(index),
+        index_errors(index),
+        closing(connect(index)) as connection,
+        Spreader(jobs or (None if device == "cpu" else 1), scheduler) as spreader,
     ):
-        raise UserError(f"{index} holds other files, and no index. Name a new folder for --index.")
+        catalogue, folders = Catalogue(connection), OwnFolders(index, connection)
+        before = current_snapshot(index, connection) if current_record(connection) else None
+        update = _Update(index, catalogue, folders, before, Chooser(index, folders, method, device), spreader)
+        return update.run(folder, Path(model).expanduser() if model else None, options or {}, encoding)
+
+
+def _require_room(index: Path) -> None:
+    if index.exists() and not (index / CATALOGUE_FILE).exists():
+        if not index.is_dir() or any(each.name != _LOCK and not is_draft(each) for each in index.iterdir()):
+            raise UserError(f"{index} holds other files, and no index. Name a new folder for --index.")
     index.mkdir(parents=True, exist_ok=True)
-    with FileLock(index / _LOCK), index_errors(index), closing((catalogue := Catalogue(index)).connection):
-        before, source = catalogue.snapshot(), folder.resolve().as_uri()
-        files = table_files(folder)
-        if before and before.source != source:
-            _require_moved(catalogue.stamps(before.model), folder, files, index)
-        name = _copy_model(Path(model), index) if model else before.model if before else UNTRAINED
-        embedder = embedder_for(model_in(index, name, method, device))
-        report = _Update(catalogue, name, embedder).read(folder, files)
-        keys = catalogue.found_keys(name)
-        if not len(keys):
-            first = f" The first problem: {report.unreadable[0]}" if report.unreadable else ""
-            raise UserError(f"{folder} holds no readable table ({' '.join(EXTENSIONS)}).{first}")
-        after = Snapshot(source=source, model=name, vectors=f"vectors-{uuid.uuid4().hex[:12]}")
-        previous = index / before.vectors if before and before.model == name else None
-        with progress_bar("writing the index", None), atomic_folder(index / after.vectors) as draft:
-            write_vectors(draft, np.unique(keys), catalogue.vector_chunks(name), embedder.metric, previous)
-        catalogue.publish(after)
-        for pattern in ("vectors-????????????", "model-????????????", ".partial-*"):
-            for stale in index.glob(pattern):
-                if stale.name not in (after.model, after.vectors):
-                    shutil.rmtree(stale, ignore_errors=True)
-    report.tables = len(keys)
-    return report
 
 
-def _require_moved(indexed: dict[str, str], folder: Path, files: list[Path], index: Path) -> None:
-    """Another folder is taken for the same one, moved, only if it has most of its files."""
-    if len(indexed.keys() & {file.relative_to(folder).as_posix() for file in files}) <= len(indexed) / 2:
-        raise UserError(
-            f"{index} is the index of another folder, and would lose its tables. Name a new --index."
-        )
-
-
-def _copy_model(model: Path, index: Path) -> str:
-    """The index keeps its own copy, so that it outlives the model's folder."""
-    record = read_model_record(model)
-    name = f"model-{digest(record.model_dump())[:12]}"
-    if not (index / name).exists():
-        with atomic_folder(index / name) as draft:
-            for file in (MODEL_FILE, *record.files):
-                shutil.copyfile(model / Path(file).name, draft / Path(file).name)
-    return name
+def _locked(index: Path) -> FileLock:
+    lock = FileLock(index / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        notice(f"Waiting for another update of {index} to finish.")
+    else:
+        lock.release()
+    return lock
 
 
 @dataclass
 class _Update:
+    index: Path
     catalogue: Catalogue
-    model: str
-    embedder: TableEmbedder
+    folders: OwnFolders
+    before: Snapshot | None
+    chooser: Chooser
+    spreader: Spreader
     report: IndexReport = field(default_factory=IndexReport)
-    new_tables: dict[str, Table] = field(default_factory=dict)  # by digest
-    new_files: list[tuple[str, str, dict[str, str]]] = field(default_factory=list)
-    cells: int = 0
 
-    def read(self, folder: Path, files: list[Path]) -> IndexReport:
-        unseen = self.catalogue.stamps(self.model)
-        with progress_bar("indexing", len(files)) as advance:
-            for file in files:
-                path = file.relative_to(folder).as_posix()
-                try:
-                    status = file.stat()
-                    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-                    tables = None if unseen.get(path) == stamp else named_tables(file, folder)
-                except (UserError, OSError) as error:
-                    self.report.unreadable.append(str(error))
-                else:
-                    unseen.pop(path, None)
-                    if tables is not None:
-                        digests = {name: self._add(table) for name, table in tables.items()}
-                        self.new_files.append((path, stamp, digests))
-                advance()
-        for path in unseen:
-            self.catalogue.forget_file(self.model, path)
-        self.report.files_removed = len(unseen)
-        self._store()
+    def run(
+        self, folder: Path, model: Path | None, options: Mapping[str, object], encoding: str | None
+    ) -> IndexReport:
+        before = self.before.record if self.before else None
+        if before and isinstance(self.before, Version1):
+            self.before.list_files(self.catalogue)
+            self.folders.note(before.vectors)
+            if before.recipe.model:
+                self.chooser.adopt(before.recipe.model)
+        encoding = encoding or (before.encoding if before else None)
+        uri = folder.resolve().as_uri()
+        if self.before and before and before.source != uri:
+            if not holds_same_tables(Source(folder, encoding, before.recipe.max_rows), self.before):
+                raise UserError(
+                    f"{self.index} is the index of another folder, {path_of(before.source)}, and would lose "
+                    "its tables. Name a new --index."
+                )
+            notice(f"{self.index} now follows {folder}, which has the tables of {path_of(before.source)}.")
+        recipe = self.chooser.recipe(before.recipe if before else None, model, options)
+        prepared = recipe.load(self.index, self.chooser.method, self.chooser.device)
+        retriever = recipe.retriever(prepared)
+        maker = recipe.maker(prepared, retriever, self.chooser.method)
+
+        self.catalogue.drop_damaged()
+        self._read_files(
+            Source(folder.absolute(), encoding, recipe.max_rows), [self.index, *filter(None, [model])]
+        )
+        keys = self.catalogue.lake_keys()
+        lake = unpacked(self.catalogue.packed(keys))
+        retriever.require_readable(sample(lake, 200))
+
+        # A built-in method is stored even if it learns nothing, since its state may spare searches a download.
+        stored = not recipe.trained and (learns_from_lake(retriever) or is_built_in(type(prepared.method)))
+        for anew in (False, True):
+            if stored:
+                recipe = self.chooser.fitted(recipe, prepared, maker, lake, anew)
+                retriever = recipe.retriever(
+                    recipe.load(self.index, self.chooser.method, self.chooser.device)
+                )
+            reader = recipe.reader(self.index, maker)
+            if (
+                not anew
+                and isinstance(self.before, Version1)
+                and _same_model(recipe, self.before.record.recipe)
+            ):
+                self.before.carry_over(self.catalogue, retriever, reader)
+            if self._reads_as_before(retriever, reader):
+                break
+            self.folders.withdraw(reader)
+            self.catalogue.forget_readings(reader)
+        self._read_tables(retriever, reader, keys)
+
+        record = SnapshotRecord(
+            source=uri,
+            recipe=recipe,
+            vectors="",
+            size=len(keys),
+            encoding=encoding,
+            reader=reader,
+            maker=maker,
+        )
+        record = self._with_vectors(record, retriever, keys)
+        if record != before or not self.catalogue.has_published(keys, reader):
+            probes = np.array(sample(keys.tolist(), _SEARCH_PROBES))
+            self.catalogue.publish(record.model_dump_json(), keys, reader, probes)
+        self.folders.note(record.vectors, reader)
+        self.catalogue.drop_expired(reader)
+        self.folders.keep_only([recipe.model, record.vectors])
+        self.report.tables, self.report.method = self.catalogue.table_count(), recipe.method
         return self.report
 
-    def _add(self, table: Table) -> str:
-        content = table.digest
-        if content not in self.new_tables and self.catalogue.key(self.model, content) is None:
-            self.new_tables[content] = table
-            self.cells += len(table.rows) * len(table.header)
-            if len(self.new_tables) >= BATCH_TABLES or self.cells >= BATCH_CELLS:
-                self._store()
-        return content
+    def _read_files(self, source: Source, leave_out: list[Path]) -> None:
+        listing = list_folder(source.folder, leave_out)
+        readable, found = scan(source, listing.files, self.catalogue, self.spreader)
+        self.report.unreadable = [found.unreadable[path] for path in sorted(found.unreadable)]
+        self.report.passed_over = [f"{path}: {reason}" for path, reason in listing.passed_over.items()]
+        self.report.guessed_encodings = dict(sorted(found.guesses.items()))
+        report_guesses(self.report.guessed_encodings)
+        if not readable:
+            first = next(iter(self.report.unreadable + self.report.passed_over), None)
+            raise UserError(
+                f"{source.folder} holds no readable table ({' '.join(EXTENSIONS)})."
+                + (f" The first problem: {first}" if first else "")
+            )
+        gone = self.catalogue.stamps().keys() - readable
+        self.catalogue.forget_files(gone)
+        self.report.files_removed = len(gone)
 
-    def _store(self) -> None:
-        tables = list(self.new_tables.values())
-        vectors = np.asarray(self.embedder.embed(tables) if tables else [])
-        with self.catalogue.connection:
-            for (content, table), vector in zip(self.new_tables.items(), vectors, strict=True):
-                self.catalogue.add_content(self.model, content, table, vector)
-            for path, stamp, digests in self.new_files:
-                self.catalogue.set_file(self.model, path, stamp, digests)
-        self.report.embedded += len(self.new_tables)
-        self.new_tables.clear()
-        self.new_files.clear()
-        self.cells = 0
+    def _reads_as_before(self, retriever: Retriever, reader: str) -> bool:
+        keys = np.array(sample(self.catalogue.read_keys(reader).tolist(), _UPDATE_PROBES), np.int64)
+        tables = list(unpacked(self.catalogue.packed(keys)))
+        return still_reads(retriever, tables, self.catalogue.readings(reader, keys))
+
+    def _read_tables(self, retriever: Retriever, reader: str, keys: Ints) -> None:
+        # In the lake's own order, so that the batches, and any rounding in them, are the same on any workers.
+        due = keys[~np.isin(keys, self.catalogue.read_keys(reader))]
+
+        def calls() -> Iterator[tuple[tuple[list[int], list[bytes]], float]]:
+            start = 0
+            for batch in packed_batches(self.catalogue.packed(due), BATCH_TABLES, BATCH_BYTES):
+                yield (due[start : start + len(batch)].tolist(), batch), len(batch)
+                start += len(batch)
+
+        with progress_bar("indexing tables", len(due)) as advance:
+            for (done, _), readings in self.spreader.results(_read, retriever, calls(), len(due)):
+                self.catalogue.add_readings(reader, done, readings)
+                advance(len(done))
+        self.report.embedded = len(due)
+
+    def _with_vectors(self, record: SnapshotRecord, retriever: Retriever, keys: Ints) -> SnapshotRecord:
+        """The record with the retriever's files: the current ones if they will do, and otherwise new ones."""
+        before, previous = self.before, None
+        if before and self.folders.serving(record.reader) == before.folder and before.is_intact():
+            old = before.keys()
+            if np.array_equal(old, keys):
+                return record.model_copy(update=before.record.model_dump(include={"vectors", "checksums"}))
+            positions = np.full(max(old.max(), keys.max()) + 1, -1)
+            positions[old] = np.arange(len(old))
+            previous = Previous(before.folder, positions[keys])
+        folder = self.folders.new("vectors")
+        try:
+            with progress_bar("writing the index", None), self.catalogue.connection as connection:
+                connection.execute("BEGIN")  # one lock for all the look-ups
+                retriever.write_index(self.catalogue.readings(record.reader, keys), folder, previous)
+        except BaseException:
+            self.folders.delete(folder)
+            raise
+        return record.model_copy(update={"vectors": folder.name, "checksums": checksums(folder)})
+
+
+def _same_model(new: Recipe, old: Recipe) -> bool:
+    ignored = {"origin"} if old.trained else {"origin", "model"}
+    return new.model_dump(exclude=ignored) == old.model_dump(exclude=ignored)
+
+
+def _read(retriever: Retriever, call: tuple[list[int], Sequence[bytes]]) -> list[bytes]:
+    return checked_readings(retriever, [Table.unpack(each) for each in call[1]])

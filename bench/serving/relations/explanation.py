@@ -55,6 +55,17 @@ class Explanation:
     right_rows: int
     estimated: bool
 
+    def summary(self) -> str:
+        """The relation and the rows, in a line."""
+        about = "about " if self.estimated and self.shared_rows else ""
+        changed = f", and {about}{self.changed_rows:,} differ in one cell" if self.changed_rows else ""
+        sampled = " (from a sample)" if self.estimated else ""
+        return (
+            f"{self.relation}: {len(self.columns):,} matching column{'s' * (len(self.columns) != 1)}; "
+            f"of {self.left_rows:,} and {self.right_rows:,} rows, {about}{self.shared_rows:,} "
+            f"{'is' if self.shared_rows == 1 else 'are'} shared{changed}{sampled}"
+        )
+
 
 @dataclass(frozen=True)
 class Alignment:

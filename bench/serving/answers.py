@@ -1,0 +1,155 @@
+"""What `compare` and `search` return. Each converts to a DataFrame, and shows as a table in a notebook."""
+
+from __future__ import annotations
+
+import html
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+
+from twinbench.core.table import Table
+from twinbench.serving.relations.explanation import Explanation
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableLike: TypeAlias = "str | os.PathLike[str] | Table | pd.DataFrame"
+
+_ROWS_SHOWN = 60
+
+
+class Tabular:
+    """A result that is a list of rows."""
+
+    fields: ClassVar[tuple[str, ...]]  # the columns of an empty one
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows, as JSON values by column."""
+        raise NotImplementedError
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rows, as a DataFrame."""
+        import pandas as pd
+
+        records = self.records()
+        return pd.DataFrame(records) if records else pd.DataFrame(columns=list(self.fields))
+
+    def _caption(self) -> str:
+        return ""
+
+    def _repr_html_(self) -> str:
+        records = self.records()
+        head = "".join(f"<th>{name}</th>" for name in (records[0] if records else self.fields))
+        rows = (
+            "".join(f"<td>{html.escape(_shown(value))}</td>" for value in record.values())
+            for record in records[:_ROWS_SHOWN]
+        )
+        more = f"<p>{_ROWS_SHOWN} of {len(records):,} rows</p>" if len(records) > _ROWS_SHOWN else ""
+        body = "".join(f"<tr>{row}</tr>" for row in rows)
+        # The classes keep a notebook from typesetting what stands between two dollar signs.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(self._caption())}</p>'
+            f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}</div>"
+        )
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(f"{each['left']} = {each['right']}" for each in value)
+    return f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    score: float
+    similar: bool | None
+    threshold: float | None
+
+
+@dataclass(frozen=True)
+class Comparison(Explanation, _Verdict, Tabular):
+    """Of two tables: a method's score, and the fields of an `Explanation`. Its rows are the matching columns.
+
+    Attributes:
+        score: Higher is more similar.
+        similar: Whether the score is above the threshold. None for an untrained method, which has none.
+        threshold: The one that training chose.
+    """
+
+    fields = ("left", "right", "score")
+
+    def records(self) -> list[dict[str, Any]]:
+        """One for each pair of matching columns."""
+        return [asdict(each) for each in self.columns]
+
+    def _caption(self) -> str:
+        verdict = {None: "", True: " (similar)", False: " (dissimilar)"}[self.similar]
+        return f"Score {self.score:.3f}{verdict}. {self.summary()}"
+
+
+@dataclass(frozen=True)
+class Hit:
+    """An indexed table, by its path in the indexed folder, and its score for the query."""
+
+    table: str
+    score: float
+
+
+@dataclass(frozen=True)
+class ExplainedHit(Explanation, Hit):
+    """With the fields of an `Explanation`, in which the query is the first table."""
+
+
+class SearchResult(list[Hit], Tabular):
+    """The hits for one query, the best first. `query` is its path as it was given, or else its position."""
+
+    fields = ("table", "score")
+
+    def __init__(self, hits: Iterable[Hit] = (), query: str | int = 0) -> None:
+        super().__init__(hits)
+        self.query = query
+
+    def records(self) -> list[dict[str, Any]]:
+        """One for each hit."""
+        return [asdict(hit) for hit in self]
+
+
+class SearchResults(list[SearchResult], Tabular):
+    """A result for each of several queries, in their order."""
+
+    fields = ("query", "table", "score")
+
+    def records(self) -> list[dict[str, Any]]:
+        """One for each hit of each query."""
+        return [{"query": result.query, **record} for result in self for record in result.records()]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Tables that belong together.
+
+    Attributes:
+        relation: `duplicate`, for copies and near copies of the first table; or `unionable`, for tables
+            that could be stacked, the widest first.
+        tables: Their paths in the indexed folder.
+        exact: Whether all have the very same rows.
+    """
+
+    relation: str
+    tables: list[str]
+    exact: bool
+
+
+class Groups(list[Group], Tabular):
+    """The duplicates and then the unionable groups, each from the largest down."""
+
+    fields = ("group", "relation", "exact", "table")
+
+    def records(self) -> list[dict[str, Any]]:
+        """One for each table of each group, with the group's number from 1."""
+        return [
+            {"group": number, "relation": group.relation, "exact": group.exact, "table": table}
+            for number, group in enumerate(self, 1)
+            for table in group.tables
+        ]

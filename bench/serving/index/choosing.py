@@ -1,0 +1,113 @@
+"""The method for an update: the one that was asked for, or else the index's own."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from twinbench.core import registry
+from twinbench.core.errors import UserError
+from twinbench.core.hashing import digest
+from twinbench.core.options import changed_options
+from twinbench.core.progress import progress_bar
+from twinbench.core.registry import MethodReference
+from twinbench.core.table import Table
+from twinbench.running.machine import repeatable
+from twinbench.serving.index.folders import OwnFolders
+from twinbench.serving.index.recipe import Recipe, is_whole_model, path_of
+from twinbench.serving.models import DEFAULT_METHOD, checked_config, class_name, load_model, require_named
+from twinbench.serving.stored_model import MODEL_FILE, Model, read_model_record
+from twinbench.tasks.search.contract import Retriever
+from twinbench.tasks.search.table_retriever import TableRetriever
+from twinbench.tasks.tables.contract import TableMethod
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """What an update was asked for, and the index that it is for."""
+
+    index: Path
+    folders: OwnFolders
+    method: MethodReference | None
+    device: str
+
+    def recipe(self, before: Recipe | None, model: Path | None, options: Mapping[str, object]) -> Recipe:
+        """With a whole copy of the user's model, if there is one. A method to be fitted has no model yet."""
+        keeps = before is not None and model is None and before.names(self.method)
+        if options and (model or (before and keeps and before.trained)):
+            raise UserError(
+                "A trained model keeps its options. Leave out --set, or train it again with them."
+            )
+        if model:
+            return self._with_copy_of(model, before)
+        if before and keeps and before.trained:
+            if is_whole_model(self.index / str(before.model)):
+                return before
+            if before.origin and self._is_original(path_of(before.origin), before):
+                return self._with_copy_of(path_of(before.origin), before)
+            raise UserError(f"The model in {self.index} is damaged. Name the model again with --model.")
+        if before and keeps and not options:
+            return before.model_copy(update={"model": None})
+        reference = self.method or (before.method if before else DEFAULT_METHOD)
+        require_named(str(reference), self.method, f"{self.index} was made")
+        found = registry.find_method(reference)
+        config = checked_config(found, {**(before.options if before and keeps else {}), **options})
+        return Recipe(method=found.argument, options=changed_options(config))
+
+    def fitted(
+        self, recipe: Recipe, model: Model[Any], maker: dict[str, str], lake: Sequence[Table], anew: bool
+    ) -> Recipe:
+        """The recipe with a stored model: an earlier update's unless `anew`, or else one fitted on the lake."""
+        purpose = digest(class_name(recipe.method), recipe.options, maker)
+        folder = None if anew else self.folders.serving(purpose)
+        if folder is None or not is_whole_model(folder):
+            if learns_from_lake(retriever := recipe.retriever(model)):
+                with repeatable(0, 1), progress_bar(f"fitting {recipe.method} on the tables", None):
+                    retriever.fit(lake)
+            folder = self.folders.new("model")
+            model.save(folder)
+            self.folders.note(folder.name, purpose)
+        return recipe.model_copy(update={"model": folder.name})
+
+    def _is_original(self, model: Path, before: Recipe) -> bool:
+        copy = self.folders.serving(_purpose(model)) if is_whole_model(model) else None
+        return copy is not None and copy.name == before.model
+
+    def _with_copy_of(self, model: Path, before: Recipe | None) -> Recipe:
+        """The index keeps its own copy, so that it outlives the model's folder."""
+        record = read_model_record(model)
+        if not is_whole_model(model):
+            load_model(model)  # says what is wrong
+        copy = self.folders.serving(_purpose(model))
+        same = before is not None and before.trained and copy is not None and copy.name == before.model
+        if copy is None or not is_whole_model(copy):
+            copy = self.folders.new("model")
+            for name in (*record.files, MODEL_FILE):
+                shutil.copyfile(model / name, copy / name)
+            self.folders.note(copy.name, _purpose(model))
+        fields = {
+            "method": record.method,
+            "model": copy.name,
+            "trained": True,
+            "origin": model.resolve().as_uri(),
+        }
+        return before.model_copy(update=fields) if before and same else Recipe.model_validate(fields)
+
+    def adopt(self, model: str) -> None:
+        """Note the model's copy in an index of format 1, which kept no list of its folders."""
+        folder = self.index / Path(model).name
+        self.folders.note(folder.name, _purpose(folder) if is_whole_model(folder) else None)
+
+
+def _purpose(model: Path) -> str:
+    return digest(read_model_record(model).model_dump())
+
+
+def learns_from_lake(retriever: Retriever) -> bool:
+    """Whether its fit() does anything."""
+    if isinstance(retriever, TableRetriever) and type(retriever).fit is TableRetriever.fit:
+        return type(retriever.method).fit is not TableMethod.fit
+    return type(retriever).fit is not Retriever.fit

@@ -1,0 +1,73 @@
+"""The folders that an index writes beside its catalogue. It deletes no others, whatever their names."""
+
+import shutil
+import sqlite3
+import uuid
+from collections.abc import Collection
+from pathlib import Path
+
+from xxhash import xxh3_64
+
+
+class OwnFolders:
+    """Each is noted before it is made, so that the next update also clears what a killed one left."""
+
+    def __init__(self, index: Path, connection: sqlite3.Connection) -> None:
+        self._index, self._connection = index, connection
+
+    def new(self, kind: str) -> Path:
+        """An empty folder."""
+        folder = self._index / f"{kind}-{uuid.uuid4().hex[:12]}"
+        self.note(folder.name)
+        folder.mkdir()
+        return folder
+
+    def note(self, name: str, purpose: str | None = None) -> None:
+        """Record a folder as the index's own and, once it is finished, what it serves."""
+        self.withdraw(purpose)
+        with self._connection as connection:
+            connection.execute("REPLACE INTO folders VALUES (?, ?)", (name, purpose))
+
+    def withdraw(self, purpose: str | None) -> None:
+        """No folder serves it any more."""
+        with self._connection as connection:
+            connection.execute("UPDATE folders SET purpose = NULL WHERE purpose = ?", (purpose,))
+
+    def serving(self, purpose: str) -> Path | None:
+        """The folder last noted with this purpose."""
+        row = self._connection.execute("SELECT name FROM folders WHERE purpose = ?", (purpose,)).fetchone()
+        return self._index / Path(row[0]).name if row else None
+
+    def keep_only(self, kept: Collection[str | None]) -> None:
+        """Delete the index's other folders."""
+        for (name,) in self._connection.execute("SELECT name FROM folders").fetchall():
+            if name not in kept and name.startswith(("model-", "vectors-")):
+                self.delete(self._index / Path(name).name)
+
+    def delete(self, folder: Path) -> None:
+        """One of them."""
+        shutil.rmtree(folder, ignore_errors=True)
+        if not folder.exists():
+            with self._connection as connection:
+                connection.execute("DELETE FROM folders WHERE name = ?", (folder.name,))
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    """Of each file under a folder, by its path there. It takes about as long as reading them."""
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
+
+
+def matches(folder: Path, expected: dict[str, str]) -> bool:
+    """Whether the folder's files are as they were written."""
+    return folder.is_dir() and all(
+        (folder / name).is_file() and _checksum(folder / name) == each for name, each in expected.items()
+    )
+
+
+def _checksum(file: Path) -> str:
+    state = xxh3_64()
+    with file.open("rb", buffering=0) as stream:
+        while block := stream.read(2**18):
+            state.update(block)
+    return state.hexdigest()

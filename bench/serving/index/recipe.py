@@ -1,0 +1,128 @@
+"""Which method an index uses, how it becomes a retriever, and how to tell that it has changed."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+from pydantic import Field
+
+from twinbench.core import registry
+from twinbench.core.contracts import Method
+from twinbench.core.errors import UserError
+from twinbench.core.hashing import digest
+from twinbench.core.record import Record
+from twinbench.core.registry import MethodReference
+from twinbench.core.table import Table
+from twinbench.datasets.readers.files import SAMPLE_ROWS
+from twinbench.methods.search.adapters import FIRST_STAGE, retriever_for
+from twinbench.serving.models import class_name, load_model, prepared_model, require_named
+from twinbench.serving.stored_model import Model, is_intact, read_model_record
+from twinbench.tasks.search.contract import Retriever, checked_readings
+
+
+class Recipe(Record):
+    """All that decides how an index reads its tables and answers."""
+
+    method: str  # as `--method` takes it
+    options: dict[str, Any] = Field(default_factory=dict)  # of an untrained method
+    model: str | None = None  # the folder in the index that holds the fitted method
+    trained: bool = False  # by the user, rather than on the indexed tables
+    origin: str | None = None  # the folder that the model was copied from, as a URI
+    # For a method that only scores pairs: what finds its candidates, and how many if not the boards' number.
+    first_stage: str = FIRST_STAGE
+    candidates: int | None = None
+    max_rows: int | None = SAMPLE_ROWS
+
+    def names(self, method: MethodReference | None) -> bool:
+        """Whether `--method` is left out, or names this very method."""
+        return method is None or class_name(registry.find_method(method).argument) == class_name(self.method)
+
+    def load(self, index: Path, method: MethodReference | None, device: str) -> Model[Any]:
+        """The method, ready for use. One in a file of the user's must be given again as `method`."""
+        require_named(self.method, method, f"{index} was made")
+        if not self.names(method):
+            raise UserError(f"{index} was made with {self.method}. Correct --method, or leave it out.")
+        if self.model is None:
+            return prepared_model(method or self.method, self.options, device)
+        folder = index / Path(self.model).name
+        if not is_whole_model(folder):
+            raise UserError(f"The model in {index} is damaged. `twinbench index` puts it right.")
+        return load_model(folder, method, device)
+
+    def retriever(self, model: Model[Any]) -> Retriever:
+        """The one that the boards run for this method."""
+        if isinstance(model.method, Retriever):
+            return model.method
+        if model.method.task != "tables":
+            raise model.wrong_use("tables")
+        retriever = retriever_for(model.method, self.first_stage)
+        if self.candidates and retriever.reranks:
+            vars(retriever)["candidates"] = self.candidates
+        return retriever
+
+    def maker(
+        self, model: Model[Any], retriever: Retriever, method: MethodReference | None
+    ) -> dict[str, str]:
+        """What the readings depend on beside the recipe and its model: versions, code and declared inputs."""
+        if retriever.reranks and not isinstance(model.method, Retriever):
+            return {"first stage": str(registry.methods().load(self.first_stage).version)}
+        cls = type(model.method)
+        made = {"version": str(cls.version)}
+        if not (self.model and is_built_in(cls)):
+            from twinbench.running.identity import code_digest, declared_inputs
+
+            made |= {
+                f"input {name}": each for name, each in declared_inputs(cls, model.method.config).items()
+            }
+            if not is_built_in(cls) and getattr(sys.modules.get(cls.__module__), "__file__", None):
+                # A class that the caller imported has another digest than the same one named by its file.
+                made["class" if inspect.isclass(method) else "code"] = code_digest(cls)
+        return made
+
+    def reader(self, index: Path, maker: dict[str, str]) -> str:
+        """A name under which readings can be kept."""
+        fitted = read_model_record(index / self.model).model_dump() if self.model else None
+        return digest(class_name(self.method), self.options, fitted, self.first_stage, maker)[:12]
+
+
+def path_of(uri: str) -> Path:
+    """The path that `Path.as_uri` was called on."""
+    return Path(unquote(urlsplit(uri).path, errors="surrogateescape"))
+
+
+def is_whole_model(folder: Path) -> bool:
+    """Whether a folder holds a model whose files are as they were saved."""
+    try:
+        return is_intact(folder, read_model_record(folder))
+    except UserError:
+        return False
+
+
+def is_built_in(method: type[Method]) -> bool:
+    """Its `version` then tells when it changes."""
+    return method.__module__.startswith("twinbench.")
+
+
+def still_reads(retriever: Retriever, tables: Sequence[Table], readings: Sequence[bytes]) -> bool:
+    """Whether it makes of these tables what it once did. That shows changes to files that nobody declared."""
+    return not tables or all(map(_alike, checked_readings(retriever, tables), readings))
+
+
+def _alike(new: bytes, old: bytes) -> bool:
+    """Another processor or batch changes the last bits of a float32, which is what readings mostly hold."""
+    whole = len(old) // 4 * 4
+    if new == old or len(new) != len(old) or new[whole:] != old[whole:]:
+        return new == old
+    differing = np.frombuffer(new[:whole], "<u4") != np.frombuffer(old[:whole], "<u4")
+    first, second = (np.frombuffer(each[:whole], "<f4")[differing] for each in (new, old))
+    with np.errstate(all="ignore"):
+        # Small whole numbers, taken for floats, are all but zero: hence no fixed tolerance.
+        return bool(
+            np.abs(first - second).max() <= 1e-4 * np.abs(second).max() and np.abs(second).max() > 1e-12
+        )

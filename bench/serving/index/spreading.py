@@ -1,0 +1,109 @@
+"""Running many calls on whatever workers there are, through the loss of some of them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import ExitStack
+from typing import Any, Self, TypeVar
+
+from twinbench.core.errors import UserError
+from twinbench.running.workers import Workers, default_jobs, open_workers
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Unless they were asked for, processes start only for work that would outlast their start.
+_WORTH_STARTING_SECONDS = 2.0
+_ATTEMPTS = 3
+
+
+class Spreader(ExitStack):
+    """A context in which work is spread over `jobs` processes (by default the cores), or a Dask cluster."""
+
+    def __init__(self, jobs: int | None, scheduler: str | None = None) -> None:
+        super().__init__()
+        if jobs is not None and jobs < 1:
+            raise UserError("--jobs must be 1 or more.")
+        self._jobs, self._scheduler = jobs, scheduler
+        self._workers = Workers()
+
+    def __enter__(self) -> Self:
+        if self._jobs or self._scheduler:
+            self._start()
+        return self
+
+    def results(
+        self,
+        function: Callable[[Any, T], R],
+        shared: object,
+        tasks: Iterable[tuple[T, float]],
+        total: float,
+    ) -> Iterator[tuple[T, R]]:
+        """Each task with `function(shared, task)`, as they finish.
+
+        Each task comes with its size, and `total` is their sum. Tasks are taken only a few ahead of the
+        results. One whose worker is lost is tried again.
+        """
+        waiting = iter(tasks)
+        running: dict[Future[R], tuple[T, int]] = {}
+
+        def submit(task: T, attempt: int) -> None:
+            running[self._workers.submit(function, self._workers.share(shared), task)] = task, attempt
+
+        done = 0.0
+        for number, (task, size) in enumerate(waiting if not self._workers.parallel else ()):
+            start = time.perf_counter()
+            result = function(shared, task)
+            done, seconds = done + size, time.perf_counter() - start
+            yield task, result
+            # The first call also pays for imports, so it counts only if it is slow anyway.
+            remaining = seconds * (total - done) / max(size, 1)
+            if self._jobs is None and remaining > _WORTH_STARTING_SECONDS and (number or seconds > 1):
+                self._start()
+                break
+        while True:
+            while len(running) < self._workers.capacity() and (following := next(waiting, None)):
+                submit(following[0], 1)
+            if not running:
+                return
+            finished = wait(running, return_when=FIRST_COMPLETED).done
+            # Finished work is handed over before any failure is raised.
+            for future in sorted(finished, key=lambda each: each.cancelled() or each.exception() is not None):
+                task, attempt = running.pop(future)
+                try:
+                    result = future.result()
+                except Exception as error:
+                    if not _is_lost_worker(error):
+                        raise
+                    if attempt == _ATTEMPTS:
+                        raise UserError(
+                            "Workers keep dying, perhaps for lack of memory. Finished work is kept: "
+                            "run this again with fewer --jobs."
+                        ) from error
+                    submit(task, attempt + 1)
+                else:
+                    yield task, result
+
+    def _start(self) -> None:
+        self._jobs = self._jobs or default_jobs()
+        self._workers = self.enter_context(open_workers(self._jobs, 1, self._scheduler))
+
+
+def _is_lost_worker(error: BaseException) -> bool:
+    return isinstance(error, BrokenExecutor | CancelledError) or type(error).__name__ == "KilledWorker"
+
+
+def packed_batches(stored: Iterable[bytes], most: int, most_bytes: int) -> Iterator[list[bytes]]:
+    """Stored tables in order, in lists that end at `most` tables or `most_bytes`, whichever comes first."""
+    batch: list[bytes] = []
+    size = 0
+    for each in stored:
+        batch.append(each)
+        size += len(each)
+        if len(batch) >= most or size >= most_bytes:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
