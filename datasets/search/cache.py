@@ -1,6 +1,7 @@
 """Prepared lakes, kept packed on disk so that each is parsed once, and opened without decoding a table."""
 
 import json
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,14 +14,17 @@ from twinbench.datasets.cache import _code_version
 from twinbench.tasks.search.lake import Records
 from twinbench.tasks.search.types import Contents, SearchCorpus
 
-FORMAT = 2  # raise it when the files, or the way that a corpus is arranged, change
+FORMAT = 3  # raise it when the files, or the way that a corpus is arranged, change
 _CONTENTS, _SEAL = "contents.json", "seal.txt"
 
 
-def cached_lake(name: str, prepare: Callable[[Path], SearchCorpus], *inputs: object) -> SearchCorpus:
+def cached_lake(
+    name: str, prepare: Callable[[Path], SearchCorpus], *inputs: object, keep_older: bool = True
+) -> SearchCorpus:
     """What `prepare(folder)` returns, reused while the release, its file and `inputs` stay the same.
 
-    `prepare` passes the folder on to `SearchCorpus.of`. A damaged copy is made again.
+    `prepare` passes the folder on to `SearchCorpus.of`. A damaged copy is made again. Unless
+    `keep_older`, what was prepared under this name from other inputs is then deleted.
     """
     key = digest(FORMAT, _code_version(prepare.__module__), inputs)
     folder = cache_dir() / "lakes" / f"{name}-{key[:16]}"
@@ -34,6 +38,9 @@ def cached_lake(name: str, prepare: Callable[[Path], SearchCorpus], *inputs: obj
                     contents = adapter.dump_python(prepare(draft).contents)
                     (draft / _CONTENTS).write_text(json.dumps(contents), encoding="utf-8")
                     (draft / _SEAL).write_bytes(_seal(draft))
+            for older in () if keep_older else folder.parent.glob(f"{name}-*"):
+                if older != folder:
+                    shutil.rmtree(older, ignore_errors=True)
     return SearchCorpus(
         Records(folder), adapter.validate_python(json.loads((folder / _CONTENTS).read_bytes()))
     )

@@ -29,3 +29,9 @@ def retriever_for(method: TableMethod, first_stage: str = FIRST_STAGE) -> TableR
 
     first = methods().load(first_stage)
     return Reranker.after(retriever_for(first.create(config_class(first)(), method.context)), method)
+
+
+def modules_behind(method: type[TableMethod]) -> list[str]:
+    """The modules, besides the method's own, whose code decides its rankings."""
+    reranks = not (hasattr(method, "retriever_class") or issubclass(method, TableEmbedder | LexicalMethod))
+    return [__name__, *([methods().load(FIRST_STAGE).__module__] if reranks else [])]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -12,7 +12,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.core.contracts import Method
+from twinbench.core.contracts import Method, State
+from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.tasks.search.lake import Lazy, Records, batches, unpacked
 
@@ -24,7 +25,9 @@ class Hits(NamedTuple):
     scores: Floats
 
     @classmethod
-    def best(cls, scores: Floats | Sequence[float], k: int, positions: Ints | None = None) -> Hits:
+    def best(
+        cls, scores: Floats | Sequence[float], k: int, positions: Ints | Sequence[int] | None = None
+    ) -> Hits:
         """The k highest of `scores`, which belong to `positions`, or else to the whole lake in its order."""
         values = np.asarray(scores)
         chosen = np.argpartition(-values, k - 1)[:k] if k < len(values) else np.arange(len(values))
@@ -55,6 +58,7 @@ class Retriever(Method):
     task = "search"
     # If so, a larger k brings in new candidates, so a board doesn't raise it to find the end of a tie.
     reranks: ClassVar[bool] = False
+    _kept_readings: Sequence[bytes] = ()  # by a board, between its ranking and its timing
 
     def fit(self, lake: Sequence[Table]) -> None:
         """Learn from unlabelled tables. An index that is updated later keeps what was learned here."""
@@ -94,6 +98,10 @@ class Retriever(Method):
         """Make what write_index() wrote the index that search() answers from. The folder is read-only."""
         self.index(unpacked(Records(folder)))
 
+    def state(self) -> State:
+        """What fit() learned. By default, every attribute that prepare() didn't add."""
+        return {name: value for name, value in super().state().items() if name != "_kept_readings"}
+
 
 class StoredRetriever(Retriever):
     """A retriever whose index is a folder of its own files, so that opening it costs next to nothing.
@@ -112,16 +120,39 @@ class StoredRetriever(Retriever):
 
     def index(self, lake: Sequence[Table]) -> None:
         """Build the index in a temporary folder, which lasts as long as this retriever."""
-        self._scratch = tempfile.TemporaryDirectory(prefix="twinbench-index-", ignore_cleanup_errors=True)
+        self._scratch = scratch_folder()
         self.open_index(build_index(self, lake, Path(self._scratch.name)))
+
+
+def checked_readings(retriever: Retriever, tables: Sequence[Table]) -> list[bytes]:
+    """read(), with a message if its answer breaks the contract."""
+    readings = list(retriever.read(tables))
+    if len(readings) != len(tables) or not all(isinstance(each, bytes) for each in readings):
+        raise UserError(f"{type(retriever).__name__}.read() must return one bytes object for each table.")
+    return readings
+
+
+def read_lake(retriever: Retriever, lake: Sequence[Table], folder: Path) -> Records:
+    """Read each table once, into files of `folder`."""
+    from twinbench.core.progress import progress_bar
+
+    def readings() -> Iterator[bytes]:
+        for tables in batches(lake):
+            yield from checked_readings(retriever, tables)
+            advance(len(tables))
+
+    with progress_bar("Indexing", len(lake)) as advance:
+        return Records.write(folder, readings())
 
 
 def build_index(retriever: Retriever, lake: Sequence[Table], scratch: Path) -> Path:
     """Read each table once and write the index, all under `scratch`. Returns the index's folder."""
-    spooled = Records.write(
-        scratch / "readings", (reading for tables in batches(lake) for reading in retriever.read(tables))
-    )
-    folder = scratch / "index"
+    readings, folder = read_lake(retriever, lake, scratch / "readings"), scratch / "index"
     folder.mkdir()
-    retriever.write_index(Lazy(spooled.__getitem__, range(len(spooled))), folder)
+    retriever.write_index(Lazy(readings.__getitem__, range(len(readings))), folder)
     return folder
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """It is deleted with the last reference to it, as far as the system allows while files are mapped."""
+    return tempfile.TemporaryDirectory(prefix="twinbench-index-", ignore_cleanup_errors=True)

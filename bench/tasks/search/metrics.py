@@ -1,22 +1,38 @@
 """Ranking metrics as trec_eval defines them, each averaged over all orders of tied scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from twinbench.core.arrays import Floats
+from twinbench.core.counts import ratio
+from twinbench.core.metric import COMMON_COSTS, Metric
 from twinbench.tasks.search.contract import Hits
 
 DEPTH = 100  # no metric looks further down a ranking
 TOP = 10
-NAMES = (
-    "ndcg_at_10",
-    "precision_at_10",
-    "recall_at_10",
-    "recall_at_100",
-    "map_at_10",
-    "mean_precision_at_10",
+# The kinds of query that are cut from a lake without labels, each with its own column.
+BY_KIND = {f"headers {state}": f"ndcg_headers_{state}" for state in ("kept", "abbreviated", "removed")}
+_QUALITY = (
+    Metric("ndcg_at_10", "NDCG@10", "With linear gains, as in trec_eval. Ties are averaged.", headline=True),
+    Metric("precision_at_10", "P@10", "The share of the ten best that are relevant.", headline=True),
+    Metric("recall_at_10", "R@10", "The share of the relevant tables that are among the ten best."),
+    Metric("recall_at_100", "R@100", "The share of them that are among the hundred best.", headline=True),
+    Metric("map_at_10", "MAP@10", "Average precision over all relevant tables, cut at ten.", headline=True),
+    Metric("mean_precision_at_10", "Mean P@1–10", "The mean of P@1 to P@10, which the field calls MAP@10."),
+)
+NAMES = tuple(metric.name for metric in _QUALITY)
+METRICS = (
+    *_QUALITY,
+    *(
+        Metric(name, kind.capitalize(), f"NDCG@10 of the synthetic queries with their {kind}.", headline=True)
+        for kind, name in BY_KIND.items()
+    ),
+    Metric("ms_per_table", "ms a table", "Indexing a parsed table, with any training.", "ms", -1, True),
+    Metric("ms_per_query", "ms a query", "Finding the ten best for a parsed table.", "ms", -1, True),
+    Metric("index_mb", "Index, MB", "The index's files, without the method's weights.", "MB", -1, True),
+    *COMMON_COSTS,
 )
 _RANKS = np.arange(1, DEPTH + 1)
 _DISCOUNTS = 1 / np.log2(_RANKS[:TOP] + 1)
@@ -72,6 +88,14 @@ def perfect(relevant: Mapping[int, float]) -> Hits:
     return Hits.best(list(relevant.values()), len(relevant), np.array(list(relevant)))
 
 
+def mean_of(judged: Sequence[Judged]) -> dict[str, float]:
+    """Each metric's mean over queries."""
+    return {name: float(np.mean([each.metrics[name] for each in judged])) for name in NAMES}
+
+
 def from_counts(counts: Mapping[str, Floats]) -> dict[str, Floats]:
-    """Each metric's mean over queries, from its sums and the number of `queries`."""
-    return {name: counts[name] / counts["queries"] for name in NAMES}
+    """Each metric's mean over queries, from its sums and the numbers of queries."""
+    by_kind = {
+        name: ratio(counts[name], counts[f"{name}_queries"]) for name in BY_KIND.values() if name in counts
+    }
+    return {name: ratio(counts[name], counts["queries"]) for name in NAMES} | by_kind

@@ -8,7 +8,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.tasks.search.contract import Hits, Retriever
 from twinbench.tasks.search.lake import batches
-from twinbench.tasks.search.metrics import DEPTH, NAMES, Judged, judge
+from twinbench.tasks.search.metrics import DEPTH, Judged, judge, mean_of
 from twinbench.tasks.search.types import JudgedQuery, SearchCorpus
 
 # Past DEPTH, so that one call usually leaves enough once the ignored tables are out, and shows a tie's end.
@@ -51,17 +51,32 @@ def without(hits: Hits, positions: Collection[int]) -> Hits:
 
 
 def rankings(retriever: Retriever, corpus: SearchCorpus) -> Iterator[Hits]:
-    """Each query's hits from an open index, less its ignored tables, with any tie across DEPTH whole."""
-    size = len(corpus.names)
-    for queries, tables in zip(batches(corpus.queries), batches(corpus.query_tables), strict=True):
-        answers = checked_search(retriever, tables, ASKED, size)
-        for query, table, answer in zip(queries, tables, answers, strict=True):
-            k, hits = ASKED, without(answer, query.ignored)
-            while len(answer.positions) == k < size and _is_cut_short(hits, retriever):
-                k *= 8
-                [answer] = checked_search(retriever, [table], k, size)
-                hits = without(answer, query.ignored)
-            yield hits
+    """Each query's hits from an open index, less its ignored tables, down to DEPTH and a tie's end."""
+    from twinbench.core.progress import progress_bar
+
+    with progress_bar("Searching", len(corpus.queries)) as advance:
+        for queries, tables in zip(batches(corpus.queries), batches(corpus.query_tables), strict=True):
+            answers = checked_search(retriever, tables, ASKED, len(corpus.names))
+            for query, table, answer in zip(queries, tables, answers, strict=True):
+                yield _deep_enough(retriever, table, answer, query.ignored, len(corpus.names))
+            advance(len(queries))
+
+
+def _deep_enough(
+    retriever: Retriever, table: Table, answer: Hits, ignored: Collection[int], size: int
+) -> Hits:
+    k, hits = ASKED, without(answer, ignored)
+    while len(answer.positions) == k < size and _is_cut_short(hits, retriever):
+        k = k + len(ignored) if retriever.reranks else 8 * k
+        [answer] = checked_search(retriever, [table], k, size)
+        hits = without(answer, ignored)
+    if len(hits.positions) >= DEPTH:
+        return hits
+    # The tables that weren't returned tie, below any that was.
+    rest = np.setdiff1d(np.arange(size), np.array([*hits.positions, *ignored], dtype=int))
+    lowest = hits.scores.min(initial=1.0)
+    below = 0.0 if lowest > 0 else lowest - max(1.0, abs(lowest))
+    return Hits(np.r_[hits.positions, rest], np.r_[hits.scores, np.full(len(rest), below)])
 
 
 def _is_cut_short(hits: Hits, retriever: Retriever) -> bool:
@@ -77,8 +92,5 @@ def judge_query(hits: Hits, query: JudgedQuery, corpus: SearchCorpus) -> Judged:
 
 def mean_metrics(retriever: Retriever, corpus: SearchCorpus) -> dict[str, float]:
     """The metrics of a retriever that has indexed `corpus.lake`, with no record kept."""
-    judged = [
-        judge_query(hits, query, corpus).metrics
-        for hits, query in zip(rankings(retriever, corpus), corpus.queries, strict=True)
-    ]
-    return {name: float(np.mean([each[name] for each in judged])) for name in NAMES}
+    found = zip(rankings(retriever, corpus), corpus.queries, strict=True)
+    return mean_of([judge_query(hits, query, corpus) for hits, query in found])

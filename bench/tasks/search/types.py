@@ -34,6 +34,7 @@ class Query:
 class JudgedQuery:
     """A query of a corpus. Tables are named by their positions in the lake."""
 
+    id: str  # from its table's content, for other programs
     names: tuple[str, ...]  # several where equal queries were merged
     record: int  # of its table, among the corpus's packed ones
     group: str
@@ -47,12 +48,15 @@ class Contents:
     """All of a corpus but its tables' text."""
 
     records: tuple[int, ...]  # by position
+    ids: tuple[str, ...]  # by position; from content, for other programs
     names: tuple[tuple[str, ...], ...]  # by position; several where equal tables were merged
     queries: tuple[JudgedQuery, ...]
+    unanswerable: tuple[str, ...]  # the queries with no relevant table
     dropped: dict[str, int]  # what was left out, counted by reason
     fingerprint: str
     # Rankings that other systems' authors published: {system: {query id: table ids, the best first}}.
     quoted: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # what every result on this corpus should say
 
 
 @dataclass(frozen=True)
@@ -76,16 +80,19 @@ class SearchCorpus:
         *,
         dropped: Mapping[str, int] | None = None,
         quoted: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
+        notes: Sequence[str] = (),
         folder: Path | None = None,
     ) -> SearchCorpus:
         """Pack a lake as it streams by.
 
         Args:
             tables: The lake, by id: a mapping, or (id, table) pairs, which are gone through once.
-            queries: Gone through after the tables. One with no relevant table is left out and counted.
+            queries: One with no relevant table is left out and counted. They are read after the tables,
+                and `dropped` and `notes` after them.
             query_tables: The queries' own tables, by id. A query that isn't here is a table of the lake.
             dropped: What the adapter left out, counted by reason.
             quoted: Other systems' published rankings: {system: {query id: table ids, the best first}}.
+            notes: What every result on this corpus should say.
             folder: Where to write the packed tables. Without one they stay in memory.
         """
         lake: dict[str, str] = {}
@@ -113,7 +120,7 @@ class SearchCorpus:
             system: {query: list(hits) for query, hits in run.items()}
             for system, run in (quoted or {}).items()
         }
-        return cls(packed, replace(contents, quoted=rankings))
+        return cls(packed, replace(contents, quoted=rankings, notes=tuple(notes)))
 
     @property
     def lake(self) -> Sequence[Table]:
@@ -164,7 +171,8 @@ def _arranged(
     for each, position in positions.items():
         copies[cells[each]].add(position)
 
-    left_out: Counter[str] = Counter()
+    unanswerable: list[str] = []
+    repeated = 0
     judged: dict[tuple[str, str], JudgedQuery] = {}
     for query in sorted(queries, key=lambda each: each.table):
         content = outside.get(query.table) or lake.get(query.table)
@@ -179,14 +187,20 @@ def _arranged(
         relevant = {each: grades[each] for each in sorted(grades) if grades[each] > 0 and each not in ignored}
         key = content, digest(query.kind, list(relevant.items()), sorted(ignored))
         if not relevant:
-            left_out["queries with no relevant table"] += 1
+            unanswerable.append(query.table)
         elif key in judged:
-            left_out["queries that repeat another"] += 1
+            repeated += 1
             judged[key] = replace(judged[key], names=(*judged[key].names, query.table))
         else:
             group = query.table if query.group is None else query.group
             judged[key] = JudgedQuery(
-                (query.table,), records[content], group, query.kind, relevant, tuple(sorted(ignored))
+                f"q{content[:12]}",
+                (query.table,),
+                records[content],
+                group,
+                query.kind,
+                relevant,
+                tuple(sorted(ignored)),
             )
     if not judged:
         raise UserError("No query has a relevant table in the lake, other than itself. Check the judgments.")
@@ -194,11 +208,14 @@ def _arranged(
     keys = sorted(judged)
     numbers: dict[str, int] = {}
     groups = [numbers.setdefault(judged[key].group, len(numbers)) for key in keys]
+    left_out = {"queries with no relevant table": len(unanswerable), "queries that repeat another": repeated}
     return Contents(
         records=tuple(records[content] for content in positions),
+        ids=tuple(f"t{content[:12]}" for content in positions),
         names=tuple(map(tuple, names)),
         queries=tuple(judged[key] for key in keys),
-        dropped=dict(Counter(dropped) + left_out),
+        unanswerable=tuple(unanswerable),
+        dropped=dict(Counter(dropped) + Counter(left_out)),
         fingerprint=digest(list(positions), keys, groups)[:16],
     )
 

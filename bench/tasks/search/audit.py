@@ -1,0 +1,33 @@
+"""What a lake holds, and the best and the chance score of each metric. No table is decoded."""
+
+import numpy as np
+
+from twinbench.tasks.search.contract import Hits
+from twinbench.tasks.search.metrics import mean_of, perfect
+from twinbench.tasks.search.ranking import judge_query
+from twinbench.tasks.search.record import SearchAudit, Spread
+from twinbench.tasks.search.types import SearchCorpus
+
+
+def audit(corpus: SearchCorpus) -> SearchAudit:
+    """The corpus's counts."""
+    queries = corpus.queries
+    relevant = [len(query.relevant) for query in queries]
+    nothing = Hits.best([], 1)
+    return SearchAudit(
+        tables=len(corpus.names),
+        duplicate_tables=sum(map(len, corpus.names)) - len(corpus.names),
+        queries=len(queries),
+        groups=len({query.group for query in queries}),
+        relevant_pairs=sum(relevant),
+        relevant_per_query=Spread(
+            least=min(relevant),
+            median=float(np.median(relevant)),
+            mean=float(np.mean(relevant)),
+            most=max(relevant),
+        ),
+        queries_with_ignored_tables=sum(bool(query.ignored) for query in queries),
+        ceilings=mean_of([judge_query(perfect(query.relevant), query, corpus) for query in queries]),
+        chance=mean_of([judge_query(nothing, query, corpus) for query in queries]),
+        dropped=dict(corpus.dropped),
+    )

@@ -1,0 +1,60 @@
+"""The contract test of a retriever."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from twinbench.core.arrays import Floats
+from twinbench.core.checks import ContractViolation, Trial, require_same
+from twinbench.core.table import Table
+from twinbench.tasks.search.contract import Retriever
+from twinbench.tasks.search.indexing import Indexed, Readings
+from twinbench.tasks.search.ranking import checked_search
+from twinbench.tasks.search.types import SearchCorpus
+from twinbench.tasks.tables.checks import AWKWARD_TABLES
+
+_TABLES, _QUERIES, _FEW = 24, 3, 4
+
+
+def check(trial: Trial[SearchCorpus, Retriever]) -> None:
+    """Answers must be well formed, repeatable, independent of the batch, and the best for any k."""
+    lake = [*trial.corpus.lake[:_TABLES], *AWKWARD_TABLES]
+    queries = [*trial.usual[:_QUERIES], *AWKWARD_TABLES]
+    index = _indexed(trial.fitted, lake)
+    scores = _scores(index.retriever, queries, len(lake))
+    alone = [_scores(index.retriever, [query], len(lake))[0] for query in queries]
+    require_same(scores, alone, "a query is asked alone")
+    for hits, row in zip(checked_search(index.retriever, queries, _FEW, len(lake)), scores, strict=True):
+        require_same(hits.scores, np.sort(row)[::-1][: len(hits.scores)], "fewer hits are asked for")
+        if len(hits.scores) < min(_FEW, np.count_nonzero(row > -np.inf)):
+            raise ContractViolation("search() gives fewer than k hits, though it finds more for a larger k.")
+    for when, twin in trial.twins.items():
+        other = _indexed(twin, lake)
+        require_same(scores, _scores(other.retriever, queries, len(lake)), f"it {when}")
+    _check_any_lake(index, trial.fitted, lake, queries, scores)
+
+
+def _check_any_lake(
+    index: Indexed, fitted: Retriever, lake: list[Table], queries: list[Table], scores: Floats
+) -> None:
+    """A second lake replaces the first, its order doesn't count, and it may be a single table."""
+    backwards = _indexed(fitted, lake[::-1])
+    index.retriever.open_index(backwards.folder)
+    require_same(
+        scores, _scores(index.retriever, queries, len(lake))[:, ::-1], "the lake's order is reversed"
+    )
+    for table in (lake[0], Table.of([[""]])):
+        single = _indexed(fitted, [table])
+        _scores(single.retriever, queries[:1], 1)
+
+
+def _indexed(retriever: Retriever, lake: Sequence[Table]) -> Indexed:
+    return Indexed(retriever, Readings(retriever, lake))
+
+
+def _scores(retriever: Retriever, queries: Sequence[Table], size: int) -> Floats:
+    """(queries, tables), with -inf for a table that isn't returned."""
+    scores = np.full((len(queries), size), -np.inf)
+    for row, hits in zip(scores, checked_search(retriever, queries, size + 1, size), strict=True):
+        row[hits.positions] = hits.scores
+    return scores

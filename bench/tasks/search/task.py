@@ -1,0 +1,152 @@
+"""The search task's declaration."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from twinbench.core.arrays import Floats
+from twinbench.core.checks import Trial
+from twinbench.core.contracts import Config, Method
+from twinbench.core.table import Table
+from twinbench.core.task import Clock, Evaluation, Exchange, Fold, Quoted, Task
+from twinbench.tasks.search.audit import audit
+from twinbench.tasks.search.contract import Retriever
+from twinbench.tasks.search.indexing import Indexed, kept_readings, timed_index
+from twinbench.tasks.search.lake import sample
+from twinbench.tasks.search.metrics import METRICS, TOP, from_counts
+from twinbench.tasks.search.ranking import rankings
+from twinbench.tasks.search.record import RECORD_TYPES, SearchAudit
+from twinbench.tasks.search.splits import SPLITS, whole_fold
+from twinbench.tasks.search.types import SearchCorpus
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TIMED_QUERIES = 20
+CHECKED_TABLES = 200  # for whether a method can read the lake
+# By name, since methods lie above tasks.
+_ADAPTERS = "twinbench.methods.search.adapters"
+
+
+class SearchTask(Task[SearchCorpus, Retriever, Config]):
+    """Which tables of a whole lake are most like this one? Each query's ranking is judged."""
+
+    name = "search"
+    title = "Table search"
+    protocol = 1
+    metrics = METRICS
+    main_metric = "ndcg_at_10"
+    latency_metric = "ms_per_query"
+    splits = SPLITS
+    record_types = RECORD_TYPES
+    demo = "demo-lake"
+    options = Config
+
+    def serves(self, method: type[Method]) -> bool:
+        """Retrievers, and every table method."""
+        return method.task in (self.name, "tables")
+
+    def adapt(self, prepared: Method) -> Retriever:
+        """A retriever as it is, and a table method in its adapter."""
+        if isinstance(prepared, Retriever):
+            return prepared
+        retriever: Retriever = resolve_name(f"{_ADAPTERS}:retriever_for")(prepared)
+        return retriever
+
+    def adapter_modules(self, method: type[Method]) -> Sequence[str]:
+        """The adapters, and the first stage of a method that re-ranks."""
+        return () if method.task == self.name else resolve_name(f"{_ADAPTERS}:modules_behind")(method)
+
+    def check(self, trial: Trial[SearchCorpus, Retriever]) -> None:
+        """See checks.py."""
+        from twinbench.tasks.search.checks import check
+
+        check(trial)
+
+    def canonical(self, corpus: SearchCorpus) -> SearchCorpus:
+        """A `SearchCorpus` is made in that order."""
+        return corpus
+
+    def audit(self, corpus: SearchCorpus) -> SearchAudit:
+        """Its duplicates, relevant tables a query, and each metric's ceiling."""
+        return audit(corpus)
+
+    def groups(self, corpus: SearchCorpus) -> list[str]:
+        """Of each query."""
+        return [query.group for query in corpus.queries]
+
+    def tables_under_test(self, corpus: SearchCorpus) -> Iterable[Table]:
+        """The lake and the queries, decoded one by one."""
+        return chain(corpus.lake, corpus.query_tables)
+
+    def quoted(self, corpus: SearchCorpus) -> Sequence[Quoted]:
+        """The rankings that the corpus's authors published."""
+        if not corpus.contents.quoted:
+            return ()
+        from twinbench.tasks.search.exchange import quoted_runs
+
+        return quoted_runs(corpus)
+
+    @property
+    def exchange(self) -> Exchange:
+        """JSON Lines out, a TREC run in."""
+        from twinbench.tasks.search.exchange import SearchExchange
+
+        return SearchExchange()
+
+    def folds(self, corpus: SearchCorpus, split: str, method: type[Any], options: Config) -> list[Fold]:
+        """The one."""
+        return [whole_fold(corpus)]
+
+    def final_fold(self, corpus: SearchCorpus, method: type[Any]) -> Fold:
+        """The same."""
+        return whole_fold(corpus)
+
+    def fit(self, method: Retriever, corpus: SearchCorpus, fold: Fold) -> None:
+        """On the lake alone."""
+        method.fit(corpus.lake)
+
+    def predict(self, method: Retriever, corpus: SearchCorpus, fold: Fold) -> pd.DataFrame:
+        """Index the lake, and rank it for each query."""
+        from twinbench.tasks.search.raw import frame_of
+
+        method.require_readable(sample(corpus.lake, CHECKED_TABLES))
+        index = Indexed(method, kept_readings(method, corpus))
+        return frame_of(rankings(index.retriever, corpus), corpus)
+
+    def workload(
+        self, method: Retriever, corpus: SearchCorpus, fold: Fold
+    ) -> tuple[Callable[[Any], object], list[Any]]:
+        """The ten best for some queries, from their raw tables. The call needs an open index."""
+        queries = list(sample(corpus.query_tables, TIMED_QUERIES))
+        return lambda batch: method.search(batch, TOP), queries
+
+    def measure(self, method: Retriever, corpus: SearchCorpus, fold: Fold, clock: Clock) -> dict[str, float]:
+        """The costs of a query, and of the index."""
+        index, ms_per_table = timed_index(method, corpus, clock)
+        latency = super().measure(index.retriever, corpus, fold, clock)
+        return latency | {"ms_per_table": ms_per_table, "index_mb": index.megabytes}
+
+    def evaluate(
+        self,
+        corpus: SearchCorpus,
+        split: str,
+        outputs: Sequence[tuple[Fold, pd.DataFrame]],
+        method: type[Any],
+        options: Config,
+    ) -> Evaluation:
+        """Each metric is a mean over queries."""
+        from twinbench.tasks.search.evaluation import evaluate
+
+        [(_, raw)] = outputs
+        return evaluate(corpus, raw)
+
+    def metrics_from_counts(self, counts: Mapping[str, Floats]) -> dict[str, Floats]:
+        """Every quality metric."""
+        return from_counts(counts)
+
+
+TASK = SearchTask()

@@ -1,0 +1,85 @@
+"""A table method's retriever gives the method's own scores."""
+
+import numpy as np
+import pytest
+
+from support.toy_lakes import LetterCounts, made, topic_table, toy_tables
+from twinbench.core.errors import UserError
+from twinbench.core.registry import find_dataset, methods
+from twinbench.core.table import Table
+from twinbench.methods.search import nearest
+from twinbench.methods.search.adapters import retriever_for
+from twinbench.methods.search.nearest import NearestVectors, write_vectors
+from twinbench.tasks.search.contract import Previous
+from twinbench.tasks.tables.contract import TableMethod
+
+
+class ByDistance(LetterCounts):
+    metric = "euclidean"
+
+
+class SameHeight(TableMethod):
+    """A learner that only scores pairs."""
+
+    def fit(self, train, validation):
+        self.pairs = len(train)
+
+    def score(self, pairs):
+        return [-abs(len(a.rows) - len(b.rows)) for a, b in pairs]
+
+
+@pytest.mark.parametrize(
+    ("method", "adapter"),
+    [(LetterCounts, "Dense"), (ByDistance, "Dense"), ("tfidf", "Lexical"), ("jaccard", "Lexical")],
+)
+def test_the_best_hits_are_the_best_pairs(method, adapter):
+    corpus = find_dataset("demo-lake").adapter.load()
+    retriever = retriever_for(made(methods().load(method) if isinstance(method, str) else method))
+    assert type(retriever).__name__ == f"{adapter}Retriever"
+    lake, queries = list(corpus.lake), list(corpus.query_tables[:4])
+    retriever.fit(lake)
+    retriever.index(lake)
+    for query, hits in zip(queries, retriever.search(queries, 10), strict=True):
+        scores = np.asarray(retriever.method.score([(query, table) for table in lake]))
+        assert hits.scores == pytest.approx(np.sort(scores)[::-1][:10], abs=1e-5)
+        assert hits.scores == pytest.approx(scores[hits.positions], abs=1e-5)
+
+
+def test_a_pair_scorer_is_fitted_on_the_lake_and_reranks_the_first_stage():
+    lake = [topic_table(topic, 0, rows) for topic in ("river", "bread") for rows in range(3, 9)]
+    retriever = retriever_for(made(SameHeight), first_stage="jaccard")
+    retriever.candidates = 6
+    retriever.fit(lake)
+    retriever.index(lake)
+    [hits] = retriever.search([topic_table("bread", 0, 5)], 3)
+    # The river of the same height is no candidate.
+    assert (hits.positions.tolist(), hits.scores.tolist()) == ([8, 7, 9], [0, -1, -1])
+    assert retriever.state() == {"pairs": 20}
+
+
+def test_vectors_that_arent_finite_are_refused():
+    retriever = retriever_for(made(LetterCounts))
+    retriever.method.embed = lambda tables: np.full((len(tables), 2), np.nan)
+    with pytest.raises(UserError, match="finite"):
+        retriever.index([*toy_tables().values(), Table.of([[""]])])
+
+
+@pytest.mark.parametrize("metric", ["dot", "euclidean"])
+@pytest.mark.parametrize(("removed", "keys"), [(100, 2100), (900, 1200)])
+def test_the_graph_follows_an_update(tmp_path, monkeypatch, metric, removed, keys):
+    monkeypatch.setattr(nearest, "MOST_FOR_EXACT", 100)
+    generator = np.random.default_rng(0)
+    vectors = generator.normal(size=(2100, 8)).astype(np.float32)
+    old, new = tmp_path / "old", tmp_path / "new"
+    old.mkdir(), new.mkdir()
+    write_vectors(old, 2000, np.split(vectors[:2000], 4), metric)
+    rows = generator.permutation(np.arange(removed, 2100))
+    write_vectors(new, len(rows), [vectors[rows]], metric, Previous(old, np.where(rows < 2000, rows, -1)))
+
+    stored = NearestVectors(new)
+    # A few stale keys stay, and many have the graph built anew.
+    assert len(np.load(new / "graph-positions.npy")) == keys
+    shared = [
+        set(stored.positions(query, 5)) & set(stored.exact_positions(query, 5)) for query in vectors[::50]
+    ]
+    assert np.mean([len(each) for each in shared]) >= 4.9
