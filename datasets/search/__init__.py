@@ -5,6 +5,7 @@ from twinbench.core.entry import entries_of
 ENTRIES = entries_of(
     __name__,
     {
+        "santos": ("santos:Santos", "Slices of open-government tables: SANTOS Small, less its largest"),
         "ugen": ("ugen:Ugen", "Tables that a language model wrote, with manual labels of unionability"),
         "t2d": ("t2d:T2d", "Web tables, by DBpedia class (derived labels)"),
         "sotab": ("sotab:Sotab", "Schema.org tables without headers, by class (derived labels)"),

@@ -1,0 +1,197 @@
+"""A lake's ground truth: rows of query, table and an optional label, or a pickle of plain data."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from twinbench.core.errors import UserError
+from twinbench.core.exchange import Record, read_number
+from twinbench.core.hashing import digest
+from twinbench.core.problems import in_file, parsing, problem, quoted
+from twinbench.datasets.download import unpickle_plain
+from twinbench.datasets.folder.columns import is_given, read_rows
+from twinbench.datasets.folder.layout import RECORD_EXTENSIONS
+from twinbench.tasks.search.names import Spellings
+from twinbench.tasks.search.types import Query
+
+_PICKLES = (".pickle", ".pkl")
+_MAX_PICKLE_BYTES, _MAX_JUDGMENTS = 2**29, 20_000_000
+_ALIASES = {
+    "query_table": ["query", "query_id", "query_table_name", "query_name", "table1", "table_1"],
+    "data_lake_table": [
+        *("datalake_table", "lake_table", "candidate_table", "candidate_table_name", "candidate"),
+        *("target_table", "table", "table_id", "table2", "table_2"),
+    ],
+}
+_LABELS = (
+    "grade",
+    "relevance",
+    "manual_unionable",
+    "unionable",
+    "is_unionable",
+    "label",
+    "relevant",
+    "rel",
+    "score",
+)
+_WORDS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+
+
+class Judgment(NamedTuple):
+    """Its names are as the file spells them."""
+
+    line: int | None
+    query: str
+    table: str
+    grade: float
+    group: str = ""
+
+
+def find_ground_truth(folder: Path, beside_lake: bool) -> Path | None:
+    """The file whose name says so, in text rather than a pickle; beside a lake, failing that, any pickle."""
+    with in_file(folder):
+        files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
+    named = [path for path in files if "groundtruth" in re.sub(r"[ _-]", "", path.name.lower())]
+    for paths, endings in ((named, RECORD_EXTENSIONS), (named, _PICKLES), (files * beside_lake, _PICKLES)):
+        found = [path for path in paths if path.name.lower().endswith(endings)]
+        found = [path for path in found if path.name.lower().startswith("groundtruth.")] or found
+        if len(found) > 1:
+            raise problem(folder, None, f"Holds both {found[0].name} and {found[1].name}. Keep one of them.")
+        if found:
+            return found[0]
+    return None
+
+
+def read_ground_truth(
+    path: Path, encoding: str | None, label_column: str | None, dropped: Counter[str]
+) -> list[Judgment]:
+    """At least one judgment. Without a label column, every pair that is listed is relevant."""
+    if path.suffix.lower() in _PICKLES:
+        with in_file(path):
+            return _unpickled(path)
+    rows = read_rows(path, list(_ALIASES), encoding=encoding, aliases=_ALIASES)
+    column = _label_column(path, rows, label_column)
+    grouped = is_given(path, rows, "group")
+    labelled = [row for row in rows if not column or row.values[column]]
+    dropped["blank judgments"] += len(rows) - len(labelled)
+    return [
+        Judgment(
+            row.line,
+            row.values["query_table"],
+            row.values["data_lake_table"],
+            _grade(path, row, column) if column else 1.0,
+            row.values["group"] if grouped else "",
+        )
+        for row in labelled
+    ]
+
+
+def _label_column(path: Path, rows: Sequence[Record], given: str | None) -> str:
+    columns = rows[0].values
+    if given is not None:
+        if given and given.lower() not in columns:
+            raise problem(path, None, f"No column {quoted(given)}. Correct label_column in dataset.toml.")
+        return given.lower()
+    if known := [name for name in _LABELS if name in columns]:
+        return known[0]
+    # Were labels passed over, irrelevant pairs would count as relevant.
+    for name in columns.keys() - {*_ALIASES, "group"}:
+        values = {row.values[name].lower().removesuffix(".0") for row in rows} - {""}
+        is_label = values <= {"0", "1", "2", "3", "4", *_WORDS} and values & {"0", "false", "no", "n"}
+        if is_label and name and not re.search(r"index|col|serial", name):
+            cure = f'Put label_column = "{name}" in dataset.toml, or label_column = "" if it holds none.'
+            raise problem(path, None, f"The column {quoted(name)} may hold labels. {cure}")
+    return ""
+
+
+def _grade(path: Path, row: Record, column: str) -> float:
+    word = _WORDS.get(row.values[column].lower())
+    # TREC marks junk with negative grades, which count as irrelevant.
+    return max(read_number(path, row, column), 0.0) if word is None else word
+
+
+def _unpickled(path: Path) -> list[Judgment]:
+    if path.stat().st_size > _MAX_PICKLE_BYTES:
+        raise UserError(f"Larger than {_MAX_PICKLE_BYTES // 2**20} MB. Is it the ground truth?")
+    with parsing("pickle"):
+        truth = unpickle_plain(path.read_bytes(), "It")
+    shape = (
+        "Not a ground truth. It must map each query's name to a list of tables' names, or to their grades."
+    )
+    if not isinstance(truth, dict) or not all(
+        isinstance(each, list | tuple | set | frozenset | dict) for each in truth.values()
+    ):
+        raise UserError(shape)
+    if sum(map(len, truth.values())) > _MAX_JUDGMENTS:
+        raise UserError(f"More than {_MAX_JUDGMENTS:,} judgments. Keep fewer queries.")
+    judgments = []
+    for query, tables in truth.items():
+        for table in tables:
+            grade = tables[table] if isinstance(tables, dict) else 1
+            if not (
+                isinstance(query, str)
+                and isinstance(table, str)
+                and isinstance(grade, int | float)
+                and math.isfinite(grade)
+            ):
+                raise UserError(shape)
+            judgments.append(Judgment(None, query, table, max(float(grade), 0.0)))
+    return judgments
+
+
+def judged_queries(
+    path: Path,
+    judgments: Sequence[Judgment],
+    lake: Sequence[str],
+    query_tables: Sequence[str],
+    dropped: Counter[str],
+    notes: list[str],
+    *,
+    ignore_missing: bool,
+) -> Iterator[Query]:
+    """The queries, by the ids of the tables. It is lazy, so the ids may arrive after the call."""
+    in_lake, in_queries = Spellings(lake), Spellings(query_tables)
+
+    def table_id(typed: str, line: int | None, *shelves: Spellings) -> str | None:
+        fits = next(filter(None, (shelf.fits(typed) for shelf in shelves)), [None])
+        if len(fits) > 1:
+            cause = f"{quoted(typed)} could be {quoted(str(fits[0]))} or {quoted(str(fits[1]))}."
+            raise problem(path, line, f"{cause} Write the full name.")
+        return fits[0]
+
+    grades: dict[str, dict[str, float]] = defaultdict(dict)
+    groups: dict[str, str] = {}
+    missing: set[str] = set()
+    for line, typed_query, typed_table, grade, group in judgments:
+        query, table = table_id(typed_query, line, in_queries, in_lake), table_id(typed_table, line, in_lake)
+        if query is None or table is None:
+            dropped["judgments on missing tables"] += 1
+            # A query is never its own hit, and an irrelevant table that is missing changes no judgment.
+            if query is None or (grade > 0 and typed_table != typed_query):
+                missing.add(typed_table if query else typed_query)
+        elif grades[query].setdefault(table, grade) != grade:
+            cause = f"Contradictory labels for {quoted(typed_query)} and {quoted(typed_table)}."
+            raise problem(path, line, f"{cause} Remove one.")
+        elif groups.setdefault(query, group) != group:
+            raise problem(path, line, f"{quoted(typed_query)} is in two groups. Give a query one group.")
+    if missing:
+        named = _some(sorted(missing))
+        if not ignore_missing:
+            cure = 'Add them, or put missing_tables = "ignore" in dataset.toml to go on without them.'
+            raise problem(path, None, f"Labelled tables are missing or can't be read: {named}. {cure}")
+        notes.append(f"Labelled tables that are missing are left out: {named}.")
+    for query, graded in grades.items():
+        yield Query(query, graded, groups[query] or _family(query, graded))
+
+
+def _family(query: str, grades: Mapping[str, float]) -> str:
+    """Queries that are relevant to the same tables are no independent trials, so they share a group."""
+    return digest(sorted({name for name, grade in grades.items() if grade > 0} | {query}))
+
+
+def _some(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + more
