@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from twinbench.cli import benchmark, data, match, publishing, results, show, use
+from twinbench.cli import benchmark, data, match, publishing, results, show, tracking, use
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (benchmark, data, show, results, publishing, use, match):
+for commands in (benchmark, data, show, results, publishing, tracking, use, match):
     app.add_typer(commands.app)
 
 

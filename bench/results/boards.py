@@ -160,12 +160,13 @@ def _parent(row: Row, rows: Sequence[Row]) -> Row | None:
     """The method at its defaults, or the one that it is an ablation of, where the board has that row."""
     method = row.result.method
     rival = {key: value for key, value in method.changed.items() if key in method.rival_options}
-    wanted = [(method.variant_of, None, rival), (method.variant_of, None, method.changed)]
-    for identity in (*wanted, (method.name, method.origin, rival)):
+    wanted = [(method.variant_of, rival), (method.variant_of, method.changed), (method.name, rival)]
+    for name, options in wanted:
         found = [
             other
             for other in rows
-            if (other.key.name, other.key.origin, other.result.method.changed) == identity
+            if (other.key.name, other.result.method.changed) == (name, options)
+            and other.key.origin in (None, method.origin)
             and not other.key.swept
             and other.published >= row.published
         ]

@@ -18,6 +18,8 @@ from twinbench.core.record import GroupCounts
 RESAMPLES = 2000
 ALPHA = 0.05
 _NO_DIFFERENCE = 1e-12
+# With fewer groups the resamples' tails are too light, and rank intervals use Holm's bound instead.
+_FEWEST_GROUPS_FOR_MAXIMA = 20
 
 MetricsFromCounts = Callable[[Mapping[str, Floats]], dict[str, Floats]]
 
@@ -121,9 +123,10 @@ def significantly_better(methods: Sequence[Floats], groups: int) -> Bools:
     observed, resampled = gaps / errors, (noise[:, None] - noise) / errors[..., None]
     while True:
         open_claims = ~better & ~np.eye(len(methods), dtype=bool)
-        critical = np.quantile(resampled[open_claims].max(axis=0), 1 - ALPHA)
-        critical = _critical_t(min(ndtr(-critical), ALPHA), groups)
-        won = open_claims & (observed > critical) & (gaps > _NO_DIFFERENCE)
+        tail = ALPHA / open_claims.sum()
+        if groups >= _FEWEST_GROUPS_FOR_MAXIMA:
+            tail = min(ndtr(-np.quantile(resampled[open_claims].max(axis=0), 1 - ALPHA)), ALPHA)
+        won = open_claims & (observed > _critical_t(tail, groups)) & (gaps > _NO_DIFFERENCE)
         if not won.any():
             return better
         better |= won

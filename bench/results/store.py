@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -50,7 +50,7 @@ class StoredRun:
     path: Path
     result: Result
     published: bool = False
-    reused: datetime | None = None
+    reused: datetime | None = field(default=None, compare=False)
 
     @property
     def metrics(self) -> dict[str, float]:

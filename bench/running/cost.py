@@ -16,7 +16,7 @@ from twinbench.running.machine import wait_for
 
 BATCH_SECONDS, FEWEST_BATCHES, MOST_BATCHES = 0.3, 3, 5
 # Beside this much work a stall hardly shows, so fewer batches will do.
-LONG_SECONDS = 2.0
+LONG_SECONDS = 4.0
 SINGLE_SECONDS, FEWEST_SINGLES, MOST_SINGLES = 0.3, 10, 40
 # The operating system counts CPU time in ticks, so a shorter look can't tell whether others ran.
 SHORTEST_LOOK_SECONDS = 0.2

@@ -66,6 +66,10 @@ class Overlap(TableMethod):
 
     config: OverlapConfig
 
+    @classmethod
+    def inputs(cls, config):
+        return {}
+
     def fit(self, train, validation):
         self.offset = float(train.labels.mean()) + random.Random(self.context.seed).random() / 100
         if log := os.environ.get("TOY_FITS"):

@@ -90,7 +90,7 @@ class TableEmbedder(TableMethod):
         if not pairs:
             return np.zeros(0)
         tables, sides = distinct_tables(pairs)
-        known = self._embedded if self.context.use_cache else {}
+        known = self._embedded if self._embedded and self.context.use_cache else {}
         new = [table for table in tables if table not in known]
         fresh = dict(zip(new, np.asarray(self.embed(new)), strict=True)) if new else {}
         vectors = np.stack([fresh[table] if table in fresh else known[table] for table in tables])

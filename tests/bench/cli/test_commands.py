@@ -78,6 +78,7 @@ def test_a_suite_file_runs_on_past_a_failure_and_prints_only_json(cli, tmp_path)
     write_folder(tmp_path / "study" / "own", random_corpus())
     (tmp_path / "study" / "loud.py").write_text(
         "import twinbench\nclass Loud(twinbench.TableMethod):\n"
+        "    inputs = classmethod(lambda cls, config: {})\n"
         "    def score(self, pairs):\n        print('scoring')\n        return [0] * len(pairs)\n"
         "class Broken(Loud):\n    def fit(self, train, validation):\n        1 / 0\n"
     )

@@ -18,7 +18,7 @@ def install(tmp_path, monkeypatch):
 def test_entry_points_add_methods_and_datasets(install):
     install(
         "[twinbench.methods]\nmine = support.toy:Overlap\n"
-        "[twinbench.datasets]\nours = twinbench.datasets.demo:DemoTables\n"
+        "[twinbench.datasets]\nours = twinbench.datasets.tables.demo:DemoTables\n"
     )
     assert registry.find_method("mine").cls.__name__ == "Overlap"
     assert registry.find_dataset("ours").adapter.card.synthetic

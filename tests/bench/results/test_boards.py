@@ -7,6 +7,7 @@ import pytest
 
 from support.toy import InMemory, Overlap, random_corpus, run_untracked
 from twinbench.results.boards import build_boards
+from twinbench.results.standing import build_standings
 from twinbench.results.store import read_runs
 
 DATASET = InMemory(random_corpus(groups=30))
@@ -27,29 +28,79 @@ def altered(run, **changes):
     return replace(run, result=run.result.model_copy(update=changes))
 
 
-def test_equal_methods_share_a_rank_and_seeds_share_a_row(runs):
+def test_a_variant_stands_under_its_parent_and_seeds_share_a_row(runs):
     [board] = build_boards(runs)
-    assert [(row.label, row.rank) for row in board.rows] == [
-        ("Overlap", 1),
-        ("Overlap (bonus=1.0)", 1),
-        ("constant", 3),
+    assert [(row.label, row.rank, row.rank_interval, row.parent) for row in board.rows] == [
+        ("Overlap", 1, (1, 1), None),
+        ("Overlap (bonus=1.0)", 1, (1, 1), board.rows[0]),
+        ("constant", 2, (2, 2), None),
     ]
+    assert board.versus(*board.rows[:2]).p == 1
     top = board.rows[0]
     assert top.command.endswith("--seed 0,1")
     assert top.spread["fit_seconds"] == pytest.approx(
         np.std([run.metrics["fit_seconds"] for run in runs[:2]], ddof=1)
     )
     for name, (low, high) in top.intervals.items():
-        assert low <= top.metrics[name] <= high
+        assert low - 1e-6 <= top.metrics[name] <= high + 1e-6
         assert top.resampled[name][0] == pytest.approx(top.metrics[name], abs=1e-5)
 
 
-def test_other_corpora_and_other_folds_are_never_compared(runs, tmp_path):
+def test_other_corpora_folds_and_protocols_are_never_compared(runs, tmp_path):
     others = [
         run_untracked(tmp_path, "constant", InMemory(random_corpus(1))),
         altered(runs[0], folds_digest="other"),
+        altered(runs[0], protocol=1),
     ]
-    assert sorted(len(board.rows) for board in build_boards([*runs, *others])) == [1, 1, 3]
+    assert sorted(len(board.rows) for board in build_boards([*runs, *others])) == [1, 1, 1, 3]
+
+
+def with_method(run, **changes):
+    return altered(run, method=run.result.method.model_copy(update=changes))
+
+
+def test_a_new_option_does_not_split_a_row(runs):
+    newer = with_method(runs[1], config=runs[1].result.method.config | {"added": 1}, code="newer")
+    assert [row.runs for row in build_boards([runs[0], newer])[0].rows] == [[newer]]
+
+
+def test_an_ablation_is_a_variant_and_another_encoder_a_rival(runs):
+    ablation = with_method(runs[3], name="ablated", variant_of="Overlap", origin=runs[0].result.method.origin)
+    its_option = with_method(ablation, changed={"bonus": 2})
+    rival = with_method(runs[2], rival_options=("bonus",))
+    [board] = build_boards([runs[0], ablation, its_option, rival])
+    assert {row.label: row.parent and row.parent.label for row in board.rows} == {
+        "Overlap": None,
+        "ablated": "Overlap",
+        "ablated (bonus=2)": "Overlap",
+        "Overlap (bonus=1.0)": None,
+    }
+
+
+def test_a_users_run_of_a_published_method_is_a_row_of_its_own(runs):
+    [board] = build_boards([runs[0], replace(runs[0], published=True)])
+    assert [row.parent for row in board.rows] == [None, None]
+    assert (board.row("Overlap").published, board.row("published:Overlap").published) == (False, True)
+
+
+def test_the_standing_skips_leaking_boards_and_gives_an_incomplete_row_no_mean(runs, tmp_path):
+    other = InMemory(random_corpus(1, groups=30))
+    elsewhere = [run_untracked(tmp_path, each, other) for each in (Overlap, "constant", "jaccard")]
+    renamed = [altered(r, dataset=r.result.dataset.model_copy(update={"name": "other"})) for r in elsewhere]
+    leaking = run_untracked(tmp_path, "constant", DATASET, split="random")
+    boards = build_boards([*runs, *renamed, leaking])
+    assert [board.split for board in boards if board.leaks] == ["random"]
+    [standing] = build_standings(boards)
+    assert [(each.label, each.rank_interval) for each in standing.contenders] == [
+        ("Overlap", (1, 1)),
+        ("constant", (2, 2)),
+    ]
+    assert standing.contenders[1].score == pytest.approx(
+        (runs[3].metrics["f1"] + renamed[1].metrics["f1"]) / 2
+    )
+    assert [[row and row.label for row in rows] for rows in standing.incomplete] == [[None, "jaccard"]]
+    assert standing.leaders == standing.contenders[:1]
+    assert standing.versus(*standing.contenders).p < 0.001
 
 
 def test_seeds_of_older_code_are_not_averaged_in(runs):

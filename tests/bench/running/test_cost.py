@@ -16,7 +16,7 @@ def batched_latency(monkeypatch, batch_seconds):
             batches.append(batch_seconds[len(batches)])
         now[0] += batches[-1] if len(items) > 1 else 0.001
 
-    latency, _ = cost.measure_latency(call, range(100), "ms_per_pair", "cpu", 1)
+    latency = cost.Stopwatch("cpu", 1, 0).latency(call, range(100), "ms_per_pair")
     return latency["ms_per_pair"], len(batches)
 
 
@@ -26,6 +26,6 @@ def test_one_stall_does_not_become_the_latency(monkeypatch, stalled):
     assert batched_latency(monkeypatch, seconds) == pytest.approx((0.2, 3))
 
 
-@pytest.mark.parametrize(("seconds", "batches"), [(0.001, 10), (1.0, 3), (6.0, 2), (60.0, 1)])
+@pytest.mark.parametrize(("seconds", "batches"), [(0.001, 5), (0.5, 3), (3.0, 2), (60.0, 1)])
 def test_a_slower_method_is_repeated_less(monkeypatch, seconds, batches):
     assert batched_latency(monkeypatch, [seconds] * 10) == pytest.approx((10 * seconds, batches))

@@ -7,7 +7,7 @@ from support.toy import Letters, run_untracked
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.results.boards import build_boards
-from twinbench.running.external import evaluate_file, export_folds
+from twinbench.running.external import evaluate_file, export
 
 
 class SlicedLetters(Letters):
@@ -21,7 +21,7 @@ def json_lines(path):
 @pytest.fixture
 def scored(tmp_path):
     """What another program would make of the exported folds."""
-    export_folds("demo", tmp_path / "folds")
+    export("demo", tmp_path / "folds")
     tables = {
         each["id"]: Table.of(each["rows"], each["caption"])
         for each in json_lines(tmp_path / "folds" / "tables.jsonl")
@@ -58,7 +58,7 @@ def test_incomplete_or_wrong_scores_are_refused(tmp_path, scored, spoil, said):
 
 
 def test_outside_matches_are_judged(tmp_path):
-    export_folds("demo-patterns", tmp_path / "folds")
+    export("demo-patterns", tmp_path / "folds")
     questions = pd.DataFrame(json_lines(tmp_path / "folds" / "questions.jsonl"))
     train = questions[questions.split == "train"].assign(pattern=lambda frame: frame.pattern.map(tuple))
     commonest = train[train.pattern == train.pattern.mode()[0]].id.iloc[0]

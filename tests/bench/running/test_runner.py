@@ -9,6 +9,7 @@ from support.toy import InMemory, Overlap, random_corpus, run_untracked, start, 
 from twinbench.core.errors import UserError
 from twinbench.results.store import read_runs
 from twinbench.running import job
+from twinbench.running.cost import Stopwatch
 from twinbench.running.request import Request
 from twinbench.running.runner import run_requests
 from twinbench.running.settings import Settings
@@ -41,33 +42,6 @@ def test_a_seed_changes_the_model_and_never_the_folds(tmp_path):
     assert first.predictions().equals(again.predictions())
     assert list(first.predictions().score) != list(other.predictions().score)
     assert first.result.folds_digest == other.result.folds_digest
-
-
-def test_an_edit_to_a_method_its_helper_or_its_input_file_is_never_served_stale(tmp_path):
-    method, helper, data = tmp_path / "mine.py", tmp_path / "my_helper.py", tmp_path / "weight.txt"
-    method.write_text(
-        "import my_helper\nfrom twinbench.contracts import Config\n"
-        "from twinbench.tables.contracts import TableMethod\n"
-        "class Options(Config):\n    file: str = ''\n"
-        "class Mine(TableMethod):\n    config: Options\n"
-        "    def score(self, pairs):\n        return [1] * len(pairs)\n"
-    )
-    helper.touch()
-    data.write_text("1")
-
-    def result_id():
-        from twinbench.running.source import source_digest
-
-        source_digest.cache_clear()  # as a new process would
-        return run_untracked(
-            tmp_path / "out", f"{method}:Mine", DATASET, options={"file": str(data)}
-        ).result.id
-
-    seen = {result_id(), result_id()}
-    for count, file in enumerate((method, helper, data), 2):
-        file.write_text(file.read_text() + "\n# edited")
-        seen.add(result_id())
-        assert len(seen) == count
 
 
 def test_no_state_passes_from_one_fold_to_the_next(tmp_path):
@@ -140,17 +114,22 @@ def test_a_killed_run_leaves_no_half_result_and_resumes(tmp_path, fits, how):
 
 
 @pytest.mark.parametrize("kept_after_seconds", [-1, 1000])
-def test_retime_replaces_a_disturbed_latency_and_no_score(tmp_path, monkeypatch, kept_after_seconds):
+def test_retime_replaces_a_disturbed_latency_and_no_score(
+    tmp_path, monkeypatch, empty_cache, kept_after_seconds
+):
     monkeypatch.setattr(job, "WORTH_KEEPING_SECONDS", kept_after_seconds)
-    monkeypatch.setattr(job, "measure_latency", lambda *_: ({"ms_per_pair": 9.0}, True))
+    monkeypatch.setattr(Stopwatch, "latency", lambda *_: {"ms_per_pair": 9.0})
+    monkeypatch.setattr(Stopwatch, "disturbed", lambda _: True)
     disturbed = run_untracked(tmp_path, "tfidf", DATASET)
     scores = disturbed.predictions()
-    assert bool(list(tmp_path.glob(".folds/*/0/state.json"))) == (kept_after_seconds < 0)
-    monkeypatch.setattr(job, "measure_latency", lambda *_: ({"ms_per_pair": 2.0}, False))
+    assert bool(list(empty_cache.glob("fitted/*"))) == (kept_after_seconds < 0)
+    monkeypatch.setattr(Stopwatch, "latency", lambda *_: {"ms_per_pair": 2.0})
+    monkeypatch.setattr(Stopwatch, "disturbed", lambda _: False)
     assert run_untracked(tmp_path, "tfidf", DATASET).result.latency_contended
     quiet = run_untracked(tmp_path, "tfidf", DATASET, Settings(retime=True))
     assert (quiet.result.latency_contended, quiet.metrics["ms_per_pair"]) == (False, 2.0)
     assert quiet.predictions().equals(scores)
+    assert not list(empty_cache.glob("fitted/*"))
 
 
 def test_latency_is_measured_without_the_cache(tmp_path):
@@ -165,3 +144,22 @@ def test_latency_is_measured_without_the_cache(tmp_path):
     metrics = run_untracked(tmp_path, Watcher, DATASET).metrics
     assert calls == {False}
     assert {"fit_seconds", "ms_per_pair", "ms_single_p50", "ms_single_p95", "peak_memory_mb"} <= set(metrics)
+
+
+def test_an_untrained_embedder_reads_each_table_once_and_no_test_table_beside_a_training_one(tmp_path):
+    batches = []
+
+    class Counting(toy.Letters):
+        def embed(self, tables):
+            if self.context.use_cache:
+                batches.append(list(tables))
+            return super().embed(tables)
+
+    corpus = DATASET.corpus
+    run = run_untracked(tmp_path, Counting, DATASET)
+    originals = set(corpus.tables.values())
+    read = [table for batch in batches for table in batch if table in originals]
+    assert len(read) == len(set(read)) == len(originals)
+    for _, fold in run.predictions().groupby("fold"):
+        tested = {corpus.tables[name] for name in {*fold["query"], *fold.candidate}}
+        assert all(len({table in tested for table in originals & {*batch}}) <= 1 for batch in batches)

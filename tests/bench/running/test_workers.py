@@ -3,6 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +14,10 @@ from joblib import cpu_count
 from support import toy
 from support.toy import InMemory, random_corpus, run_untracked, wait_until
 from twinbench.core.errors import UserError
-from twinbench.running import runner
+from twinbench.running.cost import Stopwatch
+from twinbench.running.run import Run
 from twinbench.running.settings import Settings
+from twinbench.running.workers import open_workers
 
 DATASET = InMemory(random_corpus())
 FROM_FILE = f"{toy.__file__}:Overlap"
@@ -27,16 +30,32 @@ def scores(run):
 
 @pytest.mark.skipif(cpu_count() < 2, reason="needs two cores")
 @pytest.mark.parametrize(("method", "options"), [(FROM_FILE, {"bonus": 2}), ("tabsim", TABSIM)])
-def test_two_jobs_give_the_serial_scores_and_mark_the_latency(tmp_path, method, options):
+def test_two_jobs_give_the_serial_scores_and_a_latency_measured_here(tmp_path, monkeypatch, method, options):
+    monkeypatch.setattr(Stopwatch, "latency", lambda *_: {"ms_per_pair": 7.0})
+    monkeypatch.setattr(Stopwatch, "disturbed", lambda _: False)
     parallel = run_untracked(tmp_path / "two", method, DATASET, Settings(jobs=2), options=options)
     assert scores(parallel) == scores(run_untracked(tmp_path / "one", method, DATASET, options=options))
-    assert parallel.result.latency_contended
+    assert (parallel.result.latency_contended, parallel.metrics["ms_per_pair"]) == (False, 7.0)
+
+
+class Large:
+    def __reduce__(self):
+        return uuid.uuid4, ()
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="needs two cores")
+def test_a_shared_value_reaches_each_worker_once():
+    with open_workers(2, 1, None) as workers:
+        shared = workers.share(Large())
+        calls = [workers.submit(lambda copy: (os.getpid(), copy), shared) for _ in range(12)]
+        arrivals = {call.result() for call in calls}
+    assert len(arrivals) == len({process for process, _ in arrivals})
 
 
 def test_a_worker_with_other_code_is_refused(tmp_path, monkeypatch):
-    make = runner._Runner._job
+    make = Run.job
     monkeypatch.setattr(
-        runner._Runner, "_job", lambda *a: replace(make(*a), sources={"twinbench.core.task": "other"})
+        Run, "job", lambda *a, **k: replace(make(*a, **k), sources={"twinbench.core.task": "other"})
     )
     with pytest.raises(UserError, match="same version on every worker"):
         run_untracked(tmp_path, "constant", DATASET)

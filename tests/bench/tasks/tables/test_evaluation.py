@@ -6,6 +6,7 @@ from sklearn import metrics as reference
 
 from support.toy import InMemory, Overlap, random_corpus, run_untracked
 from twinbench.core.errors import UserError
+from twinbench.methods.tables.jaccard import Jaccard
 from twinbench.tasks.tables.contract import TableMethod
 
 
@@ -52,8 +53,8 @@ def test_shuffling_moves_only_a_method_that_reads_order(tmp_path):
             return [float(a.rows[-1][0] == b.rows[-1][0]) for a, b in pairs]
 
     dataset = InMemory(random_corpus())
-    assert run_untracked(tmp_path, Overlap, dataset).result.details["shuffle"]["max_change"] == 0
-    assert run_untracked(tmp_path, FirstCell, dataset).result.details["shuffle"]["max_change"] == 1
+    assert run_untracked(tmp_path, Overlap, dataset).result.details.shuffle.max_change == 0
+    assert run_untracked(tmp_path, FirstCell, dataset).result.details.shuffle.max_change == 1
 
 
 def test_a_score_that_is_not_finite_is_refused(tmp_path):
@@ -109,3 +110,38 @@ def test_pmcs_own_folds_leak_and_its_fixed_threshold_misleads(tmp_path, mirror):
     jaccard = run_untracked(tmp_path, "jaccard", "pmc", split="authors").metrics
     assert jaccard["f1"] == pytest.approx(0.91, abs=0.015)
     assert jaccard["fixed_f1"] < 0.75
+
+
+def test_the_fixed_macro_f1_has_the_formula_of_f1(tmp_path):
+    run = run_untracked(tmp_path, Overlap, InMemory(random_corpus()), options={"bonus": -0.45})
+    folds = [fold for _, fold in run.predictions().groupby("fold")]
+    expected = np.mean([reference.f1_score(f.label, f.fixed_predicted, average="macro") for f in folds])
+    assert run.metrics["fixed_macro_f1"] == pytest.approx(expected)
+    assert run.metrics["fixed_f1"] != pytest.approx(expected)
+
+
+def test_the_rule_for_cheap_learners_costs_jaccard_nothing(tmp_path, mirror):
+    class AsIfItLearnt(Jaccard):
+        learns_from_labels = cheap_to_fit = True
+
+    plain, learner = (
+        run_untracked(tmp_path, each, "pmc", split="authors") for each in ("jaccard", AsIfItLearnt)
+    )
+    assert learner.metrics["f1"] == pytest.approx(plain.metrics["f1"], abs=0.003)
+    assert [fold.sizes for fold in learner.result.folds] == [fold.sizes for fold in plain.result.folds]
+
+
+def test_a_cheap_learners_threshold_comes_from_pairs_that_it_had_not_learnt(tmp_path):
+    class Rote(TableMethod):
+        cheap_to_fit = True
+
+        def fit(self, train, validation):
+            assert not len(validation)
+            self.known = dict(zip(train.pairs, train.labels, strict=True))
+
+        def score(self, pairs):
+            return [100 * self.known.get(pair, 0) + (pair[1].caption[:1] == "s") for pair in pairs]
+
+    run = run_untracked(tmp_path, Rote, InMemory(random_corpus()))
+    assert {fold.threshold for fold in run.result.folds} == {0.5}
+    assert run.metrics["f1"] == 1

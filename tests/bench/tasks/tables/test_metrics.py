@@ -72,3 +72,19 @@ def test_ndcg_is_trec_evals_mean_over_every_way_to_break_ties(rows):
     assert metrics.ndcg(grades, scores, 5) == pytest.approx(
         np.mean([each["ndcg_cut_5"] for each in judged.values()])
     )
+
+
+def test_the_steady_threshold_varies_less_between_small_samples():
+    generator, labels = np.random.default_rng(0), np.arange(80) < 40
+    samples = [generator.normal(labels) for _ in range(25)]
+    best, steady = (
+        [rule(labels, s) for s in samples] for rule in (metrics.best_threshold, metrics.steady_threshold)
+    )
+    assert np.std(steady) < 0.8 * np.std(best)
+
+
+@pytest.mark.parametrize("scores", [[0.1] * 6, [0.9, 0.8, 0.7, 0.3, 0.2, 0.1]])
+def test_the_steady_threshold_decides_a_clear_case_as_the_best_one_does(scores):
+    labels, scores = np.arange(6) < 3, np.array(scores)
+    steady, best = metrics.steady_threshold(labels, scores), metrics.best_threshold(labels, scores)
+    assert list(scores > steady) == list(scores > best)

@@ -86,7 +86,7 @@ def test_authors_needs_shipped_folds():
 
 
 def test_the_audit_of_pmc(mirror):
-    audit = load_dataset("pmc").record.audit
+    audit = load_dataset("pmc").record.audit.model_dump()
     assert (audit["pairs"], audit["similar"], audit["queries"], audit["duplicate_tables"]) == (
         1391,
         542,
@@ -96,3 +96,17 @@ def test_the_audit_of_pmc(mirror):
     assert (audit["pairs_in_both_directions"], audit["pairs_with_opposite_labels"]) == (77, 4)
     assert audit["splits"]["disjoint"]["test_tables_seen"] == 0
     assert audit["splits"]["authors"]["test_candidates_seen"] == pytest.approx(0.75, abs=0.01)
+
+
+class Cheap(Overlap):
+    cheap_to_fit = True
+
+
+@given(CORPORA)
+def test_inner_folds_score_each_training_pair_once_and_leak_nothing(corpus):
+    for fold in folds(corpus, "disjoint", Cheap):
+        assert not len(fold.validation)
+        assert sorted(np.concatenate([inner.validation for inner in fold.inner])) == list(fold.train)
+        for inner in fold.inner:
+            assert set(inner.train) <= set(fold.train)
+            assert not contents(corpus, inner.train) & contents(corpus, inner.validation)
