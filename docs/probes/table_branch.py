@@ -83,9 +83,27 @@ def measure(form, dataset, fold):
     return [active.any(axis=0).sum(), *(100 * np.array([np.mean(~active.any(axis=1)), *aucs, fixed_f1]))]
 
 
+def first_steps(dataset, fold, steps=10):
+    """In the authors' form: the share of φ(t)'s units that are above zero, in each of the first batches."""
+    shares = []
+
+    class Watched(AuthorsCode):
+        def tabular(self):
+            module = super().tabular()
+            module.table_mlp.dense.register_forward_hook(
+                lambda *call: shares.append((call[-1] > 0).float().mean())
+            )
+            return module
+
+    with repeatable(0, 1):
+        dataset.task.fit(Watched.create(TabSimConfig(epochs=1), Context()), dataset.corpus, fold)
+    return ", ".join(f"{share:.0%}" for share in shares[:steps])
+
+
 def main(name="pmc", split="authors"):
     dataset = load_dataset(name)
     folds = dataset.task.folds(dataset.corpus, split, TabSim, TableOptions())
+    print(f"Active units in the authors' form, step by step: {first_steps(dataset, folds[0])}\n")
     print(
         "| the table's MLP | live units | φ(t) all zero, % | AUC of φ(t) | of φ(c) | of both | `fixed_f1` |"
     )
