@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import shutil
 import sys
 import tempfile
@@ -20,24 +21,26 @@ nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "types", "tests"]
 
 
-def environment(session: nox.Session, *groups: str, name: str = "main") -> Path:
+def pins() -> str:
+    """constraints.txt, less the torch pin on a Mac that is too old for it."""
+    lines = CONSTRAINTS.read_text().splitlines(keepends=True)
+    old_mac = sys.platform == "darwin" and int(platform.mac_ver()[0].partition(".")[0]) < 14
+    return "".join(line for line in lines if not (old_mac and line.startswith("torch==")))
+
+
+def environment(session: nox.Session, *groups: str) -> Path:
     """Install twinbench and these dependency groups. Returns the folder of the programs."""
-    if sys.version_info < (3, 11):  # noqa: UP036
-        session.error("twinbench needs Python 3.11 or newer: remove .nox, and set PYTHON=python3.11.")
-    folder = ROOT / ".nox" / name
-    python = folder / SCRIPTS / "python"
-    pins = CONSTRAINTS.read_text()
-    if "speed" in groups:
-        # sentence-transformers can't use the pinned tokenizers: hence an environment of its own.
-        pins = "".join(line for line in pins.splitlines(keepends=True) if not line.startswith("tokenizers=="))
-    recipe = hashlib.sha256((pins + (ROOT / "pyproject.toml").read_text() + str(ROOT)).encode()).hexdigest()
+    folder = ROOT / ".nox" / "main"
+    python, made_with = folder / SCRIPTS / "python", folder / "made-with"
+    if not (python.exists() and made_with.exists() and made_with.read_text() == f"{sys.version} {ROOT}"):
+        venv.create(folder, with_pip=True, clear=True, symlinks=os.name != "nt")
+        made_with.write_text(f"{sys.version} {ROOT}")
+    recipe = hashlib.sha256((pins() + (ROOT / "pyproject.toml").read_text()).encode()).hexdigest()
     for group in ("twinbench", *groups):
         stamp = folder / f"{group}.installed"
         if stamp.exists() and stamp.read_text() == recipe:
             continue
-        if not (folder / "twinbench.installed").exists():
-            venv.create(folder, with_pip=True, clear=True, symlinks=os.name != "nt")
-        (folder / "constraints.txt").write_text(pins)
+        (folder / "constraints.txt").write_text(pins())
         wanted = (
             nox.project.dependency_groups(nox.project.load_toml(), group)
             if group in groups
@@ -85,31 +88,37 @@ def browser(session: nox.Session) -> None:
 @nox.session
 def speed(session: nox.Session) -> None:
     """The benchmarks, as ratios. They need TWINBENCH_MIRROR and a quiet machine."""
-    pytest = environment(session, "dev", "speed", name="speed") / "pytest"
+    pytest = environment(session, "dev", "speed") / "pytest"
     session.run(
         pytest, "-m", "speed", "--benchmark-columns=min,rounds", *(session.posargs or ["tests/speed"])
     )
 
 
+def assembled_package() -> Path:
+    """The four folders put together, for tools that can't follow their mapping. Returns its parent."""
+    package = ROOT / ".nox" / "assembled" / "twinbench"
+    shutil.rmtree(package, ignore_errors=True)
+    shutil.copytree(ROOT / "bench", package)
+    for name in SUB_PACKAGES:
+        shutil.copytree(ROOT / name, package / name)
+    return package.parent
+
+
 @nox.session
 def lint(session: nox.Session) -> None:
-    """ruff, on all the code."""
-    ruff = environment(session, "dev") / "ruff"
-    session.run(ruff, "check", ".")
-    session.run(ruff, "format", "--check", ".")
+    """ruff on all the code, and import-linter on the layers."""
+    programs = environment(session, "dev")
+    session.run(programs / "ruff", "check", ".")
+    session.run(programs / "ruff", "format", "--check", ".")
+    with session.chdir(assembled_package()):
+        session.run(programs / "lint-imports", "--config", ROOT / "pyproject.toml", "--no-cache")
 
 
 @nox.session
 def types(session: nox.Session) -> None:
     """Strict mypy, on the source."""
     mypy = environment(session, "dev") / "mypy"
-    # mypy can't follow the mapping of four folders to one package, so it is shown them put together.
-    package = ROOT / ".nox" / "types" / "twinbench"
-    shutil.rmtree(package, ignore_errors=True)
-    shutil.copytree(ROOT / "bench", package)
-    for name in SUB_PACKAGES:
-        shutil.copytree(ROOT / name, package / name)
-    with session.chdir(package.parent):
+    with session.chdir(assembled_package()):
         session.run(mypy, "--config-file", ROOT / "pyproject.toml", "-p", "twinbench")
 
 

@@ -11,6 +11,8 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from twinbench.core.progress import printable as printable
+
 DEFAULT_OUT = Path("results")
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder of results.")]
@@ -40,16 +42,13 @@ output = Console(highlight=False, markup=False, emoji=False)
 
 
 def print_json(value: object) -> None:
+    """The whole standard output of a command with `--json`."""
     print(json.dumps(value, indent=2))
 
 
 def say(line: str) -> None:
+    """One line on standard output, which may quote the user's text."""
     output.print(printable(line), soft_wrap=True)
-
-
-def printable(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 @contextmanager

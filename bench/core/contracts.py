@@ -19,7 +19,10 @@ State: TypeAlias = dict[str, Any]
 
 
 class Config(BaseModel):
-    """A method's options: typed fields with defaults, set by `--set KEY=VALUE`."""
+    """A method's options: typed fields with defaults, set by `--set KEY=VALUE`.
+
+    It is a frozen pydantic model. A field's description is shown by `twinbench list METHOD`.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -49,20 +52,23 @@ class Context:
 
 
 class Method(ABC):
-    """Life cycle: prepare() once, then for each fold a deep copy is fitted and asked for predictions.
+    """What every method has, whatever its task.
 
-    To take options, annotate `config` with a subclass of `Config`. The class docstring is the
-    method's card on the leaderboard.
+    Life cycle: prepare() once, then for each fold a deep copy is fitted and asked for predictions. To take
+    options, annotate `config` with a subclass of `Config`. The class docstring is the method's card.
+
+    Attributes:
+        task: The name of its own task. Another may adapt it.
+        version: Raise it whenever the scores change: a published record of a lower one is stale.
+        variant_of: The method that this is an ablation of. A board sets it under that row, unranked.
+        rival_options: Options that make another method rather than a variant, such as the encoder.
+        same_fit_as: Another class that fits and predicts just as this one does, so that one fit serves both.
     """
 
     task: ClassVar[str]
-    # Raise it whenever the scores change: a published record of a lower version is stale.
     version: ClassVar[int] = 1
-    # The name of the method that this is an ablation of. A board sets it under that row, unranked.
     variant_of: ClassVar[str | None] = None
-    # Options that make another method rather than a variant, such as the choice of encoder.
     rival_options: ClassVar[tuple[str, ...]] = ()
-    # Another class that fits and predicts just as this one does, so that one fit serves both.
     same_fit_as: ClassVar[type[Method] | None] = None
     config: Config
 
@@ -108,6 +114,8 @@ class Method(ABC):
 
 
 class Corpus(Protocol):
+    """What a dataset loads: content and labels, in the types of the task that it names."""
+
     task: ClassVar[str]
 
     @property
@@ -116,19 +124,32 @@ class Corpus(Protocol):
 
 
 class DatasetCard(BaseModel, frozen=True):
+    """What a reader of a board must know of its corpus.
+
+    Attributes:
+        description: One or two sentences.
+        source: Where it comes from, with an address.
+        licence: As its source states it.
+        labelled_by: Who, or which rule, made the labels.
+        synthetic: Whether a program made its content or its labels.
+        development: Whether it is meant for designing methods. If so, it stands in no overall standing.
+        caveats: Whatever else bears on its scores.
+    """
+
     description: str
     source: str
     licence: str
     labelled_by: str
     synthetic: bool = False
-    development: bool = False  # for designing methods: it stands in no overall standing
+    development: bool = False
     caveats: tuple[str, ...] = ()
 
 
 class Dataset(ABC):
-    """An adapter: it turns a corpus's own files into a `TableCorpus` or a `PatternCorpus`."""
+    """An adapter: it turns a corpus's own files into a task's corpus, and describes it in `card`."""
 
     card: DatasetCard
 
     @abstractmethod
-    def load(self) -> Corpus: ...
+    def load(self) -> Corpus:
+        """A `TableCorpus`, `SearchCorpus` or `PatternCorpus`: the same one every time."""

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Entry:
+    """A name, and where its class is found."""
+
     name: str
     task: str
     target: str  # "module:Class"

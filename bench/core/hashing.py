@@ -11,5 +11,6 @@ def digest(*parts: object) -> str:
 
 
 def file_digest(path: Path) -> str:
+    """SHA-256 of a file's bytes, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -20,17 +20,23 @@ _bars = Progress(
 )
 
 
+def printable(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def notice(message: str) -> None:
-    console.print(message, soft_wrap=True)
+    """Print lines for the user, which may quote their text."""
+    console.print("\n".join(map(printable, message.split("\n"))), soft_wrap=True)
 
 
 @contextmanager
 def progress_bar(description: str, total: float | None) -> Iterator[Callable[..., None]]:
     """Yield `advance(amount=1, note="", total=None)`. Bars nest. They are drawn on a terminal only."""
-    bar = _bars.add_task(description, total=total, note="")
+    bar = _bars.add_task(printable(description), total=total, note="")
 
     def advance(amount: float = 1, note: str = "", total: float | None = None) -> None:
-        _bars.update(bar, advance=amount, note=note, total=total)
+        _bars.update(bar, advance=amount, note=printable(note), total=total)
 
     if console.is_terminal:
         _bars.start()

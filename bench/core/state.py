@@ -20,6 +20,7 @@ _TRUSTED = [
 
 
 def write_state(state: State, folder: Path) -> None:
+    """Save it in a folder. What could only be loaded by running code is a UserError."""
     arrays: dict[str, Any] = {}
     objects: dict[str, Any] = {}
 
@@ -49,6 +50,7 @@ def write_state(state: State, folder: Path) -> None:
 
 
 def read_state(folder: Path) -> State:
+    """What write_state() saved. Damaged or unsafe files are a UserError."""
     def value(node: dict[str, Any]) -> Any:
         [(kind, content)] = node.items()
         if kind == "dict":
