@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice, progress_bar
@@ -21,6 +21,8 @@ from twinbench.results.tracking.location import Location
 
 if TYPE_CHECKING:
     from twinbench.results.tracking.tracker import Tracker
+
+T = TypeVar("T")
 
 
 class Logbook:
@@ -44,7 +46,7 @@ class Logbook:
         strict: bool = False,
     ) -> None:
         self.location, self.strict, self.added = location, strict, 0
-        self._drawers = draw_run, draw_board
+        self._drawers = _blamed(draw_run), _blamed(draw_board)
         self._failed = self._examined = False
 
     def add(self, run: StoredRun) -> None:
@@ -133,6 +135,20 @@ class Logbook:
         from twinbench.results.tracking.tracker import Tracker
 
         return Tracker(self.location, *self._drawers)
+
+
+def _blamed(draw: Callable[[T, Path], None]) -> Callable[[T, Path], None]:
+    """A figure that fails is no fault of the store's, and costs only its own run."""
+
+    def guarded(item: T, folder: Path) -> None:
+        try:
+            draw(item, folder)
+        except (UserError, OSError):
+            raise
+        except Exception as error:
+            raise UserError(f"a figure can't be drawn ({type(error).__name__}: {error}).") from error
+
+    return guarded
 
 
 class _ForeignStore(Exception):

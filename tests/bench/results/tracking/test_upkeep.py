@@ -123,6 +123,15 @@ def test_a_store_that_the_user_named_is_never_moved(out, tmp_path, spoil, advice
     assert [file.name for file in tmp_path.glob("theirs*")] == ["theirs.db"]
 
 
+def test_a_figure_that_fails_costs_only_its_own_run(out, capsys):
+    book = Logbook(
+        Location.of(out, prefix="new/"), lambda run, folder: 1 / (run.result.method.name == "jaccard"), draw
+    )
+    book.sync()
+    assert book.added == 1
+    assert "ZeroDivisionError" in capsys.readouterr().err
+
+
 def test_a_prefix_gives_experiments_of_ones_own(out, monkeypatch):
     monkeypatch.setenv("TWINBENCH_EXPERIMENT_PREFIX", "team-a/")
     assert (sync(out), sync(out), sync(out, prefix="team-b/")) == (2, 0, 2)
