@@ -55,6 +55,11 @@ class Characters:
         kept = np.flatnonzero(classes[bounds])
         return bounds[kept], bounds[kept + 1]
 
+    def are_latin(self, positions: Ints) -> Bools:
+        """Which characters are ASCII, but for their accents."""
+        latin: Bools = self._folded[positions] < len(_ASCII)
+        return latin
+
     def are_names(self, starts: Ints, ends: Ints) -> Bools:
         """Which words have a capital inside, or join letters to digits: COCO, ResNet, p53, CIFAR-10."""
         capitals = np.cumsum(self._kinds == _UPPER, dtype=np.int32)

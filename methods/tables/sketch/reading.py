@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
+from twinbench.methods.tables.parts import unit_rows
 from twinbench.methods.tables.sketch.cells import COLUMN, HEADER, Cells
 from twinbench.methods.tables.sketch.characters import HASH_BITS, Characters
 from twinbench.methods.tables.sketch.runs import offsets_of, totals
@@ -20,6 +22,7 @@ TERM = np.dtype([("key", "<u4"), ("value", "<f2")])  # a key is a view, then a h
 HASH_MASK = 2**HASH_BITS - 1
 _BATCH = 128  # tables: their arrays stay in the processor's cache
 _SHAPE_SYMBOLS, _END_CHARACTERS = 12, 3
+_FOREIGN_STEM = 3, 5  # letters
 
 
 class View(IntEnum):
@@ -33,6 +36,10 @@ class View(IntEnum):
     CELLS = 5  # whole cells of the body
     ENDS = 6  # their first and their last characters
     SHAPES = 7
+
+
+# Terms' views, the cell that holds each, and their hashes.
+_Terms: TypeAlias = tuple[View | Ints, Ints, Ints]
 
 
 @dataclass(frozen=True)
@@ -62,13 +69,6 @@ def read(tables: Sequence[Table], vocabulary: Vocabulary) -> list[bytes]:
     ]
 
 
-def unit_rows(vectors: Floats) -> Floats:
-    """Rows of zeros stay so."""
-    lengths = np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True))
-    units: Floats = vectors / np.maximum(lengths, 1e-12)
-    return units
-
-
 def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> list[bytes]:
     cells = Cells.of(tables)
     text = Characters(cells.texts)
@@ -78,13 +78,16 @@ def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> list[bytes]:
 
     starts, ends = text.words(split_case=True)
     owners, hashes = text.owners(starts), text.hashes(starts, ends)
-    views = np.where(in_body[owners], View.BODY_WORDS, View.HEAD_WORDS)
     rows = vocabulary.rows(hashes)
-    word_keys = cells.tables[owners] << 32 | views << HASH_BITS | hashes
+    word_keys = cells.tables[owners] << 32 | _word_views(cells, owners) << HASH_BITS | hashes
     found = [(word_keys, shares[owners] * vocabulary.rarities[rows])]
     found += [
         (cells.tables[holders] << 32 | view << HASH_BITS | others, shares[holders])
-        for view, holders, others in (*_head_terms(cells, text), *_body_terms(cells, text))
+        for view, holders, others in (
+            _foreign_stems(cells, text, starts, ends),
+            *_head_terms(cells, text),
+            *_body_terms(cells, text),
+        )
     ]
     keys, sums = totals(*map(np.concatenate, zip(*found, strict=True)))
     terms = np.empty(len(keys), TERM)
@@ -92,7 +95,7 @@ def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> list[bytes]:
 
     unknown = np.flatnonzero(rows < 0)
     rows[unknown] = vocabulary.stem_rows(text, starts[unknown], ends[unknown])
-    parts = _mean_vectors(2 * cells.tables[owners] + views, rows, shares[owners], 2 * len(tables), vocabulary)
+    parts = _mean_vectors(2 * cells.tables[owners] + in_body[owners], rows, shares[owners], 2 * len(tables), vocabulary)
     vectors = unit_rows(parts[::2] + parts[1::2]).astype("<f2")
 
     bounds = np.searchsorted(keys, np.arange(len(tables) + 1) << 32).tolist()
@@ -102,8 +105,20 @@ def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> list[bytes]:
     ]
 
 
-def _head_terms(cells: Cells, text: Characters) -> Iterator[tuple[View, Ints, Ints]]:
-    """For each view, the cell that holds each term, and the term's hash."""
+def _word_views(cells: Cells, holders: Ints) -> Ints:
+    return np.where(cells.kinds[holders] == COLUMN, View.BODY_WORDS, View.HEAD_WORDS)
+
+
+def _foreign_stems(cells: Cells, text: Characters, starts: Ints, ends: Ints) -> _Terms:
+    """Words in other scripts less their endings, since no word vector joins their inflected forms."""
+    shortest, longest = _FOREIGN_STEM
+    chosen = np.flatnonzero(~text.are_latin(starts) & (ends - starts > shortest))
+    starts, holders = starts[chosen], text.owners(starts[chosen])
+    lengths = (ends[chosen] - starts - 2).clip(shortest, longest)
+    return _word_views(cells, holders), holders, text.hashes(starts, starts + lengths)
+
+
+def _head_terms(cells: Cells, text: Characters) -> Iterator[_Terms]:
     starts, ends = text.words(split_case=False)
     in_head = cells.kinds[text.owners(starts)] != COLUMN
     starts, ends = starts[in_head], ends[in_head]
@@ -115,7 +130,7 @@ def _head_terms(cells: Cells, text: Characters) -> Iterator[tuple[View, Ints, In
     yield View.HEADERS, header, text.hashes(text.starts[header], text.ends[header])
 
 
-def _body_terms(cells: Cells, text: Characters) -> Iterator[tuple[View, Ints, Ints]]:
+def _body_terms(cells: Cells, text: Characters) -> Iterator[_Terms]:
     body = np.flatnonzero(cells.kinds == COLUMN)
     starts, ends = text.starts[body], text.ends[body]
     yield View.CELLS, body, text.hashes(starts, ends)

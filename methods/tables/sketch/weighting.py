@@ -8,14 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.tables.parts import unit_rows
 from twinbench.methods.tables.sketch.characters import HASH_BITS
-from twinbench.methods.tables.sketch.reading import Readings, View, unit_rows
+from twinbench.methods.tables.sketch.reading import Readings, View
 from twinbench.methods.tables.sketch.runs import find, offsets_of, owners_of, totals
 from twinbench.methods.tables.sketch.sketches import SLOT_BITS, SLOT_MASK, Sketches
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS
 
 # Statistics are smoothed as if by this many more tables that share nothing, so a handful changes little.
 _UNSEEN_TABLES = 20
+# The more values a body has beyond this, the more it says beside the head: up to twice as much.
+_PLAIN_BODY = 96
+_BODY = [View.BODY_WORDS, View.CELLS, View.ENDS, View.SHAPES]
 # Added to a term's hash. Head and body share their words' slots, so a caption's word can meet a cell's.
 _SALTS = np.array([0x9E3779B1 * max(view, View.BODY_WORDS) for view in View])
 
@@ -39,7 +43,7 @@ class Recipe:
 
 RECIPE = Recipe(
     views={
-        View.HEAD_WORDS: 3.0,
+        View.HEAD_WORDS: 2.5,
         View.BODY_WORDS: 3.0,
         View.NAMES: 1.3,
         View.TRIGRAMS: 0.8,
@@ -90,7 +94,7 @@ class Statistics:
         """
         parts = []
         for vectors, mean in zip(recipe.split(readings.vectors), recipe.split(self.mean), strict=True):
-            common = unit_rows(mean)
+            common = unit_rows(mean[None])
             along = self.trust * (vectors * common).sum(axis=1, keepdims=True)
             parts.append(unit_rows(vectors - along * common))
         return parts
@@ -98,7 +102,10 @@ class Statistics:
     def sketches(self, readings: Readings, recipe: Recipe) -> Sketches:
         """Each depends on its own reading alone."""
         tables, views, weights = self.term_weights(readings)
-        weights *= np.sqrt([recipe.views[view] for view in View])[views]
+        shares = np.tile([recipe.views[view] for view in View], (len(readings.vectors), 1))
+        values = np.bincount(tables[views == View.CELLS], minlength=len(shares))
+        shares[:, _BODY] *= np.sqrt(values / _PLAIN_BODY).clip(1, 2)[:, None]
+        weights *= np.sqrt(shares)[tables, views]
         slots = readings.terms["key"] + _SALTS[views] & SLOT_MASK
         keys, weights = totals(tables << SLOT_BITS | slots, weights)
         parts = zip(self.distinctive(readings, recipe), recipe.vectors, strict=True)
