@@ -19,6 +19,4 @@ def get_task(name: str) -> AnyTask:
 
 def task_names() -> list[str]:
     """In the order in which boards are shown."""
-    return [
-        name for name in _NAMES if find_spec(f"{__name__}.{name}") and find_spec(f"{__name__}.{name}.task")
-    ]
+    return list(_NAMES)

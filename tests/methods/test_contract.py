@@ -2,32 +2,16 @@ import random
 
 import pytest
 
+from support.quick import quick_options
 from support.toy import Letters, Overlap
 from twinbench.core import registry
-from twinbench.running.grid import option_names
 from twinbench.testing import ContractViolation, check_method
-
-QUICK = {"vectors": "random", "epochs": 1}
-PRETRAINED = (
-    "minilm",
-    "encoder",
-    "hybrid",
-    "sketch",
-    "columns",
-    "d3l",
-    "starmie-mini",
-    "encoder-nn",
-    "masked-nn",
-)
 
 
 @pytest.mark.parametrize("name", registry.methods().entries)
 def test_every_registered_method_keeps_the_contract(name, request):
-    method = registry.find_method(name)
-    if name in PRETRAINED:
-        request.getfixturevalue("minilm")
-    assert method.cls.task == registry.methods().entries[name].task
-    check_method(name, **{key: value for key, value in QUICK.items() if key in option_names(method)})
+    assert registry.find_method(name).cls.task == registry.methods().entries[name].task
+    check_method(name, **quick_options(name, request))
 
 
 class Lopsided(Overlap):
