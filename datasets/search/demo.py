@@ -3,6 +3,7 @@
 from random import Random
 
 from twinbench.core.contracts import Dataset
+from twinbench.core.table import Table
 from twinbench.datasets.synthetic import synthetic_card
 from twinbench.datasets.tables.demo import _TOPICS, _grade, _table
 from twinbench.tasks.search.types import Query, SearchCorpus
@@ -20,7 +21,8 @@ class DemoLake(Dataset):
     def load(self) -> SearchCorpus:
         """The same lake every time."""
         random = Random(1)
-        tables, query_tables, queries = {}, {}, []
+        tables: dict[str, Table] = {}
+        query_tables, queries = {}, []
         for site, subject in _TOPICS:
             topic = f"{site}-{subject}"
             query = query_tables[topic] = _table(site, subject, random)

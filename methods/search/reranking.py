@@ -12,8 +12,7 @@ from twinbench.tasks.search.contract import Hits, Previous, Retriever
 from twinbench.tasks.search.lake import Lazy, Records, unpacked
 from twinbench.tasks.search.ranking import ASKED
 from twinbench.tasks.search.table_retriever import TableRetriever
-from twinbench.tasks.tables.contract import TableMethod
-from twinbench.tasks.tables.task import checked_scores
+from twinbench.tasks.tables.contract import TableMethod, checked_scores
 
 _LENGTH = struct.Struct("<I")  # of the first stage's part of a reading
 _FIRST, _TABLES = "first-stage", "tables"

@@ -56,4 +56,4 @@ class WordRetriever(StoredRetriever):
             [zlib.crc32(word.encode(errors="surrogatepass")) for word in counts], dtype=np.int64
         )
         features, merged = np.unique(hashes, return_inverse=True)
-        return entries(features, np.bincount(merged, list(counts.values())))
+        return entries(features, np.bincount(merged, list(counts.values())).astype(np.float32))

@@ -26,7 +26,7 @@ def check(trial: Trial[SearchCorpus, Retriever]) -> None:
     require_same(scores, alone, "a query is asked alone")
     for hits, row in zip(checked_search(index.retriever, queries, _FEW, len(lake)), scores, strict=True):
         require_same(hits.scores, np.sort(row)[::-1][: len(hits.scores)], "fewer hits are asked for")
-        if len(hits.scores) < min(_FEW, np.count_nonzero(row > -np.inf)):
+        if len(hits.scores) < min(_FEW, int(np.isfinite(row).sum())):
             raise ContractViolation("search() gives fewer than k hits, though it finds more for a larger k.")
     for when, twin in trial.twins.items():
         other = _indexed(twin, lake)

@@ -93,7 +93,7 @@ def _short_rankings(corpus: SearchCorpus, shown: Sequence[Hits]) -> list[str]:
 
 
 def _predictions(corpus: SearchCorpus, shown: Sequence[Hits]) -> pd.DataFrame:
-    rows: list[tuple[str, str, int | None, float | None, float]] = []
+    rows: list[tuple[object, ...]] = []
     for query, hits in zip(corpus.queries, shown, strict=True):
         ranked = _ranks(hits)
         rows += [
