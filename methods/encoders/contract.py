@@ -1,7 +1,9 @@
 """What a text encoder promises, and the option that chooses one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -14,6 +16,7 @@ from twinbench.core.errors import UserError
 
 MINILM = "all-MiniLM-L6-v2"
 MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
+WEIGHTS_TRAVEL = ContextVar("weights_travel", default=False)
 
 
 class EncoderConfig(Config):
@@ -100,3 +103,13 @@ class TextEncoder(ABC):
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+@contextmanager
+def weights_included() -> Iterator[None]:
+    """In the block, a pickled encoder holds its weights and not just its name, for another machine."""
+    token = WEIGHTS_TRAVEL.set(True)
+    try:
+        yield
+    finally:
+        WEIGHTS_TRAVEL.reset(token)

@@ -4,6 +4,7 @@ import copyreg
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from tokenizers import BertWordPieceTokenizer, Tokenizer
 
@@ -11,7 +12,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.files import cache_dir
 from twinbench.core.progress import notice
 from twinbench.methods.encoders import minilm
-from twinbench.methods.encoders.contract import MINILM, Identity
+from twinbench.methods.encoders.contract import MINILM, WEIGHTS_TRAVEL, Identity
 from twinbench.methods.encoders.identity import identify
 from twinbench.methods.encoders.layout import (
     SETTINGS,
@@ -127,8 +128,10 @@ def _is_whole(root: Path) -> bool:
         return False
 
 
-def _by_name(encoder: SentenceEncoder) -> tuple[Callable[..., SentenceEncoder], tuple[Identity]]:
-    """A worker loads the encoder itself, once, rather than get its weights with every job."""
+def _pickled(encoder: SentenceEncoder) -> tuple[Callable[..., SentenceEncoder], tuple[Any, ...]]:
+    """A process that shares our disk loads the encoder itself, once, rather than get it with every job."""
+    if WEIGHTS_TRAVEL.get():
+        return SentenceEncoder, (encoder.identity, encoder.layout, encoder.tokenizer, encoder.network)
     return _unpickled, (encoder.identity,)
 
 
@@ -136,4 +139,4 @@ def _unpickled(identity: Identity) -> SentenceEncoder:
     return load_encoder(str(identity) if identity.revision else identity.name, identity.digest)
 
 
-copyreg.pickle(SentenceEncoder, _by_name)
+copyreg.pickle(SentenceEncoder, _pickled)

@@ -1,6 +1,7 @@
 import copy
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +17,7 @@ from support.tiny_encoders import KINDS, write_encoder
 from twinbench.core.contracts import Context
 from twinbench.core.errors import UserError
 from twinbench.methods.encoders import bert
-from twinbench.methods.encoders.contract import EncoderConfig
+from twinbench.methods.encoders.contract import EncoderConfig, weights_included
 from twinbench.methods.encoders.embedding_cache import EmbeddingCache
 from twinbench.methods.encoders.identity import PINNED, identify
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
@@ -173,6 +174,15 @@ def test_copies_share_it_and_a_pickle_holds_no_weights(minilm):
     assert copy.deepcopy(minilm) is minilm
     assert len(pickle.dumps(minilm)) < 1000
     assert pickle.loads(pickle.dumps(minilm)).identity == minilm.identity
+
+
+def test_for_another_machine_a_pickle_holds_all(folder):
+    encoder = load_encoder(str(folder))
+    expected = encoder.encode(TEXTS, FRESH)
+    with weights_included():
+        pickled = pickle.dumps(encoder)
+    shutil.rmtree(folder)
+    assert np.array_equal(pickle.loads(pickled).encode(TEXTS, FRESH), expected)
 
 
 def test_parallel_writers_share_a_new_cache(tmp_path):
