@@ -129,6 +129,12 @@ def publish(session: nox.Session) -> None:
 
 
 @nox.session
+def reference(session: nox.Session) -> None:
+    """Regenerate the manual's pages of commands and of the Python API."""
+    session.run(environment(session) / "python", "-P", ROOT / "docs" / "generate.py")
+
+
+@nox.session
 def mlproject(session: nox.Session) -> None:
     """Run mlflow/MLproject once, into a scratch folder."""
     mlflow = environment(session) / "mlflow"

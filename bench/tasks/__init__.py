@@ -1,7 +1,6 @@
 """The tasks: the one list of their names. Each loads on first use."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 from twinbench.core.task import Task
