@@ -99,6 +99,7 @@ def run(
     outcomes = run_requests(requests, Path(out), settings or Settings(), book.add)
     finished = [outcome for outcome in outcomes if isinstance(outcome, StoredRun)]
     book.compare(finished)
+    _caution(finished)
     failures = [(r, each) for r, each in zip(requests, outcomes, strict=True) if isinstance(each, Exception)]
     if failures and not finished and len({str(error) for _, error in failures}) == 1:
         raise failures[0][1]
@@ -209,9 +210,7 @@ def versus(
         if metric is not None and not all(metric in row.resampled for row in rows):
             raise unknown("metric with an interval:", metric, rows[0].resampled.keys() & rows[1].resampled)
         if board.leaks:
-            notice(
-                f"This split leaks: training has seen {board.leakage:.0%} of what {dataset} tests."
-            )
+            notice(f"This split leaks: training has seen {board.leakage:.0%} of what {dataset} tests.")
         return board.versus(*rows, metric)
     raise errors[bool(boards)]
 
@@ -246,6 +245,18 @@ def logbook(
     from twinbench.results.tracking.logbook import Logbook
 
     return Logbook(Location.of(Path(out), tracking_uri, experiment_prefix), _draw_run, _draw_board, strict)
+
+
+def _caution(runs: Sequence[StoredRun]) -> None:
+    """Say, once for each corpus, what would make its rows mislead."""
+    from twinbench.core import registry
+
+    swept = {run.result.dataset.name for run in runs if run.result.method.swept}
+    for dataset in {run.result.dataset.name: run.result.dataset for run in runs}.values():
+        if dataset.name in swept and not dataset.card.development:
+            development = f"{dataset.name}-dev"
+            cure = development if development in registry.datasets().entries else "development data"
+            notice(f"A sweep on {dataset.name} tunes on test data, so its rows are marked. Sweep on {cure}.")
 
 
 def _draw_run(run: StoredRun, folder: Path) -> None:

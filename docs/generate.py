@@ -57,8 +57,6 @@ def _commands(name: str, command: Any) -> Iterator[tuple[str, Any]]:
 def _parameter_row(parameter: Any) -> str:
     is_option = parameter.opts[0].startswith("-")
     value = "" if getattr(parameter, "is_flag", False) else parameter.metavar or parameter.name.upper()
-    if choices := getattr(parameter.type, "choices", None):
-        value = "|".join(choices)
     usage = f"{parameter.opts[0]} {value}".strip() if is_option else value
     default = (
         "required" if parameter.required else "" if parameter.default in (None, False) else parameter.default

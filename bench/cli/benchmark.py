@@ -136,8 +136,12 @@ def evaluate(
 
 def _present(runs: list[StoredRun], out: Path, as_json: bool) -> None:
     from twinbench.reports.leaderboard import terminal_tables
-    from twinbench.results.boards import build_boards
+    from twinbench.results.boards import board_key, build_boards, leaks
+    from twinbench.results.store import read_runs
 
+    stored, problems = read_runs(out)
+    asked = set(map(board_key, runs))
+    quoted = [each for each in stored if each.result.source == "quoted" and board_key(each) in asked]
     if as_json:
         print_json(
             [
@@ -147,6 +151,7 @@ def _present(runs: list[StoredRun], out: Path, as_json: bool) -> None:
                     "split": each.result.split,
                     "seed": each.result.seed,
                     "options": each.result.method.changed,
+                    "leaks": leaks(each),
                     "metrics": each.metrics,
                     "notes": each.result.notes,
                     "path": str(each.path.resolve()),
@@ -155,21 +160,19 @@ def _present(runs: list[StoredRun], out: Path, as_json: bool) -> None:
             ]
         )
     else:
-        for table in terminal_tables(build_boards(runs)):
+        for table in terminal_tables(build_boards([*runs, *quoted])):
             output.print(table)
     for each in runs:
         for note in each.result.notes:
             notice(f"{each.result.method.label} on {each.result.dataset.name}: {note}")
     if runs:
-        _point_onwards(out)
+        _point_onwards(out, stored, problems)
 
 
-def _point_onwards(out: Path) -> None:
-    from twinbench.results.store import read_runs
+def _point_onwards(out: Path, stored: list[StoredRun], problems: list[str]) -> None:
     from twinbench.results.tracking.location import Location
 
     where = "" if out == DEFAULT_OUT else f" --out {shlex.quote(str(out))}"
-    stored, problems = read_runs(out)
     notice(f"Results: {out}")
     if len(stored) > MOST_RUNS_FOR_A_QUICK_REPORT:
         notice(f"Report:  make it with `twinbench report{where}` (or `./nox -s report`)")

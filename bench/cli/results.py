@@ -20,7 +20,8 @@ def leaderboard(
         bool, typer.Option("--overall", help="Each task's standing over its boards that don't leak.")
     ] = False,
     style: Annotated[
-        Literal["table", "json", "csv", "markdown", "latex"], typer.Option("--format")
+        Literal["table", "json", "csv", "markdown", "latex"],
+        typer.Option("--format", metavar="F", help="table, json, csv, markdown or latex."),
     ] = "table",
     published: Published = False,
     as_json: Json = False,

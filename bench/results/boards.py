@@ -54,7 +54,7 @@ class Board:
     @property
     def leaks(self) -> bool:
         """If so, say it wherever its scores are shown."""
-        return self.leakage > MOST_LEAKAGE
+        return leaks(self.rows[0].runs[0])
 
     @property
     def outdated(self) -> bool:
@@ -119,6 +119,12 @@ def board_key(run: StoredRun) -> tuple[str, str, str, str, int]:
     """Equal for runs that stand on one board."""
     result = run.result
     return result.task, result.dataset.fingerprint, result.split, result.folds_digest, result.protocol
+
+
+def leaks(run: StoredRun) -> bool:
+    """Whether the split that it was tested on leaks."""
+    result = run.result
+    return get_task(result.task).leakage(result.dataset.audit, result.split) > MOST_LEAKAGE
 
 
 def build_boards(runs: Iterable[StoredRun]) -> list[Board]:

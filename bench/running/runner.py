@@ -17,6 +17,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.files import sweep_drafts
 from twinbench.core.progress import notice, progress_bar
 from twinbench.core.task import Fold
+from twinbench.results.boards import leaks
 from twinbench.results.store import StoredRun, mark_reused
 from twinbench.running.corpora import load_dataset
 from twinbench.running.external import store_quoted
@@ -190,7 +191,8 @@ class _Runner:
         if run not in self.errors:
             with self._charged_to(run):
                 stored, metric = run.store(), run.plan.task.main_metric
-                notice(f"{run.plan.title}: {metric} {stored.metrics[metric]:.3f}")
+                caveat = " (the split leaks)" if leaks(stored) else ""
+                notice(f"{run.plan.title}: {metric} {stored.metrics[metric]:.3f}{caveat}")
         self._close(run, self.errors.get(run) or stored)
 
     @contextmanager

@@ -19,6 +19,7 @@ import psutil
 from twinbench.core.errors import UserError
 from twinbench.core.plug_ins import PlugIn
 from twinbench.core.progress import console, notice
+from twinbench.methods.encoders.contract import weights_included
 from twinbench.running.machine import THREAD_VARIABLES, usable_cores
 
 T = TypeVar("T")
@@ -180,6 +181,10 @@ class _Cluster(_Elsewhere):
         if not self._client.nthreads():
             notice(f"Waiting for a worker to join {address}.")
         self._executor = self._client.get_executor(pure=False)
+
+    def share(self, value: Any) -> Any:
+        with weights_included():  # a worker may have no way to download them
+            return super().share(value)
 
     def capacity(self) -> int:
         return int(sum(self._client.nthreads().values())) + 2

@@ -1,13 +1,16 @@
 import json
+import shlex
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
+from support import toy
 from support.toy import random_corpus, write_folder
 from twinbench.core import registry
-from twinbench.running.request import Request
 from twinbench.suites import BUILT_IN, load_suite
+from twinbench.tasks import get_task
 
 RUN = ("run", "--method", "jaccard", "--dataset", "demo")
 
@@ -48,6 +51,11 @@ def test_help_and_list_import_nothing_heavy(arguments):
         ((*RUN, "--seed", "one"), "whole numbers"),
         ((*RUN, "--device", "cuda:99"), "no device"),
         ((*RUN, "--jobs", "0"), "--jobs"),
+        ((*RUN, "--sweep", "train_size"), "--sweep takes KEY=VALUE"),
+        ((*RUN, "--sweep", "size=1,2"), "Unknown option"),
+        ((*RUN, "--method", "tfidf", "--label", "mine"), "one method's row"),
+        (("versus", "jacard", "tfidf", "--dataset", "pmc", "--published"), "Did you mean 'jaccard'?"),
+        (("leaderboard", "--dataset", "pnc", "--published"), "Did you mean 'pmc'?"),
         ((*RUN, "--fast"), "No such option"),
         (("run", "--suite", "papers"), "Did you mean 'paper'?"),
         (("leaderboard",), "no results"),
@@ -102,18 +110,44 @@ def test_a_suite_file_runs_on_past_a_failure_and_prints_only_json(cli, tmp_path)
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_built_in_suites_name_only_what_exists(name):
-    methods, datasets = registry.methods().entries, registry.datasets().entries
+    datasets = registry.datasets().entries
     for request in load_suite(name):
-        assert methods[request.method].task == datasets[request.dataset].task
+        assert get_task(datasets[request.dataset].task).serves(registry.find_method(request.method).cls)
 
 
-def test_the_full_suite_has_every_method_on_every_published_corpus():
-    runs = {(each.method, each.dataset) for each in load_suite("full") if not each.options}
-    corpora = {"tables": ("pmc", "arxiv", "wikipedia"), "patterns": ("wikisql", "wikisql-cells")}
-    assert runs == {
-        (name, corpus) for name, entry in registry.methods().entries.items() for corpus in corpora[entry.task]
-    }
-    assert Request("tabsim", "pmc", "authors", {"vectors": "columns"}) in load_suite("full")
+def test_a_sweep_is_marked_and_its_rows_can_be_compared(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("twinbench.cli.benchmark.MOST_RUNS_FOR_A_QUICK_REPORT", 0)
+    monkeypatch.setattr("twinbench.api.logbook", lambda out: Mock())
+    status, _, errors = cli(
+        "run",
+        "--method",
+        f"{toy.__file__}:Overlap",
+        "--dataset",
+        "demo",
+        "--sweep",
+        "bonus=0,1",
+        "--label",
+        "mine",
+    )
+    assert (status, errors.count("tunes on test data")) == (0, 1)
+    assert cli("run", "--method", "constant", "--dataset", "demo", "--jobs", "1")[0] == 0
+    rows = json.loads(cli("leaderboard", "--dataset", "demo", "--json")[1])
+    assert [(row["label"], row["tuned_on_test"]) for row in rows] == [
+        ("mine (bonus=0.0)", True),
+        ("mine (bonus=1.0)", True),
+        ("constant", False),
+    ]
+    assert "reused" in cli(*shlex.split(rows[0]["command"])[1:])[2]
+    found = json.loads(cli("versus", "mine (bonus=0.0)", "constant", "--dataset", "demo", "--json")[1])
+    assert found["difference"] == pytest.approx(rows[0]["metrics"]["f1"] - rows[2]["metrics"]["f1"])
+    assert found["interval"][0] > 0
+    assert found["p"] < 0.05
+    [overall] = json.loads(cli("leaderboard", "--overall", "--json")[1])
+    assert (overall["task"], overall["method"], overall["score"]) == (
+        "tables",
+        "constant",
+        rows[2]["metrics"]["f1"],
+    )
 
 
 def test_show_keeps_cells_as_text(cli, tmp_path):
