@@ -50,7 +50,7 @@ AnyMethod = Annotated[
     typer.Option(
         "--method",
         metavar="M",
-        help="A name from `list`, or FILE.py:Class; sketch by default. Beside --model, the file it was trained with.",
+        help="A name from `list` (sketch by default), or FILE.py:Class, also beside a --model of yours.",
     ),
 ]
 Jobs = Annotated[
@@ -168,7 +168,7 @@ def index(
 @app.command()
 def search(
     files: Annotated[
-        list[str], typer.Argument(help="Table files; FILE#2 or FILE#Sheet for one of several in a file.")
+        list[str], typer.Argument(help="Table files; FILE#2 or FILE#Sheet for one of several in one.")
     ],
     index: IndexFolder,
     k: Annotated[int, typer.Option("-k", min=1, help="How many tables.")] = 10,

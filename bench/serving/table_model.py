@@ -29,7 +29,7 @@ class TableModel(Model[TableMethod]):
         """Score two tables, and explain how they relate.
 
         Args:
-            first: A path, with `#2` or `#Sheet` for one of several tables in a file; a `Table`; or a DataFrame.
+            first: A path, with `#2` or `#Sheet` for one of a file's tables; a `Table`; or a DataFrame.
             second: Likewise.
             encoding: Of text files. Otherwise it is guessed where they don't say.
 
@@ -48,7 +48,7 @@ class TableModel(Model[TableMethod]):
 
 @dataclass(frozen=True)
 class UntrainedModel(TableModel):
-    """A method that takes statistics from tables, such as `tfidf`, takes them from the two that it compares."""
+    """A method that takes statistics from tables, such as `tfidf`, takes them from the two at hand."""
 
     def _score(self, left: Table, right: Table) -> float:
         # The default has statistics of its own, which are better than two tables'.

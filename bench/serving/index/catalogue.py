@@ -200,8 +200,8 @@ class Catalogue:
                 "INSERT INTO positions VALUES (?, ?)", zip(keys[order].tolist(), order.tolist(), strict=True)
             )
             connection.execute(
-                "INSERT OR IGNORE INTO entries SELECT position, name, key FROM members JOIN positions USING (key) "
-                "ORDER BY position, name"
+                "INSERT OR IGNORE INTO entries SELECT position, name, key FROM members "
+                "JOIN positions USING (key) ORDER BY position, name"
             )
             connection.execute("INSERT INTO snapshot VALUES (?)", (record,))
             connection.executemany(
@@ -210,7 +210,8 @@ class Catalogue:
             )
             connection.execute("DELETE FROM unused WHERE key IN (SELECT key FROM positions)")
             connection.execute(
-                "INSERT OR IGNORE INTO unused SELECT key, ? FROM tables WHERE key NOT IN (SELECT key FROM positions)",
+                "INSERT OR IGNORE INTO unused SELECT key, ? FROM tables "
+                "WHERE key NOT IN (SELECT key FROM positions)",
                 (time.time(),),
             )
             connection.execute("DROP TABLE positions")

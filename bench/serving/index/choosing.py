@@ -60,7 +60,7 @@ class Chooser:
     def fitted(
         self, recipe: Recipe, model: Model[Any], maker: dict[str, str], lake: Sequence[Table], anew: bool
     ) -> Recipe:
-        """The recipe with a stored model: an earlier update's unless `anew`, or else one fitted on the lake."""
+        """The recipe with a stored model: an earlier update's unless `anew`, or one fitted on the lake."""
         purpose = digest(class_name(recipe.method), recipe.options, maker)
         folder = None if anew else self.folders.serving(purpose)
         if folder is None or not is_whole_model(folder):

@@ -80,9 +80,9 @@ def update_index(
         folder: Holds table files, at any depth.
         index: The index's own folder, which is made if need be.
         model: The folder of a trained model. The index keeps a copy.
-        method: A table or search method to use untrained, or fitted on the folder's own tables. Without it and
-            `model`, an index keeps its own, and a new one uses `sketch`. A class or file of yours must be
-            named every time, also beside `model`.
+        method: A table or search method, which is fitted on the folder's own tables if need be. Without
+            it and `model`, an index keeps its own, and a new one uses `sketch`. A class or file of yours
+            must be named every time, also beside `model`.
         options: Of that method, as for `--set`.
         encoding: Of the text files, for this and later updates. Otherwise it is guessed where they don't say.
         device: cpu, cuda, cuda:N, mps or auto.
@@ -109,10 +109,12 @@ def update_index(
 
 
 def _require_room(index: Path) -> None:
-    if index.exists() and not (index / CATALOGUE_FILE).exists():
-        if not index.is_dir() or any(each.name != _LOCK and not is_draft(each) for each in index.iterdir()):
-            raise UserError(f"{index} holds other files, and no index. Name a new folder for --index.")
+    if index.is_file():
+        raise UserError(f"{index} is a file. Name a new folder for --index.")
     index.mkdir(parents=True, exist_ok=True)
+    present = {each.name for each in index.iterdir() if not is_draft(each)} - {_LOCK}
+    if present and CATALOGUE_FILE not in present:
+        raise UserError(f"{index} holds other files, and no index. Name a new folder for --index.")
 
 
 def _locked(index: Path) -> FileLock:
@@ -167,7 +169,7 @@ class _Update:
         lake = unpacked(self.catalogue.packed(keys))
         retriever.require_readable(sample(lake, 200))
 
-        # A built-in method is stored even if it learns nothing, since its state may spare searches a download.
+        # A built-in method is stored even if it learns nothing: its state may spare searches a download.
         stored = not recipe.trained and (learns_from_lake(retriever) or is_built_in(type(prepared.method)))
         for anew in (False, True):
             if stored:

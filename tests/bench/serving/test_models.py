@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import twinbench
 from support import toy
 from twinbench.core.errors import UserError
 from twinbench.core.state import read_state, write_state
+from twinbench.serving.comparing import compare
 
 
 @pytest.fixture
@@ -24,20 +26,35 @@ def files(tmp_path):
 
 
 def test_a_saved_model_compares_files_and_frames_alike(cli, tmp_path, files):
-    trained = twinbench.train("rf", "demo", tmp_path / "model", options={"vectors": "random"})
+    trained = twinbench.train("cosine", "demo", tmp_path / "model", options={"vectors": "random"})
     expected = trained.compare(*(pd.read_csv(file) for file in files[:2]))
     found = json.loads(cli("compare", *files[:2], "--model", tmp_path / "model", "--json")[1])
-    assert found == {
-        "score": expected.score,
-        "similar": expected.score > expected.threshold,
-        "threshold": expected.threshold,
-    }
+    assert found == asdict(expected) == asdict(twinbench.load_model(tmp_path / "model").compare(*files[:2]))
+    assert found["similar"] == (found["score"] > found["threshold"])
 
 
 def test_compare_works_untrained(cli, files, minilm):
     near, far = (json.loads(cli("compare", files[0], other, "--json")[1]) for other in files[1:])
     assert near["score"] > far["score"]
     assert near["similar"] is None
+    assert (near["relation"], near["shared_rows"], far["relation"]) == ("unionable", 0, "unrelated")
+    assert [list(each.values())[:2] for each in near["columns"]] == [["river", "river"], ["km", "km"]]
+    assert near == asdict(twinbench.untrained_model(method="sketch").compare(*files[:2]))
+    assert "river = river" in cli("compare", *files[:2])[1]
+
+
+@pytest.mark.parametrize("method", ["tfidf", "jaccard", toy.Letters])
+def test_compare_takes_any_method_that_needs_no_labels(files, method):
+    near, far = (compare(files[0], other, method=method) for other in files[1:])
+    assert near.score > far.score
+    assert near.to_frame()["left"].tolist() == ["river", "km"]
+    assert "unionable: 2 matching columns" in near._repr_html_()
+
+
+@pytest.mark.parametrize(("method", "message"), [("lr", "twinbench train"), ("bm25", "no pair"), ("sps", "no pair")])
+def test_and_says_why_another_will_not_do(files, method, message):
+    with pytest.raises(UserError, match=message):
+        compare(*files[:2], method=method)
 
 
 def test_a_file_of_several_tables_needs_a_choice(cli, tmp_path, files):
@@ -54,24 +71,6 @@ def test_a_file_of_several_tables_needs_a_choice(cli, tmp_path, files):
     assert scores[0] < scores[1]
 
 
-def test_match_answers_or_rejects(cli, tmp_path):
-    assert (
-        cli("train", "--method", "tfidf-nn", "--dataset", "demo-patterns", "--model", tmp_path / "model")[0]
-        == 0
-    )
-    known = next(
-        each for each in twinbench.load_dataset("demo-patterns").corpus.questions if each.part == "train"
-    )
-    answer = json.loads(cli("match", known.text, "--model", tmp_path / "model", "--json")[1])
-    assert (answer["accepted"], answer["nearest"], tuple(answer["pattern"].values())) == (
-        True,
-        known.text,
-        known.pattern,
-    )
-    for question in ("", "the zebra quartet"):
-        assert cli("match", question, "--model", tmp_path / "model")[1].startswith("rejected")
-
-
 def test_training_never_overwrites_by_itself(tmp_path):
     twinbench.train("constant", "demo", tmp_path / "model")
     with pytest.raises(UserError, match="--force"):
@@ -81,6 +80,18 @@ def test_training_never_overwrites_by_itself(tmp_path):
     with pytest.raises(UserError, match="aren't a model's"):
         twinbench.train("constant", "demo", tmp_path / "model", overwrite=True)
     assert twinbench.load_model(tmp_path / "model").record.method == "jaccard"
+
+
+def test_training_replaces_neither_a_foreign_file_nor_the_working_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("model.json").write_text('{"layers": 3}')
+    with pytest.raises(UserError, match="aren't a model's"):
+        twinbench.train("constant", "demo", ".", overwrite=True)
+    Path("model.json").unlink()
+    twinbench.train("majority", "demo-patterns", ".")
+    twinbench.train("constant", "demo", ".", overwrite=True)
+    assert Path.cwd().samefile(tmp_path)
+    assert {file.name for file in tmp_path.iterdir()} == {"model.json", *twinbench.load_model(".").record.files}
 
 
 def test_loading_imports_no_file_that_the_model_names(tmp_path):

@@ -1,0 +1,108 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+import twinbench
+from support import lakes_on_disk
+from support.lakes_on_disk import HEADERS, synthetic_table, write_csv
+from support.toy import wait_until
+from twinbench.running.machine import usable_cores
+from twinbench.serving.index import scanning, update
+
+METHOD = f"{lakes_on_disk.__file__}:Slow"
+TABLES, BATCH = 96, 4
+
+
+@pytest.fixture
+def lake(tmp_path, monkeypatch):
+    monkeypatch.setattr(update, "BATCH_TABLES", BATCH)
+    monkeypatch.setattr(scanning, "CALL_BYTES", 200_000)
+    for kind in HEADERS:
+        for start in range(TABLES // 3):
+            write_csv(tmp_path / "lake" / f"{kind}{start}.csv", synthetic_table(kind, 3 * start, 3 * start + 3))
+    twinbench.update_index(tmp_path / "lake", tmp_path / "serial", method=METHOD, jobs=1)
+    return tmp_path / "lake"
+
+
+@pytest.fixture
+def log(tmp_path, lake, monkeypatch):
+    (tmp_path / "calls.log").touch()
+    monkeypatch.setenv("SLOW_LOG", str(tmp_path / "calls.log"))
+    return tmp_path / "calls.log"
+
+
+def calls(log):
+    return Counter(int(line.split()[0]) for line in log.read_text().splitlines() if line.endswith(f" {BATCH}"))
+
+
+def build_and_kill_a_worker(tmp_path, lake, log, **where):
+    def kill():
+        wait_until(lambda: len(calls(log)) == 2 and calls(log).total() >= 6, 100)
+        victim = min(calls(log))
+        assert victim != os.getpid()
+        os.kill(victim, signal.SIGKILL)
+        return calls(log).total()
+
+    with ThreadPoolExecutor(1) as threads:
+        killed_after = threads.submit(kill)
+        report = twinbench.update_index(lake, tmp_path / "spread", method=METHOD, **where)
+        assert killed_after.result() < TABLES / BATCH
+    assert report.tables == report.embedded == TABLES
+    # Only what was under way is done again.
+    assert TABLES / BATCH <= calls(log).total() <= TABLES / BATCH + 4
+    del os.environ["SLOW_LOG"]
+    queries = sorted(lake.iterdir())[::7]
+    serial, spread = (twinbench.TableIndex(tmp_path / name, METHOD) for name in ("serial", "spread"))
+    assert spread.search(queries, 20) == serial.search(queries, 20)
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
+def test_local_workers_one_of_which_is_killed(tmp_path, lake, log):
+    build_and_kill_a_worker(tmp_path, lake, log, jobs=2)
+
+
+def test_two_dask_workers_one_of_which_is_killed(tmp_path, lake, log):
+    distributed = pytest.importorskip("distributed")
+    with ExitStack() as stack:
+        cluster = stack.enter_context(
+            distributed.LocalCluster(
+                n_workers=0, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address="127.0.0.1:0"
+            )
+        )
+        for _ in range(2):
+            options = ["--no-nanny", "--no-dashboard", "--nthreads", "1", "--host", "127.0.0.1"]
+            command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, *options]
+            worker = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL))
+            stack.callback(worker.kill)
+        wait_until(lambda: len(cluster.scheduler.workers) == 2, 100)
+        build_and_kill_a_worker(tmp_path, lake, log, scheduler=cluster.scheduler_address)
+
+
+def test_files_that_a_worker_cannot_see_are_read_here(tmp_path, lake, monkeypatch):
+    assert scanning._read_there(scanning.Source(Path(tmp_path, "elsewhere"), None, None), {"a.csv": 1}) is None
+    monkeypatch.setattr(scanning, "_read_there", lambda source, sizes: None)
+    assert twinbench.update_index(lake, tmp_path / "index", method=METHOD, jobs=1).tables == TABLES
+
+
+def test_an_interruption_loses_no_finished_batch(cli, tmp_path, lake, monkeypatch):
+    read, done = update._read, []
+
+    def interrupted(retriever, call):
+        if len(done) == 5:
+            raise KeyboardInterrupt
+        done.append(call)
+        return read(retriever, call)
+
+    command = ("index", lake, "--index", tmp_path / "index", "--method", METHOD, "--jobs", 1, "--json")
+    with monkeypatch.context() as patch:
+        patch.setattr(update, "_read", interrupted)
+        assert cli(*command)[0] == 130
+    assert json.loads(cli(*command)[1])["embedded"] == TABLES - 5 * BATCH
