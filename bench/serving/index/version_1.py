@@ -24,7 +24,7 @@ from twinbench.serving.models import prepared_model
 from twinbench.serving.stored_model import Model, read_model_record
 from twinbench.tasks.search.contract import Hits, Retriever
 from twinbench.tasks.search.lake import Lazy, batches, sample
-from twinbench.tasks.tables.contract import TableEmbedder, TableMethod
+from twinbench.tasks.tables.contract import TableEmbedder, TableMethod, checked_scores
 
 _UNTRAINED, _CANDIDATES = "untrained", 50
 # The vectors of format 1 mean nothing for other scripts than the Latin one.
@@ -136,7 +136,7 @@ class Version1(Snapshot):
         if isinstance(model.method, TableEmbedder):
             return DenseRetriever.around(model.method)
         retriever = _Reranked.around(prepared_model("minilm", {}, model.method.context.device).method)
-        retriever.scorer, retriever.lake = model.method, self.lake()
+        retriever.scorer, retriever.snapshot = model.method, self
         return retriever
 
     def _open_files(self, retriever: Retriever) -> None:
@@ -158,11 +158,13 @@ class Version1(Snapshot):
 
 class _Reranked(DenseRetriever):
     scorer: TableMethod
-    lake: Sequence[Table]
+    snapshot: Snapshot
 
     def search(self, queries: Sequence[Table], k: int, exact: bool = False) -> list[Hits]:
-        candidates = super().search(queries, max(k, _CANDIDATES), exact)
-        return [
-            Hits.best(self.scorer.score([(query, self.lake[each]) for each in positions]), k, positions)
-            for query, (positions, _) in zip(queries, candidates, strict=True)
-        ]
+        hits = []
+        for query, (found, _) in zip(queries, super().search(queries, max(k, _CANDIDATES), exact), strict=True):
+            positions = np.array(sorted(found, key=self.snapshot.names))  # ties go by name
+            scores = checked_scores(self.scorer, [(query, self.snapshot.table(each)) for each in positions])
+            best = np.argsort(-scores, kind="stable")[:k]
+            hits.append(Hits(positions[best], scores[best]))
+        return hits

@@ -24,7 +24,9 @@ def union_leaders(prints: Fingerprints, leader: Ints, advance: Callable[[float],
 
     `leader` has the groups to start from. `advance` is told each share of the work that is done.
     """
-    tables, leader = np.unique(leader), leader.copy()
+    # One table stands for its copies, but for those under other headers.
+    headers = np.ascontiguousarray(prints.names[:, :4]).view(np.uint64)[:, 0]
+    tables = np.unique(mixed(leader.astype(np.uint64)) ^ headers, return_index=True)[1]
     rank = np.argsort(np.lexsort((-prints.row_counts, -prints.widths)))
     for band in range(_BANDS):
         for min_hashes in (prints.names, prints.words):

@@ -124,7 +124,6 @@ def test_copies_of_real_tables_with_known_changes(real_tables):
         tables += [Table.of([header, *rows]) for rows in (body[:half], body[half:])]
         labels += [number] * 5 + [(number, "first"), (number, "second")]
     found, true = pairs(leaders(tables)[0]), pairs(labels)
-    print(f"{len(tables)} tables, {len(true)} pairs of copies: {len(found & true)} found, {len(found - true)} wrong")
     assert found <= true
     assert len(found) / len(true) >= 0.99
 
@@ -137,5 +136,7 @@ def test_slices_of_real_tables_are_grouped_by_their_source(real_tables):
             columns = generator.sample(range(width), round(width * generator.uniform(0.7, 1)))
             tables.append(Table.of([row[each] for each in columns] for row in (table.header, *table.body[start::4])))
             labels.append(number)
-    found, true = pairs(leaders(tables)[1]), pairs(labels)
-    assert 2 * len(found & true) / (len(found) + len(true)) >= 0.9
+    widest, true = leaders(tables)[1], pairs(labels)
+    assert len(pairs(widest) & true) / len(true) >= 0.97
+    # Some sources are of one kind, such as two clubs' seasons, and are rightly joined.
+    assert len(set(widest)) >= 0.85 * len(real_tables)

@@ -1,6 +1,7 @@
 """What release 0.1.0 stored from synthetic data still opens, and gives the answers that it gave then."""
 
 import json
+import shutil
 import tarfile
 from dataclasses import asdict
 from pathlib import Path
@@ -12,16 +13,32 @@ import twinbench
 PAIR = [twinbench.Table.of([["rivers", "size"], [river, "2.5"]]) for river in ("Danube", "Po")]
 
 
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("version-1")
+    for name in ("version-1.tar.xz", "version-1-more.tar.xz"):
+        with tarfile.open(Path(__file__).with_name(name)) as archive:
+            archive.extractall(folder, filter="data")
+    return folder
+
+
 @pytest.fixture
-def stored(tmp_path):
-    with tarfile.open(Path(__file__).with_name("version-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    return tmp_path
+def stored(tmp_path, unpacked):
+    return shutil.copytree(unpacked, tmp_path / "stored")
 
 
 @pytest.fixture
 def expected(stored):
-    return json.loads((stored / "expected.json").read_text())
+    first, more = (json.loads((stored / f"{name}.json").read_text()) for name in ("expected", "expected-more"))
+    return first | {"compare": first["compare"] | more["compare"], "indexes": more["search"]}
+
+
+def hits(index, k=20):
+    return [asdict(hit) for hit in twinbench.TableIndex(index).search(PAIR[0], k)]
+
+
+def approximately(expected):
+    return [pytest.approx(hit, abs=1e-5) for hit in expected]
 
 
 @pytest.mark.parametrize("pretrained", [False, True])
@@ -36,7 +53,8 @@ def test_table_models(stored, expected, pretrained, request):
     assert answers
     for name, answer in answers.items():
         model = twinbench.load_model(stored / "models" / name)
-        assert asdict(model.compare(*PAIR)) == pytest.approx(answer, abs=1e-4), name
+        found = asdict(model.compare(*PAIR))
+        assert {key: found[key] for key in answer} == pytest.approx(answer, abs=1e-4), name
 
 
 def test_pattern_models(stored, expected):
@@ -44,7 +62,7 @@ def test_pattern_models(stored, expected):
     for name, answer in expected["match"].items():
         found = asdict(twinbench.load_model(stored / "models" / name).match("How many rivers are above 9?"))
         assert found.pop("pattern") == answer.pop("pattern"), name
-        assert found == pytest.approx(answer, abs=1e-4), name
+        assert {key: found[key] for key in answer} == pytest.approx(answer, abs=1e-4), name
 
 
 def test_an_index_is_searched_and_updated(stored, expected):
@@ -53,6 +71,45 @@ def test_an_index_is_searched_and_updated(stored, expected):
     (stored / "tables" / "new.csv").write_text("rivers,size\nDanube,2.5\n")
     assert twinbench.update_index(stored / "tables", stored / "index").embedded == 1
     assert twinbench.TableIndex(stored / "index").search(PAIR[0], 1)[0].table == "new.csv"
+
+
+@pytest.mark.parametrize("name", ["minilm", "reranking"])
+def test_an_index_answers_as_it_did_without_being_written_to(stored, expected, name, minilm):
+    index = stored / "indexes" / name
+    before = {each: each.stat().st_mtime_ns for each in (index, *index.rglob("*"))}
+    for each in before:
+        each.chmod(each.stat().st_mode & 0o555)
+    assert hits(index) == approximately(expected["indexes"][name])
+    assert ["copy.csv", "rivers0.csv"] in [group.tables for group in twinbench.TableIndex(index).groups()]
+    assert before == {each: each.stat().st_mtime_ns for each in (index, *index.rglob("*"))}
+    for each in before:
+        each.chmod(each.stat().st_mode | 0o200)
+
+
+@pytest.mark.parametrize(("name", "method"), [("minilm", "minilm"), ("reranking", "jaccard")])
+def test_an_index_keeps_its_method_and_scores_through_updates(stored, expected, name, method, minilm, monkeypatch):
+    index = stored / "indexes" / name
+    (stored / "lake" / "metals9.csv").unlink()
+    with monkeypatch.context() as patch:
+        patch.setattr("twinbench.serving.index.update.checksums", lambda folder: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            twinbench.update_index(stored / "lake", index)
+    assert hits(index) == approximately(expected["indexes"][name])
+    report = twinbench.update_index(stored / "lake", index)
+    assert (report.method, report.tables, report.embedded) == (method, 62, 0)
+    scores = {hit["table"].replace("#Streams", "#1"): hit["score"] for hit in hits(index, 40)}
+    assert all(scores[hit["table"]] == pytest.approx(hit["score"], abs=1e-5) for hit in expected["indexes"][name][:15])
+    assert sorted(each.name.partition("-")[0] for each in index.iterdir() if each.is_dir()) == ["model", "vectors"]
+
+
+def test_damaged_vectors_are_noticed_and_repaired(stored, expected):
+    [file] = (stored / "index").glob("vectors-*/vectors.npy")
+    content = file.read_bytes()
+    file.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
+    with pytest.raises(twinbench.UserError, match="damaged"):
+        hits(stored / "index")
+    assert twinbench.update_index(stored / "tables", stored / "index").embedded == 0
+    assert hits(stored / "index", 3) == approximately(expected["search"])
 
 
 def test_results_are_ranked_and_reported(stored, expected, cli):
