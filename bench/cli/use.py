@@ -17,11 +17,10 @@ from twinbench.cli.common import (
     Json,
     Threads,
     print_json,
-    printable,
     quiet_stdout,
     say,
 )
-from twinbench.core.progress import notice
+from twinbench.core.progress import notice, printable
 
 if TYPE_CHECKING:
     from twinbench.serving.relations.explanation import Explanation
@@ -104,7 +103,7 @@ def compare(
     """Score two tables, and show their matching columns, shared rows and relation."""
     from twinbench.core.options import parse_assignments
     from twinbench.serving import comparing
-    from twinbench.serving.models import DEFAULT_METHOD
+    from twinbench.serving.table_model import DEFAULT_METHOD
 
     options = parse_assignments(assignments or [])
     with quiet_stdout():
@@ -193,7 +192,7 @@ def search(
         if len(files) > 1:
             say(f"{result.query}:")
         if not result:
-            notice(printable(f"No other table in {index} has anything in common with {result.query}."))
+            notice(f"No other table in {index} has anything in common with {result.query}.")
         for hit in result:
             say(f"{hit.score:8.4f}  {hit.table}")
             if isinstance(hit, ExplainedHit):

@@ -8,7 +8,8 @@ from pathlib import Path
 from twinbench.core.errors import UserError
 from twinbench.core.registry import MethodReference
 from twinbench.serving.answers import Comparison, TableLike
-from twinbench.serving.models import DEFAULT_METHOD, load_model, untrained_model
+from twinbench.serving.models import load_model, untrained_model
+from twinbench.serving.table_model import DEFAULT_METHOD
 
 
 def compare(

@@ -18,8 +18,6 @@ from twinbench.core.table import Table
 from twinbench.running.machine import resolve_device
 from twinbench.serving.stored_model import Model, ModelRecord, is_intact, read_model_record
 
-DEFAULT_METHOD = "sketch"
-
 # By task. Each loads on first use, so that no command waits for another task's imports.
 _MODEL_CLASSES = {
     "tables": "twinbench.serving.table_model:TableModel",

@@ -12,10 +12,11 @@ from twinbench.core.registry import FoundMethod
 from twinbench.core.table import Table
 from twinbench.datasets.readers.files import one_table
 from twinbench.serving.answers import Comparison, TableLike
-from twinbench.serving.models import DEFAULT_METHOD
 from twinbench.serving.relations.explanation import explain
 from twinbench.serving.stored_model import Model
 from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, checked_scores
+
+DEFAULT_METHOD = "sketch"  # of `compare` and `index`
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,9 @@ def measured(*arguments):
     while True:
         with suppress(psutil.Error):
             parent = psutil.Process(process.pid)
-            peak = max(peak, sum(each.memory_info().rss for each in (parent, *parent.children(recursive=True))))
+            peak = max(
+                peak, sum(each.memory_info().rss for each in (parent, *parent.children(recursive=True)))
+            )
         with suppress(subprocess.TimeoutExpired):
             output, errors = process.communicate(timeout=0.25)
             assert process.returncode == 0, errors
@@ -58,7 +60,9 @@ def lakes(mirror, minilm, tmp_path_factory):
     small, large = root / "large" / "small", root / "large"
     small.mkdir(parents=True)
     for number in range(FILES):
-        lines = (json.dumps({"id": str(n), "rows": rows}) for n, rows in enumerate(islice(slices, LARGE // FILES)))
+        lines = (
+            json.dumps({"id": str(n), "rows": rows}) for n, rows in enumerate(islice(slices, LARGE // FILES))
+        )
         ((small if number < FILES // 10 else large) / f"{number}.jsonl").write_text("\n".join(lines))
     twinbench.untrained_model(method="sketch")  # its word vectors are made once for a machine
     return {SMALL: small, LARGE: large}
@@ -75,12 +79,21 @@ def test_ten_times_the_lake(lakes, tmp_path, benchmark, finding):
     for step in ("index", "groups"):
         small, large = seconds[step, SMALL], seconds[step, LARGE]
         what = f"{step} of {LARGE:,} tables"
-        finding(f"{what}: time beside {SMALL:,}", large / small, 12, f"{large:.1f} s and {small:.1f} s", at_most=True)
+        finding(
+            f"{what}: time beside {SMALL:,}",
+            large / small,
+            12,
+            f"{large:.1f} s and {small:.1f} s",
+            at_most=True,
+        )
         finding(f"{what}: GB, all processes", memory[step, LARGE], 4, at_most=True)
 
     fresh = list(islice(distinct_slices(training_tables(), 1), 15_000))
     queries = [twinbench.Table.of(rows) for rows in random.Random(0).sample(fresh, QUERIES)]
-    indexes, timings = {size: twinbench.TableIndex(tmp_path / str(size)) for size in lakes}, {SMALL: [], LARGE: []}
+    indexes, timings = (
+        {size: twinbench.TableIndex(tmp_path / str(size)) for size in lakes},
+        {SMALL: [], LARGE: []},
+    )
 
     def search_both():
         for size, index in indexes.items():

@@ -8,7 +8,7 @@ import pytest
 
 import twinbench
 from twinbench.datasets.patterns.wikisql import training_tables
-from twinbench.serving.index.nearest import NearestVectors, write_vectors
+from twinbench.methods.search.nearest import NearestVectors, write_vectors
 
 QUERIES = 200
 
@@ -52,15 +52,15 @@ def test_recall_at_ten_times_the_tables(model, tmp_path, benchmark, finding):
         method.embed([part for table in tables[start : start + 200] for part in slices(table, 10, generator)])
         for start in range(0, len(tables), 200)
     )
-    write_vectors(tmp_path, np.arange(10 * len(tables)), chunks, method.metric)
+    write_vectors(tmp_path, 10 * len(tables), chunks, method.metric)
     stored, queries = NearestVectors(tmp_path), method.embed(generator.sample(tables, QUERIES))
 
-    found = benchmark.pedantic(lambda: [stored.rows(query, 10) for query in queries], rounds=3)
+    found = benchmark.pedantic(lambda: [stored.positions(query, 10) for query in queries], rounds=3)
     recalls = []
     for query, rows in zip(queries, found, strict=True):
         # Equal slices tie, so a hit is whatever is as near as the exact tenth.
-        tenth = method.compare(query, stored.vectors[stored.exact_rows(query, 10)]).min()
+        tenth = method.compare(query, stored.vectors[stored.exact_positions(query, 10)]).min()
         recalls.append(np.mean(method.compare(query, stored.vectors[rows]) >= tenth - 1e-6))
     detail = f"{1000 * benchmark.stats.stats.min / QUERIES:.2f} ms a look-up"
-    finding(f"recall@10 on {len(stored.keys):,} slices", float(np.mean(recalls)), 0.95, detail)
+    finding(f"recall@10 on {len(stored.vectors):,} slices", float(np.mean(recalls)), 0.95, detail)
     assert all(len(set(rows)) == 10 for rows in found)

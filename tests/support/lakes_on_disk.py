@@ -31,7 +31,13 @@ def synthetic_rows(kind, start, stop):
             row = (1000 + n, f"{word.title()} Ltd", city, day, pick.randint(100, 99999) / 100, state)
         elif kind == "birds":
             species = pick.choice(["Parus major", "Turdus merula", "Sylvia borin", "Sitta europaea"])
-            row = (f"R{n:05}", species, pick.randint(60, 130), pick.choice(["marsh", "wood"]), pick.choice("MF"))
+            row = (
+                f"R{n:05}",
+                species,
+                pick.randint(60, 130),
+                pick.choice(["marsh", "wood"]),
+                pick.choice("MF"),
+            )
         else:
             system = pick.choice(["debian", "alpine", "freebsd"])
             row = (f"{word}.lan", f"10.0.{n // 256}.{n % 256}", system, round(pick.random(), 3), f"{n % 7}/B")

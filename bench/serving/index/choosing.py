@@ -18,8 +18,9 @@ from twinbench.core.table import Table
 from twinbench.running.machine import repeatable
 from twinbench.serving.index.folders import OwnFolders
 from twinbench.serving.index.recipe import Recipe, is_whole_model, path_of
-from twinbench.serving.models import DEFAULT_METHOD, checked_config, class_name, load_model, require_named
+from twinbench.serving.models import checked_config, class_name, load_model, require_named
 from twinbench.serving.stored_model import MODEL_FILE, Model, read_model_record
+from twinbench.serving.table_model import DEFAULT_METHOD
 from twinbench.tasks.search.contract import Retriever
 from twinbench.tasks.search.table_retriever import TableRetriever
 from twinbench.tasks.tables.contract import TableMethod

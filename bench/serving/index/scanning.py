@@ -17,7 +17,7 @@ from twinbench.datasets.readers.encodings import guessed_encodings
 from twinbench.datasets.readers.files import COLLECTION, named_tables
 from twinbench.serving.index.catalogue import Catalogue, Packed
 from twinbench.serving.index.snapshot import Snapshot
-from twinbench.serving.index.spreading import Spreader
+from twinbench.serving.index.spreading import Spreader, in_lots
 from twinbench.tasks.search.lake import sample
 
 # A call to a worker reads this much, where opening a file counts for some bytes too.
@@ -79,15 +79,18 @@ def scan(
     due = {path: each.st_size for path, each in statuses.items() if known.get(path) != source.stamp(each)}
     total = _cost(due)
     with progress_bar("reading files", total) as advance:
-        for sizes, found in spreader.results(_read_there, source, _calls(due), total):
+        for lot in in_lots(spreader.results(_read_there, source, _calls(due), total)):
             # A worker on another machine may see no such files, or others.
-            each = _read(source, sizes) if found is None else found
+            scans = [found or _read(source, sizes) for sizes, found in lot]
             catalogue.set_files(
-                (path, source.stamp(statuses[path]), tables) for path, tables in each.tables.items()
+                (path, source.stamp(statuses[path]), tables)
+                for each in scans
+                for path, tables in each.tables.items()
             )
-            outcome.unreadable |= each.unreadable
-            outcome.guesses |= each.guesses
-            advance(_cost(sizes))
+            for each in scans:
+                outcome.unreadable |= each.unreadable
+                outcome.guesses |= each.guesses
+            advance(sum(_cost(sizes) for sizes, _ in lot))
     return statuses.keys() - outcome.unreadable.keys(), outcome
 
 

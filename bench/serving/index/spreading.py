@@ -16,6 +16,7 @@ R = TypeVar("R")
 
 # Unless they were asked for, processes start only for work that would outlast their start.
 _WORTH_STARTING_SECONDS = 2.0
+_LOT_SECONDS = 0.5
 _ATTEMPTS = 3
 
 
@@ -93,6 +94,23 @@ class Spreader(ExitStack):
 
 def _is_lost_worker(error: BaseException) -> bool:
     return isinstance(error, BrokenExecutor | CancelledError) or type(error).__name__ == "KilledWorker"
+
+
+def in_lots(results: Iterator[T]) -> Iterator[list[T]]:
+    """Those that come in quick succession together, to be stored in one write. An error loses none of them."""
+    lot: list[T] = []
+    stored = time.monotonic()
+    while True:
+        try:
+            lot.append(next(results))
+        except BaseException as error:
+            yield lot
+            if isinstance(error, StopIteration):
+                return
+            raise
+        if time.monotonic() - stored > _LOT_SECONDS:
+            yield lot
+            lot, stored = [], time.monotonic()
 
 
 def packed_batches(stored: Iterable[bytes], most: int, most_bytes: int) -> Iterator[list[bytes]]:

@@ -25,7 +25,7 @@ from twinbench.serving.index.opening import current_record, current_snapshot
 from twinbench.serving.index.recipe import Recipe, is_built_in, path_of, still_reads
 from twinbench.serving.index.scanning import Source, holds_same_tables, scan
 from twinbench.serving.index.snapshot import Snapshot, SnapshotRecord
-from twinbench.serving.index.spreading import Spreader, packed_batches
+from twinbench.serving.index.spreading import Spreader, in_lots, packed_batches
 from twinbench.serving.index.version_1 import Version1
 from twinbench.tasks.search.contract import Previous, Retriever, checked_readings
 from twinbench.tasks.search.lake import sample, unpacked
@@ -242,8 +242,9 @@ class _Update:
                 start += len(batch)
 
         with progress_bar("indexing tables", len(due)) as advance:
-            for (done, _), readings in self.spreader.results(_read, retriever, calls(), len(due)):
-                self.catalogue.add_readings(reader, done, readings)
+            for lot in in_lots(self.spreader.results(_read, retriever, calls(), len(due))):
+                done = [key for (batch, _), _ in lot for key in batch]
+                self.catalogue.add_readings(reader, done, [each for _, readings in lot for each in readings])
                 advance(len(done))
         self.report.embedded = len(due)
 

@@ -162,7 +162,9 @@ class _Reranked(DenseRetriever):
 
     def search(self, queries: Sequence[Table], k: int, exact: bool = False) -> list[Hits]:
         hits = []
-        for query, (found, _) in zip(queries, super().search(queries, max(k, _CANDIDATES), exact), strict=True):
+        for query, (found, _) in zip(
+            queries, super().search(queries, max(k, _CANDIDATES), exact), strict=True
+        ):
             positions = np.array(sorted(found, key=self.snapshot.names))  # ties go by name
             scores = checked_scores(self.scorer, [(query, self.snapshot.table(each)) for each in positions])
             best = np.argsort(-scores, kind="stable")[:k]

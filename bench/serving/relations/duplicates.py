@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
-from twinbench.serving.relations.cells import Grid
 from twinbench.serving.relations.explanation import NEAR_DUPLICATE, align
 from twinbench.serving.relations.fingerprints import Fingerprints, neighbours
-from twinbench.serving.relations.rows import shared_cells
 
 _BANDS = 12
 # Near copies share half their rows or more: a Jaccard index of a third, less the error of MinHash.
@@ -34,43 +31,33 @@ def near_originals(
     `advance` is told each share of the work that is done.
     """
     distinct, counts = np.unique(original), prints.row_counts
-    candidates = []
-    for band in range(_BANDS):
-        left, right = neighbours(prints.rows, distinct, band, counts)
-        alike = np.minimum(counts[left], counts[right]) >= NEAR_DUPLICATE * np.maximum(
-            counts[left], counts[right]
-        )
-        left, right = left[alike], right[alike]
-        alike = (prints.rows[left] == prints.rows[right]).mean(axis=1) >= _LEAST_JACCARD
-        candidates.append(np.stack([left[alike], right[alike]], axis=1))
-    rank = np.argsort(np.argsort(-counts, kind="stable"))
-    by_rank = np.argsort(rank)
-    pairs = by_rank[np.unique(np.sort(rank[np.concatenate(candidates)], axis=1), axis=0)]
-
-    @lru_cache(maxsize=256)
-    def grid(position: int) -> Grid:
-        return Grid.of(lake[position])
+    candidates = [
+        _plausible(prints, *neighbours(prints.rows, distinct, band, counts)) for band in range(_BANDS)
+    ]
+    by_rank = np.argsort(-counts, kind="stable")
+    pairs = by_rank[np.unique(np.sort(np.argsort(by_rank)[np.concatenate(candidates)], axis=1), axis=0)]
 
     # Pairs come by the rank of their first table, whose own leader is therefore settled.
     leader = np.arange(len(original))
-    refused: set[tuple[int, int]] = set()
-    for number, (earlier, later) in enumerate(pairs.tolist()):
+    tried: set[tuple[int, int]] = set()
+    for earlier, later in pairs.tolist():
         head = int(leader[earlier])
-        if leader[later] == later and (head, later) not in refused:
-            if _are_near(grid(head), grid(later)):
+        if leader[later] == later and (head, later) not in tried:
+            tried.add((head, later))
+            if align(lake[head], lake[later]).closeness >= NEAR_DUPLICATE:
                 leader[later] = head
-            else:
-                refused.add((head, later))
-        if number % 1000 == 999:
-            advance(1000 / len(pairs))
+        advance(1 / len(pairs))
     return leader[original]
 
 
-def _are_near(left: Grid, right: Grid) -> bool:
-    if not (left.table.sampled_from or right.table.sampled_from):
-        # Far quicker than aligning, and most candidates fail it. One row may have become a header.
-        most = max(np.count_nonzero(left.cells), np.count_nonzero(right.cells))
-        spare = 0 if left.rows[0] == right.rows[0] else left.cells.shape[1]
-        if shared_cells(left.cells, right.cells) + spare < NEAR_DUPLICATE * most:
-            return False
-    return align(left.table, right.table).closeness >= NEAR_DUPLICATE
+def _plausible(prints: Fingerprints, left: Ints, right: Ints) -> Ints:
+    """The pairs, as (pairs, 2), that are worth aligning: few are, and aligning one takes a millisecond."""
+    fewer, more = np.sort(prints.row_counts[[left, right]], axis=0)
+    kept = np.flatnonzero(fewer >= NEAR_DUPLICATE * more)
+    kept = kept[(prints.rows[left[kept]] == prints.rows[right[kept]]).mean(axis=1) >= _LEAST_JACCARD]
+    left, right = left[kept], right[kept]
+    # At least this many of each table's cells have no equal in the other.
+    common = np.minimum(prints.cells[left], prints.cells[right])
+    unequal = np.maximum(*((prints.cells[side] - common).sum(axis=1) for side in (left, right)))
+    cells = more[kept] * prints.widths[[left, right]].max(axis=0)
+    return np.stack([left, right], axis=1)[cells - unequal >= NEAR_DUPLICATE * cells]

@@ -16,7 +16,7 @@ from twinbench.serving.relations.columns import Signatures, positions_within, si
 
 MinHashes = NDArray[np.uint16]
 
-_MIN_HASHES = 24
+_MIN_HASHES, _CELL_BINS = 24, 128
 NOTHING = 0  # the MinHash of an empty set
 
 
@@ -29,6 +29,7 @@ class Fingerprints:
     row_counts: Ints  # without empty rows
     widths: Ints
     columns: Signatures
+    cells: NDArray[np.uint8]  # how many have each of a few hashes, up to 255
     # MinHashes of each table's set of rows, of its column names, and of its words.
     rows: MinHashes
     names: MinHashes
@@ -49,6 +50,8 @@ class Fingerprints:
         column = (np.cumsum(widths) - widths)[table_of_row[row]] + positions_within(widths[table_of_row])
         filled = cells != 0
         cells, row, column = cells[filled], row[filled], column[filled]
+        bins = table_of_row[row] * _CELL_BINS + (cells % np.uint64(_CELL_BINS)).astype(np.int64)
+        histograms = np.bincount(bins, minlength=count * _CELL_BINS)
         rows = _sums(cells, row, len(table_of_row))
         # Each cell is marked by its column's whole content, and so in turn, as graphs are told apart.
         marks = rows
@@ -68,6 +71,7 @@ class Fingerprints:
             ),
             widths=widths,
             columns=columns,
+            cells=histograms.clip(max=255).astype(np.uint8).reshape(count, _CELL_BINS),
             rows=_min_hashes(rows, table_of_row, count),
             names=_min_hashes(names, table_of_column[named], count),
             words=_min_hashes(words, table_of_column[column_of_word], count),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -98,8 +97,3 @@ def changed_rows(left: Hashes, right: Hashes, overlap: Overlap) -> int:
         _, first, second = np.intersect1d(sides[0][0], sides[1][0], assume_unique=True, return_indices=True)
         unpaired[0][sides[0][1][first]] = unpaired[1][sides[1][1][second]] = False
     return int(np.count_nonzero(~overlap.left & ~unpaired[0]))
-
-
-def shared_cells(left: Hashes, right: Hashes) -> int:
-    """How many of the filled cells could be paired with an equal one, wherever they stand."""
-    return (Counter(left[left != 0].tolist()) & Counter(right[right != 0].tolist())).total()

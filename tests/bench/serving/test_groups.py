@@ -64,7 +64,10 @@ def test_groups_of_a_small_lake(cli, tmp_path, index):
         {"relation": "unionable", "tables": ["form-again.csv", "form.csv"], "exact": False},
     ]
     assert "near-duplicate (2 tables)\n  birds.csv\n" in cli("groups", "--index", index)[1]
-    assert twinbench.TableIndex(index).groups().to_frame()["group"].tolist() == [1] * 3 + [2] * 2 + [3] * 4 + [4] * 2
+    assert (
+        twinbench.TableIndex(index).groups().to_frame()["group"].tolist()
+        == [1] * 3 + [2] * 2 + [3] * 4 + [4] * 2
+    )
     assert files == {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
 
 
@@ -134,7 +137,9 @@ def test_slices_of_real_tables_are_grouped_by_their_source(real_tables):
         for start in range(4):
             width = len(table.header)
             columns = generator.sample(range(width), round(width * generator.uniform(0.7, 1)))
-            tables.append(Table.of([row[each] for each in columns] for row in (table.header, *table.body[start::4])))
+            tables.append(
+                Table.of([row[each] for each in columns] for row in (table.header, *table.body[start::4]))
+            )
             labels.append(number)
     widest, true = leaders(tables)[1], pairs(labels)
     assert len(pairs(widest) & true) / len(true) >= 0.97

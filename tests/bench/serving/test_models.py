@@ -51,7 +51,9 @@ def test_compare_takes_any_method_that_needs_no_labels(files, method):
     assert "unionable: 2 matching columns" in near._repr_html_()
 
 
-@pytest.mark.parametrize(("method", "message"), [("lr", "twinbench train"), ("bm25", "no pair"), ("sps", "no pair")])
+@pytest.mark.parametrize(
+    ("method", "message"), [("lr", "twinbench train"), ("bm25", "no pair"), ("sps", "no pair")]
+)
 def test_and_says_why_another_will_not_do(files, method, message):
     with pytest.raises(UserError, match=message):
         compare(*files[:2], method=method)
@@ -91,7 +93,10 @@ def test_training_replaces_neither_a_foreign_file_nor_the_working_directory(tmp_
     twinbench.train("majority", "demo-patterns", ".")
     twinbench.train("constant", "demo", ".", overwrite=True)
     assert Path.cwd().samefile(tmp_path)
-    assert {file.name for file in tmp_path.iterdir()} == {"model.json", *twinbench.load_model(".").record.files}
+    assert {file.name for file in tmp_path.iterdir()} == {
+        "model.json",
+        *twinbench.load_model(".").record.files,
+    }
 
 
 def test_loading_imports_no_file_that_the_model_names(tmp_path):

@@ -43,7 +43,19 @@ def test_spellings_of_one_value(spellings):
 
 
 def test_values_that_differ_stay_apart():
-    values = ["1", "-1", "10", "1.5", "", "0", "1234567890123456789", "1234567890123456788", "1.2.3", "e", "²"]
+    values = [
+        "1",
+        "-1",
+        "10",
+        "1.5",
+        "",
+        "0",
+        "1234567890123456789",
+        "1234567890123456788",
+        "1.2.3",
+        "e",
+        "²",
+    ]
     assert len(set(map(cell_hash, values))) == len(values)
 
 
@@ -91,9 +103,14 @@ def test_headers_alone_make_no_duplicate():
 
 
 def test_related_and_unrelated():
-    cities = Table.of([("city", "people", "founded"), ("Lyon", "520000", "43 BC"), ("Graz", "290000", "1128 AD")])
+    cities = Table.of(
+        [("city", "people", "founded"), ("Lyon", "520000", "43 BC"), ("Graz", "290000", "1128 AD")]
+    )
     found = explain(ORDERS, cities)
-    assert (found.relation, [(each.left, each.right) for each in found.columns]) == ("related", [("city", "city")])
+    assert (found.relation, [(each.left, each.right) for each in found.columns]) == (
+        "related",
+        [("city", "city")],
+    )
     found = explain(ORDERS, synthetic_table("birds"))
     assert (found.relation, found.columns, found.shared_rows) == ("unrelated", [], 0)
 
@@ -106,7 +123,9 @@ def test_edited_cells_make_a_near_duplicate_and_a_changed_column_does_not():
 
 
 def test_slices_that_differ_in_one_column_of_many_are_no_duplicates():
-    table = Table.of([["id", *"abcdefghijklmnopqrst"], *([str(n), *"ABCDEFGHIJKLMNOPQRST"] for n in range(100))])
+    table = Table.of(
+        [["id", *"abcdefghijklmnopqrst"], *([str(n), *"ABCDEFGHIJKLMNOPQRST"] for n in range(100))]
+    )
     assert outcome(part(table, slice(70)), part(table, slice(30, None))) == ("unionable", 40)
 
 

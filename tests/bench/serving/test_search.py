@@ -48,7 +48,9 @@ def test_a_pair_model_reranks(tmp_path, folder, minilm):
     twinbench.update_index(folder, tmp_path / "index", tmp_path / "model")
     hits = TableIndex(tmp_path / "index").search(QUERY)
     assert len(hits) == 10
-    assert [hit.score for hit in hits] == pytest.approx([model.compare(QUERY, folder / each).score for each in names(hits)])
+    assert [hit.score for hit in hits] == pytest.approx(
+        [model.compare(QUERY, folder / each).score for each in names(hits)]
+    )
 
 
 def test_a_retriever_trained_on_a_lake_serves_an_index(tmp_path, folder):

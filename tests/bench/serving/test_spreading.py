@@ -27,7 +27,9 @@ def lake(tmp_path, monkeypatch):
     monkeypatch.setattr(scanning, "CALL_BYTES", 200_000)
     for kind in HEADERS:
         for start in range(TABLES // 3):
-            write_csv(tmp_path / "lake" / f"{kind}{start}.csv", synthetic_table(kind, 3 * start, 3 * start + 3))
+            write_csv(
+                tmp_path / "lake" / f"{kind}{start}.csv", synthetic_table(kind, 3 * start, 3 * start + 3)
+            )
     twinbench.update_index(tmp_path / "lake", tmp_path / "serial", method=METHOD, jobs=1)
     return tmp_path / "lake"
 
@@ -40,7 +42,9 @@ def log(tmp_path, lake, monkeypatch):
 
 
 def calls(log):
-    return Counter(int(line.split()[0]) for line in log.read_text().splitlines() if line.endswith(f" {BATCH}"))
+    return Counter(
+        int(line.split()[0]) for line in log.read_text().splitlines() if line.endswith(f" {BATCH}")
+    )
 
 
 def build_and_kill_a_worker(tmp_path, lake, log, **where):
@@ -74,12 +78,22 @@ def test_two_dask_workers_one_of_which_is_killed(tmp_path, lake, log):
     with ExitStack() as stack:
         cluster = stack.enter_context(
             distributed.LocalCluster(
-                n_workers=0, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address="127.0.0.1:0"
+                n_workers=0,
+                processes=False,
+                protocol="tcp://",
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
             )
         )
         for _ in range(2):
             options = ["--no-nanny", "--no-dashboard", "--nthreads", "1", "--host", "127.0.0.1"]
-            command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, *options]
+            command = [
+                sys.executable,
+                "-m",
+                "distributed.cli.dask_worker",
+                cluster.scheduler_address,
+                *options,
+            ]
             worker = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL))
             stack.callback(worker.kill)
         wait_until(lambda: len(cluster.scheduler.workers) == 2, 100)
@@ -87,7 +101,9 @@ def test_two_dask_workers_one_of_which_is_killed(tmp_path, lake, log):
 
 
 def test_files_that_a_worker_cannot_see_are_read_here(tmp_path, lake, monkeypatch):
-    assert scanning._read_there(scanning.Source(Path(tmp_path, "elsewhere"), None, None), {"a.csv": 1}) is None
+    assert (
+        scanning._read_there(scanning.Source(Path(tmp_path, "elsewhere"), None, None), {"a.csv": 1}) is None
+    )
     monkeypatch.setattr(scanning, "_read_there", lambda source, sizes: None)
     assert twinbench.update_index(lake, tmp_path / "index", method=METHOD, jobs=1).tables == TABLES
 

@@ -130,7 +130,9 @@ def test_a_share_that_comes_back_costs_no_embedding(tmp_path, folder, index, mon
 
 
 def test_an_update_deletes_only_what_it_wrote(folder, index, model):
-    mine = [shutil.copytree(model, index / f"{kind}-0123456789ab") for kind in ("model", "vectors", ".partial")]
+    mine = [
+        shutil.copytree(model, index / f"{kind}-0123456789ab") for kind in ("model", "vectors", ".partial")
+    ]
     (folder / "new.csv").write_text("b\nb\n")
     assert updated(folder, index, mine[0]).embedded == 1
     twinbench.update_index(folder, index, method="bm25")
@@ -204,7 +206,9 @@ def test_an_edited_plug_in_never_meets_its_old_vectors(tmp_path, folder, edited)
         found(index, method=method)
     assert twinbench.update_index(folder, index, method=method).embedded == 20
     twinbench.update_index(folder, tmp_path / "fresh", method=method)
-    assert TableIndex(index, method).search(QUERY, 20) == TableIndex(tmp_path / "fresh", method).search(QUERY, 20)
+    assert TableIndex(index, method).search(QUERY, 20) == TableIndex(tmp_path / "fresh", method).search(
+        QUERY, 20
+    )
 
 
 def test_an_index_keeps_its_method_until_another_is_named(tmp_path, folder, minilm):
@@ -214,7 +218,10 @@ def test_an_index_keeps_its_method_until_another_is_named(tmp_path, folder, mini
     (folder / "new.csv").write_text("item\naaaaa\n")
     report = twinbench.update_index(folder, index)
     assert (report.method, report.embedded) == ("tfidf", 1)
-    for wrong, message in (({"method": "majority"}, "for questions"), ({"options": {"size": 1}}, "Unknown option")):
+    for wrong, message in (
+        ({"method": "majority"}, "for questions"),
+        ({"options": {"size": 1}}, "Unknown option"),
+    ):
         with pytest.raises(UserError, match=message):
             twinbench.update_index(folder, index, **wrong)
     assert found(index, 1, None) == ["deep/5.csv"]
@@ -224,6 +231,10 @@ def test_escape_codes_in_names_stay_off_the_terminal(cli, tmp_path, folder):
     for name in ("a.csv", "b.csv", "c.xlsx", "d.png"):
         (folder / f"\x1b[31m{name}").write_text("item,count\naaaaa,5\n")
     index = ("--index", tmp_path / "index")
-    for command in (("index", folder, "--method", "bm25"), ("search", folder / "deep" / "5.csv"), ("groups",)):
+    for command in (
+        ("index", folder, "--method", "bm25"),
+        ("search", folder / "deep" / "5.csv"),
+        ("groups",),
+    ):
         status, output, errors = cli(*command, *index)
         assert (status, "[31m" in output + errors, "\x1b" in output + errors) == (0, True, False)

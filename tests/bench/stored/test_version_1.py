@@ -29,7 +29,9 @@ def stored(tmp_path, unpacked):
 
 @pytest.fixture
 def expected(stored):
-    first, more = (json.loads((stored / f"{name}.json").read_text()) for name in ("expected", "expected-more"))
+    first, more = (
+        json.loads((stored / f"{name}.json").read_text()) for name in ("expected", "expected-more")
+    )
     return first | {"compare": first["compare"] | more["compare"], "indexes": more["search"]}
 
 
@@ -87,7 +89,9 @@ def test_an_index_answers_as_it_did_without_being_written_to(stored, expected, n
 
 
 @pytest.mark.parametrize(("name", "method"), [("minilm", "minilm"), ("reranking", "jaccard")])
-def test_an_index_keeps_its_method_and_scores_through_updates(stored, expected, name, method, minilm, monkeypatch):
+def test_an_index_keeps_its_method_and_scores_through_updates(
+    stored, expected, name, method, minilm, monkeypatch
+):
     index = stored / "indexes" / name
     (stored / "lake" / "metals9.csv").unlink()
     with monkeypatch.context() as patch:
@@ -98,8 +102,14 @@ def test_an_index_keeps_its_method_and_scores_through_updates(stored, expected, 
     report = twinbench.update_index(stored / "lake", index)
     assert (report.method, report.tables, report.embedded) == (method, 62, 0)
     scores = {hit["table"].replace("#Streams", "#1"): hit["score"] for hit in hits(index, 40)}
-    assert all(scores[hit["table"]] == pytest.approx(hit["score"], abs=1e-5) for hit in expected["indexes"][name][:15])
-    assert sorted(each.name.partition("-")[0] for each in index.iterdir() if each.is_dir()) == ["model", "vectors"]
+    assert all(
+        scores[hit["table"]] == pytest.approx(hit["score"], abs=1e-5)
+        for hit in expected["indexes"][name][:15]
+    )
+    assert sorted(each.name.partition("-")[0] for each in index.iterdir() if each.is_dir()) == [
+        "model",
+        "vectors",
+    ]
 
 
 def test_damaged_vectors_are_noticed_and_repaired(stored, expected):

@@ -1,0 +1,72 @@
+"""`index`, `compare` and `search` on the santos files, each as a whole process on one thread."""
+
+import os
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+import twinbench
+from twinbench.datasets.download import fetch, repository_files
+from twinbench.datasets.search import santos
+from twinbench.running.machine import THREAD_VARIABLES
+
+PEERS = Path(__file__).with_name("index_peers.py")
+ONE_THREAD = os.environ | dict.fromkeys(THREAD_VARIABLES, "1")
+
+
+def python(*arguments):
+    subprocess.run(
+        [sys.executable, "-P", *map(str, arguments)], env=ONE_THREAD, check=True, capture_output=True
+    )
+
+
+@pytest.fixture(scope="module")
+def files(mirror, minilm, tmp_path_factory):
+    folder, [archive] = tmp_path_factory.mktemp("santos"), fetch(santos.ARCHIVE)
+    for path, content in repository_files(archive, santos.is_read):
+        (folder / Path(path).name).write_bytes(content)
+    twinbench.untrained_model(method="sketch")  # its word vectors are made once for a machine
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("peer", "title", "target"), [("tfidf", "tf-idf", 2), ("minilm", "sentence-transformers", 5)]
+)
+def test_indexing(files, tmp_path, speedup, peer, title, target):
+    if peer == "minilm":
+        pytest.importorskip("sentence_transformers")
+    numbers = count()
+    speedup(
+        f"index of santos, beside pandas and {title}",
+        lambda: python(
+            "-m", "twinbench", "index", files, "--index", tmp_path / str(next(numbers)), "--jobs", 1
+        ),
+        lambda: python(PEERS, peer, files, tmp_path / "peer"),
+        target=target,
+        rounds=2,
+    )
+    assert len(twinbench.TableIndex(tmp_path / "0").search(next(files.iterdir()))) == 10
+
+
+@pytest.mark.parametrize("command", ["compare", "search"])
+def test_a_command_answers_before_torch_has_loaded(files, index, speedup, command):
+    by_size = sorted(files.iterdir(), key=lambda file: file.stat().st_size)
+    first, second = by_size[len(by_size) // 2 :][:2]
+    arguments = (first, second) if command == "compare" else (first, "--index", index)
+    speedup(
+        f"{command} of a median santos file, beside importing torch",
+        lambda: python("-m", "twinbench", command, *arguments),
+        lambda: python("-c", "import torch"),
+        target=1,
+        plain_rounds=3,
+    )
+
+
+@pytest.fixture(scope="module")
+def index(files, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("index")
+    twinbench.update_index(files, folder)
+    return folder
