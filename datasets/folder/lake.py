@@ -13,7 +13,12 @@ from twinbench.core.problems import problem
 from twinbench.core.progress import notice, progress_bar
 from twinbench.core.table import Table
 from twinbench.datasets import readers
-from twinbench.datasets.folder.lake_labels import find_ground_truth, judged_queries, read_ground_truth
+from twinbench.datasets.folder.lake_labels import (
+    PICKLES,
+    find_ground_truth,
+    judged_queries,
+    read_ground_truth,
+)
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.settings import Settings
 from twinbench.datasets.readers.files import SAMPLE_ROWS, list_folder, named_tables
@@ -38,8 +43,11 @@ SETTINGS = LakeSettings
 
 def find(folder: Path) -> Path | None:
     """The ground truth, or else the folder itself if it holds any table file."""
-    truth = find_ground_truth(folder, beside_lake=_subfolder(folder, _LAKES) is not None)
-    if truth is None and _subfolder(folder, _QUERIES) and (lake := _subfolder(folder, _LAKES)):
+    lake, queries = _subfolder(folder, _LAKES), _subfolder(folder, _QUERIES)
+    # Where the folders are the field's, a file beside them needs no particular name.
+    unnamed = [PICKLES, *([(".csv", ".tsv")] if queries else [])] if lake else []
+    truth = find_ground_truth(folder, unnamed)
+    if truth is None and queries and lake:
         cure = f"Add groundtruth.csv, or name {lake} itself to have queries cut from its tables."
         raise problem(folder, None, f"Holds queries and a lake, but no ground truth. {cure}")
     return truth or (folder if _files(folder) else None)

@@ -17,7 +17,7 @@ from twinbench.datasets.folder.layout import RECORD_EXTENSIONS
 from twinbench.tasks.search.names import Spellings
 from twinbench.tasks.search.types import Query
 
-_PICKLES = (".pickle", ".pkl")
+PICKLES = (".pickle", ".pkl")
 _MAX_PICKLE_BYTES, _MAX_JUDGMENTS = 2**29, 20_000_000
 _ALIASES = {
     "query_table": ["query", "query_id", "query_table_name", "query_name", "table1", "table_1"],
@@ -50,12 +50,16 @@ class Judgment(NamedTuple):
     group: str = ""
 
 
-def find_ground_truth(folder: Path, beside_lake: bool) -> Path | None:
-    """The file whose name says so, in text rather than a pickle; beside a lake, failing that, any pickle."""
+def find_ground_truth(folder: Path, unnamed: Sequence[tuple[str, ...]]) -> Path | None:
+    """The file whose name says so, text before a pickle. Failing that, one with the `unnamed` endings."""
     with in_file(folder):
         files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
     named = [path for path in files if "groundtruth" in re.sub(r"[ _-]", "", path.name.lower())]
-    for paths, endings in ((named, RECORD_EXTENSIONS), (named, _PICKLES), (files * beside_lake, _PICKLES)):
+    for paths, endings in (
+        (named, RECORD_EXTENSIONS),
+        (named, PICKLES),
+        *((files, each) for each in unnamed),
+    ):
         found = [path for path in paths if path.name.lower().endswith(endings)]
         found = [path for path in found if path.name.lower().startswith("groundtruth.")] or found
         if len(found) > 1:
@@ -69,7 +73,7 @@ def read_ground_truth(
     path: Path, encoding: str | None, label_column: str | None, dropped: Counter[str]
 ) -> list[Judgment]:
     """At least one judgment. Without a label column, every pair that is listed is relevant."""
-    if path.suffix.lower() in _PICKLES:
+    if path.suffix.lower() in PICKLES:
         with in_file(path):
             return _unpickled(path)
     rows = read_rows(path, list(_ALIASES), encoding=encoding, aliases=_ALIASES)

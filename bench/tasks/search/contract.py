@@ -28,7 +28,13 @@ class Hits(NamedTuple):
     def best(
         cls, scores: Floats | Sequence[float], k: int, positions: Ints | Sequence[int] | None = None
     ) -> Hits:
-        """The k highest of `scores`, which belong to `positions`, or else to the whole lake in its order."""
+        """The k highest scores with their positions. Equal scores come in the order of their positions.
+
+        Args:
+            scores: In any order.
+            k: How many to keep at most.
+            positions: Of each score's table. Without them, `scores` covers the whole lake in its order.
+        """
         values = np.asarray(scores)
         chosen = np.argpartition(-values, k - 1)[:k] if k < len(values) else np.arange(len(values))
         found = chosen if positions is None else np.asarray(positions)[chosen]
@@ -72,10 +78,15 @@ class Retriever(Method):
 
     @abstractmethod
     def search(self, queries: Sequence[Table], k: int) -> Sequence[tuple[Ints, Floats]]:
-        """For each query, the positions of at most k tables and their finite scores, the highest first.
+        """Find the best tables of the open index. The caller removes copies of the query.
 
-        An answer doesn't depend on the other queries. `k` may exceed the lake's size. Fewer than k hits say
-        that all other tables tie for the last rank. The caller removes copies of the query.
+        Args:
+            queries: The answer to one doesn't depend on the others.
+            k: The most hits for a query. It may exceed the lake's size.
+
+        Returns:
+            For each query, positions in the lake and their finite scores, the highest first, as `Hits.best`
+            gives them. Fewer than k hits say that all other tables tie for the last rank.
         """
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:

@@ -21,13 +21,21 @@ NamedTables: TypeAlias = Mapping[str, Table] | Iterable[tuple[str, Table]]
 
 @dataclass(frozen=True)
 class Query:
-    """A query table and its judgments, all named by id. A table that isn't judged is irrelevant."""
+    """A query and its judgments.
+
+    Attributes:
+        table: The id of its table.
+        grades: By id, each table's gain in NDCG. One with 0, or with none, is irrelevant.
+        group: The unit of the bootstrap. By default the query is alone in its own.
+        ignored: The ids of tables that are neither right nor wrong. They are taken out of its ranking.
+        kind: A result also holds the scores of each kind of query.
+    """
 
     table: str
-    grades: Mapping[str, float]  # the gain in NDCG: 0 is irrelevant
-    group: str | None = None  # the unit of the bootstrap; by default the query alone
-    ignored: frozenset[str] = frozenset()  # neither right nor wrong: taken out of every ranking
-    kind: str = ""  # scores are also shown for each kind
+    grades: Mapping[str, float]
+    group: str | None = None
+    ignored: frozenset[str] = frozenset()
+    kind: str = ""
 
 
 @dataclass(frozen=True)

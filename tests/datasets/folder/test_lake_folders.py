@@ -33,7 +33,7 @@ def with_truth(folder, *more, header="query_table,data_lake_table,unionable"):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("groundtruth.csv", lines("query_table,candidate_table", (f"{q},{t}" for q, t in PAIRS * 2))),
+        ("union.csv", lines("query_table,candidate_table", (f"{q},{t}" for q, t in PAIRS * 2))),
         (
             "santos_benchmark_groundtruth.csv",
             lines(

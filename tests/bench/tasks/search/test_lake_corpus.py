@@ -121,10 +121,14 @@ def test_a_method_without_labels_gets_the_tables_and_a_learner_needs_four():
         ("book.xlsx", ["book.xlsx#1", "book.xlsx#2"]),
         ("cafe\u0301.csv", ["café.csv"]),
         ("v1", []),
+        ("B", ["sub/b.csv"]),
+        ("elsewhere/b.csv", []),
     ],
 )
 def test_spellings(typed, fits):
     assert (
-        Spellings(["a.csv", "sub/a.csv", "v1.2.csv", "book.xlsx#1", "book.xlsx#2", "café.csv"]).fits(typed)
+        Spellings(
+            ["a.csv", "sub/a.csv", "sub/b.csv", "v1.2.csv", "book.xlsx#1", "book.xlsx#2", "café.csv"]
+        ).fits(typed)
         == fits
     )
