@@ -4,7 +4,6 @@ import heapq
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 
@@ -65,8 +64,10 @@ class ColumnOwners:
 class ColumnMatcher(StoredRetriever):
     """A table's score is the greatest total cosine of a one-to-one matching of its columns to the query's."""
 
-    # Two columns whose cosine is no higher stay apart.
-    threshold: ClassVar[float] = 0.0
+    @property
+    def threshold(self) -> float:
+        """Two columns whose cosine is no higher stay apart. By default, 0."""
+        return 0.0
 
     @property
     @abstractmethod

@@ -52,10 +52,6 @@ class Columns(ColumnMatcher):
             [" ".join(self._texts(table)) for table in sample(tables, _CHECKED_TABLES)]
         )
 
-    def fit(self, lake: Sequence[Table]) -> None:
-        """Learn nothing, but refuse a lake that the encoder can't read."""
-        self.require_readable(lake)
-
     def state(self) -> State:
         """The encoder's digest. Its weights stay where they are."""
         return {"encoder": self.encoder.identity.digest}

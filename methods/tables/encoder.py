@@ -1,5 +1,6 @@
 """Tables embedded by a pretrained sentence encoder."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import EncoderConfig
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.tables.outline import table_text
-from twinbench.tasks.tables.contract import LabelledPairs, TableEmbedder
+from twinbench.tasks.tables.contract import TableEmbedder
 
 _CHECKED_TABLES = 200
 
@@ -31,9 +32,9 @@ class SentenceTables(TableEmbedder):
     learns_from_labels = False
 
     @property
+    @abstractmethod
     def options(self) -> EncoderTablesConfig:
         """Which encoder reads the text, and how."""
-        raise NotImplementedError
 
     def prepare(self) -> None:
         """Load the encoder."""
@@ -43,10 +44,6 @@ class SentenceTables(TableEmbedder):
         """Raise UserError if at least half of the tables are mostly in a script that the encoder lacks."""
         rows = range(0, len(tables), len(tables) // _CHECKED_TABLES + 1)
         self.encoder.require_readable([table_text(tables[row]) for row in rows])
-
-    def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
-        """Learn nothing, but refuse a corpus that the encoder can't read."""
-        self.require_readable(train.tables)
 
     def embed(self, tables: Sequence[Table]) -> Floats:
         """Unit vectors: (tables, the encoder's dimensions)."""

@@ -34,7 +34,8 @@ class StarmieConfig(Config):
     epochs: int = Field(3, ge=0, description="Passes over the lake, unless max_steps ends them")
     max_steps: int = Field(60, ge=0, description="The most batches that are trained on")
     batch_size: int = Field(16, ge=1, description="Tables in a batch")
-    learning_rate: float = Field(4e-4, gt=0, description="AdamW's first rate, which falls linearly to zero")
+    learning_rate: float = Field(5e-5, gt=0, description="AdamW's first rate, which falls linearly to zero")
+    threshold: float = Field(0.4, ge=0, lt=1, description="Columns whose cosine is no higher stay apart")
     layers: int = Field(
         2, ge=0, le=6, description="How many of MiniLM's six layers are trained, from the top"
     )
@@ -43,12 +44,11 @@ class StarmieConfig(Config):
 class StarmieMini(ColumnMatcher):
     """Our small stand-in for Starmie: contrastive column embeddings, trained on the lake.
 
-    It is not the authors' model, and says little about theirs: it trains MiniLM's top layers for a minute or
-    two, where Starmie trains all of RoBERTa for hours. A table is one sequence, without caption or header.
-    The score is the total of the best one-to-one matching of columns, over cosines above 0.6.
+    It is not the authors' model, and says little about theirs: it trains MiniLM's top layers for under a
+    minute, where Starmie trains all of RoBERTa for hours. A table is one sequence, without caption or header.
+    The score is the total of the best one-to-one matching of columns, over cosines above 0.4.
     """
 
-    threshold = 0.6
     config: StarmieConfig
 
     @classmethod
@@ -69,7 +69,6 @@ class StarmieMini(ColumnMatcher):
         """Count idf and train, on an even sample of the lake."""
         from twinbench.methods.search.starmie.network import train
 
-        self.require_readable(lake)
         tables = sample(lake, _MOST_TABLES)
         self.frequencies = Frequencies.of(tables)
         self.model = self._untrained()
@@ -87,6 +86,11 @@ class StarmieMini(ColumnMatcher):
         self.frequencies = Frequencies(**state["frequencies"])
         self.model = self._untrained()
         self.model.load_weights(state["weights"])
+
+    @property
+    def threshold(self) -> float:
+        """The option's."""
+        return self.config.threshold
 
     @property
     def dimensions(self) -> int:

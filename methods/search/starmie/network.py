@@ -39,8 +39,8 @@ class ColumnEncoder(nn.Module):
             for layer in self.top:
                 hidden = layer(hidden, batch, None)
             lengths = [len(column) for row in rows for column in sequences[row].columns]
-            marks = hidden[torch.tensor(np.cumsum([0, *lengths[:-1]]), device=device)]
-            vectors |= zip(rows, marks.split([len(sequences[row].columns) for row in rows]), strict=True)
+            pooled = torch.stack([_pool(column) for column in hidden[: sum(lengths)].split(lengths)])
+            vectors |= zip(rows, pooled.split([len(sequences[row].columns) for row in rows]), strict=True)
         return functional.normalize(torch.cat([vectors[row] for row in range(len(texts))]) @ self.projection)
 
     @torch.no_grad()
@@ -56,6 +56,16 @@ class ColumnEncoder(nn.Module):
     def load_weights(self, weights: dict[str, Floats]) -> None:
         """Take on what `weights()` gave."""
         self.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
+
+
+def _pool(column: Tensor) -> Tensor:
+    """(tokens, width) -> (width,): the mark's direction plus that of the mean of the words.
+
+    Starmie takes the mark alone. MiniLM gives all the marks of a sequence one vector, and short training
+    doesn't part them, so here the mark brings the table's context and the words bring the column.
+    """
+    words = column[1:] if len(column) > 1 else column
+    return functional.normalize(torch.stack([column[0], words.mean(0)])).sum(0)
 
 
 def info_nce(left: Tensor, right: Tensor) -> Tensor:
