@@ -5,11 +5,15 @@ from twinbench.core.entry import entries_of
 ENTRIES = entries_of(
     __name__,
     {
-        "sps-plus": ("sps_plus:SpsPlus", "Predicts each constituent, with a calibrated confidence"),
+        "sps-plus": ("sps_plus:SpsPlus", "Predicts the pattern's parts, and picks by expected similarity"),
         "sps": ("sps:Sps", "Siamese LSTM, searching the nearest lexical cluster"),
         "accept-all": ("sps:AcceptAll", "The fitted sps model, never rejecting"),
+        "masked-nn": ("encoder_nn:MaskedNeighbour", "DAIL-SQL's nearest masked question"),
+        "encoder-nn": ("encoder_nn:EncoderNeighbour", "The nearest question by any sentence encoder"),
+        "bm25-nn": ("lexical:Bm25Neighbour", "The nearest question by BM25"),
         "embeddings": ("embeddings:MeanEmbeddings", "Cosine of mean word vectors"),
-        "tfidf-nn": ("tfidf_nn:TfidfNeighbour", "Control: the nearest question by tf-idf"),
-        "majority": ("majority:Majority", "Control: always the commonest pattern"),
+        "tfidf-nn": ("lexical:TfidfNeighbour", "Control: the nearest question by tf-idf"),
+        "majority": ("controls:Majority", "Control: always the commonest pattern"),
+        "random": ("controls:RandomExamples", "Control: known questions drawn at random"),
     },
 )

@@ -1,4 +1,4 @@
-"""Tokens and patterns as arrays of numbers."""
+"""Tokens and patterns as arrays of numbers, and the random numbers that a fit draws."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -7,7 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.core.hashing import digest
 from twinbench.tasks.patterns.types import Pattern
+
+
+def random_stream(seed: int, *purpose: object) -> np.random.Generator:
+    """Random numbers that depend on the seed and their purpose, and on nothing drawn before."""
+    return np.random.default_rng(int(digest(seed, *purpose), 16))
 
 
 def numbered(words: Iterable[str]) -> dict[str, int]:
@@ -43,10 +49,17 @@ def binary_bags(questions: Iterable[Iterable[str]], columns: Mapping[str, int]) 
 def one_hot_constituents(patterns: Sequence[Pattern]) -> Floats:
     """(patterns, values of all constituents). The product of two rows counts the constituents that agree."""
     column = {
-        value: place
-        for place, value in enumerate(sorted({each for pattern in patterns for each in enumerate(pattern)}))
+        value: number
+        for number, value in enumerate(sorted({each for pattern in patterns for each in enumerate(pattern)}))
     }
     encoded = np.zeros((len(patterns), len(column)), dtype=np.float32)
     for row, pattern in enumerate(patterns):
         encoded[row, [column[each] for each in enumerate(pattern)]] = 1
     return encoded
+
+
+def softmax(scores: Floats, axis: int) -> Floats:
+    """Chances that add up to 1 along the axis. SciPy's costs more to call than a question's takes to compute."""
+    chances: Floats = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    chances /= chances.sum(axis=axis, keepdims=True)
+    return chances

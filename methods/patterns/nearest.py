@@ -3,55 +3,87 @@
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.tasks.patterns.contract import Matches
 
 # On this grid, float64 sums and products of vectors shorter than 32 have no rounding error. So equal
 # distances are exactly equal, in whatever order a matrix library adds up.
 _GRID = 2.0**20
+# Well above the relative error of a float32 product.
+_SCREENING_SLACK = 2e-5
 # The most (question, known question) scores that a search holds at once.
 SCORES_AT_ONCE = 2**23
 
 
-def snap(vectors: Floats) -> Floats:
+def snap(values: Floats) -> Floats:
     """Round to the grid, which moves no value by more than 5e-7."""
-    return np.rint(vectors.astype(np.float64) * _GRID) / _GRID
+    return np.rint(values.astype(np.float64) * _GRID) / _GRID
 
 
-def group_places(labels: Ints) -> dict[int, Ints]:
-    """For each label, the places that have it, ascending."""
+def group_positions(labels: Ints) -> dict[int, Ints]:
+    """For each label, the positions that have it, ascending."""
     order = np.argsort(labels, kind="stable")
     present, starts = np.unique(labels[order], return_index=True)
     return dict(zip(present.tolist(), np.split(order, starts)[1:], strict=True))
 
 
+def contenders(scores: Floats, k: int, slack: float = 0) -> Ints:
+    """The positions, ascending, whose score is within `slack` of the k highest."""
+    if len(scores) <= k:
+        return np.arange(len(scores))
+    # The k-th highest of a sample is a floor, and finding it costs far less than a partition of them all.
+    sample = scores[:: max(1, len(scores) // (200 * k))]
+    above = np.flatnonzero(scores >= np.partition(sample, -k)[-k] - slack)
+    return above[scores[above] >= np.partition(scores[above], -k)[-k] - slack]
+
+
+def highest(scores: Floats, k: int) -> Ints:
+    """The positions of the k highest scores, highest first. A tie goes to the lowest position."""
+    best = contenders(scores, k)
+    return best[np.argsort(-scores[best], kind="stable")[:k]]
+
+
 class GroupedIndex:
-    """Known vectors in labelled groups. A query searches one group; a tie goes to the lowest place."""
+    """Known vectors in labelled groups. A query searches one group; a tie goes to the lowest position."""
 
     def __init__(self, vectors: Floats, groups: Ints) -> None:
         self.groups = groups
-        self.members = group_places(groups)
+        self.members = group_positions(groups)
         self._width = vectors.shape[1]
-        self._vectors = {group: snap(vectors[places]) for group, places in self.members.items()}
+        self._vectors = {
+            group: snap(vectors[rows]).astype(np.float32) for group, rows in self.members.items()
+        }
         self._half_squares = {group: np.square(each).sum(axis=1) / 2 for group, each in self._vectors.items()}
 
-    def search(self, queries: Floats, groups: Ints) -> tuple[Ints, Floats]:
-        """The nearest place for each query within its group, and the Euclidean distance to it."""
-        nearest, distance = np.empty(len(queries), dtype=np.int64), np.empty(len(queries))
-        for group, asking in group_places(groups).items():
-            known = self._vectors[group]
+    def search(self, queries: Floats, groups: Ints, k: int = 1) -> Matches:
+        """The k nearest positions for each query within its group, with their Euclidean distances."""
+        found = Matches.none(len(queries), k)
+        for group, asking in group_positions(groups).items():
+            if group not in self.members:
+                continue
+            known, half_squares = self._vectors[group], self._half_squares[group]
             step = max(1, SCORES_AT_ONCE // len(known))
             for start in range(0, len(asking), step):
                 rows = asking[start : start + step]
                 asked = snap(queries[rows])
-                closeness = asked @ known.T
-                closeness -= self._half_squares[group]
-                best = closeness.argmax(axis=1)
-                nearest[rows] = self.members[group][best]
-                distance[rows] = np.linalg.norm(asked - known[best], axis=1)
-        return nearest, distance
+                # float32 screens the group, and what it leaves is measured exactly.
+                screened = asked.astype(np.float32) @ known.T
+                screened -= half_squares
+                slack = _SCREENING_SLACK * (np.square(asked).sum(axis=1) + 2 * half_squares.max())
+                for row, query, closeness, margin in zip(rows, asked, screened, slack.tolist(), strict=True):
+                    near = contenders(closeness, k, margin)
+                    squares = np.square(known[near] - query).sum(axis=1)
+                    best = np.argsort(squares, kind="stable")[:k]
+                    found.nearest[row, : len(best)] = self.members[group][near[best]]
+                    found.distance[row, : len(best)] = np.sqrt(squares[best])
+        return found
+
+    def extended(self, vectors: Floats, groups: Ints) -> "GroupedIndex":
+        """A new index, with these vectors at the next positions."""
+        return GroupedIndex(np.vstack([self.state()["vectors"], vectors]), np.r_[self.groups, groups])
 
     def state(self) -> dict[str, Floats | Ints]:
         """The arguments that make this index again."""
         vectors = np.empty((len(self.groups), self._width), dtype=np.float32)
-        for group, places in self.members.items():
-            vectors[places] = self._vectors[group]
+        for group, rows in self.members.items():
+            vectors[rows] = self._vectors[group]
         return {"vectors": vectors, "groups": self.groups}

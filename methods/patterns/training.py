@@ -1,10 +1,10 @@
 """The epoch loop of the pattern networks: it saves each epoch, and resumes to the very same weights."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -13,22 +13,18 @@ from safetensors.torch import save
 from torch import nn
 
 from twinbench.core.arrays import Floats
-from twinbench.core.contracts import Context, State
+from twinbench.core.contracts import Context
 from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_file
 from twinbench.core.hashing import digest
 from twinbench.core.progress import notice
+from twinbench.methods.patterns.encoding import random_stream
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2
 CHECKPOINT_FILE = "last-epoch.safetensors"
 
+Optimisers: TypeAlias = Sequence[torch.optim.Optimizer]
 History: TypeAlias = list[dict[str, float]]
-Network = TypeVar("Network", bound=nn.Module)
-
-
-def random_stream(seed: int, *purpose: object) -> np.random.Generator:
-    """Random numbers that depend on the seed and their purpose, and on nothing drawn before."""
-    return np.random.default_rng(int(digest(seed, *purpose), 16))
 
 
 def torch_stream(random: np.random.Generator, device: str = "cpu") -> torch.Generator:
@@ -38,7 +34,7 @@ def torch_stream(random: np.random.Generator, device: str = "cpu") -> torch.Gene
 
 def train_epochs(
     network: nn.Module,
-    optimiser: torch.optim.Optimizer,
+    optimisers: Optimisers,
     run_epoch: Callable[[int, np.random.Generator], float],
     epochs: int,
     context: Context,
@@ -50,7 +46,7 @@ def train_epochs(
     """
     path = context.checkpoint_dir / CHECKPOINT_FILE if context.checkpoint_dir else None
     identity = digest(CHECKPOINT_FORMAT, context.seed, inputs)
-    history = _resume(path, identity, network, optimiser) if path and path.exists() else []
+    history = _resume(path, identity, network, optimisers) if path and path.exists() else []
     for epoch in range(epochs):
         if epoch == len(history):
             with _without_denormals():
@@ -59,22 +55,13 @@ def train_epochs(
                 raise UserError(f"Training diverged in epoch {epoch + 1}. Set a lower learning_rate.")
             history.append({"loss": loss})
             if path:
-                _save(path, identity, network, optimiser, history)
+                _save(path, identity, network, optimisers, history)
         context.on_epoch(epoch + 1, epochs, history[epoch])
 
 
-def for_matching(network: Network, context: Context) -> Network:
-    """The network in float64, where what else is in a batch changes no digit that a result keeps."""
-    has_float64 = torch.device(context.device).type != "mps"
-    return network.to(context.device if has_float64 else "cpu").double().eval()
-
-
 def weights_of(network: nn.Module) -> dict[str, Floats]:
+    """By name, in float32."""
     return {name: value.float().cpu().numpy() for name, value in network.state_dict().items()}
-
-
-def load_weights(network: nn.Module, weights: State) -> None:
-    network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
 
 
 @contextmanager
@@ -87,12 +74,11 @@ def _without_denormals() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-def _save(
-    path: Path, identity: str, network: nn.Module, optimiser: torch.optim.Optimizer, history: History
-) -> None:
+def _save(path: Path, identity: str, network: nn.Module, optimisers: Optimisers, history: History) -> None:
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-    for parameter, moments in optimiser.state_dict()["state"].items():
-        tensors |= {f"{parameter}/{name}": value for name, value in moments.items()}
+    for number, optimiser in enumerate(optimisers):
+        for parameter, moments in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}.{parameter}/{name}": value for name, value in moments.items()}
     # Copies, because on a GPU an LSTM's weights share one block of memory, which safetensors refuses.
     copies = {name: value.to("cpu", copy=True).contiguous() for name, value in tensors.items()}
     notes = {"format": str(CHECKPOINT_FORMAT), "identity": identity, "history": json.dumps(history)}
@@ -100,7 +86,7 @@ def _save(
         draft.write_bytes(save(copies, notes))
 
 
-def _resume(path: Path, identity: str, network: nn.Module, optimiser: torch.optim.Optimizer) -> History:
+def _resume(path: Path, identity: str, network: nn.Module, optimisers: Optimisers) -> History:
     parts: dict[str, dict[str, torch.Tensor]] = {}
     try:
         with safe_open(path, framework="pt") as file:
@@ -114,7 +100,12 @@ def _resume(path: Path, identity: str, network: nn.Module, optimiser: torch.opti
         notice(f"The checkpoint {path} is damaged. Training starts again.")
         return []
     network.load_state_dict(parts.pop("network"))
-    moments = {int(parameter): values for parameter, values in parts.items()}
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+    for number, optimiser in enumerate(optimisers):
+        moments = {
+            int(key.partition(".")[2]): values
+            for key, values in parts.items()
+            if key.startswith(f"{number}.")
+        }
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
     history: History = json.loads(notes["history"])
     return history

@@ -13,7 +13,7 @@ class PlainSps:
     def __init__(self, method, pool):
         self.method = method
         self.lstm = nn.LSTM(method.vectors.dimensions, method.config.hidden)
-        self.lstm.load_state_dict(method.encoder.lstm.state_dict())
+        self.lstm.load_state_dict(method.regressor.encoder.lstm.state_dict())
         self.known = [self.read(text) for text in pool.texts]
 
     def read(self, text):
@@ -22,9 +22,9 @@ class PlainSps:
     def branch(self, questions):
         words = sorted({word for tokens in questions for word in tokens})
         table = torch.tensor(self.method.vectors.lookup(words))
-        tuned = {row: self.method.tuned_words.get(word) for row, word in enumerate(words)}
-        tuned = {row: place for row, place in tuned.items() if place is not None}
-        table[list(tuned)] += self.method.encoder.offsets[list(tuned.values())].float()
+        tuned = {row: self.method.regressor.tuned_words.get(word) for row, word in enumerate(words)}
+        tuned = {row: position for row, position in tuned.items() if position is not None}
+        table[list(tuned)] += self.method.regressor.encoder.offsets[list(tuned.values())].float()
         rows = {word: row for row, word in enumerate(words)}
         ids = [torch.tensor([rows[word] for word in tokens]) for tokens in questions]
         states, _ = self.lstm(table[nn.utils.rnn.pad_sequence(ids)])
@@ -36,12 +36,12 @@ class PlainSps:
         found = []
         for text, members in zip(texts, self.method.candidates(texts), strict=True):
             left = self.branch([self.read(text)] * len(members))
-            right = self.branch([self.known[place] for place in members])
+            right = self.branch([self.known[position] for position in members])
             found.append((members, (left - right).norm(dim=1).numpy()))
         return found
 
 
 def assert_same_matches(nearest, distance, plain):
-    for place, gap, (members, gaps) in zip(nearest, distance, plain, strict=True):
-        assert place in members
-        np.testing.assert_allclose([gaps.min(), gaps[members == place][0]], gap, atol=1e-4)
+    for position, gap, (members, gaps) in zip(nearest, distance, plain, strict=True):
+        assert position in members
+        np.testing.assert_allclose([gaps.min(), gaps[members == position][0]], gap, atol=1e-4)

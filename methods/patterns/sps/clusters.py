@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.cluster import KMeans
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
@@ -31,6 +30,8 @@ class LexicalClusters:
         cls, questions: Sequence[Sequence[str]], k: int, frequency_cutoff: int, random: np.random.Generator
     ) -> Self:
         """At most k clusters, each of them the nearest to at least one of the questions."""
+        from sklearn.cluster import KMeans
+
         counts = Counter(chain.from_iterable(questions))
         words = sorted(word for word, count in counts.items() if count > frequency_cutoff)
         bags = binary_bags(questions, numbered(words))
@@ -42,6 +43,7 @@ class LexicalClusters:
         return cls(words, means.cluster_centers_[used])
 
     def nearest(self, questions: Sequence[Sequence[str]]) -> Ints:
+        """The cluster of each question."""
         clusters = np.empty(len(questions), dtype=np.int64)
         step = max(1, SCORES_AT_ONCE // len(self._half_squares))
         for start in range(0, len(questions), step):

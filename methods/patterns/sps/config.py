@@ -4,21 +4,23 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from twinbench.core.contracts import Config
+from twinbench.methods.patterns.words import WordsConfig
 
 # A pool of this many questions or more gets the paper's sizes. A smaller one gets them in proportion.
 FULL_POOL = 30_000
 
 
 class Sizes(NamedTuple):
+    """The options that depend on the size of the pool."""
+
     batch_size: int
     clusters: int
     frequency_cutoff: int
 
 
-class SpsConfig(Config):
-    vectors: str = Field("minilm", description="minilm, random, or a word2vec or GloVe file")
-    dimensions: int = Field(300, ge=1, description="Size of the word vectors; a file's own size wins")
+class SpsConfig(WordsConfig):
+    """The options of sps."""
+
     tune_vectors: bool = Field(True, description="Also train the vectors of the pool's words")
     hidden: int = Field(100, ge=1, le=1000, description="Size of the LSTM, and so of a question's vector")
     max_tokens: int = Field(64, ge=1, le=1000, description="Words read of each question")
@@ -35,6 +37,7 @@ class SpsConfig(Config):
     )
 
     def sizes(self, pool_size: int) -> Sizes:
+        """Those that are set, and for the others the paper's, in proportion to the pool."""
         share = min(1.0, pool_size / FULL_POOL)
         return Sizes(
             self.batch_size or max(32, round(1024 * share)),

@@ -20,6 +20,7 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, sequences: Sequences, rows: Ints, device: torch.device) -> Self:
+        """Of those rows of the sequences."""
         order = np.argsort(-sequences.lengths[rows], kind="stable")
         lengths = sequences.lengths[rows[order]]
         filled = np.arange(lengths[0])[:, None] < lengths  # (steps, questions)
@@ -45,6 +46,7 @@ class QuestionEncoder(nn.Module):
         self.offsets = nn.Parameter(torch.zeros(tuned_words, dimensions))
 
     def initialise(self, generator: torch.Generator) -> None:
+        """As torch does, but from this generator."""
         bound = self.lstm.hidden_size**-0.5
         for weight in self.lstm.parameters():
             nn.init.uniform_(weight, -bound, bound, generator)

@@ -1,159 +1,132 @@
-"""Fitting the classifier, and answering with the nearest known question of the likeliest pattern."""
+"""Scoring the kinds of query, and answering with the nearest known questions of the best kinds."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
-from twinbench.methods.patterns import training
-from twinbench.methods.patterns.nearest import GroupedIndex, snap
-from twinbench.methods.patterns.sps_plus.calibration import fit_temperature, held_out_count
+from twinbench.methods.patterns.linking import Linked, link
+from twinbench.methods.patterns.nearest import SCORES_AT_ONCE, GroupedIndex
+from twinbench.methods.patterns.sps_plus.choice import Chooser
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
-from twinbench.methods.patterns.sps_plus.network import RARE, Batch, PatternNetwork
+from twinbench.methods.patterns.sps_plus.kinds import Kind, label
+from twinbench.methods.patterns.sps_plus.migration import from_format_1
 from twinbench.methods.patterns.sps_plus.reading import Questions
-from twinbench.methods.word_vectors.vectors import WordVectors, load_word_vectors
-from twinbench.tasks.patterns.contract import NO_MATCH, Matches, PatternMethod, Pool
-from twinbench.tasks.patterns.types import Pattern
-
-_ENCODED_AT_ONCE = 256
-_FEWEST_OCCURRENCES = 5  # of a word that gets a learned vector beside its pretrained one
-_WARM_UP = 0.05  # the share of training in which the step size rises; it then falls to zero
+from twinbench.methods.patterns.sps_plus.recall import Recall
+from twinbench.methods.patterns.sps_plus.scorer import Scorer
+from twinbench.methods.patterns.words import ReadsWords
+from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
+from twinbench.tasks.patterns.types import NO_ANSWER, Asked, wording
 
 
-class _Predictions(NamedTuple):
-    labels: Ints  # the likeliest pattern
-    doubts: Floats  # 1 minus its probability
-    vectors: Floats  # of unit length
+class SpsPlus(ReadsWords, PatternMethod):
+    """Predicts the parts of a question's SQL, and picks the examples that are expected to be most like it.
 
-
-class SpsPlus(PatternMethod):
-    """Predicts the pattern with a Bi-LSTM, and answers with the nearest known question that has it.
-
-    It reads case, numbers and signs as well as words, and scores each known pattern by its constituents.
-    The distance is its estimate of the chance that the pattern is wrong.
+    A Bi-LSTM and a linear model of n-grams read the question, with the words marked that name a table, a
+    column or a value. They score each known pattern by its parts, so a rare one learns from common ones.
+    The distance is 1 minus an example's expected worth, which is nothing if the question has no answer.
     """
 
+    version = 2
     config: SpsPlusConfig
 
-    def prepare(self) -> None:
-        self.vectors = load_word_vectors(self.config.vectors, self.config.dimensions, self.context)
-
     def fit(self, pool: Pool) -> None:
-        questions = self._read(pool.texts)
-        frequent = questions.frequent_words(_FEWEST_OCCURRENCES) if self.config.learned_vectors else []
-        self._build(frequent, list(dict.fromkeys(pool.patterns)))
-        number = {pattern: label for label, pattern in enumerate(self.patterns)}
-        labels = np.array([number[pattern] for pattern in pool.patterns])
-        # The pool's order is a fixed shuffle, so its end is a fair sample.
-        taught = len(pool) - (held_out_count(len(pool)) if self.config.calibrate else 0)
-        self._train(pool, questions, labels[:taught])
-        self.temperature = self._calibrate(questions, labels, np.arange(taught, len(pool)))
-        self.index = GroupedIndex(self._predict(questions).vectors, labels)
+        """Train both models, on the questions without an answer too, and index the pool."""
+        asked, kinds = pool.questions + pool.unanswerable, list[Kind]()
+        labels = label(kinds, _kinds(pool) + [Kind(NO_ANSWER)] * len(pool.unanswerable))
+        with_schema = np.flatnonzero([each.schema is not None for each in asked])
+        without_schema = np.arange(len(asked))
+        without_schema[with_schema] = len(asked) + np.arange(len(with_schema))
+        rows = self._read(asked + [Asked(asked[row].text) for row in with_schema])
+        row_labels = np.r_[labels, labels[with_schema]]
+        self.scorer = Scorer.fit(
+            self.config, self.context, self.vectors, rows, kinds, row_labels, without_schema
+        )
+        index = GroupedIndex(_unit(self._encode(rows[: len(pool)], exact=False)), labels[: len(pool)])
+        self._search(index, Recall(list(map(wording, pool.texts)), len(pool)))
 
-    def match(self, texts: Sequence[str]) -> Matches:
-        training.for_matching(self.network, self.context)
-        predicted = self._predict(self._read(texts))
-        nearest, _ = self.index.search(predicted.vectors, predicted.labels)
-        wordless = np.array([not any(map(str.isalnum, text)) for text in texts], dtype=bool)
-        return Matches(np.where(wordless, NO_MATCH, nearest), np.where(wordless, np.inf, predicted.doubts))
+    def extend(self, pool: Pool, start: int) -> None:
+        """Nothing is trained. A new pattern is scored by those of its parts that were learnt."""
+        kinds = list(self.scorer.kinds)
+        labels = label(kinds, _kinds(pool)[start:])
+        self.scorer = replace(self.scorer, kinds=kinds)
+        index = self.index.extended(_unit(self._encode(self._read(pool.questions[start:]))), labels)
+        self._search(index, Recall(list(map(wording, pool.texts)), self.recall.learnt))
+
+    def rank(self, questions: Sequence[Asked], k: int) -> Matches:
+        """The best kinds, and within each the questions whose vectors are nearest."""
+        found = Matches.none(len(questions), k)
+        rows = [row for row, each in enumerate(questions) if any(map(str.isalnum, each.text))]
+        step = max(1, SCORES_AT_ONCE // len(self.scorer.kinds))
+        for start in range(0, len(rows), step):
+            self._fill(found, rows[start : start + step], questions)
+        return found
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        training.for_matching(self.network, self.context)
-        return self._predict(self._read(texts)).vectors
+        """The network's vectors, at unit length."""
+        return _unit(self._encode(self._read([Asked(text) for text in texts])))
 
     def state(self) -> State:
-        return {
-            "vectors": self.vectors.state(),
-            "words": list(self.words),
-            "patterns": [list(pattern) for pattern in self.patterns],
-            "network": training.weights_of(self.network),
-            "temperature": self.temperature,
-            "index": self.index.state(),
-        }
+        """All that matching needs, word vectors included."""
+        parts = {"scorer": self.scorer.state(), "index": self.index.state(), "recall": self.recall.state()}
+        return self.words_state() | parts
 
     def restore(self, state: State) -> None:
-        self.vectors = WordVectors.from_state(state["vectors"])
-        self._build(state["words"], [tuple(pattern) for pattern in state["patterns"]])
-        training.load_weights(self.network, state["network"])
-        self.temperature = state["temperature"]
-        self.index = GroupedIndex(**state["index"])
+        """Needs no download and no torch."""
+        if "scorer" not in state:
+            state = from_format_1(state, self.config.constituents)
+        self.restore_words(state)
+        self.scorer = Scorer.from_state(state["scorer"])
+        self._search(GroupedIndex(**state["index"]), Recall(**state["recall"]))
 
-    def _read(self, texts: Sequence[str]) -> Questions:
-        return Questions(texts, self.config.max_tokens, self.config.shapes)
+    def _search(self, index: GroupedIndex, recall: Recall) -> None:
+        self.index, self.recall = index, recall
+        sizes = np.bincount(index.groups, minlength=len(self.scorer.kinds)).tolist()
+        self.chooser = Chooser(self.scorer.kinds, sizes, self.config.similarity_weight)
 
-    def _build(self, words: Sequence[str], patterns: list[Pattern]) -> None:
-        self.words = {word: RARE + 1 + place for place, word in enumerate(words)}
-        self.patterns = patterns
-        self.network = PatternNetwork(self.config, self.vectors.dimensions, len(words), patterns)
+    def _read(self, questions: Sequence[Asked]) -> list[Linked]:
+        most = self.config.max_tokens
+        if not self.config.shapes:
+            return [Linked.plain(self.words_of(each.text)[:most]) for each in questions]
+        shown = questions if self.config.schema_links else [Asked(each.text) for each in questions]
+        return [link(each, most, self.any_script) for each in shown]
 
-    def _look_up(self, questions: Questions) -> tuple[Tensor, Tensor]:
-        """For each of the questions' words, its pretrained vector and its row of learned vectors."""
-        like = self.network.constituents
-        rows = [self.words.get(word, RARE) for word in questions.words]
-        return like.new_tensor(self.vectors.lookup(questions.words)), like.new_tensor(rows, dtype=torch.int64)
+    def _encode(self, linked: Sequence[Linked], exact: bool = True) -> Floats:
+        return self.scorer.network.encode(Questions(linked, self.config.shapes), self.vectors, exact)
 
-    def _train(self, pool: Pool, questions: Questions, labels: Ints) -> None:
-        """Learn from as many of the first questions as there are labels."""
-        config, device = self.config, torch.device(self.context.device)
-        self.network.initialise(training.torch_stream(training.random_stream(self.context.seed, "weights")))
-        network = self.network.to(device)
-        optimiser = torch.optim.Adam(
-            network.parameters(), config.learning_rate, betas=(0.9, 0.98), fused=True
-        )
-        vectors, learned_rows = self._look_up(questions)
-        targets = torch.tensor(labels, device=device)
-        size = config.batch_size_for(len(pool))
+    def _fill(self, found: Matches, rows: Sequence[int], questions: Sequence[Asked]) -> None:
+        k = found.nearest.shape[1]
+        linked = self._read([questions[row] for row in rows])
+        encoded = self._encode(linked)
+        choices = []
+        for row, chances in zip(rows, self.scorer.chances(linked, encoded), strict=True):
+            recalled, weight = self.recall.recalled(questions[row].text)
+            if recalled:
+                chances *= 1 - weight
+                np.add.at(chances, self.index.groups[recalled], weight / len(recalled))
+            slots = self.chooser.choose(chances, k)
+            choices.append((row, slots, recalled, [kind for _, kind, nth in slots if nth == 0]))
+        asking = np.repeat(np.arange(len(rows)), [len(kinds) for *_, kinds in choices])
+        wanted: Ints = np.concatenate([kinds for *_, kinds in choices])
+        searches = iter(self.index.search(_unit(encoded)[asking], wanted, k).nearest.tolist())
+        for row, slots, recalled, kinds in choices:
+            members = {
+                kind: list(dict.fromkeys([at for at in recalled if self.index.groups[at] == kind] + nearest))
+                for kind, nearest in zip(kinds, islice(searches, len(kinds)), strict=True)
+            }
+            found.nearest[row, : len(slots)] = [members[kind][nth] for _, kind, nth in slots]
+            found.distance[row, : len(slots)] = [doubt for doubt, _, _ in slots]
 
-        def run_epoch(epoch: int, random: np.random.Generator) -> float:
-            batches = list(questions.batches(random.permutation(len(labels)), size))
-            noise = training.torch_stream(random, self.context.device)
-            total = vectors.new_zeros(())
-            for step, place in enumerate(random.permutation(len(batches))):
-                done = (epoch + (step + 0.5) / len(batches)) / config.epochs
-                optimiser.param_groups[0]["lr"] = config.learning_rate * min(done / _WARM_UP, 1 - done)
-                batch = Batch.of(questions, batches[place], device)
-                logits = network(
-                    network.encode(vectors[batch.words], learned_rows[batch.words], batch, noise)
-                )
-                # A sum, so that a question of a rare length weighs no more in its small batch.
-                loss = nn.functional.cross_entropy(logits, targets[batches[place]], reduction="sum")
-                optimiser.zero_grad()
-                torch.autograd.backward(loss / size)
-                nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-                optimiser.step()
-                total += loss.detach()
-            return float(total) / len(labels)
 
-        vectors_digest = hashlib.sha256(vectors.cpu().numpy().tobytes()).hexdigest()
-        inputs = (config.model_dump(), pool.texts, pool.patterns, vectors_digest)
-        training.train_epochs(network, optimiser, run_epoch, config.epochs, self.context, inputs)
+def _kinds(pool: Pool) -> list[Kind]:
+    return [
+        Kind(pattern, skeleton or "") for pattern, skeleton in zip(pool.patterns, pool.skeletons, strict=True)
+    ]
 
-    @torch.no_grad()
-    def _encode(self, questions: Questions, rows: Ints) -> Iterator[tuple[Ints, Tensor, Tensor]]:
-        """Batches of those rows that have tokens, each with its question vectors and logits."""
-        vectors, learned_rows = self._look_up(questions)
-        for some in questions.batches(rows, _ENCODED_AT_ONCE):
-            batch = Batch.of(questions, some, vectors.device)
-            encoded = self.network.encode(vectors[batch.words], learned_rows[batch.words], batch)
-            yield some, encoded, self.network(encoded)
 
-    def _calibrate(self, questions: Questions, labels: Ints, held_out: Ints) -> float:
-        if not questions.lengths[held_out].any():
-            return 1.0
-        rows, _, logits = zip(*self._encode(questions, held_out), strict=True)
-        return fit_temperature(torch.cat(logits).cpu().double().numpy(), labels[np.concatenate(rows)])
-
-    def _predict(self, questions: Questions) -> _Predictions:
-        count = len(questions.lengths)
-        labels, doubts = np.zeros(count, dtype=np.int64), np.ones(count)
-        directions = np.zeros((count, 2 * self.config.hidden), dtype=np.float32)
-        for rows, encoded, logits in self._encode(questions, np.arange(count)):
-            chances, likeliest = (logits / self.temperature).softmax(dim=1).max(dim=1)
-            labels[rows], doubts[rows] = likeliest.cpu().numpy(), 1 - chances.cpu().numpy()
-            directions[rows] = nn.functional.normalize(encoded).cpu().numpy()
-        return _Predictions(labels, snap(doubts), directions)
+def _unit(vectors: Floats) -> Floats:
+    directions: Floats = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+    return directions.astype(np.float32)

@@ -1,25 +1,31 @@
-"""Questions as the network reads them: lower-case tokens, each with the shape that it was written in."""
+"""Questions as the network reads them: lower-case tokens, each with its shape and its link to the schema."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from functools import lru_cache
 from math import ceil
 
 import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.methods.patterns.encoding import Sequences
-from twinbench.methods.patterns.nearest import group_places
-from twinbench.methods.text.tokens import tokenize
+from twinbench.methods.patterns.linking import Link, Linked
+from twinbench.methods.patterns.nearest import group_positions
 
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\S")
 _NUMBER = re.compile(r"(?P<year>(?:1[89]|20)\d\d)|(?P<small>\d\d?)|(?P<whole>[\d,]+)|(?P<decimal>[\d.,]+)")
 _FORMS = ("lower", "capitalised", "capitals", "year", "small", "whole", "decimal", "sign")
 # Each form comes twice: after a space, and joined to the token before, as the parts of "3-1" are.
 SHAPES = 2 * len(_FORMS)
+# Each link comes in no table, in the question's first, in its second, and in any other.
+TABLE_RANKS = 4
+LINKS = TABLE_RANKS * len(Link)
+# No schema, and then 0 to 5 or more tables to join.
+JOINS = 7
+RARE = 0  # the row of learned vectors that all words outside the vocabulary share
 
 
 def form_of(token: str) -> str:
+    """How a token is written, such as "capitalised" or "year"."""
     if token[0].isdecimal() and (number := _NUMBER.fullmatch(token)):
         return str(number.lastgroup)
     if not token[0].isalpha():
@@ -29,33 +35,36 @@ def form_of(token: str) -> str:
     return "capitals" if token.isupper() and len(token) > 1 else "capitalised"
 
 
-def read(text: str, max_tokens: int) -> tuple[list[str], list[int]]:
-    """The tokens, and a number below SHAPES for each."""
-    tokens, shapes, end = [], [], -1
-    for found in islice(_TOKEN.finditer(text), max_tokens):
-        tokens.append(found[0].lower())
-        shapes.append(2 * _FORMS.index(form_of(found[0])) + (found.start() == end))
-        end = found.end()
-    return tokens, shapes
+@lru_cache(maxsize=2**15)
+def _shape(token: str, joined: bool) -> int:
+    return 2 * _FORMS.index(form_of(token)) + joined
 
 
 class Questions(Sequences):
-    def __init__(self, texts: Sequence[str], max_tokens: int, with_shapes: bool) -> None:
-        if with_shapes:
-            questions = [read(text, max_tokens) for text in texts]
-        else:
-            questions = [(tokenize(text)[:max_tokens], []) for text in texts]
-        super().__init__([tokens for tokens, _ in questions])
-        self.shapes: Ints = np.zeros_like(self.ids)
-        for row, (_, shapes) in enumerate(questions):
-            self.shapes[row, : len(shapes)] = shapes
+    """Beside the words' `ids`: `shapes` and `links` of the same layout, and each question's `joins`."""
 
-    def frequent_words(self, fewest: int) -> list[str]:
-        counts = np.bincount(self.ids[np.arange(self.ids.shape[1]) < self.lengths[:, None]])
+    def __init__(self, linked: Sequence[Linked], with_shapes: bool = True) -> None:
+        super().__init__([[token.lower() for token in each.tokens] for each in linked])
+        self.filled = np.arange(self.ids.shape[1]) < self.lengths[:, None]
+        self.shapes: Ints = np.zeros_like(self.ids)
+        self.links: Ints = np.zeros_like(self.ids)
+        if with_shapes:
+            self.shapes[self.filled] = [
+                one for each in linked for one in map(_shape, each.tokens, each.joined)
+            ]
+        links = np.array([one for each in linked for one in each.links], dtype=np.int64)
+        tables = np.array([one for each in linked for one in each.tables], dtype=np.int64)
+        self.links[self.filled] = TABLE_RANKS * links + np.minimum(tables, TABLE_RANKS - 1)
+        joins = (0 if each.tables_to_join is None else 1 + each.tables_to_join for each in linked)
+        self.joins: Ints = np.minimum(np.fromiter(joins, np.int64), JOINS - 1)
+
+    def frequent_words(self, rows: int, fewest: int) -> list[str]:
+        """Those that the first `rows` questions have at least `fewest` times."""
+        counts = np.bincount(self.ids[:rows][self.filled[:rows]])
         return [self.words[word] for word in np.flatnonzero(counts >= fewest)]
 
     def batches(self, rows: Ints, size: int) -> Iterator[Ints]:
         """The rows that have tokens, in batches of one length each, which need no padding and no mask."""
-        for length, places in group_places(self.lengths[rows]).items():
+        for length, positions in group_positions(self.lengths[rows]).items():
             if length:
-                yield from np.array_split(rows[places], ceil(len(places) / size))
+                yield from np.array_split(rows[positions], ceil(len(positions) / size))

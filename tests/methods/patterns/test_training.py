@@ -61,5 +61,5 @@ def test_a_diverging_fit_is_refused():
     network = torch.nn.Linear(1, 1)
     with pytest.raises(UserError, match="learning_rate"):
         training.train_epochs(
-            network, torch.optim.Adam(network.parameters()), lambda *_: np.nan, 1, Context(), ()
+            network, [torch.optim.Adam(network.parameters())], lambda *_: np.nan, 1, Context(), ()
         )

@@ -1,0 +1,46 @@
+"""What the methods share that rank by the cosine of question vectors."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.patterns.nearest import GroupedIndex
+from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
+from twinbench.tasks.patterns.types import Asked
+
+# A zero vector has no cosine. Known ones stand in a group that none searches, and asked ones search none.
+_NEVER_FOUND, _SEARCHED, _FINDS_NOTHING = range(3)
+
+
+class CosineNeighbour(PatternMethod):
+    """Searches the whole pool. The distance is 1 minus the cosine."""
+
+    @abstractmethod
+    def directions(self, questions: Sequence[Asked]) -> Floats:
+        """A vector of unit length for each question, or zeros where it has nothing to go on."""
+
+    def fit(self, pool: Pool) -> None:
+        """Embed the known questions."""
+        known = self.directions(pool.questions)
+        self.index = GroupedIndex(known, _groups(known, _NEVER_FOUND))
+
+    def extend(self, pool: Pool, start: int) -> None:
+        """Embed the new ones alone."""
+        new = self.directions(pool.questions[start:])
+        self.index = self.index.extended(new, _groups(new, _NEVER_FOUND))
+
+    def rank(self, questions: Sequence[Asked], k: int) -> Matches:
+        """The k highest cosines."""
+        asked = self.directions(questions)
+        found = self.index.search(asked, _groups(asked, _FINDS_NOTHING), k)
+        return Matches(found.nearest, found.distance**2 / 2)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """The vectors of questions without a schema."""
+        return self.directions([Asked(text) for text in texts])
+
+
+def _groups(vectors: Floats, if_zero: int) -> Ints:
+    return np.where(vectors.any(axis=1), _SEARCHED, if_zero)

@@ -1,0 +1,77 @@
+"""The selectors that DAIL-SQL compares: a sentence encoder on the question, plain or masked."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import State
+from twinbench.methods.encoders.contract import EncoderConfig
+from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
+from twinbench.methods.patterns.cosine import CosineNeighbour
+from twinbench.methods.patterns.linking import Link, link
+from twinbench.methods.patterns.nearest import GroupedIndex
+from twinbench.tasks.patterns.contract import Pool
+from twinbench.tasks.patterns.types import Asked
+
+_MAX_TOKENS = 128
+# DAIL-SQL's own two marks.
+_MARKS = dict.fromkeys((Link.TABLE, Link.COLUMN, Link.PART), "<mask>") | dict.fromkeys(
+    (Link.VALUE, Link.NUMBER), "<unk>"
+)
+
+
+class EncoderNeighbour(CosineNeighbour):
+    """The nearest known questions by the cosine of a sentence encoder's embeddings.
+
+    The usual way to choose examples, and what LangChain's semantic selector does. It learns nothing from
+    patterns, so it mostly finds questions on the same topic.
+    """
+
+    config: EncoderConfig
+    rival_options = ("encoder",)
+
+    @classmethod
+    def inputs(cls, config: Any) -> Mapping[str, str]:
+        """The encoder's revision."""
+        return encoder_inputs(config.encoder)
+
+    def prepare(self) -> None:
+        """Load the encoder."""
+        self.encoder = load_encoder(self.config.encoder)
+
+    def fit(self, pool: Pool) -> None:
+        """Embed the known questions. A pool in a script that the encoder can't read is refused."""
+        self.encoder.require_readable(pool.texts)
+        super().fit(pool)
+
+    def text_of(self, question: Asked) -> str:
+        """What the encoder reads."""
+        return question.text
+
+    def directions(self, questions: Sequence[Asked]) -> Floats:
+        """The embeddings, and zeros for a question without a letter or digit."""
+        vectors = self.encoder.encode(list(map(self.text_of, questions)), self.context).copy()
+        vectors[[not any(map(str.isalnum, each.text)) for each in questions]] = 0
+        return vectors
+
+    def state(self) -> State:
+        """The pool's vectors, and which encoder made them."""
+        return {"encoder": self.encoder.identity.digest, "index": self.index.state()}
+
+    def restore(self, state: State) -> None:
+        """Refuses an encoder that has changed."""
+        self.encoder = load_encoder(self.config.encoder, state["encoder"])
+        self.index = GroupedIndex(**state["index"])
+
+
+class MaskedNeighbour(EncoderNeighbour):
+    """The nearest known questions by a sentence encoder, once names and values are masked.
+
+    DAIL-SQL's masked question (Gao et al. 2024), its best selector that needs no draft query. Words that
+    match a table or column of the schema become one mark, and numbers and values another. A value is what
+    stands in quotes or is capitalised: the database's cells aren't read.
+    """
+
+    def text_of(self, question: Asked) -> str:
+        """The masked question."""
+        return " ".join(link(question, _MAX_TOKENS).masked(_MARKS))
