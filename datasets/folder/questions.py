@@ -1,115 +1,105 @@
-"""Questions with their patterns, or with SQL to take the patterns from."""
+"""A folder of questions with their patterns, or with SQL to take the patterns from."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from twinbench.core.problems import in_file, on_line, problem, quoted
-from twinbench.datasets.folder.columns import is_given, loosely, one_spelling, read_rows
-from twinbench.datasets.folder.splitting import split_questions
-from twinbench.datasets.readers.records import Record
-from twinbench.tasks.patterns.types import Part, Pattern, PatternCorpus, Question
+from twinbench.core.problems import in_file, problem, quoted
+from twinbench.datasets.folder.layout import find_records
+from twinbench.datasets.folder.settings import Settings
+from twinbench.tasks.patterns import splits
+from twinbench.tasks.patterns.types import PART_NAMES, Part, PatternCorpus, Question, wording
 
 _HELD_OUT_SHARE = 0.15
-_PARTS: dict[str, Part] = {
-    "train": "train",
-    "training": "train",
-    "dev": "dev",
-    "development": "dev",
-    "val": "dev",
-    "valid": "dev",
-    "validation": "dev",
-    "test": "test",
-    "testing": "test",
-}
+# With fewer questions or groups, a test part of 15% is too small to tell methods apart.
+_FEWEST_QUESTIONS_FOR_ONE_SPLIT, _FEWEST_GROUPS_FOR_ONE_SPLIT = 2000, 100
+# Databases serve as groups if there are this many, and none holds over this share of the questions.
+_FEWEST_DATABASES, _LARGEST_DATABASE = 5, 0.5
+_PART_FILES: dict[str, Part] = {**PART_NAMES, "train_spider": "train", "train_others": "train"}
 
 
-def load_questions(path: Path, sql_dialect: str) -> PatternCorpus:
-    records = read_rows(path, ["text"])
-    constituents, patterns = _patterns(path, records, sql_dialect)
-    if len(set(patterns)) == 1:
+class QuestionSettings(Settings, frozen=True):
+    """dataset.toml beside the questions."""
+
+    sql_dialect: str = "sqlite"  # it takes "name", `name` and [name] alike
+
+
+TASK = "patterns"
+SETTINGS = QuestionSettings
+
+
+def find(folder: Path) -> Path | None:
+    """The file of questions, or the first of the files that are named for parts, such as train.json."""
+    return find_records(folder, "questions", "examples") or next(iter(_part_files(folder)), None)
+
+
+def load(path: Path, settings: QuestionSettings) -> PatternCorpus:
+    """The questions with their schemas, in the user's split or else in one that leaks nothing."""
+    from twinbench.datasets.folder.question_rows import Row, read_question_rows, to_questions
+    from twinbench.datasets.folder.question_schemas import folder_schemas
+
+    part_files = _part_files(path.parent)
+    files = part_files if path in part_files else {path: "train"}
+    rows = [row for file in files for row in read_question_rows(file, settings.encoding)]
+    if len(files) > 1:
+        has_test = "test" in files.values()  # without one, the field tests on dev
+        parts = {file: part if has_test or part == "train" else "test" for file, part in files.items()}
+        rows = [Row(row.path, row.line, {"split": parts[row.path]} | row.values) for row in rows]
+    constituents, questions = to_questions(rows, settings.sql_dialect)
+    if len({question.pattern for question in questions}) == 1:
         raise problem(path, None, "One class only: every question has the same pattern. Add others.")
-    wordings = [_wording(record.values["text"]) for record in records]
-    grouped = is_given(path, records, "group")
-    groups = one_spelling(record.values["group"] for record in records) if grouped else wordings
-    parts = _parts(path, records, wordings, groups)
-    questions = tuple(
-        Question(str(record.line), record.values["text"], pattern, group, part)
-        for record, pattern, group, part in zip(records, patterns, groups, parts, strict=True)
+    questions, schemas = folder_schemas(path.parent, rows, questions, settings.sql_dialect, settings.encoding)
+    corpus = PatternCorpus(constituents, (), schemas=schemas, sql_dialect=settings.sql_dialect)
+    grouped = _grouped(questions)
+    named = [row.values.get("split", "") for row in rows]
+    for row, name in zip(rows, named, strict=True):
+        if any(named) and wording(name) not in PART_NAMES:
+            raise problem(row.path, row.line, f"Unknown split {quoted(name)}. Write train, dev or test.")
+    if len(set(map(wording, named))) > 1:
+        return _with_given_split(path, corpus, grouped, [PART_NAMES[wording(name)] for name in named])
+    with in_file(path):
+        return _with_own_split(corpus, grouped)
+
+
+def _part_files(folder: Path) -> dict[Path, Part]:
+    return {path: part for stem, part in _PART_FILES.items() if (path := find_records(folder, stem))}
+
+
+def _grouped(questions: Sequence[Question]) -> list[Question]:
+    """By the user's groups, else by database, else by shared text and SQL."""
+    if questions[0].group:
+        return list(questions)
+    groups = [question.database or "" for question in questions]
+    sizes = Counter(splits.blocks(questions, groups))
+    if len(sizes) < _FEWEST_DATABASES or max(sizes.values()) > _LARGEST_DATABASE * len(questions):
+        groups = splits.blocks(questions)
+    return [replace(question, group=group) for question, group in zip(questions, groups, strict=True)]
+
+
+def _with_own_split(corpus: PatternCorpus, questions: Sequence[Question]) -> PatternCorpus:
+    units = splits.units(questions)
+    parts = splits.cut(units, {"test": _HELD_OUT_SHARE, "dev": _HELD_OUT_SHARE})
+    small = len(units) < _FEWEST_QUESTIONS_FOR_ONE_SPLIT or len(set(units)) < _FEWEST_GROUPS_FOR_ONE_SPLIT
+    return replace(
+        corpus, questions=_in_parts(questions, parts), split=splits.DISJOINT, cross_validated=small
     )
-    _check_agreement(path, questions)
-    return PatternCorpus(constituents, questions)
 
 
-def _wording(text: str) -> str:
-    return loosely(text).rstrip(" .?!。") or text
-
-
-def _patterns(path: Path, records: Sequence[Record], dialect: str) -> tuple[tuple[str, ...], list[Pattern]]:
-    columns = sorted(name for name in records[0].values if re.fullmatch("pattern_.+", name))
-    if is_given(path, records, "pattern"):
-        if columns:
-            raise problem(path, None, f"Has both pattern and {quoted(columns[0])}. Keep one kind.")
-        columns = ["pattern"]
-    if columns:
-        values = [one_spelling(record.values[column] for record in records) for column in columns]
-        patterns = list(zip(*values, strict=True))
-        for record, pattern in zip(records, patterns, strict=True):
-            if not any(pattern):
-                raise problem(path, record.line, "The pattern is empty. Fill it in, or remove the row.")
-        return tuple(column.removeprefix("pattern_") for column in columns), patterns
-    if not is_given(path, records, "sql"):
-        raise problem(path, None, "No patterns. Fill a column named pattern or sql, or several pattern_NAME.")
-    return _sql_patterns(path, records, dialect)
-
-
-def _sql_patterns(
-    path: Path, records: Sequence[Record], dialect: str
-) -> tuple[tuple[str, ...], list[Pattern]]:
-    from twinbench.tasks.patterns.sql import CONSTITUENTS, check_dialect, sql_pattern
-
-    with in_file(path.with_name("dataset.toml")):
-        check_dialect(dialect)
-    patterns = []
-    for record in records:
-        with in_file(path), on_line(record.line):
-            patterns.append(sql_pattern(record.values["sql"], dialect))
-    return CONSTITUENTS, patterns
-
-
-def _parts(path: Path, records: Sequence[Record], wordings: list[str], groups: list[str]) -> list[Part]:
-    if not is_given(path, records, "split"):
-        with in_file(path):
-            return split_questions(wordings, groups, {"test": _HELD_OUT_SHARE, "dev": _HELD_OUT_SHARE})
-    parts = [_part(path, record) for record in records]
+def _with_given_split(
+    path: Path, corpus: PatternCorpus, questions: Sequence[Question], parts: list[Part]
+) -> PatternCorpus:
     for needed in ("train", "test"):
         if needed not in parts:
             raise problem(path, None, f"No question's split is {needed}. Add some, or remove the column.")
     if "dev" not in parts:
-        train = [place for place, part in enumerate(parts) if part == "train"]
+        train = [position for position, part in enumerate(parts) if part == "train"]
         with in_file(path):
-            cut = split_questions(
-                [wordings[place] for place in train],
-                [groups[place] for place in train],
-                {"dev": _HELD_OUT_SHARE},
-            )
-        for place, part in zip(train, cut, strict=True):
-            parts[place] = part
-    return parts
+            cut = splits.cut(splits.units([questions[each] for each in train]), {"dev": _HELD_OUT_SHARE})
+        for position, part in zip(train, cut, strict=True):
+            parts[position] = part
+    return replace(corpus, questions=_in_parts(questions, parts), split="given")
 
 
-def _part(path: Path, record: Record) -> Part:
-    typed = record.values["split"]
-    if loosely(typed) not in _PARTS:
-        raise problem(path, record.line, f"Unknown split {quoted(typed)}. Write train, dev or test.")
-    return _PARTS[loosely(typed)]
-
-
-def _check_agreement(path: Path, questions: Sequence[Question]) -> None:
-    """Asked of another table, the same words may mean another query: so this holds within a group only."""
-    firsts: dict[tuple[str, str], Question] = {}
-    for question in questions:
-        first = firsts.setdefault((_wording(question.text), question.group), question)
-        if first.pattern != question.pattern:
-            cause = f"Contradictory labels: line {first.id} gives {quoted(question.text)} another pattern."
-            raise problem(path, int(question.id), f"{cause} Correct one, or put them in different groups.")
+def _in_parts(questions: Sequence[Question], parts: Sequence[Part]) -> tuple[Question, ...]:
+    return tuple(replace(question, part=part) for question, part in zip(questions, parts, strict=True))

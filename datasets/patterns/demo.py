@@ -32,15 +32,18 @@ _COLUMNS = {"text": "region|operator|type|status", "date": "opening date|last in
 
 
 def generate_questions() -> PatternCorpus:
+    """Always the same ones."""
     random = Random(0)
     tables = list(product(SITES, SUBJECTS, _YEARS))
     random.shuffle(tables)
     questions = []
-    for place, (site, subject, year) in enumerate(tables):
+    for position, (site, subject, year) in enumerate(tables):
         table = f"{site}-{subject}-{year}"
         for number in range(_QUESTIONS_PER_TABLE):
             text, pattern = _question(site, subject, random)
-            questions.append(Question(f"{table}/{number}", text, pattern, table, _PARTS[place % len(_PARTS)]))
+            questions.append(
+                Question(f"{table}/{number}", text, pattern, table, _PARTS[position % len(_PARTS)])
+            )
     return PatternCorpus(_CONSTITUENTS, tuple(questions))
 
 
@@ -64,7 +67,10 @@ def _question(site: str, subject: str, random: Random) -> tuple[str, Pattern]:
 
 
 class DemoPatterns(Dataset):
+    """For trying the tools, and for the contract test."""
+
     card = synthetic_card("Synthetic questions about made-up tables, each with its SQL template.")
 
     def load(self) -> PatternCorpus:
+        """Generate it."""
         return generate_questions()

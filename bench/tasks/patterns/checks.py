@@ -1,37 +1,107 @@
 """The contract test of a pattern method."""
 
 import copy
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
+from twinbench.core.arrays import Floats
 from twinbench.core.checks import ContractViolation, Trial, require_same
+from twinbench.core.errors import UserError
 from twinbench.tasks.patterns.contract import NO_MATCH, PatternMethod, Pool
-from twinbench.tasks.patterns.task import checked_matches
-from twinbench.tasks.patterns.types import PatternCorpus
+from twinbench.tasks.patterns.metrics import TOP
+from twinbench.tasks.patterns.ranking import Ranker
+from twinbench.tasks.patterns.types import NO_ANSWER, Asked, PatternCorpus, Question, Schema
 
-AWKWARD_QUESTIONS = ["", "   ", "zxqv wqpl kjhg", "東京の人口は?", "how many " * 20_000]
+_SCHEMA = Schema((("rivers", ("name", "lengthKm", "sea_id")), ("seas", ("id", "")), ("都市", ())), ((0, 1),))
+AWKWARD_QUESTIONS = [
+    *map(Asked, ("", "   ", "zxqv wqpl kjhg", "東京の人口は?", "how many " * 20_000)),
+    Asked("Which rivers of 'the Baltic' have a length km over 900?", _SCHEMA),
+    Asked("How many?", Schema(())),
+]
+# For each script: two ways to ask, which share no word and differ in length, and subjects to ask about.
+_OTHER_SCRIPTS = {
+    "Chinese": (
+        "{}一共有多少个？",
+        "请列出全部{}的名称。",
+        "河流 城市 学生 医院 机场 球队 电影 工厂 港口 车站",
+    ),
+    "Russian": (
+        "Сколько всего {}?",
+        "Покажи весь список {}.",
+        "рек гор школ книг улиц озёр машин стран песен игр",
+    ),
+    "Thai": ("{}มีกี่แห่ง", "ขอรายชื่อ{}ทั้งหมด", "วัด ตลาด เมือง เกาะ สวน ถนน ร้าน ภูเขา หาด คลอง"),
+}
 
 
 def check(trial: Trial[PatternCorpus, PatternMethod]) -> None:
-    """Matches must be independent of the batch and repeatable, and a tiny pool must do."""
-    method, texts = trial.fitted, trial.usual + AWKWARD_QUESTIONS
-    known = [(each.text, each.pattern) for each in (trial.corpus.questions[item] for item in trial.train)]
-
-    def answers(asked: PatternMethod, batch: list[str], pool: int = len(known)) -> Any:
-        matches = checked_matches(asked, batch, pool)
-        return np.column_stack([matches.nearest, matches.distance])
-
-    expected = answers(method, texts)
+    """Rankings must be repeatable and independent of the batch, and any pool in any script must do."""
+    method, asked = trial.fitted, trial.usual + AWKWARD_QUESTIONS
+    known = [trial.corpus.questions[item] for item in trial.train]
+    expected = _answers(method, known, asked)
+    alone = np.vstack([_answers(method, known, [question]) for question in asked])
+    require_same(expected, alone, "a question is asked alone")
     require_same(
-        expected, np.vstack([answers(method, [text]) for text in texts]), "a question is asked alone"
+        expected[:, :1], _answers(method, known, asked, 1), "one known question is asked for, not five"
     )
     for when, twin in trial.twins.items():
-        require_same(expected, answers(twin, texts), f"it {when}")
-    for (nearest, _), searched in zip(expected, method.candidates(texts) or (), strict=False):
-        if nearest != NO_MATCH and nearest not in searched:
+        require_same(expected, _answers(twin, known, asked), f"it {when}")
+    searched = method.candidates([question.text for question in asked])
+    for nearest, candidates in zip(expected[:, 0, 0], searched or (), strict=False):
+        if nearest != NO_MATCH and nearest not in candidates:
             raise ContractViolation("A match isn't among the method's own candidates().")
     for size in (1, 3):
-        small = copy.deepcopy(trial.unfitted)
-        small.fit(Pool(known[:size]))
-        answers(small, texts, size)
+        few = [*known[:size], replace(known[size], pattern=NO_ANSWER)]
+        small = _fitted(trial, few)
+        _answers(small, few, asked)
+    small.extend(Pool.of(grown := few + known[4:9], {}), 3)
+    _answers(small, grown, asked)
+    for script, phrases in _OTHER_SCRIPTS.items():
+        _check_script(trial, script, *phrases)
+
+
+def _fitted(trial: Trial[PatternCorpus, PatternMethod], known: Sequence[Question]) -> PatternMethod:
+    method = copy.deepcopy(trial.unfitted)
+    method.fit(Pool.of(known, {}))
+    return method
+
+
+def _answers(
+    method: PatternMethod, known: Sequence[Question], asked: Sequence[Asked], k: int = TOP
+) -> Floats:
+    """(asked, k, 2): each position with its distance."""
+    found = Ranker(method, [each.pattern for each in known if each.pattern]).rank(asked, k)
+    return np.stack([found.nearest, found.distance], axis=2)
+
+
+def _check_script(trial: Trial[PatternCorpus, PatternMethod], script: str, *phrases: str) -> None:
+    """A method that tells English questions apart must tell those in the script apart, or refuse them."""
+    *ways, subjects = phrases
+    latin = (
+        "how many {} exist?",
+        "list the names of all {}.",
+        "cats dogs inns maps oaks pens rugs vans wigs yaks",
+    )
+
+    def trouble(ways: Sequence[str], subjects: Sequence[str]) -> bool:
+        rows = [
+            (way.format(subject), (str(label),))
+            for subject, (label, way) in product(subjects, enumerate(ways))
+        ]
+        known = [Question("", text, pattern, "", "train") for text, pattern in rows[:-4]]
+        found = _answers(_fitted(trial, known), known, [Asked(text) for text, _ in rows[-4:]], 1)[:, 0]
+        # With no match, or with one answer for all, it has read nothing.
+        return bool((found[:, 0] == NO_MATCH).any() or (found == found[0]).all())
+
+    try:
+        blind = trouble(ways, subjects.split())
+    except UserError:
+        return
+    if blind and not trouble(latin[:2], latin[2].split()):
+        raise ContractViolation(
+            f"The method tells English questions apart, but not {script} ones. Tokenise every script, or refuse "
+            "such a pool in fit() with a UserError."
+        )

@@ -1,45 +1,56 @@
-"""From a pattern method's raw matches to its metrics, curves and examples."""
+"""From a pattern method's raw matches to its metrics and curves."""
 
-from collections import Counter
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from twinbench.core.counts import count_by_group, curve_values
+from twinbench.core.arrays import Bools, Floats
+from twinbench.core.counts import count_by_group, curve_values, jackknife_shares, weighted_auc
 from twinbench.core.errors import UserError
 from twinbench.core.record import FoldRecord
 from twinbench.core.task import Evaluation, Fold
-from twinbench.tasks.patterns import metrics
+from twinbench.tasks.patterns import details, metrics
 from twinbench.tasks.patterns.contract import NO_MATCH
-from twinbench.tasks.patterns.record import PREDICTION_COLUMNS, PatternCurves, PatternDetails, PatternExamples
+from twinbench.tasks.patterns.prediction import FOUND_COLUMNS
+from twinbench.tasks.patterns.record import PREDICTION_COLUMNS, PatternCurves
+from twinbench.tasks.patterns.truth import Truth
 from twinbench.tasks.patterns.types import PatternCorpus, pattern_name
 
 COVERAGES = np.round(np.linspace(0.01, 1, 100), 2)
-# By how often a question's pattern occurs in training.
-FREQUENCY_BANDS = {"0": 0, "1-9": 1, "10-99": 10, "100-999": 100, "1000+": 1000}
-EXAMPLES_KEPT = 20
+_GRADES = ["hit_at_5", "similarity_at_1", "similarity_at_5"]
 
 
 class TargetOutOfReach(UserError):
-    pass
+    """No β gives the accuracy that was asked for."""
 
 
-def judge(corpus: PatternCorpus, raw: pd.DataFrame) -> pd.DataFrame:
-    asked = [corpus.questions[item] for item in raw["item"]]
-    found = [None if item == NO_MATCH else corpus.questions[item] for item in raw["nearest_item"]]
-    return raw.assign(
-        part=[question.part for question in asked],
+def judge(corpus: PatternCorpus, truth: Truth, raw: pd.DataFrame) -> pd.DataFrame:
+    """The raw predictions with what each was asked, what it found, and how right that is."""
+    items, found = raw["item"].to_numpy(), raw[FOUND_COLUMNS].to_numpy()
+    asked = [corpus.questions[item] for item in items]
+    nearest = [None if item == NO_MATCH else corpus.questions[item] for item in found[:, 0]]
+    right = truth.right(items, found)
+    judged = raw.assign(
+        part=raw["role"].replace("validation", "dev"),
         question=[question.id for question in asked],
         group=[question.group for question in asked],
         pattern=[pattern_name(question.pattern) for question in asked],
-        nearest=[match and match.id for match in found],
-        predicted=[match and pattern_name(match.pattern) for match in found],
-        correct=[bool(match and match.pattern == q.pattern) for q, match in zip(asked, found, strict=True)],
+        nearest=[match and match.id for match in nearest],
+        predicted=[match and pattern_name(match.pattern) for match in nearest],
+        answerable=truth.answerable[items],
+        correct=right[:, 0],
+        hit_at_5=right.any(axis=1),
     )
+    if not truth.skeleton_count:
+        return judged
+    similarity = truth.similarity(items, found)
+    given = np.maximum((found != NO_MATCH).sum(axis=1), 1)  # under 5 only where the pool is
+    return judged.assign(similarity_at_1=similarity[:, 0], similarity_at_5=similarity.sum(axis=1) / given)
 
 
 def chosen_beta(judged: pd.DataFrame, rejects: bool, target_accuracy: float | None) -> float:
+    """From the dev rows alone: for 65% coverage, or for the target."""
     dev = judged[judged["part"] == "dev"]
     correct, distances = dev["correct"].to_numpy(), dev["distance"].to_numpy()
     if target_accuracy is None:
@@ -57,89 +68,99 @@ def chosen_beta(judged: pd.DataFrame, rejects: bool, target_accuracy: float | No
 
 
 def evaluate(
-    corpus: PatternCorpus, fold: Fold, raw: pd.DataFrame, rejects: bool, target_accuracy: float | None
+    corpus: PatternCorpus, outputs: Sequence[tuple[Fold, pd.DataFrame]], rejects: bool, target: float | None
 ) -> Evaluation:
-    judged = judge(corpus, raw)
-    beta: float | None
+    """Each fold has its own β. Curves, details and examples pool the folds."""
+    truth = Truth(corpus)
+    frames = [judge(corpus, truth, raw).assign(fold=fold.index) for fold, raw in outputs]
+    betas: Sequence[float | None]
     try:
-        beta, notes = chosen_beta(judged, rejects, target_accuracy), []
+        betas, notes = [chosen_beta(frame, rejects, target) for frame in frames], []
     except TargetOutOfReach as error:
-        beta, notes = None, [str(error)]
-    values: dict[str, float] = {}
-    curves = {}
-    for part, prefix in (("test", ""), ("dev", "dev_")):
-        rows = judged[judged["part"] == part]
-        correct, distances, reachable = (
-            rows[name].to_numpy() for name in ("correct", "distance", "reachable")
-        )
-        found = {
-            "accuracy_all": correct.mean(),
-            "accuracy_at_65": metrics.accuracy_at(correct, distances, metrics.DEFAULT_COVERAGE),
-            "aurc": metrics.aurc(correct, distances),
-        }
-        if beta is not None:
-            chosen = metrics.at_beta(correct, distances, reachable, np.array([beta]))
-            found |= {name: value[0] for name, value in chosen.items() if name != "accuracy_all"}
-        values |= {prefix + name: float(value) for name, value in found.items() if np.isfinite(value)}
-        betas = metrics.BETAS if rejects else np.full_like(metrics.BETAS, np.inf)
-        sweep = {"beta": metrics.BETAS} | metrics.at_beta(correct, distances, reachable, betas)
-        curves[f"beta_{part}"] = {name: curve_values(column) for name, column in sweep.items()}
-        risks = 1 - metrics.accuracy_at(correct, distances, COVERAGES)
-        curves[f"risk_{part}"] = {"coverage": curve_values(COVERAGES), "risk": curve_values(risks)}
-    if target_accuracy is not None and "accuracy_accepted" in values:
-        notes.append(
-            f"For an accuracy of {target_accuracy:g} on dev, β is {beta:.4g}. On test that gave "
-            f"{values['accuracy_accepted']:.3f}, rejecting {values['rejected']:.1%}."
-        )
+        betas, notes = [None] * len(frames), [str(error)]
+    records, counts = [], []
+    for (fold, _), frame, beta in zip(outputs, frames, betas, strict=True):
+        test, dev = (_counts(frame[frame["part"] == part], beta) for part in ("test", "dev"))
+        sizes = {"train": len(fold.train), "validation": len(fold.validation), "test": len(fold.test)}
+        sizes |= {"dropped": fold.dropped} if fold.dropped else {}
+        values = _values(test, "") | _values(dev, "dev_")
+        records.append(FoldRecord(metrics=values, sizes=sizes, threshold=None if beta == np.inf else beta))
+        counts.append(test)
+    judged, counted = pd.concat(frames, ignore_index=True), pd.concat(counts, ignore_index=True)
+    if truth.answerable.all():
+        counted = counted.drop(columns="answerable")
+    if "rejection_auc" in counted:  # a fold without both kinds of question has none, and so moves nothing
+        counted["rejection_auc"] = counted["rejection_auc"].fillna(counted["rejection_auc"].mean())
+    if target is not None and all("accuracy_accepted" in each.metrics for each in records):
+        notes.append(_target_note(target, betas, records))
     test = judged[judged["part"] == "test"]
-    sizes = {"train": len(fold.train), "validation": len(fold.validation), "test": len(fold.test)}
+    columns = [*PREDICTION_COLUMNS, "fold", "answerable", *(name for name in _GRADES if name in judged)]
     return Evaluation(
-        folds=[FoldRecord(metrics=values, sizes=sizes, threshold=None if beta == np.inf else beta)],
-        groups=count_by_group(test[["group", "correct"]].assign(fold=fold.index, questions=1)),
-        curves=PatternCurves.model_validate(curves),
-        details=PatternDetails.model_validate(_breakdowns(corpus, fold, test)),
-        predictions=judged[list(PREDICTION_COLUMNS)],
-        examples=PatternExamples.model_validate(_examples(corpus, test)),
+        folds=records,
+        groups=count_by_group(counted),
+        curves=_curves(judged, rejects),
+        details=details.breakdowns(corpus, [fold for fold, _ in outputs], test[test["answerable"]]),
+        predictions=judged[columns],
+        examples=details.examples(corpus, test),
         notes=notes,
     )
 
 
-def _breakdowns(corpus: PatternCorpus, fold: Fold, test: pd.DataFrame) -> dict[str, Any]:
-    patterns = [question.pattern for question in corpus.questions]
-    true, found = (np.array([patterns[item] for item in test[name]]) for name in ("item", "nearest_item"))
-    agrees = (true == found) & (test["nearest_item"].to_numpy() != NO_MATCH)[:, None]
-    in_training = Counter(patterns[item] for item in fold.train)
-    frequencies = [in_training[patterns[item]] for item in test["item"]]
-    bands = pd.cut(
-        frequencies, [*FREQUENCY_BANDS.values(), np.inf], right=False, labels=list(FREQUENCY_BANDS)
+def _columns(rows: pd.DataFrame) -> tuple[Bools, Floats, Bools]:
+    return rows["correct"].to_numpy(), rows["distance"].to_numpy(), rows["reachable"].to_numpy()
+
+
+def _counts(rows: pd.DataFrame, beta: float | None) -> pd.DataFrame:
+    """For one part of one fold, the columns whose sums `metrics.from_counts` takes."""
+    correct, distances, reachable = _columns(rows)
+    counts = rows[
+        ["fold", "group", "answerable", "correct", *(name for name in _GRADES if name in rows)]
+    ].assign(
+        questions=1,
+        accuracy_at_65=metrics.accuracy_at_shares(correct, distances),
+        aurc=metrics.aurc_shares(correct, distances),
     )
+    unanswerable = ~rows["answerable"].to_numpy()
+    if unanswerable.any() and not unanswerable.all():
+        counts["rejection_auc"] = jackknife_shares(
+            rows["group"].tolist(), lambda weights: weighted_auc(unanswerable, distances, weights)
+        )
+    if beta is None:
+        return counts
+    rejected = distances >= beta
+    return counts.assign(
+        rejected=rejected, correct_accepted=correct & ~rejected, wrongly_rejected=reachable & rejected
+    )
+
+
+def _values(counts: pd.DataFrame, prefix: str) -> dict[str, float]:
+    sums = {str(name): column.to_numpy(float).sum() for name, column in counts.drop(columns="group").items()}
+    found = metrics.from_counts(sums)
+    # Shares can add up to a hair outside the range.
     return {
-        "accuracy_by_constituent": dict(zip(corpus.constituents, agrees.mean(axis=0).tolist(), strict=True)),
-        "accuracy_by_frequency": {
-            band: {"questions": len(correct), "accuracy": float(correct.mean())}
-            for band, correct in test["correct"].groupby(bands, observed=True)
-        },
+        prefix + name: float(value.clip(0, 1).round(12))
+        for name, value in found.items()
+        if np.isfinite(value)
     }
 
 
-def _examples(corpus: PatternCorpus, test: pd.DataFrame) -> dict[str, Any]:
-    def described(rows: pd.DataFrame) -> list[dict[str, Any]]:
-        return [
-            {name: row[name] for name in ("pattern", "predicted", "distance")}
-            | {
-                "question": corpus.questions[row["item"]].text,
-                "nearest": corpus.questions[row["nearest_item"]].text,
-            }
-            for row in rows.head(EXAMPLES_KEPT).to_dict("records")
-        ]
+def _target_note(target: float, betas: Sequence[float | None], records: Sequence[FoldRecord]) -> str:
+    accuracy, rejected = (
+        np.mean([each.metrics[name] for each in records]) for name in ("accuracy_accepted", "rejected")
+    )
+    return (
+        f"For an accuracy of {target:g} on dev, β is {', '.join(f'{beta:.4g}' for beta in betas)}. "
+        f"On test that gave {accuracy:.3f}, rejecting {rejected:.1%}."
+    )
 
-    matched = test[test["nearest_item"] != NO_MATCH]
-    embedded = test.dropna(subset="vector")
-    return {
-        "matches": described(matched[matched["correct"]].groupby("pattern").head(4)),
-        "errors": described(matched[~matched["correct"]].sort_values("distance", kind="stable")),
-        "vectors": {
-            "patterns": embedded["pattern"].tolist(),
-            "values": [np.round(vector.astype(float), 3).tolist() for vector in embedded["vector"]],
-        },
-    }
+
+def _curves(judged: pd.DataFrame, rejects: bool) -> PatternCurves:
+    curves = {}
+    betas = metrics.BETAS if rejects else np.full_like(metrics.BETAS, np.inf)
+    for part in ("test", "dev"):
+        correct, distances, reachable = _columns(judged[judged["part"] == part])
+        sweep = {"beta": metrics.BETAS} | metrics.at_beta(correct, distances, reachable, betas)
+        curves[f"beta_{part}"] = {name: curve_values(column) for name, column in sweep.items()}
+        risks = 1 - metrics.accuracy_at(correct, distances, COVERAGES)
+        curves[f"risk_{part}"] = {"coverage": curve_values(COVERAGES), "risk": curve_values(risks)}
+    return PatternCurves.model_validate(curves)

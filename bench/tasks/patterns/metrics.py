@@ -1,5 +1,6 @@
 """Accuracy under rejection. A question is accepted if its distance is below β."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,14 +14,32 @@ BETAS = np.round(np.linspace(0.1, 2.5, 49), 2)
 # A target met on a handful of questions is luck, not an operating point.
 FEWEST_ACCEPTED = 20
 
+# How many known questions are asked for, and judged by the metrics that end in 5.
+TOP = 5
+
 _QUALITY = (
-    Metric("accuracy_all", "Acc. all", "The nearest question has the right pattern.", headline=True),
-    Metric("accuracy_at_65", "Acc. @65%", "The same, among the most confident 65%.", headline=True),
+    Metric("accuracy_all", "Acc. all", "The first known question has the right pattern.", headline=True),
+    Metric("hit_at_5", "Hit@5", "One of the first five has it.", headline=True),
+    Metric("similarity_at_1", "Sim.@1", "How like the true SQL skeleton the first one's is.", headline=True),
+    Metric("similarity_at_5", "Sim.@5", "The mean of that over the first five.", headline=True),
+    Metric("accuracy_at_65", "Acc. @65%", "Accuracy among the most confident 65%.", headline=True),
     Metric("aurc", "AURC", "The area under risk against coverage.", direction=-1, headline=True),
+    Metric(
+        "rejection_auc", "Rej. AUC", "How well the distance tells questions with no answer.", headline=True
+    ),
     Metric("accuracy_accepted", "Acc. at β", "Among those accepted at the β chosen on dev.", headline=True),
     Metric("rejected", "Rejected", "The share that is rejected at that β.", direction=0, headline=True),
     Metric("wrongly_rejected", "Wrongly rejected", "Rejected, though the pattern was known.", direction=0),
 )
+# Each metric is the sum of one column of counts over that of another. A record of protocol 1 has only
+# `correct` and `questions`, and `answerable` is stored only where it differs from `questions`.
+_RATIOS = {
+    "accuracy_all": ("correct", "answerable"),
+    **{name: (name, "answerable") for name in ("hit_at_5", "similarity_at_1", "similarity_at_5")},
+    **{name: (name, "questions") for name in ("accuracy_at_65", "aurc", "rejection_auc", "wrongly_rejected")},
+    "accuracy_accepted": ("correct_accepted", "accepted"),
+    "rejected": ("rejected", "questions"),
+}
 METRICS = (
     *_QUALITY,
     *(
@@ -32,6 +51,14 @@ METRICS = (
 )
 
 
+def from_counts(counts: Mapping[str, Floats]) -> dict[str, Floats]:
+    """The metrics that these sums decide, element by element."""
+    sums = {"answerable": counts["questions"], **counts}
+    if "rejected" in sums:
+        sums["accepted"] = sums["questions"] - sums["rejected"]
+    return {name: ratio(sums[part], sums[whole]) for name, (part, whole) in _RATIOS.items() if part in sums}
+
+
 def accuracy_by_count(correct: Bools, distances: Floats) -> Floats:
     """Among the most confident 1, 2, ... n questions, averaged over every order of tied distances."""
     _, level, sizes = np.unique(distances, return_inverse=True, return_counts=True)
@@ -40,6 +67,7 @@ def accuracy_by_count(correct: Bools, distances: Floats) -> Floats:
 
 
 def accuracy_at(correct: Bools, distances: Floats, coverage: float | Floats) -> Floats:
+    """Among the most confident `coverage` of the questions."""
     accuracies: Floats = accuracy_by_count(correct, distances)[_count_at(len(correct), coverage) - 1]
     return accuracies
 
@@ -47,6 +75,27 @@ def accuracy_at(correct: Bools, distances: Floats, coverage: float | Floats) -> 
 def aurc(correct: Bools, distances: Floats) -> float:
     """The area under risk against coverage: lower is better."""
     return float(1 - accuracy_by_count(correct, distances).mean())
+
+
+def aurc_shares(correct: Bools, distances: Floats) -> Floats:
+    """Each question's influence on AURC, plus AURC. Their mean is AURC, so they can be summed and resampled."""
+    accuracies = accuracy_by_count(correct, distances)
+    weights = 1 / np.arange(1, len(correct) + 1)
+    weight_onwards, accuracy_onwards = (each[::-1].cumsum()[::-1] for each in (weights, accuracies * weights))
+    own, weight = (_by_rank(each, distances) for each in (accuracies - accuracy_onwards, weight_onwards))
+    shares: Floats = 1 - own - correct * weight
+    return shares
+
+
+def accuracy_at_shares(correct: Bools, distances: Floats, coverage: float = DEFAULT_COVERAGE) -> Floats:
+    """As `aurc_shares`, for `accuracy_at`. A question that is accepted displaces one at the margin."""
+    total, count = len(correct), int(_count_at(len(correct), coverage))
+    ranks = np.arange(total)
+    accepted = _by_rank((ranks < count).astype(float), distances)
+    marginal = _by_rank((np.abs(ranks - count) <= np.sqrt(total)).astype(float), distances)
+    influence = accepted * (correct - np.average(correct, weights=marginal)) * total / count
+    shares: Floats = accuracy_at(correct, distances, coverage) + influence - influence.mean()
+    return shares
 
 
 def at_beta(correct: Bools, distances: Floats, reachable: Bools, betas: Floats) -> dict[str, Floats]:
@@ -82,6 +131,13 @@ def operating_points(correct: Bools, distances: Floats) -> tuple[Floats, Floats]
     taken = sizes.cumsum()
     usable = (taken >= min(FEWEST_ACCEPTED, len(correct))) & np.isfinite(levels)
     return np.nextafter(levels[usable], np.inf), accuracy_by_count(correct, distances)[taken[usable] - 1]
+
+
+def _by_rank(values: Floats, distances: Floats) -> Floats:
+    """From a value for each rank by distance to one for each question, averaged over tied distances."""
+    _, level, sizes = np.unique(distances, return_inverse=True, return_counts=True)
+    means: Floats = np.add.reduceat(values, sizes.cumsum() - sizes) / sizes
+    return means[level]
 
 
 def _count_at(total: int, coverage: float | Floats) -> Ints:

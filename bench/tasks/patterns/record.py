@@ -22,6 +22,21 @@ class PatternAudit(Record):
     test_questions_seen_in_training: int
     test_questions_of_a_training_group: int
     dropped: dict[str, int]
+    # The rest came with protocol 2. Counts of test questions are summed over the folds.
+    split: str = "authors"
+    folds: int = 1
+    test_questions_with_sql_in_training: int = 0
+    leaking_test_questions: int | None = None  # by their text or their SQL
+    dropped_from_training: int = 0  # by a disjoint split
+    unanswerable: int = 0
+    questions_with_several_patterns: int = 0  # any of which counts as right
+    skeletons: int = 0
+    schemas: int = 0
+    # By metric: the most that any choice from the pool could score on test.
+    ceilings: dict[str, float] = {}
+    # These two tell apart copies with different fingerprints: by their texts, or by how questions are labelled.
+    texts_digest: str | None = None
+    questions_by_value: dict[str, int] = {}  # "type: number", for the constituents with few values
 
 
 class BetaCurve(Columns):
@@ -58,7 +73,7 @@ class Band(Record):
 
 
 class PatternDetails(Record):
-    """Breakdowns of the test accuracy."""
+    """Breakdowns of the accuracy on test questions that have an answer."""
 
     accuracy_by_constituent: dict[str, float]
     accuracy_by_frequency: dict[str, Band]

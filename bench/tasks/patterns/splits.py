@@ -3,11 +3,29 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
+import numpy as np
+
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
-from twinbench.tasks.patterns.types import Part, Question, wording
+from twinbench.core.task import Fold
+from twinbench.tasks.patterns.types import NO_ANSWER, PARTS, Part, PatternCorpus, Question, wording
 
 FOLDS = 5
+# The split in which no test question's text or SQL is in training.
+DISJOINT = "disjoint"
+
+
+def folds(corpus: PatternCorpus, split: str) -> list[Fold]:
+    """The corpus's own parts as one fold, or its groups in several if it is cross-validated."""
+    if not corpus.cross_validated:
+        return [own_fold(corpus, split)]
+    layouts = cross_validation(units(corpus.questions))
+    return [_fold(corpus.questions, index, parts, split) for index, parts in enumerate(layouts)]
+
+
+def own_fold(corpus: PatternCorpus, split: str) -> Fold:
+    """The parts that the questions name."""
+    return _fold(corpus.questions, 0, [question.part for question in corpus.questions], split)
 
 
 def blocks(questions: Sequence[Question], groups: Sequence[str] | None = None) -> list[str]:
@@ -29,6 +47,17 @@ def blocks(questions: Sequence[Question], groups: Sequence[str] | None = None) -
                 least, other = sorted((leader(text), leader(firsts.setdefault(key, text))))
                 leaders[other] = least
     return [leader(text) for text in texts]
+
+
+def units(questions: Sequence[Question]) -> list[str]:
+    """What a split keeps whole: the questions' groups, joined where they share a text or a query.
+
+    Where that would chain most groups into one, they stay apart. A disjoint split then drops from training
+    the questions that leak.
+    """
+    groups = [question.group for question in questions]
+    joined = blocks(questions, groups)
+    return joined if 2 * len(set(joined)) > len(set(groups)) else groups
 
 
 def cut(groups: Sequence[str], shares: Mapping[Part, float]) -> list[Part]:
@@ -56,25 +85,37 @@ def cross_validation(groups: Sequence[str]) -> list[list[Part]]:
     for group in sorted(sizes, key=lambda name: (-sizes[name], digest(name))):
         slice_of[group] = filled.index(min(filled))
         filled[slice_of[group]] += sizes[group]
-    folds = min(FOLDS, slices)
-    return [
-        [
-            "test" if slice_of[group] % folds == fold else "dev" if slice_of[group] == dev else "train"
-            for group in groups
-        ]
-        for fold in range(folds)
-        for dev in [slices - folds + (fold + 1) % folds]
-    ]
+    count, layouts = min(FOLDS, slices), []
+    for fold in range(count):
+        parts: list[Part] = ["test" if each % count == fold else "train" for each in range(slices)]
+        parts[slices - count + (fold + 1) % count] = "dev"
+        layouts.append([parts[slice_of[group]] for group in groups])
+    return layouts
 
 
-def leaks(train: Iterable[Question], test: Iterable[Question]) -> list[tuple[bool, bool]]:
-    """For each test question, whether its text is in training, and whether its SQL is."""
+def leaks(known: Iterable[Question], asked: Iterable[Question]) -> list[tuple[bool, bool]]:
+    """For each question asked, whether its text is among the known ones, and whether its SQL is."""
     texts, queries = set(), set()
-    for question in train:
+    for question in known:
         texts.add(wording(question.text))
         queries.add(question.query_key)
     queries.discard(None)
-    return [(wording(question.text) in texts, question.query_key in queries) for question in test]
+    return [(wording(question.text) in texts, question.query_key in queries) for question in asked]
+
+
+def _fold(questions: Sequence[Question], index: int, parts: Sequence[Part], split: str) -> Fold:
+    train, dev, test = (np.flatnonzero([each == part for each in parts]) for part in PARTS)
+    for part, items in zip(PARTS, (train, dev, test), strict=True):
+        if not len(items):
+            raise UserError(f"The corpus has no {part} questions. It needs train, dev and test.")
+    before = len(train)
+    if split == DISJOINT:
+        tested, taught = ([questions[item] for item in items] for items in (test, train))
+        train = train[~np.any(leaks(tested, taught), axis=1)]
+    if all(questions[item].pattern == NO_ANSWER for item in train):
+        cause = "shares its text or SQL with a test question" if not len(train) else "is without an answer"
+        raise UserError(f"Every training question {cause}. Add other questions, or give a split.")
+    return Fold(index, train, dev, test, before - len(train))
 
 
 def _take(free: Sequence[str], sizes: Mapping[str, int], wanted: float, keep: int) -> list[str]:

@@ -1,133 +1,138 @@
-"""The pattern task, as the runner sees it."""
+"""The pattern task's declaration."""
 
-from collections import Counter
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
-from twinbench.core.arrays import Bools, Floats, Ints
+from twinbench.core.arrays import Floats
 from twinbench.core.checks import Trial
 from twinbench.core.contracts import Config
-from twinbench.core.counts import ratio
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
 from twinbench.core.task import Evaluation, Exchange, Fold, Task
-from twinbench.tasks.patterns import evaluation
-from twinbench.tasks.patterns.contract import NO_MATCH, Matches, PatternMethod, Pool
-from twinbench.tasks.patterns.metrics import METRICS
+from twinbench.tasks.patterns.audit import audit
+from twinbench.tasks.patterns.contract import PatternMethod, Pool
+from twinbench.tasks.patterns.metrics import METRICS, TOP, from_counts
 from twinbench.tasks.patterns.record import RECORD_TYPES, PatternAudit
-from twinbench.tasks.patterns.types import Part, Pattern, PatternCorpus
+from twinbench.tasks.patterns.splits import DISJOINT, folds, own_fold
+from twinbench.tasks.patterns.truth import Truth
+from twinbench.tasks.patterns.types import PatternCorpus, Question
 
-PARTS: tuple[Part, ...] = ("train", "dev", "test")
+if TYPE_CHECKING:
+    import pandas as pd
+
 TIMED_QUESTIONS = 1000
-EMBEDDED_QUESTIONS = 1500
 
 
 class PatternOptions(Config):
+    """How β is chosen."""
+
     target_accuracy: float | None = Field(
         default=None, gt=0, le=1, description="choose β on dev for this accuracy, instead of for 65% coverage"
     )
 
 
 class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
+    """Which known questions have the same SQL pattern as this one, or is none close enough?"""
+
     name = "patterns"
     title = "Pattern similarity"
-    protocol = 1
+    protocol = 2
     metrics = METRICS
     main_metric = "accuracy_all"
     latency_metric = "ms_per_question"
-    splits = ("authors",)
+    # A corpus has one of these as its own: the authors' three parts; their dev part as test, with our dev;
+    # a user's parts; or ours.
+    splits = ("authors", "dev-as-test", "given", DISJOINT)
     record_types = RECORD_TYPES
     demo = "demo-patterns"
     options = PatternOptions
 
     def check(self, trial: Trial[PatternCorpus, PatternMethod]) -> None:
+        """The contract test."""
         from twinbench.tasks.patterns.checks import check
 
         check(trial)
 
     @property
     def exchange(self) -> Exchange:
+        """Questions out, matches in."""
         from twinbench.tasks.patterns.exchange import PatternExchange
 
         return PatternExchange()
 
     def canonical(self, corpus: PatternCorpus) -> PatternCorpus:
-        # The Pool's own order, so that a place in it is a place among the fold's training questions.
-        ordered = sorted(
-            corpus.questions, key=lambda each: (digest((each.text, each.pattern)), each.part, each.id)
-        )
-        return replace(corpus, questions=tuple(ordered))
+        """In the order of `Pool`, and then by what else a method or a user could tell apart."""
+
+        def key(each: Question) -> tuple[str, ...]:
+            return digest((each.text, each.pattern)), each.part, each.sql or "", each.database or "", each.id
+
+        return replace(corpus, questions=tuple(sorted(corpus.questions, key=key)))
 
     def audit(self, corpus: PatternCorpus) -> PatternAudit:
-        train, dev, test = ([each for each in corpus.questions if each.part == part] for part in PARTS)
-        patterns = Counter(each.pattern for each in train)
-        texts, groups = {each.text for each in train}, {each.group for each in train}
-        facts = {
-            "questions": len(corpus.questions),
-            "train": len(train),
-            "dev": len(dev),
-            "test": len(test),
-            "groups": len(set(self.groups(corpus))),
-            "constituents": list(corpus.constituents),
-            "patterns": len({each.pattern for each in corpus.questions}),
-            "commonest_pattern_share": round(max(patterns.values(), default=0) / max(len(train), 1), 4),
-            "test_questions_with_unseen_pattern": sum(each.pattern not in patterns for each in test),
-            "test_questions_seen_in_training": sum(each.text in texts for each in test),
-            "test_questions_of_a_training_group": sum(each.group in groups for each in test),
-            "dropped": dict(corpus.dropped),
-        }
-        return PatternAudit.model_validate(facts)
+        """Under the corpus's own split."""
+        return audit(corpus)
+
+    def leakage(self, audit: PatternAudit, split: str) -> float:
+        """The share of test questions whose text or SQL is in training. Protocol 1 counted texts alone."""
+        leaking = audit.leaking_test_questions or audit.test_questions_seen_in_training
+        return 0.0 if split == DISJOINT else leaking / max(audit.test, 1)
 
     def groups(self, corpus: PatternCorpus) -> list[str]:
+        """Each question's."""
         return [question.group for question in corpus.questions]
 
-    def folds(
-        self, corpus: PatternCorpus, split: str, method: type[PatternMethod], options: PatternOptions
-    ) -> list[Fold]:
-        return [Fold(0, _part(corpus, "train"), _part(corpus, "dev"), _part(corpus, "test"))]
+    def resolve_split(self, corpus: PatternCorpus, asked: str | None) -> str:
+        """The corpus's own, which `authors` also asks for, or `disjoint`."""
+        if asked in (None, "", "authors", corpus.split):
+            return corpus.split
+        if super().resolve_split(corpus, asked) != DISJOINT:
+            raise UserError(
+                f"This corpus has no split '{asked}'. Its own is '{corpus.split}': leave --split out."
+            )
+        return DISJOINT
 
-    def final_fold(self, corpus: PatternCorpus, method: type[PatternMethod]) -> Fold:
-        return Fold(0, _part(corpus, "train"), _part(corpus, "dev"), np.zeros(0, dtype=np.int64))
+    def folds(
+        self, corpus: PatternCorpus, split: str, method: type[Any], options: PatternOptions
+    ) -> list[Fold]:
+        """The same for every method."""
+        return folds(corpus, split)
+
+    def final_fold(self, corpus: PatternCorpus, method: type[Any]) -> Fold:
+        """Every question, test included. A first fit, on the train part, chooses β on dev."""
+        nothing = np.zeros(0, dtype=np.int64)
+        first = replace(own_fold(corpus, corpus.split), test=nothing)
+        return Fold(0, np.arange(len(corpus.questions)), nothing, nothing, inner=(first,))
 
     def fit(self, method: PatternMethod, corpus: PatternCorpus, fold: Fold) -> None:
-        method.fit(Pool(self.known_items(corpus, fold)))
-
-    def known_items(self, corpus: PatternCorpus, fold: Fold) -> list[tuple[str, Pattern]]:
-        return [(corpus.questions[item].text, corpus.questions[item].pattern) for item in fold.train]
+        """On the fold's training questions."""
+        method.fit(Pool.of((corpus.questions[item] for item in fold.train), corpus.schemas))
 
     def predict(self, method: PatternMethod, corpus: PatternCorpus, fold: Fold) -> pd.DataFrame:
-        items = np.r_[fold.validation, fold.test]
-        texts = [corpus.questions[item].text for item in items]
-        matches = checked_matches(method, texts, len(fold.train))
-        vectors: list[Floats | None] = [None] * len(items)
-        sample = slice(len(fold.validation), len(fold.validation) + EMBEDDED_QUESTIONS)
-        if texts[sample] and (embedded := method.embed(texts[sample])) is not None:
-            vectors[sample] = list(np.asarray(embedded, dtype=np.float32))
-        return pd.DataFrame(
-            {
-                "role": ["validation"] * len(fold.validation) + ["test"] * len(fold.test),
-                "item": items,
-                "nearest_item": np.where(matches.nearest == NO_MATCH, NO_MATCH, fold.train[matches.nearest]),
-                "distance": matches.distance,
-                "reachable": reachable(corpus, fold, items, method.candidates(texts)),
-                "vector": vectors,
-            }
-        )
+        """The best five known questions for each of dev and test."""
+        from twinbench.tasks.patterns.prediction import predict
+
+        return predict(method, corpus, fold)
 
     def workload(
         self, method: PatternMethod, corpus: PatternCorpus, fold: Fold
     ) -> tuple[Callable[[Any], object], list[Any]]:
-        return method.match, [corpus.questions[item].text for item in fold.test[:TIMED_QUESTIONS]]
+        """Ranking five known questions."""
+        asked = [corpus.asked(corpus.questions[item]) for item in fold.test[:TIMED_QUESTIONS]]
+        return lambda questions: method.rank(questions, TOP), asked
 
     def threshold(
-        self, corpus: PatternCorpus, raw: pd.DataFrame, method: type[PatternMethod], options: PatternOptions
+        self, corpus: PatternCorpus, raw: pd.DataFrame, method: type[Any], options: PatternOptions
     ) -> float | None:
-        beta = evaluation.chosen_beta(evaluation.judge(corpus, raw), method.rejects, options.target_accuracy)
+        """β, or None where nothing is rejected."""
+        from twinbench.tasks.patterns.evaluation import chosen_beta, judge
+
+        beta = chosen_beta(judge(corpus, Truth(corpus), raw), method.rejects, options.target_accuracy)
         return None if beta == np.inf else beta
 
     def evaluate(
@@ -135,48 +140,17 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
         corpus: PatternCorpus,
         split: str,
         outputs: Sequence[tuple[Fold, pd.DataFrame]],
-        method: type[PatternMethod],
+        method: type[Any],
         options: PatternOptions,
     ) -> Evaluation:
-        [(fold, raw)] = outputs
-        return evaluation.evaluate(corpus, fold, raw, method.rejects, options.target_accuracy)
+        """Judge dev and test."""
+        from twinbench.tasks.patterns.evaluation import evaluate
+
+        return evaluate(corpus, outputs, method.rejects, options.target_accuracy)
 
     def metrics_from_counts(self, counts: Mapping[str, Floats]) -> dict[str, Floats]:
-        return {"accuracy_all": ratio(counts["correct"], counts["questions"])}
-
-
-def checked_matches(method: PatternMethod, texts: Sequence[str], pool_size: int) -> Matches:
-    matches = method.match(texts)
-    nearest, distance = np.asarray(matches.nearest, dtype=np.int64), np.asarray(matches.distance, dtype=float)
-    if not (
-        nearest.shape == distance.shape == (len(texts),)
-        and ((nearest >= NO_MATCH) & (nearest < pool_size)).all()
-        and np.isfinite(distance[nearest != NO_MATCH]).all()
-    ):
-        raise UserError(
-            f"{type(method).__name__}.match() must return, for each question, a place in the pool with a "
-            "finite distance, or NO_MATCH."
-        )
-    return Matches(nearest, np.where(nearest == NO_MATCH, np.inf, distance))
-
-
-def reachable(corpus: PatternCorpus, fold: Fold, items: Ints, searched: Sequence[Ints] | None) -> Bools:
-    """Whether each question's pattern was among the candidates searched for it."""
-    numbers: dict[Pattern, int] = {}
-    patterns = np.array([numbers.setdefault(each.pattern, len(numbers)) for each in corpus.questions])
-    known = patterns[fold.train]
-    if searched is None:
-        return np.isin(patterns[items], known)
-    return np.array(
-        [wanted in known[places] for wanted, places in zip(patterns[items], searched, strict=True)]
-    )
-
-
-def _part(corpus: PatternCorpus, part: Part) -> Ints:
-    places = np.flatnonzero([question.part == part for question in corpus.questions])
-    if not len(places):
-        raise UserError(f"The corpus has no {part} questions. It needs train, dev and test.")
-    return places
+        """Every metric of the test questions."""
+        return from_counts(counts)
 
 
 TASK = PatternTask()

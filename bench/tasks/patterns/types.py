@@ -13,6 +13,11 @@ Pattern: TypeAlias = tuple[str, ...]
 Part: TypeAlias = Literal["train", "dev", "test"]
 
 PARTS: tuple[Part, ...] = ("train", "dev", "test")
+PART_NAMES: dict[str, Part] = {
+    **dict.fromkeys(("train", "training"), PARTS[0]),
+    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), PARTS[1]),
+    **dict.fromkeys(("test", "testing"), PARTS[2]),
+}
 # The pattern of a question that its database can't answer.
 NO_ANSWER: Pattern = ()
 

@@ -20,7 +20,13 @@ _NOT_THE_PAPERS = (
 )
 
 
+# Of the templates and the filter. Raise it when they change, or cached corpora will keep the old.
+_VERSION = 1
+
+
 class WikiSql(Dataset):
+    """The official splits, with the declared types of columns."""
+
     card = DatasetCard(
         description="WikiSQL's questions with their SQL templates, on the official splits.",
         source=_SOURCE,
@@ -31,11 +37,13 @@ class WikiSql(Dataset):
             "Before the filter, test covers 15,482 of 15,878 questions: the rest select a column of unknown "
             "type. 300 of those left out are COUNT questions, a fifth of that kind. Dev is whole.",
             "The published results come from a reassembled copy of the archive. Its questions are verified, "
-            "but most of its train and test column types are derived.",
+            "but most of its train and test column types are derived. A copy that types a column differently has "
+            "another fingerprint, with the same texts_digest and other counts of `type` in its audit.",
         ),
     )
 
     def load(self) -> PatternCorpus:
+        """Download, verify and parse it, or take it from the cache."""
         left_out = lines_left_out()
         return cached(
             "wikisql",
@@ -43,12 +51,15 @@ class WikiSql(Dataset):
             lambda: read_official_splits(fetch(SOURCE)[0], set(left_out)),
             SOURCE.checksum,
             left_out,
+            _VERSION,
         )
 
 
 class WikiSqlCells(Dataset):
+    """Columns typed by their cells, as in the paper. Only training tables have cells, so the split is ours."""
+
     card = DatasetCard(
-        description="WikiSQL's training set, split by table, with columns typed by their cells.",
+        description="WikiSQL's training set, in our own split by table, with columns typed by their cells.",
         source=_SOURCE,
         licence="BSD-3-Clause",
         labelled_by=_LABELLED_BY,
@@ -59,8 +70,13 @@ class WikiSqlCells(Dataset):
     )
 
     def load(self) -> PatternCorpus:
+        """Download, verify and parse it, or take it from the cache."""
         return cached(
-            "wikisql-cells", PatternCorpus, lambda: read_typed_by_cells(*fetch(SOURCE)), SOURCE.checksum
+            "wikisql-cells",
+            PatternCorpus,
+            lambda: read_typed_by_cells(*fetch(SOURCE)),
+            SOURCE.checksum,
+            _VERSION,
         )
 
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,14 @@ from twinbench.datasets.patterns.wikisql.templates import (
     template,
     type_of_cells,
 )
-from twinbench.tasks.patterns.types import Part, PatternCorpus, Question
+from twinbench.tasks.patterns.splits import DISJOINT
+from twinbench.tasks.patterns.types import PARTS, Part, PatternCorpus, Question
 
-PARTS: tuple[Part, ...] = ("train", "dev", "test")
 UNTYPED = "column type unknown in the published copy"
 
 
 def read_official_splits(archive: Path, test_lines_left_out: Collection[int]) -> PatternCorpus:
+    """With each column's declared type. Lines count from 1."""
     files = _files(archive, PARTS)
     questions = []
     untyped = 0
@@ -55,10 +57,11 @@ def read_typed_by_cells(archive: Path) -> PatternCorpus:
         tenth = int(digest(table), 16) % 10
         part: Part = "train" if tenth < 7 else "dev" if tenth == 7 else "test"
         questions.append(Question(f"train-{line}", asked["question"], pattern, table, part))
-    return _filtered(questions, {})
+    return replace(_filtered(questions, {}), split=DISJOINT)
 
 
 def read_training_tables(archive: Path) -> list[Table]:
+    """Those of the official training set."""
     return [_table(record) for record in _records(_files(archive, ["train"])["train.tables"])]
 
 

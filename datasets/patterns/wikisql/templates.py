@@ -30,11 +30,13 @@ _DATE = re.compile(
 
 
 def template(sql: Mapping[str, Any], column_type: str) -> Pattern:
+    """A value for each of CONSTITUENTS. `column_type` is that of the selected column."""
     operators = Counter(operator for _, operator, _ in sql["conds"])
     return (column_type, AGGREGATORS[sql["agg"]], *(str(operators[operator]) for operator in range(3)))
 
 
 def declared_type(header: str, declared: str) -> str:
+    """WikiSQL declares no dates, so the header tells those."""
     if declared == "real":
         return "number"
     return "date" if _DATE_HEADER.search(header) else "text"
@@ -50,6 +52,7 @@ def type_of_cells(cells: Iterable[str]) -> str:
 
 
 def reason_to_drop(question: str) -> str | None:
+    """The paper's filter: why the question is left out, or None."""
     words = question.split()
     if len(words) < FEWEST_WORDS:
         return "too short"

@@ -25,14 +25,14 @@ def test_metrics_and_curves_follow_from_the_stored_predictions(out):
     assert run.metrics["accuracy_all"] == pytest.approx((test.pattern == test.predicted).mean())
     assert run.metrics["dev_accuracy_all"] == pytest.approx(dev.correct.mean())
     assert run.metrics["accuracy_accepted"] == pytest.approx(test.correct[accepted].mean())
-    curve = run.result.curves["beta_test"]
+    curve = run.result.curves.beta_test.model_dump()
     assert (curve["beta"][0], curve["beta"][-1]) == (0.1, 2.5)
     assert curve["rejected"] == pytest.approx(
         [(test.distance >= beta).mean() for beta in curve["beta"]], abs=1e-6
     )
-    bands = run.result.details["accuracy_by_frequency"].values()
-    assert sum(band["questions"] * band["accuracy"] for band in bands) == pytest.approx(test.correct.sum())
-    assert min(run.result.details["accuracy_by_constituent"].values()) >= run.metrics["accuracy_all"]
+    bands = run.result.details.accuracy_by_frequency.values()
+    assert sum(band.questions * band.accuracy for band in bands) == pytest.approx(test.correct.sum())
+    assert min(run.result.details.accuracy_by_constituent.values()) >= run.metrics["accuracy_all"]
 
 
 def test_accept_all_and_a_target_reuse_the_fit_of_sps(out):
@@ -44,7 +44,7 @@ def test_accept_all_and_a_target_reuse_the_fit_of_sps(out):
     assert accepting.metrics["rejected"] == 0 < sps.metrics["rejected"]
     assert aiming.metrics["dev_accuracy_accepted"] >= 0.1
     assert "On test that gave" in aiming.result.notes[0]
-    assert len(sps.examples()["vectors"]["values"]) == sps.result.folds[0].sizes["test"]
+    assert len(sps.examples().vectors.values) == sps.result.folds[0].sizes["test"]
 
 
 def test_a_target_out_of_reach_is_said_and_gives_no_operating_point(out):
@@ -85,4 +85,4 @@ def test_the_audit_counts_leaks():
     copied = replace(next(each for each in corpus.questions if each.part == "train"), part="test")
     before, after = TASK.audit(corpus), TASK.audit(replace(corpus, questions=(*corpus.questions, copied)))
     for name in ("test", "test_questions_seen_in_training", "test_questions_of_a_training_group"):
-        assert after[name] == before[name] + 1
+        assert getattr(after, name) == getattr(before, name) + 1

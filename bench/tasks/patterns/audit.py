@@ -1,0 +1,82 @@
+"""The counts, leaks and ceilings of a corpus of questions."""
+
+from collections import Counter
+
+import numpy as np
+
+from twinbench.core.arrays import Floats
+from twinbench.core.hashing import digest
+from twinbench.core.task import Fold
+from twinbench.tasks.patterns import splits
+from twinbench.tasks.patterns.metrics import TOP
+from twinbench.tasks.patterns.record import PatternAudit
+from twinbench.tasks.patterns.truth import Truth
+from twinbench.tasks.patterns.types import PatternCorpus
+
+_FEW_VALUES = 6
+
+
+def audit(corpus: PatternCorpus) -> PatternAudit:
+    """Under the corpus's own split. Train and dev are those of the first fold."""
+    questions, truth, folds = corpus.questions, Truth(corpus), splits.folds(corpus, corpus.split)
+    leaks, unseen, of_training_group = [], 0, 0
+    for fold in folds:
+        train, test = ([questions[item] for item in items] for items in (fold.train, fold.test))
+        leaks += splits.leaks(train, test)
+        unseen += int((truth.answerable[fold.test] & ~truth.reachable(fold.test, fold.train)).sum())
+        groups = {each.group for each in train}
+        of_training_group += sum(each.group in groups for each in test)
+    patterns = Counter(each.pattern for each in questions if each.pattern)
+    by_fold = [each for fold in folds if (each := _ceilings(truth, fold))]
+    return PatternAudit(
+        questions=len(questions),
+        train=len(folds[0].train),
+        dev=len(folds[0].validation),
+        test=len(leaks),
+        groups=len({each.group for each in questions}),
+        constituents=list(corpus.constituents),
+        patterns=len(patterns),
+        commonest_pattern_share=round(
+            np.bincount(truth.patterns[folds[0].train])[1:].max() / len(folds[0].train), 4
+        ),
+        test_questions_with_unseen_pattern=unseen,
+        test_questions_seen_in_training=sum(text for text, _ in leaks),
+        test_questions_of_a_training_group=of_training_group,
+        dropped=dict(corpus.dropped),
+        split=corpus.split,
+        folds=len(folds),
+        test_questions_with_sql_in_training=sum(sql for _, sql in leaks),
+        leaking_test_questions=sum(map(any, leaks)),
+        dropped_from_training=sum(fold.dropped for fold in folds),
+        unanswerable=int((~truth.answerable).sum()),
+        questions_with_several_patterns=truth.with_several_patterns,
+        skeletons=truth.skeleton_count,
+        schemas=len(corpus.schemas),
+        ceilings={
+            name: round(float(np.mean([each[name] for each in by_fold])), 6) for name in (by_fold or [{}])[0]
+        },
+        texts_digest=digest(sorted(f"{each.part} {each.text}" for each in questions))[:16],
+        questions_by_value=_questions_by_value(corpus, patterns),
+    )
+
+
+def _ceilings(truth: Truth, fold: Fold) -> dict[str, float]:
+    asked, known = (items[truth.answerable[items]] for items in (fold.test, fold.train))
+    if not len(asked):
+        return {}
+    ceilings = dict.fromkeys(("accuracy_all", "hit_at_5"), float(truth.reachable(asked, known).mean()))
+    if truth.skeleton_count:
+        best: Floats = truth.best_similarities(asked, known, TOP)
+        ceilings |= {"similarity_at_1": float(best[:, 0].mean()), "similarity_at_5": float(best.mean())}
+    return ceilings
+
+
+def _questions_by_value(corpus: PatternCorpus, patterns: Counter[tuple[str, ...]]) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for position, name in enumerate(corpus.constituents):
+        values = Counter[str]()
+        for pattern, count in patterns.items():
+            values[f"{name}: {pattern[position]}"] += count
+        if len(values) <= _FEW_VALUES:
+            counts |= sorted(values.items())
+    return counts

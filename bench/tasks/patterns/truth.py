@@ -1,0 +1,74 @@
+"""What counts as right for a question. Where a corpus gives it two queries, either does."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from twinbench.core.arrays import Bools, Floats, Ints
+from twinbench.tasks.patterns.contract import NO_MATCH
+from twinbench.tasks.patterns.similarity import skeleton_similarities, skeleton_vectors
+from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, PatternCorpus, wording
+
+
+class Truth:
+    """Judges known questions as answers to asked ones. Both are positions in the corpus."""
+
+    def __init__(self, corpus: PatternCorpus) -> None:
+        questions = corpus.questions
+        numbers: dict[Pattern, int] = {NO_ANSWER: 0}
+        self.patterns: Ints = np.array([numbers.setdefault(each.pattern, len(numbers)) for each in questions])
+        self.answerable: Bools = self.patterns > 0
+        # Asked of another table or database, the same words may mean another query.
+        alike = defaultdict(list)
+        for item, question in enumerate(questions):
+            if question.pattern != NO_ANSWER:
+                alike[wording(question.text), question.database or question.group].append(item)
+        self._same = {item: items for items in alike.values() if len(items) > 1 for item in items}
+        self.with_several_patterns = sum(len(set(self.patterns[each])) > 1 for each in self._same.values())
+        skeletons = {"": 0}
+        self._skeletons = np.array(
+            [skeletons.setdefault(q.skeleton or "", len(skeletons)) for q in questions]
+        )
+        self._vectors = skeleton_vectors(list(skeletons))
+        self.skeleton_count = len(skeletons) - 1
+
+    def right(self, items: Ints, found: Ints) -> Bools:
+        """Whether each of (items, k) has a pattern of its row's question."""
+        right: Bools = self.patterns[found] == self.patterns[items, None]
+        for row, item in enumerate(items.tolist()):
+            if item in self._same:
+                right[row] = np.isin(self.patterns[found[row]], self.patterns[self._same[item]])
+        return right & (found != NO_MATCH) & self.answerable[items, None]
+
+    def reachable(self, items: Ints, known: Ints, searched: Sequence[Ints] | None = None) -> Bools:
+        """Whether a right answer is among `known`, or among the positions in it that each item `searched`."""
+        patterns = self.patterns[known]
+        everywhere = set(patterns.tolist())
+        reachable = [
+            any(self.patterns[each] in among for each in self._same.get(item, (item,)))
+            for row, item in enumerate(items.tolist())
+            for among in [everywhere if searched is None else patterns[searched[row]]]
+        ]
+        return np.array(reachable, dtype=bool) & self.answerable[items]
+
+    def similarity(self, items: Ints, found: Ints) -> Floats:
+        """Of each skeleton of (items, k) to the likest of its row's question. 0 for NO_MATCH."""
+        similarities = np.zeros(found.shape)
+        for row, item in enumerate(items.tolist()):
+            distinct, which = np.unique(self._skeletons[found[row]], return_inverse=True)
+            true = self._vectors[self._skeletons[self._same.get(item, [item])]]
+            similarities[row] = skeleton_similarities(true, self._vectors[distinct]).max(axis=0)[which]
+        similarities[found == NO_MATCH] = 0
+        return similarities
+
+    def best_similarities(self, items: Ints, known: Ints, k: int) -> Floats:
+        """(items, at most k): the highest that `known` allows, highest first."""
+        distinct, counts = np.unique(self._skeletons[known], return_counts=True)
+        every = skeleton_similarities(self._vectors[self._skeletons[items]], self._vectors[distinct])
+        for row, item in enumerate(items.tolist()):
+            if item in self._same:
+                true = self._vectors[self._skeletons[self._same[item]]]
+                every[row] = skeleton_similarities(true, self._vectors[distinct]).max(axis=0)
+        best: Floats = np.sort(every.repeat(np.minimum(counts, k), axis=1))[:, : -k - 1 : -1]
+        return best

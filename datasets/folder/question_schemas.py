@@ -1,0 +1,94 @@
+"""The schemas of a user's questions: Spider's tables.json, files of DDL, or a column of DDL."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from twinbench.core.errors import UserError
+from twinbench.core.hashing import digest
+from twinbench.core.problems import LineError, in_file, on_line, quoted
+from twinbench.core.progress import notice
+from twinbench.datasets.folder.question_rows import Row
+from twinbench.datasets.readers.text import read_text
+from twinbench.tasks.patterns.sql.schemas import ddl_schema, listed_schemas
+from twinbench.tasks.patterns.types import Question, Schema
+
+_DDL = (".sql", ".ddl")
+_SCHEMA_STEMS = ("schema", "schemas", "tables")
+_SCHEMA_FOLDERS = ("schema", "schemas", "database", "databases")
+
+
+def parse_schemas(text: str, name: str, dialect: str) -> dict[str, Schema]:
+    """By database, from the text of a tables.json, or from DDL, whose one database is called `name`."""
+    if not text.lstrip().startswith(("[", "{")):
+        return {name: ddl_schema(text, dialect)}
+    try:
+        return listed_schemas(json.loads(text))
+    except json.JSONDecodeError as error:
+        raise LineError(error.lineno, f"Not valid JSON: {error.msg}. Correct it.") from error
+    except RecursionError:
+        raise UserError("The JSON is nested too deeply. Give a file like Spider's tables.json.") from None
+
+
+def read_schemas(path: Path, dialect: str, encoding: str | None = None) -> dict[str, Schema]:
+    """`parse_schemas` of a file. DDL is named for the file."""
+    with in_file(path):
+        return parse_schemas(read_text(path, encoding=encoding), path.stem, dialect)
+
+
+def column_schemas(
+    rows: Sequence[Row], questions: Sequence[Question], dialect: str
+) -> tuple[list[Question], dict[str, Schema]]:
+    """Those in a `schema` column, where it holds DDL. A question without a database is given one for it."""
+    schemas: dict[str, Schema] = {}
+    linked = list(questions)
+    for position, (row, question) in enumerate(zip(rows, questions, strict=True)):
+        ddl = row.values.get("schema", "")
+        if "create table" in " ".join(ddl.lower().split()):
+            name = question.database or f"schema-{digest(ddl)[:8]}"
+            linked[position] = replace(question, database=name)
+            if name not in schemas:
+                with in_file(row.path), on_line(row.line):
+                    schemas[name] = ddl_schema(ddl, dialect)
+    return linked, schemas
+
+
+def folder_schemas(
+    folder: Path, rows: Sequence[Row], questions: Sequence[Question], dialect: str, encoding: str | None
+) -> tuple[list[Question], dict[str, Schema]]:
+    """The questions, each with its schema's key as its database, and the schemas that they use."""
+    questions, schemas = column_schemas(rows, questions, dialect)
+    wanted = {question.database for question in questions}
+    shared: list[str] = []  # files of DDL that are named for no database
+    for name, path in _schema_files(folder, wanted):
+        found = read_schemas(path, dialect, encoding)
+        is_ddl = path.suffix.lower() in _DDL
+        schemas |= {name: found[path.stem]} if is_ddl else found
+        shared += [name] * (is_ddl and name not in wanted)
+    if wanted == {None} and len(schemas) == 1:
+        return [replace(question, database=next(iter(schemas))) for question in questions], schemas
+    if len(shared) == 1:
+        schemas |= {name: schemas[shared[0]] for name in wanted if name and name not in schemas}
+    if schemas and (missing := sorted(name or "" for name in wanted - set(schemas))):
+        count = sum(question.database not in schemas for question in questions)
+        cause = f"there is none for the db_id {quoted(missing[-1])}" if missing[-1] else "they have no db_id"
+        notice(f"{count:,} questions in {quoted(str(folder))} are read without a schema: {cause}.")
+    return questions, {name: schema for name, schema in schemas.items() if name in wanted}
+
+
+def _schema_files(folder: Path, databases: set[str | None]) -> list[tuple[str, Path]]:
+    """Each file of schemas, with the database that it is named for."""
+    files = []
+    with in_file(folder):
+        for path in sorted(folder.iterdir()):
+            stem, suffix = path.stem.lower(), path.suffix.lower()
+            if path.is_dir() and path.name.lower() in _SCHEMA_FOLDERS:
+                inner = [(each.stem, each) for each in path.iterdir() if each.suffix.lower() in _DDL]
+                inner += [(each.parent.name, each) for each in path.glob("*/schema.sql")]
+                files += sorted(each for each in inner if each[0] in databases or len(inner) == 1)
+            elif (suffix == ".json" and stem.rpartition("_")[2] in _SCHEMA_STEMS) or (
+                suffix in _DDL and (stem in _SCHEMA_STEMS or path.stem in databases)
+            ):
+                files.append((path.stem, path))
+    return files
