@@ -1,27 +1,98 @@
-"""The command that answers questions with a pattern model."""
+"""The commands that use a pattern model."""
 
 from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from twinbench.cli.common import Device, Json, print_json, quiet_stdout, say
+from twinbench.cli.common import Device, Encoding, Json, print_json, quiet_stdout, say
 from twinbench.cli.use import ModelFolder, OwnMethod
 
+if TYPE_CHECKING:
+    from twinbench.serving.pattern_model import Answer, PatternModel
+
 app = typer.Typer()
+
+SchemaFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The database's schema: DDL, or Spider's tables.json.")
+]
 
 
 @app.command()
 def match(
-    question: str, model: ModelFolder, method: OwnMethod = None, device: Device = "cpu", as_json: Json = False
+    questions: Annotated[list[str], typer.Argument(metavar="QUESTION...")],
+    model: ModelFolder,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many examples to return for each question.")] = 1,
+    schema: SchemaFile = None,
+    database: Annotated[
+        str | None,
+        typer.Option(metavar="DB_ID", help="Which of the model's schemas, or of those in --schema."),
+    ] = None,
+    encoding: Encoding = None,
+    method: OwnMethod = None,
+    device: Device = "cpu",
+    as_json: Json = False,
 ) -> None:
-    """Answer a question with its pattern and the nearest known question, or reject it."""
-    from twinbench.serving.models import load_model
-
+    """Find the known questions whose SQL has each question's pattern, or reject it."""
     with quiet_stdout():
-        answer = load_model(model, method, device).match(question)
+        loaded = _pattern_model(model, method, device)
+        answers = loaded.match(questions, k, schema=schema, database=database, encoding=encoding)
     if as_json:
-        print_json(asdict(answer))
-    elif answer.pattern is not None:
+        print_json(asdict(answers[0]) if len(answers) == 1 else list(map(asdict, answers)))
+        return
+    for number, (question, answer) in enumerate(zip(questions, answers, strict=True)):
+        if number:
+            say("")
+        if len(answers) > 1:
+            say(f"question: {question}")
+        _show(answer, k)
+
+
+@app.command()
+def add(
+    file: Annotated[
+        Path, typer.Argument(help="Questions with their SQL or patterns: CSV, JSON or JSON Lines.")
+    ],
+    model: ModelFolder,
+    schema: SchemaFile = None,
+    encoding: Encoding = None,
+    method: OwnMethod = None,
+    device: Device = "cpu",
+    as_json: Json = False,
+) -> None:
+    """Add examples to a pattern model, without training it again."""
+    from filelock import FileLock
+
+    from twinbench.core.files import cache_dir
+    from twinbench.core.hashing import digest
+
+    # Two commands that each saved their own additions would lose one's.
+    lock = cache_dir() / "locks" / f"{digest(str(model.resolve()))[:24]}.lock"
+    with quiet_stdout(), FileLock(lock):
+        loaded = _pattern_model(model, method, device)
+        if added := loaded.add(file, schema=schema, encoding=encoding):
+            loaded.save(model, overwrite=True)
+    if as_json:
+        print_json({"added": added, "examples": len(loaded.known)})
+    else:
+        say(f"Added {added:,} examples. The model can now return {len(loaded.known):,}.")
+
+
+def _pattern_model(folder: Path, method: str | None, device: str) -> "PatternModel":
+    from twinbench.serving.models import load_model
+    from twinbench.serving.pattern_model import PatternModel
+
+    model = load_model(folder, method, device)
+    if not isinstance(model, PatternModel):
+        raise model.wrong_use("questions")
+    return model
+
+
+def _show(answer: "Answer", k: int) -> None:
+    if answer.database:
+        say(f"database: {answer.database}")
+    if answer.pattern is not None:
         say(f"pattern:  {', '.join(f'{name}: {value}' for name, value in answer.pattern.items())}")
         say(f"nearest:  {answer.nearest}")
         say(f"distance: {answer.distance:.4f}")
@@ -29,3 +100,8 @@ def match(
         say("rejected: the model finds nothing to go on in this question.")
     else:
         say(f"rejected: the nearest question is at {answer.distance:.4f}, and β is {answer.threshold:.4f}.")
+    for number, example in enumerate(answer.examples, 1):
+        if k > 1 or example["sql"]:
+            say(f"{number}. {example['text']}  ({example['distance']:.4f})")
+        if example["sql"]:
+            say(f"   {example['sql']}")

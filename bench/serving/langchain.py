@@ -1,0 +1,83 @@
+"""A LangChain example selector. It needs the extra `twinbench[langchain]`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from twinbench.core.errors import UserError
+from twinbench.serving import pattern_inputs
+from twinbench.serving.models import load_model
+from twinbench.serving.pattern_model import PatternModel
+from twinbench.tasks.patterns.types import Schema
+
+try:
+    from langchain_core.example_selectors import BaseExampleSelector
+except ImportError as error:
+    raise ImportError(
+        "The example selector needs langchain-core: pip install 'twinbench[langchain]'"
+    ) from error
+
+_QUESTION_KEYS = ("question", "input", "text")
+
+
+class PatternExampleSelector(BaseExampleSelector):
+    """Chooses few-shot examples for text-to-SQL by the pattern of their SQL.
+
+    An example has its question under `question`, `input` and `text`, its SQL under `sql` and `query`, its
+    `distance`, and the other columns of the file that it came from. So the usual prompts fit as they are.
+
+    Args:
+        model: A pattern model, or its folder.
+        k: How many examples to choose.
+        input_key: The prompt's variable that holds the question. By default `question`, `input` or `text`,
+            or the only one.
+        schema: As for `PatternModel.match`. The prompt's variable `db_id`, if any, says which of several.
+        example_keys: The keys that an example keeps. By default all.
+    """
+
+    def __init__(
+        self,
+        model: PatternModel | str | Path,
+        k: int = 5,
+        *,
+        input_key: str | None = None,
+        schema: Schema | str | Path | None = None,
+        example_keys: Sequence[str] | None = None,
+    ) -> None:
+        loaded = load_model(model) if isinstance(model, str | Path) else model
+        if not isinstance(loaded, PatternModel):
+            raise loaded.wrong_use("questions")
+        self.model, self.k, self.input_key, self.example_keys = loaded, k, input_key, example_keys
+        self.schema = schema
+        if schema is not None:  # read a file of one schema once, not for each prompt
+            [first, *others] = pattern_inputs.given_schemas(schema, loaded.sql_dialect, None).values()
+            self.schema = schema if others else first
+        self._lock = Lock()  # LangChain's async calls and batches run in threads
+
+    def add_example(self, example: dict[str, Any]) -> None:
+        """Make a question with its `sql` or `query` available at once. `model.save` keeps it."""
+        named = {("text" if key == self.input_key else key): value for key, value in example.items()}
+        with self._lock:
+            self.model.add(named, schema=self.schema)
+
+    def select_examples(self, input_variables: dict[str, Any]) -> list[dict[str, Any]]:
+        """The k best examples for the question among the variables, best first."""
+        keys = (
+            [self.input_key] if self.input_key else [key for key in _QUESTION_KEYS if key in input_variables]
+        )
+        keys = keys or list(input_variables) * (len(input_variables) == 1)
+        if not keys or keys[0] not in input_variables:
+            raise UserError(f"No question among the variables {', '.join(input_variables)}. Set input_key.")
+        with self._lock:
+            answer = self.model.match(
+                str(input_variables[keys[0]]),
+                self.k,
+                schema=self.schema,
+                database=input_variables.get("db_id"),
+            )
+        examples = [
+            dict.fromkeys((*_QUESTION_KEYS, keys[0]), each["text"]) | {"query": each["sql"]} | each
+            for each in answer.examples
+        ]
+        return [{key: each.get(key, "") for key in self.example_keys or each} for each in examples]
