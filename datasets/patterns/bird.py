@@ -38,10 +38,10 @@ class Bird(Dataset):
     """BIRD's training set as train and dev, and its dev part as test."""
 
     card = DatasetCard(
-        description="BIRD's questions with their evidence, SQL and schemas. Test databases are unseen in training.",
+        description="BIRD's questions with their evidence, SQL and schemas, tested on unseen databases.",
         source="Li et al., NeurIPS 2023, https://bird-bench.github.io",
         licence="CC BY-SA 4.0",
-        labelled_by="Crowd workers wrote the questions and the SQL; patterns and skeletons are derived from it",
+        labelled_by="Crowd workers wrote the questions and the SQL; the patterns are derived from it",
         caveats=(
             real_sql.DEV_AS_TEST,
             "Both parts are third parties' copies. The test part is a later revision than that of May 2023.",

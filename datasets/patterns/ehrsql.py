@@ -30,13 +30,13 @@ class EhrSql(Dataset):
     """The shared task's own three parts."""
 
     card = DatasetCard(
-        description="Questions about MIMIC-IV with their SQL and schema. A fifth of dev and test have no answer.",
+        description="Questions about MIMIC-IV, with SQL and a schema. A fifth of test have no answer.",
         source="The EHRSQL 2024 shared task, https://github.com/glee4810/ehrsql-2024",
         licence="CC BY 4.0",
-        labelled_by="The shared task's organisers, from templates; patterns and skeletons are derived from the SQL",
+        labelled_by="The shared task's organisers, from templates; the patterns are derived from the SQL",
         caveats=(
             "Questions come from templates, over one database, and most test templates occur in training.",
-            "Accuracy and similarity count the questions that have an answer. For the others, rejecting is right.",
+            "Accuracy and similarity count the questions with an answer. The others should be rejected.",
         ),
     )
 

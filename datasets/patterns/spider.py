@@ -41,7 +41,7 @@ class Spider(Dataset):
         labelled_by="Students wrote the questions and the SQL; patterns and skeletons are derived from it",
         caveats=(
             real_sql.DEV_AS_TEST,
-            "The training set is Spider-Syn's copy, in its original wording. Most queries have two paraphrases.",
+            "The training set is Spider-Syn's copy, in its original wording. Most queries are asked twice.",
         ),
     )
 

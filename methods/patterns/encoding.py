@@ -59,7 +59,7 @@ def one_hot_constituents(patterns: Sequence[Pattern]) -> Floats:
 
 
 def softmax(scores: Floats, axis: int) -> Floats:
-    """Chances that add up to 1 along the axis. SciPy's costs more to call than a question's takes to compute."""
+    """Chances that add up to 1 along the axis. SciPy's is slow to call, and slow to import."""
     chances: Floats = np.exp(scores - scores.max(axis=axis, keepdims=True))
     chances /= chances.sum(axis=axis, keepdims=True)
     return chances

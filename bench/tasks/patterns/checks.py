@@ -78,7 +78,7 @@ def _answers(
 
 
 def _check_script(trial: Trial[PatternCorpus, PatternMethod], script: str, *phrases: str) -> None:
-    """A method that tells English questions apart must tell those in the script apart, or refuse them."""
+    """A method that tells English questions apart must do so in the script, or refuse it."""
     *ways, subjects = phrases
     latin = (
         "how many {} exist?",

@@ -78,7 +78,7 @@ def aurc(correct: Bools, distances: Floats) -> float:
 
 
 def aurc_shares(correct: Bools, distances: Floats) -> Floats:
-    """Each question's influence on AURC, plus AURC. Their mean is AURC, so they can be summed and resampled."""
+    """Each question's influence on AURC, plus AURC. So their mean is AURC, and can be resampled."""
     accuracies = accuracy_by_count(correct, distances)
     weights = 1 / np.arange(1, len(correct) + 1)
     weight_onwards, accuracy_onwards = (each[::-1].cumsum()[::-1] for each in (weights, accuracies * weights))

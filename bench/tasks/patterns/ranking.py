@@ -53,7 +53,7 @@ class Filler:
         self._alike: dict[Pattern, list[list[int]]] = {}
 
     def filled(self, given: Matches, k: int) -> Matches:
-        """A short row goes on, at its last distance, with the patterns that are most like that of its first."""
+        """A short row goes on, at its last distance, with the patterns most like that of its first."""
         found = Matches.none(len(given.nearest), k)
         width = given.nearest.shape[1]
         found.nearest[:, :width], found.distance[:, :width] = given.nearest, given.distance

@@ -34,7 +34,7 @@ class PatternAudit(Record):
     schemas: int = 0
     # By metric: the most that any choice from the pool could score on test.
     ceilings: dict[str, float] = {}
-    # These two tell apart copies with different fingerprints: by their texts, or by how questions are labelled.
+    # These two tell why a copy has another fingerprint: by its texts, or by its labels.
     texts_digest: str | None = None
     questions_by_value: dict[str, int] = {}  # "type: number", for the constituents with few values
 

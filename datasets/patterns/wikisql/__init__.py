@@ -37,8 +37,8 @@ class WikiSql(Dataset):
             "Before the filter, test covers 15,482 of 15,878 questions: the rest select a column of unknown "
             "type. 300 of those left out are COUNT questions, a fifth of that kind. Dev is whole.",
             "The published results come from a reassembled copy of the archive. Its questions are verified, "
-            "but most of its train and test column types are derived. A copy that types a column differently has "
-            "another fingerprint, with the same texts_digest and other counts of `type` in its audit.",
+            "but most of its train and test column types are derived. A copy that types a column "
+            "differently has another fingerprint, and other counts of `type` in its audit.",
         ),
     )
 
@@ -56,7 +56,7 @@ class WikiSql(Dataset):
 
 
 class WikiSqlCells(Dataset):
-    """Columns typed by their cells, as in the paper. Only training tables have cells, so the split is ours."""
+    """Columns typed by their cells, as in the paper. That needs the training tables: the split is ours."""
 
     card = DatasetCard(
         description="WikiSQL's training set, in our own split by table, with columns typed by their cells.",

@@ -29,7 +29,7 @@ class TrainedNetwork:
             name: np.stack([weights[f"lstm.{name}_l0{way}"] for way in ("", "_reverse")])
             for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         }
-        # sigmoid(x) = (1 + tanh(x / 2)) / 2. With the weights of three gates halved, one tanh serves all four.
+        # sigmoid(x) = (1 + tanh(x / 2)) / 2. With three gates' weights halved, one tanh serves all four.
         halved = np.repeat([0.5, 0.5, 1, 0.5], both["weight_hh"].shape[2])
         ready = {
             **weights,

@@ -1,4 +1,4 @@
-"""A linear model of low rank, from the n-grams of a question and of its masked form to the parts of queries."""
+"""A linear model of low rank, from a question's n-grams, plain and masked, to the parts of queries."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -28,7 +28,7 @@ class Recall:
                 self._holders[word].append(position)
 
     def recalled(self, text: str) -> tuple[list[int], float]:
-        """The positions of the questions that speak for this one, and the share of the chances that they get."""
+        """The positions of the questions that speak for this one, and their share of the chances."""
         if copies := self._copies.get(wording(text)):
             return copies, _WEIGHT_OF_A_COPY
         words = set(tokenize(wording(text))) if self._words else set()

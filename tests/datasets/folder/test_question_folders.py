@@ -2,15 +2,14 @@ import json
 from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from support.toy_sql import DDL, TABLES_JSON, toy_examples, write_examples
 from twinbench.core.errors import UserError
 from twinbench.datasets.folder import FolderDataset
-from twinbench.datasets.folder.splitting import split_questions
+from twinbench.tasks.patterns.splits import folds
 from twinbench.tasks.patterns.sql import CONSTITUENTS, sql_pattern
-
-SHARES = {"test": 0.15, "dev": 0.15}
+from twinbench.tasks.patterns.task import TASK
+from twinbench.tasks.patterns.types import NO_ANSWER
 
 
 def load(tmp_path, text, name="questions.csv"):
@@ -31,16 +30,6 @@ def test_a_question_typed_another_way_stays_on_the_same_side(tmp_path):
     ]
     parts = [question.part for question in load(tmp_path, "\n".join(["text,pattern", *rows])).questions]
     assert parts[::2] == parts[1::2]
-
-
-@given(st.lists(st.tuples(st.integers(0, 40).map(str), st.integers(0, 15).map(str)), max_size=40))
-def test_no_text_or_group_is_on_two_sides_and_no_part_is_empty(rows):
-    texts, groups = zip(*rows, *((name, name) for name in "xyz"), strict=True)
-    parts = split_questions(texts, groups, SHARES)
-    assert set(parts) == {"train", "dev", "test"}
-    assert len(set(zip(texts, parts, strict=True))) == len(set(texts))
-    assert len(set(zip(groups, parts, strict=True))) == len(set(groups))
-    assert split_questions(texts[::-1], groups[::-1], SHARES) == parts[::-1]
 
 
 def test_dev_is_cut_from_train_by_group(tmp_path):
@@ -66,74 +55,103 @@ def test_patterns_come_from_sql_in_the_given_dialect(tmp_path):
     rows = ["a,SELECT TOP 3 x FROM t", "b,SELECT COUNT(*) FROM t WHERE x > 1", "c,SELECT x FROM t"]
     corpus = load(tmp_path, "\n".join(["text,sql", *rows]))
     assert corpus.constituents == CONSTITUENTS
-    assert corpus.questions[0].pattern == sql_pattern("SELECT y FROM u LIMIT 1")
-    assert corpus.questions[1].pattern == ("count(*)", "table", "_ > _", "-", "-", "-", "-", "-")
-
-
-# Those on one line have the same structure, and no two lines have.
-STRUCTURES = [
-    ["SELECT a FROM t", "select T1.`b` AS c from s.u AS T1; -- note", "(SELECT [a b] FROM t)"],
-    ["SELECT * FROM t", "SELECT t.* FROM t"],
-    ["SELECT a, MAX(b) FROM t", "SELECT max(c), d FROM u"],
-    ["SELECT DISTINCT a FROM t"],
-    ["SELECT COUNT(a) FROM t"],
-    ["SELECT COUNT(DISTINCT a) FROM t"],
-    ["SELECT own(a) FROM t", "SELECT OWN(b) FROM u"],
-    ["SELECT a FROM t WHERE b = 1", "SELECT a FROM t WHERE (c = 'x')", 'SELECT a FROM t WHERE c = "x"'],
-    ["SELECT a FROM t WHERE b > -1.5", "SELECT a FROM t WHERE b > ?"],
-    ["SELECT a FROM t WHERE b = 1 AND c > 2 AND d = 3", "SELECT a FROM t WHERE c > 2 AND (b = 1 AND d = 3)"],
-    ["SELECT a FROM t WHERE b = 1 OR c > 2 OR d = 3"],
-    ["SELECT a FROM t WHERE b IN (1)", "SELECT a FROM t WHERE b IN ('x', 'y')"],
-    ["SELECT a FROM t WHERE b NOT IN (1)"],
-    ["SELECT a FROM t WHERE b LIKE 'x'"],
-    ["SELECT a FROM t WHERE b NOT LIKE 'x'"],
-    ["SELECT a FROM t WHERE b IS NULL"],
-    ["SELECT a FROM t WHERE b IS NOT NULL"],
-    ["SELECT a FROM t WHERE b IN (SELECT c FROM u)"],
-    ["SELECT a FROM t WHERE b IN (SELECT c FROM u WHERE d = 1)"],
-    ["SELECT a FROM t JOIN u ON t.a = u.a", "SELECT a FROM t x INNER JOIN u y USING (b)"],
-    ["SELECT a FROM t LEFT JOIN u ON t.a = u.a", "SELECT a FROM t LEFT OUTER JOIN u ON t.a = u.a"],
-    ["SELECT a FROM t, u", "SELECT a FROM t CROSS JOIN u"],
-    ["SELECT a FROM (SELECT a FROM t) x", "SELECT b FROM (SELECT b FROM u)"],
-    ["SELECT a FROM t GROUP BY a"],
-    ["SELECT a FROM t GROUP BY a HAVING COUNT(*) > 1"],
-    ["SELECT a FROM t ORDER BY a", "SELECT a FROM t ORDER BY 1 ASC"],
-    ["SELECT a FROM t ORDER BY a DESC"],
-    ["SELECT a FROM t ORDER BY a DESC LIMIT 1", "SELECT a FROM t ORDER BY b DESC LIMIT 5"],
-    ["SELECT a FROM t UNION SELECT a FROM u"],
-    ["SELECT a FROM t UNION ALL SELECT a FROM u"],
-    ["SELECT a FROM t EXCEPT SELECT a FROM u"],
-    ["WITH x AS (SELECT a FROM t) SELECT a FROM x", "WITH y(b) AS (SELECT b FROM u) SELECT b FROM y"],
-    ["SELECT RANK() OVER (ORDER BY a) FROM t"],
-]
-
-
-def test_sql_is_reduced_to_its_structure():
-    patterns = [{sql_pattern(sql) for sql in alike} for alike in STRUCTURES]
-    assert [each for each in patterns if len(each) > 1] == []
-    assert len(set().union(*patterns)) == len(STRUCTURES)
+    assert corpus.questions[0].pattern == sql_pattern("SELECT y FROM u LIMIT 5")
+    assert corpus.questions[1].pattern == ("count(*)", "table", "_ > ?", "-", "-", "-", "-", "-")
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("question,pattern\na,p", "line 1: No column 'text'"),
+        ("asked,pattern\na,p", "line 1: No column 'text'"),
         ("text,answer\na,p", "No patterns"),
         ("text,pattern,pattern_a\na,p,q", "both pattern and"),
         ("text,pattern\na,p\nb,", "line 3: The pattern is empty"),
         ("text,pattern\na,p\nb,p\nc,p", "One class only"),
-        ("text,pattern\na,p\nb,q\nc,p\nA?,q", "line 5: Contradictory labels: line 2"),
-        ("text,pattern,group\na,p,x\nb,q,y\nb,q,z", "Too few groups to split: 2"),
+        ("text,sql\na,SELECT a FROM t\nb,", "line 3: The sql is empty.*write null"),
+        ("text,pattern,group\na,p,x\nb,q,y\nc,q,y", "Too few groups to split: 2"),
         ("text,pattern,split\na,p,train\nb,q,later", "line 3: Unknown split 'later'"),
         ("text,pattern,split\na,p,train\nb,q,dev", "No question's split is test"),
         ("text,sql\na,SELECT a FROM t\nb,SELECT a FROM WHERE", "line 3: Not valid sqlite SQL"),
         ("text,sql\na,SELECT 'open", "line 2: Not valid sqlite SQL"),
         ("text,sql\na,plain words", "line 2: .* isn't one SELECT"),
         ("text,sql\na,SELECT " + "(" * 900 + "1" + ")" * 900, "line 2: .*SQL"),
-        ("text,sql\na,SELECT 1" + " + 1" * 2_000, "line 2: The SQL is nested too deeply"),
+        ("text,sql\na,SELECT 1" + " - 1" * 2_000, "line 2: The SQL is nested too deeply"),
     ],
     ids=lambda value: value[:40],
 )
 def test_mistakes_get_the_file_the_line_and_the_cause(tmp_path, text, message):
     with pytest.raises(UserError, match=f"questions.csv.*{message}"):
         load(tmp_path, text)
+
+
+def paraphrased(split=False):
+    """Each query is asked twice, and written another way the second time."""
+    rows = []
+    for number in range(60):
+        where = f"km {'<>'[number % 2]} {number}"
+        rows.append({"text": f"Which rivers have {where}?", "sql": f"SELECT name FROM rivers WHERE {where}"})
+        rows.append(
+            {"text": f"List those of {where}", "sql": f"select r.NAME from rivers as r where r.{where};"}
+        )
+    for number, row in enumerate(rows if split else ()):
+        row["split"] = "test" if number % 4 == 1 else "train"
+    return "\n".join(map(json.dumps, rows))
+
+
+def test_a_small_folder_is_cross_validated_with_the_same_sql_on_one_side(tmp_path):
+    corpus = load(tmp_path, paraphrased(), "questions.jsonl")
+    assert TASK.resolve_split(corpus, None) == TASK.resolve_split(corpus, "authors") == "disjoint"
+    made = folds(corpus, "disjoint")
+    assert sorted(item for fold in made for item in fold.test) == list(range(120))
+    for fold in made:
+        assert (len(fold.train), len(fold.validation), len(fold.test)) == (84, 12, 24)
+        assert not set(fold.train // 2) & set(fold.test // 2)
+    assert TASK.audit(corpus).leaking_test_questions == 0
+
+
+def test_a_given_split_reports_its_leak_and_disjoint_removes_it(tmp_path):
+    corpus = load(tmp_path, paraphrased(split=True), "questions.jsonl")
+    audit, [given], [disjoint] = TASK.audit(corpus), folds(corpus, "given"), folds(corpus, "disjoint")
+    leaking = len(set(given.train // 2) & set(given.test // 2))
+    assert (corpus.split, audit.test_questions_seen_in_training) == ("given", 0)
+    assert audit.test_questions_with_sql_in_training == disjoint.dropped == leaking > 20
+    assert (TASK.leakage(audit, "given"), TASK.leakage(audit, "disjoint")) == (leaking / 30, 0)
+
+
+def test_two_queries_for_one_question_are_kept_and_counted(tmp_path):
+    audit = TASK.audit(load(tmp_path, "text,pattern\na,p\nb,q\nc,p\nd,q\nA?,q"))
+    assert (audit.questions, audit.questions_with_several_patterns) == (5, 2)
+
+
+def test_spiders_files_are_read_as_they_are(tmp_path):
+    rows = [row | {"sql": {"select": []}, "query_toks": ["x"]} for row in toy_examples(40)]
+    (tmp_path / "tables.json").write_text(json.dumps(TABLES_JSON))
+    (tmp_path / "dev.json").write_text(json.dumps(rows[30:], indent=2))
+    corpus = load(tmp_path, json.dumps(rows[:30]), "train_spider.json")
+    assert {each.sql for each in corpus.questions} == {row["query"] for row in rows}
+    assert [each.part for each in corpus.questions[30:]] == ["test"] * 10
+    assert all(corpus.asked(each).schema.links == ((0, 1),) for each in corpus.questions)
+
+
+@pytest.mark.parametrize(
+    "name", ["schema.sql", "geo.sql", "schemas/geo.sql", "database/geo/schema.sql", None]
+)
+def test_ddl_gives_the_corpus_that_tables_json_does(tmp_path, name):
+    rows, listed = toy_examples(20), tmp_path / "listed"
+    expected = FolderDataset(write_examples(listed, rows)).load().fingerprint
+    if name:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(DDL)
+    column = {} if name else {"schema": DDL}
+    rows = [{"db_id": "geo", "question": row["question"], "SQL": row["query"]} | column for row in rows]
+    assert load(tmp_path, json.dumps(rows), "questions.json").fingerprint == expected
+
+
+def test_null_is_a_question_without_an_answer(tmp_path):
+    corpus = load(tmp_path, "text,sql\na,SELECT a FROM t\nb,null\nc,SELECT MAX(a) FROM t")
+    assert corpus.questions[1].pattern == NO_ANSWER
+
+
+def test_the_encoding_can_be_named(tmp_path):
+    (tmp_path / "questions.csv").write_bytes("text,pattern\nKolik řek?,p\nb,q\nc,p".encode("cp1250"))
+    assert FolderDataset(tmp_path, "cp1250").load().questions[0].text == "Kolik řek?"

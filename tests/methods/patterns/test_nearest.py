@@ -8,18 +8,23 @@ from twinbench.methods.patterns import nearest
 from twinbench.methods.patterns.nearest import GroupedIndex, snap
 
 
-@given(st.integers(0, 1000), st.integers(1, 40), st.integers(1, 70))
-def test_search_equals_a_loop_and_ties_go_to_the_lowest_place(seed, size, width):
+@given(st.integers(0, 1000), st.sampled_from([1, 7, 40, 1500]), st.integers(1, 70), st.integers(1, 6))
+def test_search_equals_a_loop_and_ties_go_to_the_lowest_position(seed, size, width, k):
     random = np.random.default_rng(seed)
     known = random.uniform(-1, 1, (6, width))[random.integers(6, size=size)]  # many repeats
+    known[::2] += random.normal(size=known[::2].shape) * 1e-6  # and what float32 can't tell from one
     groups = random.integers(3, size=size)
     queries, asked = random.uniform(-1, 1, (9, width)), random.choice(groups, 9)
 
-    places, distances = GroupedIndex(known, groups).search(queries, asked)
+    found = GroupedIndex(known[:1], groups[:1]).extended(known[1:], groups[1:]).search(queries, asked, k)
 
-    for query, group, place, distance in zip(snap(queries), asked, places, distances, strict=True):
+    for query, group, positions, distances in zip(
+        snap(queries), asked, found.nearest, found.distance, strict=True
+    ):
         gaps = np.where(groups == group, np.linalg.norm(snap(known) - query, axis=1), np.inf)
-        assert (place, distance) == (gaps.argmin(), gaps.min())
+        best = np.argsort(gaps, kind="stable")[: min(k, (groups == group).sum())]
+        assert positions.tolist() == best.tolist() + [-1] * (k - len(best))
+        assert distances[: len(best)].tolist() == gaps[best].tolist()
 
 
 def test_a_search_never_holds_all_pairs(monkeypatch):
@@ -27,8 +32,8 @@ def test_a_search_never_holds_all_pairs(monkeypatch):
     vectors, groups = np.random.default_rng(0).normal(size=(3000, 4)), np.zeros(3000, dtype=int)
     index = GroupedIndex(vectors, groups)
     tracemalloc.start()
-    places, _ = index.search(vectors, groups)
+    positions = index.search(vectors, groups).nearest[:, 0]
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert places.tolist() == list(range(3000))
+    assert positions.tolist() == list(range(3000))
     assert peak < 3000 * 3000 * 8 / 50

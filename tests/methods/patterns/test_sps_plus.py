@@ -1,15 +1,21 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.special import softmax
+import torch
 
 from support.toy_questions import correct, fitted, toy_questions
 from twinbench.core.contracts import Context
-from twinbench.methods.patterns.sps_plus import SpsPlus
-from twinbench.methods.patterns.sps_plus.calibration import fit_temperature, held_out_count
-from twinbench.methods.patterns.sps_plus.reading import SHAPES, Questions, form_of, read
+from twinbench.methods.patterns.linking import link
+from twinbench.methods.patterns.sps_plus import SpsPlus, SpsPlusConfig
+from twinbench.methods.patterns.sps_plus.choice import Chooser
+from twinbench.methods.patterns.sps_plus.forward import TrainedNetwork
+from twinbench.methods.patterns.sps_plus.kinds import Kind
+from twinbench.methods.patterns.sps_plus.muon import Muon
+from twinbench.methods.patterns.sps_plus.network import Batch, PatternNetwork
+from twinbench.methods.patterns.sps_plus.reading import Questions, form_of
+from twinbench.methods.patterns.training import weights_of
+from twinbench.methods.word_vectors.vector_kinds import RandomVectors
 from twinbench.tasks.patterns.contract import NO_MATCH, Pool
+from twinbench.tasks.patterns.types import Asked, Schema
 
 KNOWN, ASKED = toy_questions(300), toy_questions(100, seed=1)
 TEXTS = [text for text, _ in ASKED]
@@ -20,8 +26,12 @@ def method():
     return fitted(SpsPlus, KNOWN, epochs=6, hidden=32)
 
 
+def read(*texts, schema=None):
+    return Questions([link(Asked(text, schema), 64) for text in texts])
+
+
 def test_tokens_keep_signs_and_whole_numbers():
-    assert read("Was Oslo's yield >= 1,204.5?", 64)[0] == [
+    assert read("Was Oslo's yield >= 1,204.5?").words == [
         "was",
         "oslo",
         "'",
@@ -48,19 +58,11 @@ def test_shapes_tell_case_numbers_and_spacing_apart():
         "sign",
         "lower",
     ]
-    assert read("3-1", 9)[1] != read("3 - 1", 9)[1]
-
-
-@given(st.text(), st.integers(1, 20))
-def test_any_text_is_read_whole_up_to_the_limit(text, limit):
-    tokens, shapes = read(text, limit)
-    assert len(tokens) == len(shapes) <= limit
-    assert all(0 <= shape < SHAPES for shape in shapes)
-    assert len(tokens) == limit or sum(map(len, tokens)) == len("".join(text.split()).lower())
+    assert (read("3-1").shapes != read("3 - 1").shapes).any()
 
 
 def test_batches_hold_each_question_once_and_one_length_each():
-    questions = Questions([*TEXTS, ""], 64, with_shapes=True)
+    questions = read(*TEXTS, "")
     batches = list(questions.batches(np.arange(101), 7))
     assert sorted(np.concatenate(batches)) == list(range(100))
     assert all(len(rows) <= 7 and len(set(questions.lengths[rows])) == 1 for rows in batches)
@@ -76,9 +78,9 @@ def test_a_few_hundred_examples_and_random_vectors_are_enough(method):
 def test_the_answer_is_the_nearest_question_of_its_pattern(method):
     pool = Pool(KNOWN)
     cosines = method.embed(TEXTS) @ method.embed(pool.texts).T
-    for row, place in enumerate(method.match(TEXTS).nearest):
-        alike = [pattern == pool.patterns[place] for pattern in pool.patterns]
-        assert cosines[row, place] == pytest.approx(cosines[row, alike].max(), abs=1e-5)
+    for row, position in enumerate(method.match(TEXTS).nearest):
+        alike = [pattern == pool.patterns[position] for pattern in pool.patterns]
+        assert cosines[row, position] == pytest.approx(cosines[row, alike].max(), abs=1e-5)
 
 
 @pytest.mark.parametrize("constituents", [1, 7])
@@ -90,7 +92,7 @@ def test_it_reads_the_signs_that_plain_words_lose(constituents):
 
 
 def test_each_option_of_the_ablation_changes_the_model_and_survives_saving():
-    changes = [{}, {"shapes": False}, {"learned_vectors": False}, {"attention": False}, {"calibrate": False}]
+    changes = [{}, {"shapes": False}, {"learned_vectors": False}, {"attention": False}, {"ngrams": False}]
     changes += [{"constituents": False}, {"word_dropout": 0}, {"dropout": 0}]
     seen = set()
     for change in changes:
@@ -102,20 +104,45 @@ def test_each_option_of_the_ablation_changes_the_model_and_survives_saving():
     assert len(seen) == len(changes)
 
 
-def test_temperature_undoes_overconfidence_and_never_adds_any():
-    random = np.random.default_rng(0)
-    logits = 2 * random.normal(size=(4000, 5))
-    labels = random.multinomial(1, softmax(logits, axis=1)).argmax(axis=1)
-    assert fit_temperature(3 * logits, labels) == pytest.approx(3, rel=0.1)
-    assert fit_temperature(logits, logits.argmax(axis=1)) == pytest.approx(1, abs=1e-3)
-    assert [held_out_count(size) for size in (1, 199, 200, 50_000)] == [0, 0, 20, 1000]
-
-
-def test_calibration_keeps_a_network_that_learned_noise_unsure():
-    coins = np.random.default_rng(0).choice(["heads", "tails"], len(KNOWN)).tolist()
-    noise = [(text, (coin,)) for (text, _), coin in zip(KNOWN, coins, strict=True)]
-    options = {"epochs": 10, "hidden": 32, "dropout": 0, "word_dropout": 0, "learning_rate": 0.02}
-    raw, calibrated = (
-        fitted(SpsPlus, noise, calibrate=each, **options).match(TEXTS) for each in (False, True)
+@pytest.mark.parametrize("attention", [True, False])
+def test_numpy_gives_the_networks_vectors(attention):
+    questions = read("Is the depth of Oslo 3?", "Which depth has 'no' ?", schema=Schema((("t", ("depth",)),)))
+    network, vectors = (
+        PatternNetwork(SpsPlusConfig(hidden=8, attention=attention), 6, 1, 3),
+        RandomVectors(6, 0),
     )
-    assert raw.distance.mean() < 0.3 < calibrated.distance.mean()
+    for weight in network.parameters():
+        torch.nn.init.normal_(weight, std=0.5, generator=torch.Generator().manual_seed(weight.numel()))
+    batch = Batch.of(questions, np.arange(2), torch.device("cpu"))
+    table, rows = (
+        torch.tensor(vectors.lookup(questions.words)),
+        torch.tensor([int(w == "depth") for w in questions.words]),
+    )
+    expected = network.encode(table[batch.words], rows[batch.words], batch).detach()
+    np.testing.assert_allclose(
+        TrainedNetwork(["depth"], weights_of(network)).encode(questions, vectors), expected, atol=1e-4
+    )
+
+
+def test_muon_steps_as_torchs_own_does():
+    gradient = torch.randn(12, 5, generator=torch.Generator().manual_seed(0))
+    ours, theirs = torch.ones(12, 5), torch.ones(12, 5)
+    optimisers = Muon([ours], 0.1, 0.1), torch.optim.Muon([theirs], 0.1, 0.1, adjust_lr_fn="match_rms_adamw")
+    for step in range(3):
+        ours.grad, theirs.grad = gradient.roll(step), gradient.roll(step)
+        for optimiser in optimisers:
+            optimiser.step()
+    torch.testing.assert_close(ours, theirs, atol=0.005, rtol=0)
+
+
+def test_the_choice_is_by_expected_similarity_and_no_answer_raises_the_distance():
+    kinds = [Kind(("x",), "x y"), Kind(("ab",), "a b c d"), Kind(("ac",), "a b c e"), Kind(())]
+    chances = np.array([0.4, 0.32, 0.28, 0])
+    by_chance, by_similarity = (Chooser(kinds, [1, 2, 1, 0], weight) for weight in (0, 1))
+    assert [kind for _, kind, _ in by_chance.choose(chances, 9)] == [0, 1, 2, 1]
+    assert [kind for _, kind, _ in by_similarity.choose(chances, 9)] == [1, 1, 2, 0]
+    worth = 0.32 + 0.28 * 3 / 5
+    assert by_similarity.choose(chances, 1)[0][0] == pytest.approx(1 - worth, abs=1e-5)
+    assert by_similarity.choose(chances / 2 + [0, 0, 0, 0.5], 1)[0][0] == pytest.approx(
+        1 - worth / 2, abs=1e-5
+    )

@@ -1,0 +1,109 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from langchain_core.prompts import FewShotPromptTemplate, PromptTemplate
+
+import twinbench
+from support.toy_sql import DDL, TABLES_JSON, toy_examples, write_examples
+from twinbench.serving.langchain import PatternExampleSelector
+
+ROWS = toy_examples(120)
+ASKED = "How many rivers have a depth over 5000?"
+NEW = {"question": "Count the rivers of each sea.", "query": "SELECT sea_id, COUNT(*) FROM rivers GROUP BY 1"}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    root = tmp_path_factory.mktemp("sql")
+    options = {"vectors": "random", "dimensions": 24, "hidden": 16, "epochs": 4}
+    twinbench.train("sps-plus", write_examples(root / "data", ROWS), root / "model", options=options)
+    return root / "model"
+
+
+@pytest.fixture
+def model(folder):
+    return twinbench.load_model(folder)
+
+
+def test_every_example_is_kept_and_comes_back_with_its_columns(model):
+    for row, answer in zip(ROWS, model.match([row["question"] for row in ROWS]), strict=True):
+        expected = {"text": row["question"], "sql": row["query"], "db_id": "geo", "ticket": row["ticket"]}
+        assert answer.examples == [expected | {"distance": answer.distance}]
+    assert len(model.match(ASKED, k=10**9).examples) == len(ROWS)
+
+
+def test_the_command_gives_k_examples_for_each_question(folder, cli):
+    status, output, _ = cli("match", ASKED, "???", "--model", folder, "-k", 5, "--json")
+    first, second = json.loads(output)
+    assert status == 0
+    assert [each["sql"][:15] for each in first["examples"][:2]] == ["SELECT COUNT(*)"] * 2
+    assert len({each["text"] for each in first["examples"]}) == 5
+    assert (second["accepted"], second["examples"]) == (False, [])
+    assert first["examples"][4]["sql"] in cli("match", ASKED, "--model", folder, "-k", 5)[1]
+
+
+def test_matching_imports_no_torch(folder):
+    code = f"import sys, twinbench; twinbench.load_model({str(folder)!r}).match('How many?'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"torch", "pandas", "sklearn", "sqlglot"} & set(loaded.split())
+
+
+def test_a_schema_is_the_models_own_or_given(model, tmp_path):
+    other = {"db_id": "shop", "table_names": ["orders"], "column_names": [[0, "price"]]}
+    (tmp_path / "tables.json").write_text(json.dumps([other, *TABLES_JSON]))
+    own = model.match(ASKED)
+    assert model.match(ASKED, schema=tmp_path / "tables.json") == own
+    assert model.match(ASKED, schema=DDL).distance == own.distance
+    assert model.match(ASKED, schema=tmp_path / "tables.json", database="shop").distance != own.distance
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"question": 7}, "must be text, not int"),
+        ({"question": ["a", None]}, "must be text, not NoneType"),
+        ({"question": "a", "k": 0}, "at least 1"),
+        ({"question": "a", "database": "gio"}, "Did you mean 'geo'"),
+        ({"question": "a", "schema": "absent.sql"}, "absent.sql"),
+    ],
+)
+def test_mistakes_are_named(model, arguments, message):
+    with pytest.raises(twinbench.UserError, match=message):
+        model.match(**arguments)
+
+
+def test_examples_are_added_without_training_and_kept(model, tmp_path, cli):
+    model.save(tmp_path / "model")
+    pd.DataFrame([NEW]).to_csv(tmp_path / "more.csv", index=False)
+    for added in (1, 0):
+        output = cli("add", tmp_path / "more.csv", "--model", tmp_path / "model", "--json")[1]
+        assert json.loads(output) == {"added": added, "examples": len(ROWS) + 1}
+    grown = twinbench.load_model(tmp_path / "model")
+    assert grown.match("Count the rivers of every sea.").examples[0]["sql"] == NEW["query"]
+    assert grown.match(ASKED).nearest == model.match(ASKED).nearest
+
+
+def test_a_bad_example_adds_nothing(model):
+    with pytest.raises(twinbench.UserError, match="line 2: .*SQL"):
+        model.add(pd.DataFrame([NEW, {"question": "Oops", "query": "SELECT FROM WHERE ("}]))
+    with pytest.raises(twinbench.UserError, match="Label examples as those"):
+        model.add({"text": "Oops", "pattern": "count"})
+    assert len(model.known) == len(ROWS)
+
+
+def test_a_langchain_prompt_gets_its_examples(folder):
+    selector = PatternExampleSelector(folder, k=2)
+    prompt = FewShotPromptTemplate(
+        example_selector=selector,
+        example_prompt=PromptTemplate.from_template("Q: {input}\nSQL: {query}"),
+        suffix="{dialect} Q: {input}",
+        input_variables=["input", "dialect"],
+    )
+    assert prompt.format(input=ASKED, dialect="sqlite").count("SQL: SELECT COUNT(*) FROM rivers WHERE") == 2
+    selector.add_example({"input": NEW["question"], "query": NEW["query"]})
+    assert prompt.format(input=NEW["question"], dialect="").startswith(
+        f"Q: {NEW['question']}\nSQL: {NEW['query']}"
+    )

@@ -1,0 +1,113 @@
+"""Top-k scores, on a corpus small enough to work out by hand."""
+
+import json
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from support.toy import InMemory, run_untracked
+from support.toy_sql import toy_examples, write_examples
+from twinbench.core.contracts import Config, Context
+from twinbench.core.errors import UserError
+from twinbench.datasets.folder import FolderDataset
+from twinbench.datasets.readers.records import read_records
+from twinbench.tasks.patterns import metrics
+from twinbench.tasks.patterns.contract import Matches, PatternMethod
+from twinbench.tasks.patterns.ranking import Ranker
+from twinbench.tasks.patterns.task import TASK, PatternOptions
+from twinbench.tasks.patterns.types import Asked, PatternCorpus, Question
+
+ROWS = [  # part, text, pattern, skeleton
+    *(
+        ("train", f"k{n}", pattern, " ".join(pattern))
+        for n, pattern in enumerate(["ab", "ac", "ab", "xy", "ac", "zz"])
+    ),
+    ("train", "k6", "", None),
+    ("dev", "k0 0.5", "ab", "a b"),
+    ("test", "k0 0.1", "ab", "a b"),
+    ("test", "k3 0.2", "ac", "a c"),  # this question has two queries
+    ("test", "k3 0.2", "xy", "x y"),
+    ("test", "k5 0.9", "zq", "z q"),
+    ("test", "k1 0.8", "", None),
+]
+CORPUS = PatternCorpus(
+    ("first", "second"),
+    tuple(
+        Question(str(n), text, tuple(p), text, part, skeleton=s) for n, (part, text, p, s) in enumerate(ROWS)
+    ),
+)
+
+
+class Told(PatternMethod):
+    """A question names its match and the distance."""
+
+    def fit(self, pool):
+        self.texts = pool.texts
+
+    def match(self, texts):
+        assert "k0 0.5" not in texts or len(set(texts)) == 1, "dev and test share a batch"
+        nearest, distances = zip(*map(str.split, texts), strict=True)
+        return Matches([self.texts.index(each) for each in nearest], list(map(float, distances)))
+
+
+def test_the_scores_of_a_method_that_only_matches(tmp_path):
+    run = run_untracked(tmp_path, Told, InMemory(CORPUS))
+    assert run.metrics["accuracy_all"] == run.metrics["hit_at_5"] == 3 / 4
+    assert run.metrics["similarity_at_1"] == pytest.approx((3 + 1 / 3) / 4)
+    # The first row is filled with ab, ac, ac and one unlike; the next two with ab, ab, ac, ac.
+    assert run.metrics["similarity_at_5"] == pytest.approx((8 / 3 + 2 * 11 / 3 + 1 / 3) / 20)
+    assert run.metrics["rejection_auc"] == roc_auc_score([0, 0, 0, 0, 1], [0.1, 0.2, 0.2, 0.9, 0.8])
+    assert (run.metrics["rejected"], run.metrics["wrongly_rejected"]) == (2 / 5, 0)
+    audit = run.result.dataset.audit
+    assert (audit.unanswerable, audit.questions_with_several_patterns) == (2, 2)
+    assert audit.ceilings["accuracy_all"] == 3 / 4
+    assert audit.ceilings["similarity_at_5"] == pytest.approx(run.metrics["similarity_at_5"], abs=1e-6)
+    sums = {name: np.sum(column) for name, column in run.result.groups.counts.items()}
+    for name, value in TASK.metrics_from_counts(sums).items():
+        assert value == pytest.approx(run.metrics[name], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "given", [([[0, 0]], [[1, 2]]), ([[0, 1]], [[2, 1]]), ([[0, 2]], [[1, 2]]), ([0], [1])]
+)
+def test_a_ranking_that_breaks_the_contract_is_refused(given):
+    class Fixed(Told):
+        def rank(self, questions, k):
+            return Matches(*given)
+
+    with pytest.raises(UserError, match=r"Fixed\.rank\(\) must return"):
+        Ranker(Fixed(Config(), Context()), [("a",), ("b",)]).rank([Asked("q")], 2)
+
+
+@pytest.mark.parametrize("levels", [4, 10**6])
+def test_shares_have_the_metric_as_their_mean_and_give_its_standard_error(levels):
+    random, values, errors = np.random.default_rng(0), [], []
+    for _ in range(300):
+        distances = random.integers(levels, size=400) / levels
+        correct = random.random(400) > distances
+        shares = np.array(
+            [metrics.aurc_shares(correct, distances), metrics.accuracy_at_shares(correct, distances)]
+        )
+        values.append([metrics.aurc(correct, distances), metrics.accuracy_at(correct, distances, 0.65)])
+        assert shares.mean(axis=1) == pytest.approx(values[-1])
+        errors.append(shares.std(axis=1) / 20)
+    assert np.mean(errors, axis=0) == pytest.approx(np.std(values, axis=0), rel=0.15)
+
+
+def test_another_program_ranks_in_every_fold(tmp_path):
+    corpus = TASK.canonical(FolderDataset(write_examples(tmp_path / "data", toy_examples(60))).load())
+    folds = TASK.folds(corpus, corpus.split, Told, PatternOptions())
+    TASK.exchange.export(corpus, folds, tmp_path)
+    rows = [json.loads(line) for line in (tmp_path / "questions.jsonl").read_text().splitlines()]
+    assert {(row["sql"], row["skeleton"], row["pattern"]) for row in rows if row["split"] == "test"} == {
+        (None,) * 3
+    }
+    lines = ["question,nearest,distance"]
+    for asked in (row for row in rows if row["split"] != "train"):
+        known = [row for row in rows if (row["split"], row["fold"]) == ("train", asked["fold"])]
+        lines += [f"{asked['id']},{row['id']},{int(row['text'][:3] != asked['text'][:3])}" for row in known]
+    (tmp_path / "matches.csv").write_text("\n".join(lines))
+    raw = TASK.exchange.read(corpus, folds, tmp_path / "matches.csv", read_records)
+    judged = TASK.evaluate(corpus, corpus.split, list(zip(folds, raw, strict=True)), Told, PatternOptions())
+    assert [fold.metrics["similarity_at_5"] for fold in judged.folds] == [1] * 5
