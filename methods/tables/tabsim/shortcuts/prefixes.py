@@ -44,7 +44,7 @@ class Prefixes:
             keys, ranks = np.unique(
                 before * span + DIRECTIONS * both[:, level, going] + side, return_inverse=True
             )
-            forward = len(keys) - np.count_nonzero(keys % DIRECTIONS)
+            forward = len(keys) - int((keys % DIRECTIONS).sum())
             width = max(forward, len(keys) - forward)
             slots = np.arange(len(keys)) + (width - forward) * (keys % DIRECTIONS)
             nodes = np.zeros((2, DIRECTIONS * width), np.int64)

@@ -84,4 +84,4 @@ class _Recurrence(torch.autograd.Function):
 
 
 def _by_direction(level: Tensor) -> Tensor:
-    return level.unflatten(0, (DIRECTIONS, -1))
+    return level.view(DIRECTIONS, -1, level.shape[1])
