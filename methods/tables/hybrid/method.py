@@ -13,10 +13,10 @@ from scipy.special import expit
 from twinbench.core.arrays import Bools, Floats, Ints
 from twinbench.core.contracts import State
 from twinbench.methods.encoders.minilm import MiniLM
-from twinbench.methods.tables.hybrid.lexical import Lexical
+from twinbench.methods.tables.hybrid.version_1.lexical import Lexical
 from twinbench.methods.tables.hybrid.logistic import fit_monotone
-from twinbench.methods.tables.hybrid.reading import Reading
-from twinbench.methods.tables.hybrid.semantic import Spread, word_matches
+from twinbench.methods.tables.hybrid.version_1.reading import Reading
+from twinbench.methods.tables.hybrid.version_1.semantic import Spread, word_matches
 from twinbench.methods.tables.parts import require_both_labels
 from twinbench.methods.tables.word_sums import WordVectorConfig, WordVectorMethod
 from twinbench.tasks.tables.contract import LabelledPairs, TablePair, distinct_tables

@@ -11,8 +11,8 @@ from twinbench.core.table import Table
 from twinbench.methods.tables.hybrid import Hybrid, HybridConfig
 from twinbench.methods.tables.hybrid.logistic import fit_monotone
 from twinbench.methods.tables.hybrid.method import Family, Kind
-from twinbench.methods.tables.hybrid.reading import Reading
-from twinbench.methods.tables.hybrid.semantic import Spread
+from twinbench.methods.tables.hybrid.version_1.reading import Reading
+from twinbench.methods.tables.hybrid.version_1.semantic import Spread
 from twinbench.tasks.tables.contract import LabelledPairs
 
 RESULTS = Table.of(

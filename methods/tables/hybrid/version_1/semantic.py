@@ -9,7 +9,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.methods.encoders.minilm import MiniLM
-from twinbench.methods.tables.hybrid.reading import Reading
+from twinbench.methods.tables.hybrid.version_1.reading import Reading
 from twinbench.methods.tables.parts import unit_rows
 from twinbench.methods.word_vectors.vectors import WordVectors
 
