@@ -1,5 +1,6 @@
-"""A small learned model over several similarities of two tables. See docs/hybrid.md."""
+"""`sketch`'s signals with a sentence encoder's, for pairs and for search. See docs/reference/hybrid.md."""
 
-from twinbench.methods.tables.hybrid.method import Hybrid, HybridConfig
+from twinbench.methods.tables.hybrid.config import HybridConfig
+from twinbench.methods.tables.hybrid.method import Hybrid
 
 __all__ = ["Hybrid", "HybridConfig"]

@@ -1,114 +1,151 @@
-"""The method: similarities in, one probability out."""
+"""The method. SciPy, scikit-learn and torch load only when it is prepared or restored."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field
-from scipy.special import expit
 
-from twinbench.core.arrays import Bools, Floats, Ints
-from twinbench.core.contracts import State
-from twinbench.methods.encoders.minilm import MiniLM
-from twinbench.methods.tables.hybrid.version_1.lexical import Lexical
-from twinbench.methods.tables.hybrid.logistic import fit_monotone
-from twinbench.methods.tables.hybrid.version_1.reading import Reading
-from twinbench.methods.tables.hybrid.version_1.semantic import Spread, word_matches
+from twinbench.core.arrays import Floats
+from twinbench.core.contracts import Context, State
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
+from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
+from twinbench.methods.tables.hybrid.config import HybridConfig
+from twinbench.methods.tables.hybrid.embeddings import embed_tables, readings_with, recipe_for
+from twinbench.methods.tables.hybrid.profiles import Profiler
+from twinbench.methods.tables.outline import Outline
 from twinbench.methods.tables.parts import require_both_labels
-from twinbench.methods.tables.word_sums import WordVectorConfig, WordVectorMethod
-from twinbench.tasks.tables.contract import LabelledPairs, TablePair, distinct_tables
+from twinbench.methods.tables.sketch.index.retriever import SketchRetriever
+from twinbench.methods.tables.sketch.vocabulary import Vocabulary
+from twinbench.methods.tables.sketch.weighting import Recipe
+from twinbench.methods.word_vectors.vectors import WordVectors
+from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair
 
-Family = Literal["names", "subject", "numbers", "embeddings", "topics", "matches"]
-Kind = Literal["lexical", "semantic"]
+if TYPE_CHECKING:
+    from twinbench.methods.tables.hybrid.model import Model
+    from twinbench.methods.tables.hybrid.version_1.model import FirstVersion
 
-
-class HybridConfig(WordVectorConfig):
-    without: Family | Kind | None = Field(None, description="Features to leave out, for an ablation")
-    penalty: float = Field(50, gt=0, description="Strength of the L2 penalty on the weights")
-
-
-@dataclass(frozen=True)
-class Model:
-    lexical: Lexical
-    spread: Spread
-    weights: Floats
-    intercept: float
-
-    def state(self) -> State:
-        return vars(self) | {"lexical": self.lexical.state(), "spread": asdict(self.spread)}
-
-    @classmethod
-    def from_state(cls, state: State) -> Model:
-        lexical, spread = Lexical.from_state(state["lexical"]), Spread(**state["spread"])
-        return cls(lexical, spread, state["weights"], state["intercept"])
+# Where nearly all pairs have captions, the model for the others learns from this many, to save time.
+_MOST_FOR_STAND_IN = 400
 
 
-class Hybrid(WordVectorMethod):
-    """A small learned model over several similarities.
+class Hybrid(TableMethod):
+    """`sketch`'s signals with a sentence encoder's.
 
-    Logistic regression, with no negative weight, over shared names, subjects and numbers, MiniLM embeddings
-    and word-to-word matches. A second model, trained on the same pairs without their captions, scores the
-    pairs that lack one. The order of columns and of data rows makes no difference.
+    For pairs, a logistic regression with no negative weight, over shared words, names, numbers and cells,
+    embeddings and word-to-word matches. A second model scores the pairs that lack a caption. For lakes, where
+    there are no labels, `sketch`'s search with embeddings of each table and of its columns. The order of
+    columns and of data rows makes no difference.
     """
 
     config: HybridConfig
+    version = 2
+    cheap_to_fit = True
+    rival_options = ("encoder",)
+
+    def __init__(self, config: HybridConfig, context: Context) -> None:
+        super().__init__(config, context)
+        self.models: dict[str, Model] = {}  # "bare", and "captioned" if training had captions
+        self._first_version: FirstVersion | None = None
+
+    @classmethod
+    def inputs(cls, config: Any) -> Mapping[str, str]:
+        """The encoder's revision, or the digest of its folder."""
+        return encoder_inputs(config.encoder)
+
+    @property
+    def retriever_class(self) -> Callable[[], type[SketchRetriever]] | None:
+        """None once it has learned from labels, so that a trained model re-ranks with its own scores."""
+        return None if self.models or self._first_version else lambda: SketchRetriever
+
+    @property
+    def recipe(self) -> Recipe:
+        """How its readings become sketches."""
+        return recipe_for(self.profiler.encoder)
 
     def prepare(self) -> None:
-        super().prepare()
-        self.encoder = MiniLM.load()
+        """Load the encoder and the word vectors."""
+        import twinbench.methods.tables.hybrid.model  # noqa: F401 (so that fit() isn't timed with its imports)
+
+        config = self.config
+        vectors = config.load_vectors(config.dimensions, self.context)
+        self.profiler = Profiler(load_encoder(config.encoder), Vocabulary.distilled(config.encoder), vectors)
+
+    def read(self, tables: Sequence[Table]) -> list[bytes]:
+        """For search: a reading for each table."""
+        if not tables:
+            return []
+        embeddings = embed_tables(tables, list(map(Outline.of, tables)), self.profiler.encoder, self.context)
+        return readings_with(tables, embeddings, self.profiler.vocabulary)
 
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
+        """Learn from `train` alone."""
+        from twinbench.methods.tables.hybrid.model import Batch, Model
+
         require_both_labels(train)
-        self.bare = self._fit_model(_without_captions(train.pairs), train.labels)
-        some_captioned = any(map(_captioned, train.pairs))
-        self.captioned = self._fit_model(train.pairs, train.labels) if some_captioned else self.bare
+        everything = np.arange(len(train))
+        captioned = np.array(list(map(_captioned, train.pairs)))
+        bare = everything
+        if captioned.mean() > 0.95:
+            bare = np.concatenate(
+                [everything[train.labels == label][: _MOST_FOR_STAND_IN // 2] for label in (0, 1)]
+            )
+        training = {"bare": (_without_captions([train.pairs[row] for row in bare]), train.labels[bare])}
+        if captioned.any():
+            training["captioned"] = list(train.pairs), train.labels
+        self.models = {
+            name: Model.fit(Batch.of(pairs, self.profiler, self.context), labels, self.config)
+            for name, (pairs, labels) in training.items()
+        }
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
-        captioned = np.array([_captioned(pair) for pair in pairs], dtype=bool)
+        """The probability that each pair is similar. A caption counts only if both tables have one."""
+        if not (self.models or self._first_version):
+            raise UserError("hybrid learns to score pairs from labels. Train it first, or use `sketch`.")
+        reads_captions = bool(self._first_version) or "captioned" in self.models
+        captioned = np.array([reads_captions and _captioned(pair) for pair in pairs], bool)
         scores = np.zeros(len(pairs))
-        scores[captioned] = self._predict(self.captioned, [pair for pair in pairs if _captioned(pair)])
-        others = [pair for pair in pairs if not _captioned(pair)]
-        scores[~captioned] = self._predict(self.bare, _without_captions(others))
+        for name, chosen in (("captioned", captioned), ("bare", ~captioned)):
+            if part := [pairs[row] for row in np.flatnonzero(chosen)]:
+                scores[chosen] = self._predict(name, _without_captions(part) if name == "bare" else part)
         return scores
 
     def state(self) -> State:
-        return super().state() | {"captioned": self.captioned.state(), "bare": self.bare.state()}
+        """With the word vectors, and the encoder's digest. Its weights stay where they are."""
+        if self._first_version:
+            return self._first_version.state
+        return {
+            "encoder": self.profiler.encoder.identity.digest,
+            "vocabulary": dict(vars(self.profiler.vocabulary)),
+            "vectors": self.profiler.vectors.state(),
+            "models": {name: model.state() for name, model in self.models.items()},
+        }
 
     def restore(self, state: State) -> None:
-        super().restore(state)
-        self.encoder = MiniLM.load()
-        self.captioned, self.bare = Model.from_state(state["captioned"]), Model.from_state(state["bare"])
+        """From a state of this version or of the first."""
+        if "models" not in state:
+            from twinbench.methods.tables.hybrid.version_1.model import FirstVersion
 
-    def _fit_model(self, pairs: Sequence[TablePair], labels: Bools) -> Model:
-        reading, sides = self._read(pairs)
-        lexical, spread = Lexical.fit(reading), Spread.fit(reading)
-        features = self._features(lexical, spread, reading, sides)
-        return Model(lexical, spread, *fit_monotone(features, labels, self.config.penalty))
+            self._first_version = FirstVersion(state, self.config.without)
+            return
+        from twinbench.methods.tables.hybrid.model import Model
 
-    def _predict(self, model: Model, pairs: Sequence[TablePair]) -> Floats:
-        if not pairs:
-            return np.zeros(0)
-        features = self._features(model.lexical, model.spread, *self._read(pairs))
-        probabilities: Floats = expit(features @ model.weights + model.intercept)
-        return probabilities
+        encoder, vocabulary = (
+            load_encoder(self.config.encoder, state["encoder"]),
+            Vocabulary(**state["vocabulary"]),
+        )
+        self.profiler = Profiler(encoder, vocabulary, WordVectors.from_state(state["vectors"]))
+        self.models = {name: Model.from_state(model) for name, model in state["models"].items()}
 
-    def _read(self, pairs: Sequence[TablePair]) -> tuple[Reading, Ints]:
-        tables, sides = distinct_tables(pairs)
-        return Reading.of(tables, self.encoder, self.context), sides
+    def _predict(self, name: str, pairs: Sequence[TablePair]) -> Floats:
+        if self._first_version:
+            return self._first_version.predict(name, pairs, self.context)
+        from twinbench.methods.tables.hybrid.model import Batch
 
-    def _features(self, lexical: Lexical, spread: Spread, reading: Reading, sides: Ints) -> Floats:
-        """(pairs, features)"""
-        families: dict[str, list[Floats]] = {}
-        if self.config.without != "lexical":
-            families |= lexical.features(reading, sides)
-        if self.config.without != "semantic":
-            families |= spread.features(reading, sides)
-            families["matches"] = word_matches(reading, sides, self.vectors, self.encoder)
-        kept = (features for family, features in families.items() if family != self.config.without)
-        return np.column_stack([feature for features in kept for feature in features])
+        return self.models[name].predict(Batch.of(pairs, self.profiler, self.context), self.config)
 
 
 def _captioned(pair: TablePair) -> bool:

@@ -60,16 +60,18 @@ class Readings:
         return cls(offsets_of(lengths), terms, vectors.astype(np.float32).reshape(-1, dimensions))
 
 
-def read(tables: Sequence[Table], vocabulary: Vocabulary) -> list[bytes]:
-    """A reading for each table: its vector, then its terms. It depends on that table alone."""
-    return [
-        reading
-        for start in range(0, len(tables), _BATCH)
-        for reading in _read_batch(tables[start : start + _BATCH], vocabulary)
-    ]
+def read(tables: Sequence[Table], vocabulary: Vocabulary, more: Floats | None = None) -> list[bytes]:
+    """A reading for each table, which depends on it alone: its vector, its row of `more`, then its terms."""
+    readings = []
+    for start in range(0, len(tables), _BATCH):
+        vectors, terms = _read_batch(tables[start : start + _BATCH], vocabulary)
+        if more is not None:
+            vectors = np.hstack([vectors, more[start : start + _BATCH]])
+        readings += [b"".join(parts) for parts in zip(vectors.astype("<f2"), terms, strict=True)]
+    return readings
 
 
-def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> list[bytes]:
+def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> tuple[Floats, list[bytes]]:
     cells = Cells.of(tables)
     text = Characters(cells.texts)
     in_body = cells.kinds == COLUMN
@@ -95,14 +97,13 @@ def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> list[bytes]:
 
     unknown = np.flatnonzero(rows < 0)
     rows[unknown] = vocabulary.stem_rows(text, starts[unknown], ends[unknown])
-    parts = _mean_vectors(2 * cells.tables[owners] + in_body[owners], rows, shares[owners], 2 * len(tables), vocabulary)
-    vectors = unit_rows(parts[::2] + parts[1::2]).astype("<f2")
+    parts = _mean_vectors(
+        2 * cells.tables[owners] + in_body[owners], rows, shares[owners], 2 * len(tables), vocabulary
+    )
+    vectors = unit_rows(parts[::2] + parts[1::2])
 
     bounds = np.searchsorted(keys, np.arange(len(tables) + 1) << 32).tolist()
-    return [
-        vector.tobytes() + terms[start:end].tobytes()
-        for vector, (start, end) in zip(vectors, pairwise(bounds), strict=True)
-    ]
+    return vectors, [terms[start:end].tobytes() for start, end in pairwise(bounds)]
 
 
 def _word_views(cells: Cells, holders: Ints) -> Ints:

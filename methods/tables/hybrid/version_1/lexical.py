@@ -16,20 +16,14 @@ from twinbench.methods.text.tfidf import HashedTfidf
 
 @dataclass(frozen=True)
 class Lexical:
+    """The idf of the training tables."""
+
     words: HashedTfidf
     characters: HashedTfidf
     numbers: HashedTfidf
 
-    @classmethod
-    def fit(cls, training: Reading) -> Lexical:
-        whole = training.words["whole"]
-        return cls(
-            HashedTfidf.fit(whole),
-            HashedTfidf.fit(whole, "character", (3, 5)),
-            HashedTfidf.fit(training.words["numbers"]),
-        )
-
     def features(self, reading: Reading, sides: Ints) -> dict[str, list[Floats]]:
+        """By family, one value a pair."""
         texts = reading.words
 
         def alike(tfidf: HashedTfidf, view: str) -> Floats:
@@ -52,9 +46,7 @@ class Lexical:
         # Sparse cosines crowd near zero, where the first shared term says most.
         return {family: [np.sqrt(each) for each in values] for family, values in cosines.items()}
 
-    def state(self) -> State:
-        return {name: tfidf.state() for name, tfidf in vars(self).items()}
-
     @classmethod
     def from_state(cls, state: State) -> Lexical:
+        """From a stored model."""
         return cls(**{name: HashedTfidf.from_state(tfidf) for name, tfidf in state.items()})

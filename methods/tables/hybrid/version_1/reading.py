@@ -11,7 +11,7 @@ import numpy as np
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import Context
 from twinbench.core.table import Table
-from twinbench.methods.encoders.minilm import MiniLM
+from twinbench.methods.encoders.sentence_encoder import SentenceEncoder
 from twinbench.methods.tables.outline import MAX_TOKENS, Outline, has_words, ranked
 
 # Letters and digits part, so that "CIFAR10" meets "CIFAR-10".
@@ -29,7 +29,8 @@ class Reading:
     embeddings: dict[str, Floats]  # (tables, 384); zero where the view is empty
 
     @classmethod
-    def of(cls, tables: Sequence[Table], encoder: MiniLM, context: Context) -> Reading:
+    def of(cls, tables: Sequence[Table], encoder: SentenceEncoder, context: Context) -> Reading:
+        """With MiniLM's own vectors, even for text that it can't read."""
         outlines = [Outline.of(table) for table in tables]
         views = [_word_views(table, outline) for table, outline in zip(tables, outlines, strict=True)]
         sentences = {
@@ -38,7 +39,8 @@ class Reading:
             "whole": [outline.whole_text for outline in outlines],
         }
         texts = [text for view in sentences.values() for text in view]
-        vectors = encoder.encode(texts, context, MAX_TOKENS) * np.array([[bool(text)] for text in texts])
+        vectors = encoder.model_vectors(texts, context, MAX_TOKENS)
+        vectors *= np.array([[bool(text)] for text in texts])
         return cls(
             {name: [view[name] for view in views] for name in views[0]},
             dict(zip(sentences, np.split(vectors, len(sentences)), strict=True)),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.encoders.minilm import MiniLM
+from twinbench.methods.encoders.minilm import minilm_tokenizer
 from twinbench.methods.tables.hybrid.version_1.reading import Reading
 from twinbench.methods.tables.parts import unit_rows
 from twinbench.methods.word_vectors.vectors import WordVectors
@@ -28,15 +28,8 @@ class Spread:
     means: dict[str, Floats]
     covariances: dict[str, Floats]
 
-    @classmethod
-    def fit(cls, training: Reading) -> Spread:
-        views = training.embeddings.items()
-        return cls(
-            {view: vectors.mean(axis=0) for view, vectors in views},
-            {view: np.cov(vectors.T, bias=True).astype(np.float32) for view, vectors in views},
-        )
-
     def features(self, reading: Reading, sides: Ints) -> dict[str, list[Floats]]:
+        """By family, one value a pair."""
         embeddings, topics = [], []
         for view, vectors in reading.embeddings.items():
             centred = (vectors.astype(np.float64) - self.means[view]) * vectors.any(axis=1, keepdims=True)
@@ -53,16 +46,16 @@ def _cosines(mapped: Floats, vectors: Floats, sides: Ints) -> Floats:
     return cosines
 
 
-def word_matches(reading: Reading, sides: Ints, vectors: WordVectors, encoder: MiniLM) -> list[Floats]:
+def word_matches(reading: Reading, sides: Ints, vectors: WordVectors) -> list[Floats]:
     """For each view, the mean cosine of a word to its nearest in the other table. Rare words weigh more."""
-    places: dict[str, int] = {}
+    positions: dict[str, int] = {}
 
     def numbered(text: str) -> Ints:
         words = list(dict.fromkeys(text.split()))[:_MOST_WORDS]
-        return np.array([places.setdefault(word, len(places)) for word in words], dtype=np.int64)
+        return np.array([positions.setdefault(word, len(positions)) for word in words], dtype=np.int64)
 
     views = [list(map(numbered, reading.words[view])) for view in ("caption", "header", "body", "whole")]
-    directions, weights = unit_rows(vectors.lookup(list(places))), _rarities(list(places), encoder)
+    directions, weights = unit_rows(vectors.lookup(list(positions))), _rarities(list(positions))
 
     def match(left: Ints, right: Ints) -> float:
         if not (len(left) and len(right)):
@@ -75,9 +68,9 @@ def word_matches(reading: Reading, sides: Ints, vectors: WordVectors, encoder: M
     return [np.array([match(view[left], view[right]) for left, right in sides.tolist()]) for view in views]
 
 
-def _rarities(words: Sequence[str], encoder: MiniLM) -> Floats:
+def _rarities(words: Sequence[str]) -> Floats:
     """By Zipf's law, the log of a word's rank stands in for its idf in English at large."""
-    pieces = encoder.tokenizer.split(words, 2)
+    pieces = minilm_tokenizer().split(words, 2)
     ranks = np.array([ids[0] - _FIRST_WORD if len(ids) == 1 else _RAREST for ids in pieces])
     rarities: Floats = np.log(np.maximum(ranks, 100) / 50)
     return rarities
