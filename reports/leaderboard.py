@@ -1,78 +1,92 @@
-"""Boards as text: for a terminal, a spreadsheet, a README or a paper."""
+"""Boards and standings as text: for a terminal, a spreadsheet, a README or a paper."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from rich import box
-from rich.console import Group, RenderableType
-from rich.table import Table
-from rich.text import Text
+from rich.console import RenderableType
 
 from twinbench.core.errors import unknown
+from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.boards import board_sheet
-from twinbench.reports.tables.catalogue import Catalogue
-from twinbench.reports.tables.formats import records_to_csv, to_latex, to_markdown
-from twinbench.reports.tables.sheet import Cell, Sheet
-from twinbench.reports.tables.wording import one_line
+from twinbench.reports.tables.marks import board_marks, is_self_reported, latency_marks, row_marks
+from twinbench.reports.tables.sheet import Sheet
+from twinbench.reports.tables.standings import standing_rows, standing_sheet
+from twinbench.reports.tables.terminal import TerminalSheet
 from twinbench.results.boards import Board
-from twinbench.results.rows import Row
-
-_SHEET_FORMATS = {"markdown": to_markdown, "latex": to_latex}
-_NARROW_HEADINGS = {"Rank": "#", "Rejected": "Rej.", "ms / pair": "ms", "ms / question": "ms"}
+from twinbench.results.standing import Standing
 
 
-def render_boards(boards: Sequence[Board], format: str) -> str:
-    """CSV is one table of every metric, as fractions. Markdown and LaTeX have a table a board."""
+def render_boards(items: Sequence[Board | Standing], format: str) -> str:
+    """CSV is one table of every metric, as fractions. Markdown and LaTeX have a table an item."""
+    from twinbench.reports.tables.formats import records_to_csv, to_latex, to_markdown
+
     if format == "csv":
-        return records_to_csv([_record(board, row) for board in boards for row in board.rows])
-    if format not in _SHEET_FORMATS:
-        raise unknown("format", format, ["csv", *_SHEET_FORMATS])
-    return "\n".join(_SHEET_FORMATS[format](sheet) for sheet in _sheets(boards))
+        records = (_board_records(e) if isinstance(e, Board) else _standing_records(e) for e in items)
+        return records_to_csv([record for each in records for record in each])
+    renderers = {"markdown": to_markdown, "latex": to_latex}
+    if format not in renderers:
+        raise unknown("format", format, ["csv", *renderers])
+    return "\n".join(map(renderers[format], _sheets(items)))  # type: ignore[arg-type]
 
 
-def terminal_tables(boards: Sequence[Board]) -> list[RenderableType]:
-    return [_terminal_table(sheet) for sheet in _sheets(boards)]
+def terminal_tables(items: Sequence[Board | Standing]) -> list[RenderableType]:
+    """A table an item, for a Rich console."""
+    return [TerminalSheet(sheet) if sheet.sections[0].rows else sheet.verdict for sheet in _sheets(items)]
 
 
-def _sheets(boards: Sequence[Board]) -> list[Sheet]:
-    catalogue = Catalogue(boards)
-    return [board_sheet(catalogue, board) for board in boards]
+def _sheets(items: Sequence[Board | Standing]) -> list[Sheet]:
+    board_set = BoardSet(item for item in items if isinstance(item, Board))
+    return [board_sheet(board_set, e) if isinstance(e, Board) else standing_sheet(e) for e in items]
 
 
-def _record(board: Board, row: Row) -> dict[str, object]:
-    record: dict[str, object] = {
-        "dataset": board.dataset.name,
-        "split": board.split,
-        "fingerprint": board.dataset.fingerprint,
-        "rank": row.rank,
-        "method": row.label,
-        "seeds": " ".join(map(str, row.seeds)),
-        "published": row.published,
-        "latency_contended": row.latency_contended,
-        "command": row.command,
-    }
-    record |= row.metrics
-    for name, (low, high) in row.intervals.items():
-        record |= {f"{name}_low": low, f"{name}_high": high}
-    return record | {f"{name}_sd": spread for name, spread in row.spread.items()}
+def _board_records(board: Board) -> Iterator[dict[str, object]]:
+    marks = latency_marks(board)
+    for row in board.rows:
+        record: dict[str, object] = {
+            "dataset": board.dataset.name,
+            "split": board.split,
+            "fingerprint": board.dataset.fingerprint,
+            "rank": row.rank,
+            "method": row.label,
+            "seeds": " ".join(map(str, row.seeds)),
+            "published": row.published,
+            "latency_contended": row.latency_contended,
+            "command": row.command,
+            "task": board.task.name,
+            "protocol": board.protocol,
+            "rank_best": row.rank_interval[0],
+            "rank_worst": row.rank_interval[1],
+            "leaks": board.leaks,
+            "tuned_on_test": row.tuned_on_test,
+            "self_reported": is_self_reported(row),
+            "latency_comparable": not marks[row],
+            "marks": "; ".join([*board_marks(board), *row_marks(row)]),
+            "variant_of": row.parent and row.parent.label,
+        }
+        if row.parent:
+            found = board.versus(row, row.parent)
+            low, high = found.interval
+            record |= {"vs_parent": found.difference, "vs_parent_low": low, "vs_parent_high": high}
+            record["vs_parent_p"] = found.p
+        record |= {name: row.value(name) for name in (*row.metrics, *row.intervals)}
+        for name, (low, high) in row.intervals.items():
+            record |= {f"{name}_low": low, f"{name}_high": high}
+        yield record | {f"{name}_sd": spread for name, spread in row.spread.items()}
 
 
-def _terminal_table(sheet: Sheet) -> RenderableType:
-    """Everything is Text, so that no name is read as markup."""
-
-    def shown(cell: Cell) -> Text:
-        bold = "bold" if cell.bold else ""
-        detail = f" {cell.detail}" if cell.detail else ""
-        return Text.assemble((one_line(cell.text), bold), cell.mark, (detail, "dim"))
-
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=0)
-    for place, column in enumerate(sheet.columns):
-        heading = _NARROW_HEADINGS.get(column, column).replace("G@", "G @").replace(" ", "\n", 1)
-        if column == "Method":
-            table.add_column(Text(heading), overflow="fold")
-        else:
-            # The main metric's detail varies in length, so its figures line up on the left.
-            left = place == sheet.text_columns
-            table.add_column(Text(heading), justify="left" if left else "right", no_wrap=True)
-    for row in sheet.sections[0].rows:
-        table.add_row(*map(shown, row))
-    return Group(Text(one_line(sheet.title), "bold"), table, Text(" ".join(sheet.notes), "dim"), Text())
+def _standing_records(standing: Standing) -> Iterator[dict[str, object]]:
+    task = standing.task
+    of_boards = [mark for board in standing.boards for mark in board_marks(board)]
+    for position, rows in enumerate(standing_rows(standing)):
+        present = list(filter(None, rows))
+        record: dict[str, object] = {"task": task.name, "method": present[0].label}
+        if position < len(standing.contenders):
+            each = standing.contenders[position]
+            record |= {"rank": each.rank, "rank_best": each.rank_interval[0]}
+            record |= {"rank_worst": each.rank_interval[1], "score": each.score}
+            record |= {"score_low": each.interval[0], "score_high": each.interval[1], "ms": each.latency}
+        marks = dict.fromkeys([*of_boards, *(mark for row in present for mark in row_marks(row))])
+        record |= {"metric": task.main_metric, "published": present[0].published, "marks": "; ".join(marks)}
+        yield record | {
+            f"score: {board.dataset.name}": row and row.metrics[task.main_metric]
+            for board, row in zip(standing.boards, rows, strict=True)
+        }

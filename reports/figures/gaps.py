@@ -1,73 +1,82 @@
-"""One method's F1 under two or more protocols: by threshold, and by split."""
+"""Each method's score under two or more conditions: by threshold, by split, and by kind of query."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from twinbench.reports.figures.palette import look
-from twinbench.reports.figures.style import INK, headline, panels, plain
-from twinbench.reports.tables.catalogue import row_label
+from twinbench.reports.figures.series import series_of
+from twinbench.reports.figures.style import CHARACTER, INK, finish, panels, plain
 from twinbench.reports.tables.leakage import PROTOCOLS, Comparison
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 
-THRESHOLD_CAPTION = (
-    "The paper's fixed threshold against one chosen on training data. The fixed F1 is the paper's: the "
-    "harmonic mean of macro precision and macro recall. The other is the mean of the two classes' F1."
-)
+THRESHOLD_CAPTION = "The same F1 at the paper's fixed threshold, and at one chosen on training data."
 LEAKAGE_CAPTION = (
     "The disjoint split has less training data than the others, so compare it with the filled markers, "
     "which trained on as few pairs."
 )
-Mark = tuple[str, bool]  # a marker, and whether it is filled
+KINDS_CAPTION = "The queries were cut from the lake's own tables, so their labels are synthetic."
 _SPLIT_MARKERS = {"disjoint": "o", "authors": "s", "random": "^"}
 
 
+class Mark(NamedTuple):
+    """How one condition is drawn."""
+
+    shape: str
+    filled: bool = True
+
+
 def thresholds(title: str, board: Board, rows: Sequence[Row]) -> Figure:
-    marks = {"Fixed threshold": ("o", False), "Chosen on training data": ("o", True)}
-    scores = [dict(zip(marks, (row.metrics["fixed_f1"], row.metrics["f1"]), strict=True)) for row in rows]
-    return _dots(title, board, rows, scores, marks)
+    """F1 at the fixed and at the chosen threshold."""
+    marks = {"Fixed threshold": Mark("o", filled=False), "Chosen on training data": Mark("o")}
+    scores = [dict(zip(marks, map(row.value, ("fixed_macro_f1", "f1")), strict=True)) for row in rows]
+    return dots(title, board, rows, scores, marks)
 
 
 def leakage(title: str, comparison: Comparison) -> Figure:
-    marks = {name: (_SPLIT_MARKERS[split], same_size) for name, (split, same_size) in PROTOCOLS.items()}
+    """F1 on the disjoint and on the leaky splits."""
+    marks = {name: Mark(_SPLIT_MARKERS[split], same_size) for name, (split, same_size) in PROTOCOLS.items()}
     rows = [protocols["Disjoint"] for protocols in comparison.methods]
     scores = [{name: row.metrics["f1"] for name, row in each.items()} for each in comparison.methods]
-    return _dots(title, comparison.disjoint, rows, scores, marks)
+    return dots(title, comparison.disjoint, rows, scores, marks)
 
 
-def _dots(
-    title: str, board: Board, rows: Sequence[Row], scores: Sequence[dict[str, float]], marks: dict[str, Mark]
+def dots(
+    title: str,
+    board: Board,
+    rows: Sequence[Row],
+    scores: Sequence[Mapping[str, float | None]],
+    marks: Mapping[str, Mark],
 ) -> Figure:
-    figure, [[axes]] = panels(1, 1, 7, 1.7 + 0.28 * len(rows))
-    for place, (row, values) in enumerate(zip(rows, scores, strict=True)):
-        _dot_row(axes, place, look(row.result.method.name).colour, values, marks)
-    axes.set_yticks(range(len(rows)), [plain(row_label(board, row), 30) for row in rows])
-    axes.set(xlabel="F1 (%)", ylim=(len(rows) - 0.4, -0.6))
+    """A line a row, with a dot for each of its `scores`, which are of the main metric's kind."""
+    series = series_of(board, rows)
+    labels = [plain(each.label, 30, 2) for each in series]
+    figure, [[axes]] = panels(
+        height=0.3 + (0.32 if any("\n" in each for each in labels) else 0.23) * len(rows)
+    )
+    for position, (each, values) in enumerate(zip(series, scores, strict=True)):
+        colour, known = each.look.colour, {name: 100 * v for name, v in values.items() if v is not None}
+        axes.plot(list(known.values()), [position] * len(known), color=colour, alpha=0.45)
+        for name, value in known.items():
+            axes.plot(value, position, label=name, **_style(marks[name], colour))
+    axes.set_yticks(range(len(rows)), labels)
+    axes.set(xlabel=f"{board.task.metric(board.task.main_metric).title} (%)", ylim=(len(rows) - 0.4, -0.6))
     axes.grid(axis="y", visible=False)
     used = [name for name in marks if any(name in values for values in scores)]
-    keys = [Line2D([], [], linestyle="none", color=INK, **_marker(marks[name], INK)) for name in used]
-    figure.legend(keys, used, loc="outside lower center", ncols=3, handlelength=1)
-    headline(figure, title)
-    return figure
+    legend = [(Line2D([], [], **_style(marks[name], INK)), name) for name in used]
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    return finish(figure, title, legend, left=0.3 + CHARACTER * longest)
 
 
-def _dot_row(axes: Axes, place: int, colour: str, values: dict[str, float], marks: dict[str, Mark]) -> None:
-    axes.hlines(place, 100 * min(values.values()), 100 * max(values.values()), color=colour, alpha=0.45)
-    for name, value in values.items():
-        filled = marks[name][1]
-        style = _marker(marks[name], colour)
-        axes.plot(100 * value, place, color=colour, label=name, zorder=3 + filled, **style)
-
-
-def _marker(mark: Mark, colour: str) -> dict[str, Any]:
-    """A hollow one is larger, so that it shows around a filled one in the same place."""
-    shape, filled = mark
+def _style(mark: Mark, colour: str) -> dict[str, Any]:
+    """A hollow one is larger, so that it shows around a filled one at the same score."""
     return {
-        "marker": shape,
-        "markersize": 5.5 if filled else 8,
-        "markerfacecolor": colour if filled else "white",
+        "color": colour,
+        "linestyle": "none",
+        "marker": mark.shape,
+        "markersize": 5.5 if mark.filled else 8,
+        "markerfacecolor": colour if mark.filled else "white",
+        "zorder": 3 + mark.filled,
     }

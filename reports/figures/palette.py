@@ -1,31 +1,32 @@
 """Each method's colour, marker and line style. The last two tell methods apart in grey."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from twinbench.core.hashing import digest
 
 MARKERS = "osD^vP<X>ph*"
 Dashes = tuple[float, ...]
 _SOLID: Dashes = ()
-_DASHED, _DOTTED, _DASH_DOT, _LONG, _DOUBLE_DOT = (
-    (4, 2),
-    (1, 1.5),
-    (5, 1.5, 1, 1.5),
-    (8, 2),
-    (4, 1, 1, 1, 1, 1),
-)
+_DASHED, _DOTTED, _DASH_DOT, _LONG = (4, 2), (1, 1.5), (5, 1.5, 1, 1.5), (8, 2)
+_DOUBLE_DOT = (4, 1, 1, 1, 1, 1)
 
 
 @dataclass(frozen=True)
 class Look:
+    """How a method is drawn, in every figure."""
+
     colour: str
     marker: str
     dashes: Dashes
 
 
-# Colours from Okabe and Ito's and Paul Tol's sets for colour-blind readers.
-_BUILT_IN = {
+# Colours mostly from Okabe and Ito's and Paul Tol's sets for colour-blind readers. Methods that can stand on
+# one board share neither colour nor marker.
+BUILT_IN = {
     "hybrid": Look("#D55E00", "*", _SOLID),
+    "sketch": Look("#44AA99", "H", _SOLID),
     "tabsim": Look("#0072B2", "o", _SOLID),
     "tabsim-l": Look("#56B4E9", "<", _DASHED),
     "tabsim-c": Look("#332288", ">", _DASH_DOT),
@@ -36,26 +37,41 @@ _BUILT_IN = {
     "rf": Look("#882255", "P", _DOUBLE_DOT),
     "tfidf": Look("#117733", "X", _LONG),
     "minilm": Look("#AA4499", "p", _DOTTED),
+    "encoder": Look("#7A5CFA", "8", _DASHED),
     "constant": Look("#999999", "h", _DOTTED),
-    "memory": Look("#444444", "d", _DOUBLE_DOT),
+    "memory": Look("#555555", "d", _DOUBLE_DOT),
+    "bm25": Look("#8C510A", "x", _SOLID),
+    "d3l": Look("#CC6677", "1", _DASH_DOT),
+    "columns": Look("#225555", "+", _LONG),
+    "starmie-mini": Look("#BB0011", "2", _DASHED),
+    "headers": Look("#8899BB", "|", _DOTTED),
     "sps-plus": Look("#D55E00", "*", _SOLID),
     "sps": Look("#0072B2", "o", _SOLID),
     "accept-all": Look("#56B4E9", "s", _DASHED),
+    "masked-nn": Look("#882255", "D", _DASH_DOT),
+    "encoder-nn": Look("#AA4499", "p", _DOTTED),
+    "bm25-nn": Look("#8C510A", "v", _DASHED),
     "embeddings": Look("#009E73", "^", _DASH_DOT),
     "tfidf-nn": Look("#E69F00", "X", _LONG),
-    "majority": Look("#777777", "h", _DOTTED),
+    "majority": Look("#555555", "h", _DOTTED),
+    "random": Look("#999999", "d", _DOUBLE_DOT),
 }
-_OTHER_COLOURS = ("#000000", "#CC3311", "#EE3377", "#44AA99", "#663333", "#004488", "#997700", "#6699CC")
-_OTHER_DASHES = (_SOLID, _DASHED, _DOTTED, _DASH_DOT, _LONG)
+# No built-in method has one of these.
+_OTHER_COLOURS = ("#000000", "#EE3377", "#004488", "#00A5CF", "#5C8001", "#6A0DAD", "#997700", "#663333")
+_OTHER_DASHES = (_SOLID, _DASHED, _DASH_DOT, _LONG)
 
 
 def look(method: str) -> Look:
     """An outside method's depends on its name alone, so it is the same in every figure."""
-    if method in _BUILT_IN:
-        return _BUILT_IN[method]
-    code = bytes.fromhex(digest(method))
-    return Look(
-        _OTHER_COLOURS[code[0] % len(_OTHER_COLOURS)],
-        MARKERS[code[1] % len(MARKERS)],
-        _OTHER_DASHES[code[2] % len(_OTHER_DASHES)],
-    )
+    return BUILT_IN.get(method) or next(spare_looks(method))
+
+
+def spare_looks(name: str) -> Iterator[Look]:
+    """Endlessly, those for a name that isn't built in: its own, then others for where that is taken."""
+    code = bytes.fromhex(digest(name))
+    for step in count():
+        yield Look(
+            _OTHER_COLOURS[(code[0] + step) % len(_OTHER_COLOURS)],
+            MARKERS[(code[1] + step) % len(MARKERS)],
+            _OTHER_DASHES[code[2] % len(_OTHER_DASHES)],
+        )

@@ -1,13 +1,14 @@
 """What rejecting buys and costs: the SPS paper's Figs. 2 and 3, and risk against coverage."""
 
 from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from twinbench.core.arrays import Floats
 from twinbench.reports.figures.series import Series
-from twinbench.reports.figures.style import headline, panels, plain
+from twinbench.reports.figures.style import finish, panels
 
 ACCURACY_CAPTION = (
     "A question is accepted if its distance is below β. Each method has its own scale of distance, so "
@@ -17,7 +18,7 @@ REJECTED_CAPTION = (
     "Shares of all questions. One is wrongly rejected if its pattern was among the candidates searched."
 )
 RISK_CAPTION = "The share of wrong answers among the most confident questions. Lower is better."
-BASELINES = ("embeddings", "accept-all", "majority")
+BASELINES = ("embeddings", "accept-all", "majority", "random")
 _PARTS = {"dev": "dev_", "test": ""}  # and the prefix of their metrics
 
 Points = Callable[[Series, str, str], tuple[Floats, Floats]]
@@ -37,35 +38,40 @@ def accuracy_against_beta(title: str, series: Sequence[Series], level: Sequence[
 
 
 def rejected_against_beta(title: str, series: Sequence[Series]) -> Figure | None:
-    rejecting = [each for each in series if each.curve("beta_test", "rejected").any()]
+    """Of the methods that reject anything."""
+    rejecting = [each for each in series if _column(each, "beta_test", "rejected").any()]
     rows = {"rejected": "Rejected (%)", "wrongly_rejected": "Wrongly rejected (%)"}
     return _by_part(title, rejecting, rows, "β", _against_beta) if rejecting else None
 
 
 def risk_against_coverage(title: str, series: Sequence[Series]) -> Figure:
+    """The one comparison that needs no common scale of distance."""
+
     def points(each: Series, part: str, column: str) -> tuple[Floats, Floats]:
-        return 100 * each.curve(f"risk_{part}", "coverage"), 100 * each.curve(f"risk_{part}", column)
+        return 100 * _column(each, f"risk_{part}", "coverage"), 100 * _column(each, f"risk_{part}", column)
 
     return _by_part(title, series, {"risk": "Risk (%)"}, "Coverage (%)", points)
 
 
+def _column(each: Series, curve: str, column: str) -> Floats:
+    return each.curve(attrgetter(f"{curve}.{column}"))
+
+
 def _against_beta(each: Series, part: str, column: str) -> tuple[Floats, Floats]:
-    return each.curve(f"beta_{part}", "beta"), 100 * each.curve(f"beta_{part}", column)
+    return _column(each, f"beta_{part}", "beta"), 100 * _column(each, f"beta_{part}", column)
 
 
 def _by_part(
     title: str, series: Sequence[Series], rows: Mapping[str, str], across: str, points: Points
 ) -> Figure:
     """A row of panels for each curve, with dev on the left and test on the right."""
-    height = 1.6 + 2 * len(rows) + 0.2 * (len(series) // 3)
-    figure, grid = panels(len(rows), len(_PARTS), 7, height, sharex=True, sharey="row")
+    figure, grid = panels(len(rows), len(_PARTS), 1 + 1.5 * len(rows), sharex=True, sharey="row")
     for row, (column, label) in zip(grid, rows.items(), strict=True):
         for axes, part in zip(row, _PARTS, strict=True):
-            for place, each in enumerate(series):
-                axes.plot(*points(each, part, column), **each.line_style(place))
+            for position, each in enumerate(series):
+                axes.plot(*points(each, part, column), **each.line_style(position))
             axes.set(xlabel=across, ylabel=label, title=part.capitalize() if row is grid[0] else "")
+            axes.locator_params(nbins=5)
             axes.label_outer()
-    labels = [plain(each.label, 26) for each in series]
-    figure.legend(grid[0][0].lines, labels, loc="outside lower center", ncols=3)
-    headline(figure, title)
-    return figure
+    legend = [(line, each.label) for line, each in zip(grid[0][0].lines, series, strict=True)]
+    return finish(figure, title, legend, gap=0.08)

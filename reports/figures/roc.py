@@ -2,36 +2,60 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
+from twinbench.core.arrays import Floats
 from twinbench.reports.figures.series import Series
-from twinbench.reports.figures.style import FAINT, panels, plain, side_legend
+from twinbench.reports.figures.style import FAINT, finish, panels, plain
 
 CAPTION = "Mean over folds and seeds, with the area under each curve."
+CROWDED_AUC = 0.9  # two curves above it share the top left corner
 
 
 def roc(title: str, series: Sequence[Series]) -> Figure:
-    figure, [[axes]] = panels(1, 1, 7, max(4.2, 0.2 * len(series) + 1))
-    side_legend(axes, *_draw(axes, title, series))
-    return figure
+    """One corpus. The legend is ordered by AUC."""
+    figure, [[axes]] = panels(height=3.6)
+    return finish(figure, title, _draw(axes, series))
 
 
 def roc_panels(corpora: Mapping[str, Sequence[Series]]) -> Figure:
-    figure, [row] = panels(1, len(corpora), 3.5 * len(corpora), 3.6, sharey=True)
+    """A panel a corpus, each with its own legend."""
+    figure, [row] = panels(1, len(corpora), 3, max(3.4 * len(corpora), 4.5), sharey=True)
     for axes, (title, series) in zip(row, corpora.items(), strict=True):
-        axes.legend(*_draw(axes, title, series), loc="lower right", fontsize=7.5, frameon=True)
+        handles, labels = zip(*_draw(axes, series), strict=True)
+        axes.legend(
+            handles, [plain(each, 36) for each in labels], loc="upper left", bbox_to_anchor=(0, -0.16)
+        )
+        axes.set_title(plain(title, 40))
         axes.label_outer()
-    return figure
+    return finish(figure, "ROC curves", below=0.7 + 0.2 * max(map(len, corpora.values())), gap=0.1)
 
 
-def _draw(axes: Axes, title: str, series: Sequence[Series]) -> tuple[list[Line2D], list[str]]:
-    axes.plot([0, 1], [0, 1], color=FAINT, linewidth=0.6)
-    lines: list[Line2D] = []
+def _points(series: Series) -> tuple[Floats, Floats]:
+    return series.curve(lambda curves: curves.roc.fpr), series.curve(lambda curves: curves.roc.tpr)
+
+
+def _draw(axes: Axes, series: Sequence[Series]) -> list[tuple[Artist, str]]:
     ordered = sorted(series, key=lambda each: -each.metric("auc"))
-    for place, each in enumerate(ordered):
-        lines += axes.plot(each.curve("roc", "fpr"), each.curve("roc", "tpr"), **each.line_style(place))
+    axes.plot([0, 1], [0, 1], color=FAINT, linewidth=0.6)
+    lines = [axes.plot(*_points(each), **each.line_style(at))[0] for at, each in enumerate(ordered)]
     axes.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(-0.01, 1), ylim=(0, 1.02))
-    axes.set_title(plain(title, 42), fontweight="bold")
-    return lines, [plain(each.label, 26) + f" (AUC {each.metric('auc'):.3f})" for each in ordered]
+    if (crowd := [each for each in ordered if each.metric("auc") > CROWDED_AUC])[1:]:
+        _inset(axes, ordered, crowd)
+    return [(line, f"{e.label} (AUC {e.metric('auc'):.3f})") for line, e in zip(lines, ordered, strict=True)]
+
+
+def _inset(axes: Axes, series: Sequence[Series], crowd: Sequence[Series]) -> None:
+    """The corner, out to twice the distance at which the crowd's weakest curve passes it."""
+    reach = max(np.maximum(across, 1 - up).min() for across, up in map(_points, crowd))
+    size = float(np.clip(np.ceil(40 * reach) / 20, 0.05, 0.3))
+    inset = axes.inset_axes((0.47, 0.09, 0.51, 0.56), xlim=(-size / 50, size), ylim=(1 - size, 1 + size / 50))
+    for position, each in enumerate(series):
+        inset.plot(*_points(each), **each.line_style(position))
+    inset.locator_params(nbins=3)
+    inset.tick_params(labelsize=8, pad=0)
+    inset.spines[:].set_visible(True)
+    axes.indicate_inset_zoom(inset, edgecolor=FAINT, linewidth=0.6)

@@ -1,15 +1,17 @@
 """What one line or point of a figure stands for: a method and config, over its seeds."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from twinbench.core.arrays import Floats
-from twinbench.reports.figures.palette import MARKERS, look
-from twinbench.reports.tables.catalogue import plainest_row, row_label
+from twinbench.reports.figures.palette import BUILT_IN, MARKERS, Look, look, spare_looks
+from twinbench.reports.tables.board_set import plainest_row
+from twinbench.reports.tables.marks import row_label
 from twinbench.results.boards import Board
 from twinbench.results.record import Result
 from twinbench.results.rows import Row
@@ -19,60 +21,86 @@ MOST_SERIES = 13
 
 @dataclass(frozen=True)
 class Series:
+    """A row, as it is drawn."""
+
     label: str
     results: Sequence[Result]
+    look: Look
     variant: int = 0  # among the rows of its method in one figure
+    stressed: bool = False  # a user's row among published ones
 
     @property
     def method(self) -> str:
+        """Its method's name."""
         return self.results[0].method.name
 
     def metric(self, name: str) -> float:
-        return float(np.mean([result.metrics[name] for result in self.results]))
+        """The mean over seeds; NaN if one lacks it."""
+        return float(np.mean([result.metrics.get(name, np.nan) for result in self.results]))
 
-    def curve(self, name: str, column: str) -> Floats:
-        """NaN where some seed leaves it undefined."""
-        seeds = np.array(
-            [getattr(getattr(result.curves, name), column) for result in self.results], dtype=float
-        )
-        mean: Floats = seeds.mean(axis=0)
+    def curve(self, column: Callable[[Any], Sequence[float | None]]) -> Floats:
+        """The mean over seeds of what `column` takes from the task's curves; NaN where one has none."""
+        mean: Floats = np.array([column(result.curves) for result in self.results], dtype=float).mean(axis=0)
         return mean
 
     def point_style(self) -> dict[str, Any]:
         """Further rows of a method keep its colour, and get hollow markers of other shapes."""
-        own = look(self.method)
-        marker = MARKERS[(self.variant - 1) % len(MARKERS)] if self.variant else own.marker
+        marker = MARKERS[(self.variant - 1) % len(MARKERS)] if self.variant else self.look.marker
         return {
-            "color": own.colour,
+            "color": self.look.colour,
             "marker": marker,
-            "markersize": 8 if marker == "*" else 5,
-            "markerfacecolor": "white" if self.variant else own.colour,
+            "markersize": (8 if marker in "*12+|" else 5) + 1.5 * self.stressed,
+            "markerfacecolor": "white" if self.variant else self.look.colour,
             "linestyle": "none",
+            "zorder": 3 + self.stressed,
         }
 
-    def line_style(self, place: int) -> dict[str, Any]:
-        """`place` staggers the markers, so that lines which coincide can still be seen."""
-        dashes = look(self.method).dashes
+    def line_style(self, position: int) -> dict[str, Any]:
+        """`position` staggers the markers, so that lines which coincide can still be seen."""
         return self.point_style() | {
-            "linestyle": (0, dashes) if dashes else "solid",
-            "markevery": (0.02 + 0.027 * (place % 7), 0.2),
+            "linestyle": (0, self.look.dashes) if self.look.dashes else "solid",
+            "linewidth": 2.4 if self.stressed else 1.4,
+            "markevery": (0.02 + 0.027 * (position % 7), 0.2),
         }
 
 
 def drawn_rows(board: Board) -> list[Row]:
-    """Every row of a short board; of a long one, each method at its defaults."""
+    """Every row of a short board. Of a long one, each rival, or a swept method at its plainest."""
     if len(board.rows) <= MOST_SERIES:
         return board.rows
-    return [row for row in board.rows if row is plainest_row(board, row.result.method.name)]
+    mixed = any(row.published for row in board.rows)
+    return [
+        row
+        for row in board.rows
+        if row is plainest_row(board, row.result.method.name)
+        or (not row.key.swept and (row.parent is None or (mixed and not row.published)))
+    ]
 
 
 def series_of(board: Board, rows: Sequence[Row]) -> list[Series]:
+    """In the order of `rows`. Outside methods whose colours would clash get others."""
     variants: Counter[str] = Counter()
-    series = []
+    looks = _looks(sorted({row.result.method.name for row in board.rows}))
+    mixed, series = any(row.published for row in board.rows), []
     for row in rows:
         method = row.result.method.name
         further = row is not plainest_row(board, method)
         variants[method] += further
+        # A thicker line tells a user's rows from the published ones, so the legend needn't.
+        label = row_label(board, row).removesuffix(" [published]") + " [yours]" * (
+            mixed and not row.published
+        )
         results = [run.result for run in row.runs]
-        series.append(Series(row_label(board, row), results, variants[method] if further else 0))
+        series.append(
+            Series(label, results, looks[method], variants[method] * further, mixed and not row.published)
+        )
     return series
+
+
+def _looks(methods: Sequence[str]) -> dict[str, Look]:
+    looks: dict[str, Look] = {}
+    for method in methods:
+        taken = {each.colour for each in looks.values()}
+        free = (each for each in islice(spare_looks(method), 8) if each.colour not in taken)
+        looks[method] = BUILT_IN.get(method) or next(free, look(method))
+    return looks

@@ -1,15 +1,18 @@
-"""One look for every figure, and one colour, marker and line style for each method."""
+"""One look and one layout for every figure.
+
+Margins are worked out from the number of lines and labels. Matplotlib's layout engines measure every tick
+instead, which costs more than drawing does.
+"""
 
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from math import ceil
 from typing import Any
 
 import matplotlib.style
-import seaborn as sns
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -17,84 +20,97 @@ from twinbench.reports.tables.wording import one_line
 
 INK, FAINT = "#22262b", "#8a9099"
 DPI = 150
+# In inches. The page shows a figure at about this width, so that its text can be read there.
+WIDTH, LINE, CHARACTER = 6.0, 0.19, 0.071
+LONGEST_LABEL = 33  # characters of a line in a legend
 
 _RC = {
     "font.family": "DejaVu Sans",
     "font.size": 9,
-    "axes.titlesize": 10,
+    "text.color": INK,
+    "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": FAINT,
+    "axes.grid": True,
+    "axes.axisbelow": True,
     "grid.color": "#e6e8eb",
+    "xtick.bottom": False,
+    "ytick.left": False,
     "legend.frameon": False,
-    "legend.fontsize": 8,
-    "legend.handlelength": 3.2,
+    "legend.handlelength": 2.8,
+    "legend.columnspacing": 1.2,
+    "legend.labelspacing": 0.45,
     "lines.linewidth": 1.4,
     "lines.markersize": 5,
-    "figure.titlesize": 11,
     "figure.dpi": DPI,
-    "figure.constrained_layout.h_pad": 0.07,
-    "figure.constrained_layout.w_pad": 0.07,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
 
 
-@dataclass(frozen=True)
-class Plot:
-    """A figure that can be drawn. Listing it reads no file."""
-
-    name: str
-    title: str
-    caption: str
-    drawer: Callable[[], Figure | None]  # None if the runs hold nothing to show
-    reads_examples: bool = False
-    quotes_corpus: bool = False
-
-    def draw(self) -> Figure | None:
-        with house_style():
-            return self.drawer()
-
-
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Whatever the user's matplotlibrc says."""
-    with matplotlib.style.context(["default", sns.axes_style("whitegrid"), _RC]), warnings.catch_warnings():
+    """Draw and save within this, whatever the user's matplotlibrc says."""
+    with matplotlib.style.context(["default", _RC]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 
 
-def plain(text: str, width: int = 0, lines: int = 2) -> str:
+def plain(text: str, width: int = 0, lines: int = 3) -> str:
     """Anyone's text as matplotlib must be given it: wrapped to `width`, and never read as mathematics."""
     text = one_line(text)
     if width:
-        wrapped = textwrap.wrap(text, width)
-        text = "\n".join(wrapped[:lines]) + ("…" if wrapped[lines:] else "")
+        wrapped = textwrap.wrap(text, width, break_on_hyphens=False)
+        # The end of a name holds its marks, so it is the middle that is cut.
+        kept = [*wrapped[: lines - 2], f"{wrapped[lines - 2]}…", wrapped[-1]] if wrapped[lines:] else wrapped
+        text = "\n".join(kept)
     return text.replace("$", r"\$")
 
 
 def panels(
-    rows: int, columns: int, width: float, height: float, **sharing: Any
+    rows: int = 1, columns: int = 1, height: float = 3.1, width: float = WIDTH, **sharing: Any
 ) -> tuple[Figure, list[list[Axes]]]:
-    figure = Figure(figsize=(width, height), layout="constrained")
+    """A grid of axes that is `height` inches tall. finish() adds the room around it."""
+    figure = Figure(figsize=(width, height))
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing).tolist()
 
 
-def headline(figure: Figure, title: str) -> None:
-    figure.suptitle(plain(title, int(10 * figure.get_figwidth())), x=0.01, ha="left", fontweight="bold")
-
-
-def side_legend(axes: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0)
-
-
-def save(figure: Figure, folder: Path, name: str, formats: Sequence[str]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with house_style():
-        # Laid out once, not once a format.
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
-        figure.set_layout_engine(None)
-        for extension in formats:
-            metadata = {"CreationDate": None} if extension == "pdf" else {}
-            figure.savefig(folder / f"{name}.{extension}", metadata=metadata)
+def finish(
+    figure: Figure,
+    title: str,
+    legend: Sequence[tuple[Artist, str]] = (),
+    notes: Sequence[str] = (),
+    left: float = 0.65,
+    below: float = 0.5,
+    gap: float = 0.14,
+) -> Figure:
+    """Set the title above the axes, and the legend and notes below. `left` and `below` are in inches."""
+    width, plotted = figure.get_size_inches()
+    heading = plain(title, int(10 * width))
+    labels = [plain(label, LONGEST_LABEL) for _, label in legend]
+    longest = max((len(line) for label in labels for line in label.split("\n")), default=0)
+    columns = max(1, min(len(labels), int(width / (0.6 + CHARACTER * longest))))
+    # A legend fills its columns in turn, the first ones with one entry more.
+    lines, rest = 0, labels
+    for remaining in range(columns, 0, -1):
+        size = ceil(len(rest) / remaining)
+        lines, rest = max(lines, sum(1 + label.count("\n") for label in rest[:size])), rest[size:]
+    small_print = "\n".join(plain(note, int(15 * width)) for note in notes)
+    foot = 0.08 + 0.16 * len(small_print.splitlines())
+    bottom = foot + LINE * lines + 0.1 * bool(labels) + below
+    titled = [axes.get_title("left") + axes.get_title() for axes in figure.axes]
+    top = 0.42 + LINE * heading.count("\n") + LINE * max(len(each.splitlines()) for each in titled)
+    height = plotted + top + bottom
+    figure.set_size_inches(width, height)
+    figure.subplots_adjust(left / width, bottom / height, 1 - 0.2 / width, 1 - top / height, gap, 0.12)
+    figure.text(0.08 / width, 1 - 0.1 / height, heading, va="top", size=10.5, weight="bold")
+    figure.text(0.08 / width, 0.06 / height, small_print, va="bottom", size=8, color="#5a6370")
+    if legend:
+        anchor = 0.5, (bottom - below) / height
+        handles = [handle for handle, _ in legend]
+        figure.legend(
+            handles, labels, loc="upper center", bbox_to_anchor=anchor, ncols=columns, borderaxespad=0
+        )
+    return figure

@@ -1,4 +1,4 @@
-"""Figures quoted from the two papers, in percent, and the corpora that they may stand beside."""
+"""Figures quoted from papers, in percent, and the corpora that they may stand beside."""
 
 TABSIM = "Habibi, Starlinger and Leser 2020 (arXiv 2008.10856)"
 SPS = "Benajiba et al., Siamese Networks for Semantic Pattern Similarity"
@@ -78,6 +78,17 @@ SPS_BETA = 0.75
 SPS_ALL_QUESTIONS = {"embeddings": 27.8, "accept-all": 51.5}
 SPS_ACCEPTED, SPS_REJECTED, SPS_RIGHTLY_REJECTED = 75.0, 35.0, 60.0
 
+# The similarity of skeletons on Spider's dev set, at 1 and at 5, and our method of the same kind.
+DAIL_SQL = "Gao et al., VLDB 2024 (DAIL-SQL)"
+DAIL_SQL_POOL = 8659
+DAIL_SQL_SELECTORS: dict[str, tuple[Figures, str | None]] = {
+    "Random": ((47, 48), "random"),
+    "Nearest question": ((65, 61), "encoder-nn"),
+    "Nearest masked question": ((80, 77), "masked-nn"),
+    "The same, filtered by a parser's draft SQL": ((95, 94), None),
+}
+
 
 def is_papers_corpus(dataset: str, fingerprint: str) -> bool:
+    """Whether the TabSim or the SPS paper's figures may stand beside results on it."""
     return dataset == "tablenet" or FINGERPRINTS.get(dataset) == fingerprint

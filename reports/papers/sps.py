@@ -6,7 +6,7 @@ import numpy as np
 
 from twinbench.reports.papers import quoted
 from twinbench.reports.papers.tabsim import quotation
-from twinbench.reports.tables.catalogue import Catalogue, find_row
+from twinbench.reports.tables.board_set import BoardSet, find_row
 from twinbench.reports.tables.sheet import Cell, Section, Sheet, number
 from twinbench.reports.tables.wording import percent
 from twinbench.results.boards import Board
@@ -21,10 +21,11 @@ _NOTES = (
 )
 
 
-def sps_sheets(catalogue: Catalogue) -> list[Sheet]:
-    board = catalogue.built_in("wikisql", "authors")
+def sps_sheets(board_set: BoardSet) -> list[Sheet]:
+    """One sheet, or none. The runs that it lacks are noted in `board_set`."""
+    board = board_set.built_in("wikisql", "authors", quoted.FINGERPRINTS["wikisql"])
     absent = [method for method in _METHODS if not find_row(board, method)]
-    catalogue.want("The SPS paper's results", "wikisql", "authors", absent)
+    board_set.want("The SPS paper's results", "wikisql", "authors", absent)
     if not board or not (claims := list(_claims(board))):
         return []
     same = quoted.is_papers_corpus("wikisql", board.dataset.fingerprint)
@@ -35,7 +36,7 @@ def sps_sheets(catalogue: Catalogue) -> list[Sheet]:
         if np.isfinite(ours)
     ]
     columns = ["Method", "Measure", "Ours", *(["Quoted"] if same else [])]
-    sections = [Section(catalogue.title(board), rows)]
+    sections = [Section(board_set.title(board), rows)]
     return [Sheet("sps", "Semantic pattern similarity", columns, sections, _NOTES if same else _NOTES[:1], 2)]
 
 
@@ -56,6 +57,6 @@ def _claims(board: Board) -> Iterator[tuple[str, str, float, float | None]]:
 
 
 def _at_papers_beta(row: Row, column: str) -> float:
-    curves = [run.result.curves.beta_test.model_dump() for run in row.runs]
-    seeds = [dict(zip(each["beta"], each[column], strict=True)).get(quoted.SPS_BETA) for each in curves]
+    curves = [run.result.curves.beta_test for run in row.runs]
+    seeds = [dict(zip(each.beta, getattr(each, column), strict=True)).get(quoted.SPS_BETA) for each in curves]
     return float(np.array(seeds, dtype=float).mean())

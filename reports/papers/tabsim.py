@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from twinbench.core.options import option_text
 from twinbench.reports.papers import quoted
-from twinbench.reports.tables.catalogue import Catalogue, Options, find_row
+from twinbench.reports.tables.board_set import BoardSet, Options, find_row
+from twinbench.reports.tables.marks import board_marks, row_tags
 from twinbench.reports.tables.sheet import Cell, Section, Sheet
 from twinbench.reports.tables.wording import percent, points
 from twinbench.results import statistics
@@ -21,7 +23,7 @@ _RANKING = {"ndcg_at_5": "NDCG@5", "ndcg_at_10": "NDCG@10"}
 
 _MARKS = (
     "In percent, as means over folds and seeds. Bold: the best of ours. †: significantly below it (paired "
-    "bootstrap over groups, with Holm's correction within the column and corpus)."
+    "bootstrap over groups, at 95% for all comparisons within the column and corpus)."
 )
 _FIXED = "At the fixed threshold; F1 is the harmonic mean of macro precision and macro recall."
 _QUOTED = f"Quoted figures are from {quoted.TABSIM}; in brackets, ours minus theirs."
@@ -35,6 +37,8 @@ _CORPUS_NOTES = {
 
 @dataclass(frozen=True)
 class Line:
+    """A row of one of the paper's tables, and the run that stands for it."""
+
     label: str
     method: str
     quoted: quoted.Figures | None
@@ -43,6 +47,9 @@ class Line:
 
 @dataclass(frozen=True)
 class PaperTable:
+    """One of the paper's tables."""
+
+    name: str  # of its files
     numeral: str
     title: str
     metrics: Mapping[str, str]
@@ -83,51 +90,111 @@ _SIZES_NOTE = (
     "For no caption, the paper gives only the drop from its first row. Mean pooling is our addition."
 )
 
+_NO_CAPTION = {"caption": False}
+_ARCHITECTURES_ALONE = [
+    Line(method, method, quoted.WITHOUT_CAPTION if method == "tabsim" else None, _NO_CAPTION)
+    for method in quoted.ARCHITECTURES
+]
+_SIZES_ALONE = [
+    replace(
+        line, quoted=None if line.options else quoted.WITHOUT_CAPTION, options={**line.options, **_NO_CAPTION}
+    )
+    for line in _SIZES
+    if "caption" not in line.options
+]
+_ALONE_NOTE = (
+    "With caption=false, so that the table's own branch is all that is compared. The paper has only the "
+    "default network without captions, and gives that as a drop."
+)
+
 TABLES = (
-    PaperTable("I", "Architectures", _CLASSIFICATION, {"pmc": _ARCHITECTURES}, [_FIXED]),
-    PaperTable("II", "Word vectors", _CLASSIFICATION, {"pmc": _VECTORS}, [_FIXED, _VECTORS_NOTE]),
-    PaperTable("III", "Table size and caption", _CLASSIFICATION, {"pmc": _SIZES}, [_FIXED, _SIZES_NOTE]),
+    PaperTable("table-1", "I", "Architectures", _CLASSIFICATION, {"pmc": _ARCHITECTURES}, [_FIXED]),
     PaperTable(
-        "IV", "Classification", _CLASSIFICATION, _competitors(quoted.CLASSIFICATION), [_FIXED], quoted.ERRATA
+        "table-1-no-caption",
+        "I",
+        "Architectures, without captions",
+        _CLASSIFICATION,
+        {"pmc": _ARCHITECTURES_ALONE},
+        [_FIXED, _ALONE_NOTE],
     ),
-    PaperTable("V", "Ranking", _RANKING, _competitors(quoted.RANKING), ["The gain is the grade, linearly."]),
+    PaperTable("table-2", "II", "Word vectors", _CLASSIFICATION, {"pmc": _VECTORS}, [_FIXED, _VECTORS_NOTE]),
+    PaperTable(
+        "table-3", "III", "Table size and caption", _CLASSIFICATION, {"pmc": _SIZES}, [_FIXED, _SIZES_NOTE]
+    ),
+    PaperTable(
+        "table-3-no-caption",
+        "III",
+        "Table size, without captions",
+        _CLASSIFICATION,
+        {"pmc": _SIZES_ALONE},
+        [_FIXED, _ALONE_NOTE],
+    ),
+    PaperTable(
+        "table-4",
+        "IV",
+        "Classification",
+        _CLASSIFICATION,
+        _competitors(quoted.CLASSIFICATION),
+        [_FIXED],
+        quoted.ERRATA,
+    ),
+    PaperTable(
+        "table-5",
+        "V",
+        "Ranking",
+        _RANKING,
+        _competitors(quoted.RANKING),
+        ["The gain is the grade, linearly."],
+    ),
 )
 
 
-def tabsim_sheets(catalogue: Catalogue) -> list[Sheet]:
-    return [sheet for place, table in enumerate(TABLES, 1) if (sheet := _sheet(catalogue, table, place))]
+def tabsim_sheets(board_set: BoardSet) -> list[Sheet]:
+    """The tables that have any row. The runs that they lack are noted in `board_set`."""
+    return [sheet for table in TABLES if (sheet := _sheet(board_set, table))]
 
 
-def _sheet(catalogue: Catalogue, table: PaperTable, place: int) -> Sheet | None:
+def papers_board(board_set: BoardSet, corpus: str) -> Board | None:
+    """The board that stands for one of CORPORA."""
+    return board_set.built_in(corpus, CORPORA[corpus], quoted.FINGERPRINTS.get(corpus, ""))
+
+
+def _sheet(board_set: BoardSet, table: PaperTable) -> Sheet | None:
     found = {}
     for corpus in table.lines:
-        board = catalogue.built_in(corpus, CORPORA[corpus])
-        if (lines := _found_lines(catalogue, table, corpus, board)) and board:
+        board = papers_board(board_set, corpus)
+        if (lines := _found_lines(board_set, table, corpus, board)) and board:
             found[corpus] = board, lines, quoted.is_papers_corpus(corpus, board.dataset.fingerprint)
     if not found:
         return None
-    quoting = any(same for _, _, same in found.values())
+    quoting = any(same and any(line.quoted for line, _ in lines) for _, lines, same in found.values())
     sections = []
     for board, lines, same in found.values():
         rows = [row for _, row in lines]
         ours = zip(*(_column(board, rows, metric) for metric in table.metrics), strict=True)
-        cells = [[Cell(line.label), *own] for (line, _), own in zip(lines, ours, strict=True)]
+        cells = [
+            [Cell(line.label, tags=row_tags(row, rows)), *own]
+            for (line, row), own in zip(lines, ours, strict=True)
+        ]
         if quoting:
             for own, (line, row) in zip(cells, lines, strict=True):
                 own += _quotations(row, list(table.metrics), line.quoted if same else None)
-        sections.append(Section(catalogue.title(board), cells))
+        sections.append(Section(board_set.title(board), cells))
     columns = ["Method", *table.metrics.values()]
     notes = [_MARKS, *table.notes]
     if quoting:
         columns += [f"Quoted {title}" for title in table.metrics.values()]
         notes += [_QUOTED, _OTHER_VECTORS]
     notes += [known[corpus] for known in (_CORPUS_NOTES, table.errata) for corpus in found if corpus in known]
+    notes += [
+        f"{corpus}: {note}" for corpus, (board, *_) in found.items() for note in board_marks(board).values()
+    ]
     title = f"{table.title} (TabSim, Table {table.numeral})"
-    return Sheet(f"table-{place}", title, columns, sections, notes)
+    return Sheet(table.name, title, columns, sections, notes)
 
 
 def _found_lines(
-    catalogue: Catalogue, table: PaperTable, corpus: str, board: Board | None
+    board_set: BoardSet, table: PaperTable, corpus: str, board: Board | None
 ) -> list[tuple[Line, Row]]:
     found, absent = [], defaultdict(list)
     for line in table.lines[corpus]:
@@ -137,14 +204,14 @@ def _found_lines(
         elif board or corpus not in _OPTIONAL:
             absent[tuple(line.options.items())].append(line)
     for options, lines in absent.items():
-        item = f"Table {table.numeral}, {corpus}" + (f", {lines[0].label}" if options else "")
-        catalogue.want(item, corpus, CORPORA[corpus], [line.method for line in lines], dict(options))
+        item = f"Table {table.numeral}, {corpus}" + "".join(f", {k}={option_text(v)}" for k, v in options)
+        board_set.want(item, corpus, CORPORA[corpus], [line.method for line in lines], dict(options))
     return found
 
 
 def _column(board: Board, rows: Sequence[Row], metric: str) -> list[Cell]:
     texts = [percent(row.metrics[metric], 2) for row in rows]
-    best = max(range(len(rows)), key=lambda place: rows[place].metrics[metric])
+    best = max(range(len(rows)), key=lambda position: rows[position].metrics[metric])
     beaten = statistics.significantly_better([row.resampled[metric] for row in rows], board.groups)[best]
     return [
         Cell(

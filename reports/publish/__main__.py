@@ -1,4 +1,4 @@
-"""The command that publishes results, and generates the docs' tables and page from them."""
+"""The maintainers' command: it publishes records, and generates the page and the docs' tables."""
 
 import argparse
 import sys
@@ -6,41 +6,99 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from twinbench.core.errors import UserError
+from twinbench.reports.publish import adoption, checks, generated
 from twinbench.reports.published import published_runs
+from twinbench.reports.published.card import CARD_FILE
+from twinbench.reports.site.contents import gather
+from twinbench.reports.tables.wording import counted, one_line
+from twinbench.results.store import StoredRun
 
-__all__ = ["main", "published_runs"]
+PROGRAM = "python -m twinbench.reports.publish"
+MOST_FAULTS_SHOWN = 10
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """The exit status: 1 if a check fails, and 2 for a mistake."""
     parser = argparse.ArgumentParser(
-        prog="python -m twinbench.reports.publish",
+        prog=PROGRAM,
         description="Generate the published page and the docs' tables. Run it at the repository's root.",
     )
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument(
-        "--from", dest="results", type=Path, help="first replace the records and figures with these results'"
+        "--from",
+        dest="results",
+        metavar="DIR",
+        type=Path,
+        help="first replace the records with these results",
     )
-    mode.add_argument("--check", action="store_true", help="write nothing; fail if anything is stale")
+    mode.add_argument(
+        "--add",
+        metavar="DIR",
+        type=Path,
+        help="first add a submission or results, and keep the other records",
+    )
+    mode.add_argument("--redraw", action="store_true", help="draw the figures again, after a change of style")
+    mode.add_argument(
+        "--check", action="store_true", help="write nothing; fail if a record or a file is stale"
+    )
+    parser.add_argument(
+        "--corpora", action="store_true", help="with --check: also load the corpora, and check the folds"
+    )
     options = parser.parse_args(arguments)
-
-    from twinbench.reports.publish import generated as publication
-
+    if options.corpora and not options.check:
+        parser.error("--corpora goes with --check")
     root = Path()
     try:
-        publication.require_repository(root)
-        if options.results:
-            for problem in publication.adopt(options.results, root):
-                print(f"Passed over: {problem}", file=sys.stderr)
-        stale = publication.stale_files(root, published_runs(root / publication.RECORDS))
+        generated.require_repository(root)
+        if options.check:
+            return _check(root, options.corpora)
+        source, fresh = options.results or options.add, list[StoredRun]()
+        if options.add and (options.add / CARD_FILE).exists():
+            adoption.adopt_submission(options.add, root / generated.PUBLISHED)
+        elif source:
+            fresh, problems = adoption.adopt_results(
+                source, root / generated.PUBLISHED, bool(options.results)
+            )
+            _complain([f"Passed over: {problem}" for problem in problems])
+            print(f"Published {counted(len(fresh), 'record')}.")
+        _generate(root, fresh, options.redraw or bool(options.results))
     except UserError as error:
-        print(error, file=sys.stderr)
+        _complain([str(error)])
         return 2
-    if options.check and stale:
-        print(f"Stale: {', '.join(map(str, stale))}. Run: {parser.prog}", file=sys.stderr)
-        return 1
-    for path in publication.write(stale):
-        print(f"Wrote {path}")
     return 0
+
+
+def _generate(root: Path, fresh: Sequence[StoredRun], redraw: bool) -> None:
+    contents = gather(published_runs(folder=root / generated.PUBLISHED))
+    generated.draw_figures(root, contents, fresh, redraw)
+    stale = generated.stale_texts(root, contents)
+    generated.write_texts(stale)
+    print(f"Brought {counted(len(stale), 'file')} up to date. The page is {generated.PAGE}")
+    if absent := [
+        e for e in generated.shown_in_docs(root) if not (root / generated.FIGURES / f"{e}.png").exists()
+    ]:
+        _complain([f"The docs show figures that these results don't give: {', '.join(sorted(absent))}."])
+
+
+def _check(root: Path, corpora: bool) -> int:
+    runs = published_runs(folder=root / generated.PUBLISHED)
+    faults = [*checks.published_faults(runs), *(checks.corpus_faults(runs) if corpora else ())]
+    lines = faults[:MOST_FAULTS_SHOWN]
+    if faults:
+        lines.append(
+            f"The records have {counted(len(faults), 'fault')}. Run them again, then: {PROGRAM} --add DIR"
+        )
+    contents = gather(runs)
+    if stale := [*generated.stale_texts(root, contents), *generated.stale_figures(root, contents)]:
+        more = ", and more" * bool(stale[MOST_FAULTS_SHOWN:])
+        lines.append(f"Stale: {', '.join(map(str, stale[:MOST_FAULTS_SHOWN]))}{more}. Run: {PROGRAM}")
+    _complain(lines)
+    return 1 if lines else 0
+
+
+def _complain(lines: Sequence[str]) -> None:
+    for line in lines:
+        print(one_line(line), file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -1,115 +1,155 @@
-"""The files that publishing writes into the repository."""
+"""The page, figures and tables that the repository holds, generated from the published records."""
 
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from shutil import copyfile
 
 from twinbench.core.errors import UserError
-from twinbench.core.files import atomic_file, atomic_folder
-from twinbench.reports.published import published_runs
-from twinbench.reports.site.contents import Contents, draw_all, gather
+from twinbench.core.files import atomic_file
+from twinbench.reports.figures.plot import Plot
+from twinbench.reports.own_files import own_files, read_manifest
+from twinbench.reports.site.contents import ABLATIONS, Contents, gather
+from twinbench.reports.site.files import figure_files, sheet_files
 from twinbench.reports.site.page import render_page
-from twinbench.reports.site.vetting import sound_runs
 from twinbench.reports.tables.boards import board_sheet
-from twinbench.reports.tables.catalogue import is_built_in
 from twinbench.reports.tables.formats import to_markdown
-from twinbench.reports.tables.headline import headline_sheets
 from twinbench.reports.tables.sheet import Sheet
-from twinbench.reports.tables.wording import slug
-from twinbench.results.record import Result
-from twinbench.results.store import StoredRun, read_runs
+from twinbench.reports.tables.standings import standing_sheet
+from twinbench.reports.tasks.view import PAPERS
+from twinbench.results.store import StoredRun
 
-RECORDS, FIGURES, PAGE = Path("reports/published/records"), Path("docs/figures"), Path("docs/leaderboard/index.html")
+PUBLISHED = Path("reports/published")
+FIGURES, PAGE = Path("docs/figures"), Path("docs/leaderboard/index.html")
 BLOCKS = {
-    Path("docs/findings/results.md"): ("boards", "paper-tables", "leakage", "shuffle", "breakdown"),
+    Path("docs/findings/results.md"): (
+        "overall",
+        "boards",
+        PAPERS,
+        ABLATIONS,
+        "leakage",
+        "leaking",
+        "shuffle",
+        "breakdown",
+    ),
     Path("README.md"): ("headline",),
 }
+# The page gives each of these blocks its heading.
+_UNTITLED = (ABLATIONS, "leakage", "shuffle")
 
 
 def require_repository(root: Path) -> None:
-    if not (root / RECORDS.parent / "__init__.py").is_file():
+    """Raise UserError unless every generated block has its place."""
+    if not (root / PUBLISHED / "__init__.py").is_file():
         raise UserError("This isn't the root of twinbench's repository. Run the command from there.")
     for file, names in BLOCKS.items():
         _filled(root / file, dict.fromkeys(names, ""))
 
 
-def adopt(results: Path, root: Path) -> list[str]:
-    """Replace the published records and figures. Returns a line for each damaged result."""
-    runs, unreadable = read_runs(results)
-    sound, damaged = sound_runs(run for run in runs if _publishable(run.result))
-    if not sound:
-        raise UserError(f"{results} has no sound results on real, built-in corpora. Run --suite full first.")
-    contents = gather(sound)
-    with tempfile.TemporaryDirectory() as scratch, atomic_folder(root / RECORDS) as draft:
-        drawn = draw_all((plot for plot in contents.plots if not plot.quotes_corpus), Path(scratch), ["png"])
-        for board in contents.catalogue.boards:
-            for result in (run.result for row in board.rows for run in row.runs):
-                name = f"{contents.catalogue.slug(board)}-{slug(result.method.label)}-seed{result.seed}.json"
-                if (draft / name).exists():
-                    raise UserError(
-                        f"{results} has two runs for {name}, since a default changed. Remove the older."
-                    )
-                (draft / name).write_text(result.model_dump_json() + "\n", encoding="utf-8")
-        _remove_figures_of_old_records(root)
-        for name in drawn:
-            with atomic_file(root / FIGURES / f"{name}.png") as figure:
-                copyfile(Path(scratch, f"{name}.png"), figure)
-    return unreadable + damaged
+def shown_in_docs(root: Path) -> set[str]:
+    """The names of the figures that the README and the manual show."""
+    pages = [root / "README.md", *(root / "docs").rglob("*.md")]
+    link = re.compile(rf"\]\([./a-z]*{FIGURES.name}/([a-z0-9-]+)\.png\)")
+    return {name for page in pages for name in link.findall(page.read_text(encoding="utf-8"))}
 
 
-def stale_files(root: Path, runs: Sequence[StoredRun]) -> dict[Path, str]:
-    """The generated files that differ from what the records give, each with its right text."""
-    sound, damaged = sound_runs(runs)
-    if damaged:
-        raise UserError(damaged[0])
-    contents = gather(sound)
-    figures = {file.stem for file in (root / FIGURES).glob("*.png")}
-    texts = {root / PAGE: render_page(contents, f"../{FIGURES.name}", figures)}
+def stale_figures(root: Path, contents: Contents) -> list[Path]:
+    """The figures that aren't there, or that were drawn from other records."""
+    manifest = read_manifest(root / FIGURES)
+    made = manifest.made if manifest else {}
+    return [
+        root / FIGURES / f"{plot.name}.png"
+        for plot in _wanted(root, contents)
+        if not plot.reads_files
+        if plot.name not in made
+        or made[plot.name].key != plot.key
+        or not all((root / FIGURES / name).is_file() for name in made[plot.name].names)
+    ]
+
+
+def draw_figures(
+    root: Path, contents: Contents, fresh: Sequence[StoredRun] = (), again: bool = False
+) -> None:
+    """Draw those that are stale, or all `again`, and delete ours that nothing shows.
+
+    A figure that needs predictions or examples is drawn only from `fresh` runs, and otherwise stays as it is.
+    """
+    from_files = {plot.name: plot for plot in gather(fresh).plots if plot.reads_files}
+    with own_files(root / FIGURES) as files:
+        for plot in _wanted(root, contents):
+            source = from_files.get(plot.name) if plot.reads_files else plot
+            if source:
+                files.make(plot.name, source.key, partial(figure_files, source), again)
+            else:
+                files.keep(plot.name)
+
+
+def stale_texts(root: Path, contents: Contents) -> dict[Path, str | None]:
+    """The files that differ from what the records give: each with its text, or None if it must go."""
+    site = (root / PAGE).parent
+    figures = {
+        plot.name for plot in _wanted(root, contents) if (root / FIGURES / f"{plot.name}.png").is_file()
+    }
+    texts: dict[Path, str | None] = dict.fromkeys(_linked_tables(root / PAGE))
+    texts[root / PAGE] = render_page(contents, f"../{FIGURES.name}", figures)
+    texts |= {site / name: text for name, text in sheet_files(contents, ("csv", "tex")).items()}
     blocks = _blocks(contents)
     for file, names in BLOCKS.items():
         texts[root / file] = _filled(root / file, {name: blocks[name] for name in names})
-    return {
-        path: text
-        for path, text in texts.items()
-        if not path.is_file() or path.read_text(encoding="utf-8") != text
-    }
+    return {path: text for path, text in texts.items() if text != _text_of(path)}
 
 
-def write(texts: Mapping[Path, str]) -> list[Path]:
+def write_texts(texts: Mapping[Path, str | None]) -> None:
+    """Apply what stale_texts() found."""
     for path, text in texts.items():
-        with atomic_file(path) as draft:
-            draft.write_text(text, encoding="utf-8", newline="\n")
-    return list(texts)
+        if text is None:
+            path.unlink()
+        else:
+            with atomic_file(path) as draft:
+                draft.write_text(text, encoding="utf-8", newline="\n")
 
 
-def _publishable(result: Result) -> bool:
-    dataset = result.dataset
-    return is_built_in(result) and not dataset.card.synthetic and not dataset.name.endswith("-dev")
+def _text_of(path: Path) -> str | None:
+    return path.read_text(encoding="utf-8") if path.is_file() else None
 
 
-def _remove_figures_of_old_records(root: Path) -> None:
-    """Only those: the docs keep other pictures in the same folder."""
-    try:
-        old = sound_runs(published_runs(root / RECORDS))[0]
-    except UserError:
-        return  # Unreadable records are about to be replaced, and must not stand in the way of that.
-    for plot in gather(old).plots:
-        (root / FIGURES / f"{plot.name}.png").unlink(missing_ok=True)
+def _linked_tables(page: Path) -> list[Path]:
+    return [
+        page.parent / name for name in re.findall(r'href="(tables/[a-z0-9-]+\.\w+)"', _text_of(page) or "")
+    ]
+
+
+def _wanted(root: Path, contents: Contents) -> list[Plot]:
+    """The main figures of the boards that don't leak, the topics' figures, and any that the docs show."""
+    in_docs, board_set = shown_in_docs(root), contents.board_set
+    fair = [contents.board_plots[board_set.slug(board)] for board in board_set.boards if not board.leaks]
+    groups = [*fair, *(topic.plots for topic in contents.topics)]
+    on_page = {plot.name for plots in groups for plot in plots if not (plot.minor or plot.reads_files)}
+    return [plot for plot in contents.plots if plot.name in on_page | in_docs and not plot.quotes_corpus]
 
 
 def _blocks(contents: Contents) -> dict[str, str]:
-    def joined(sheets: Sequence[Sheet], titled: bool) -> str:
-        return "\n".join(to_markdown(sheet, titled) for sheet in sheets) or "No published results yet.\n"
-
-    boards = [board_sheet(contents.catalogue, board) for board in contents.catalogue.boards]
-    # A topic with only one sheet gets its heading from the page.
-    blocks = {
-        topic: joined(sheets, titled=topic not in ("leakage", "shuffle"))
-        for topic, sheets in {"boards": boards, **contents.sheets}.items()
+    board_set = contents.board_set
+    overall = list(map(standing_sheet, contents.standings))
+    sheets: dict[str, list[Sheet]] = {name: [] for names in BLOCKS.values() for name in names}
+    sheets["overall"] = overall
+    # The README says once, after the last, how to read them.
+    sheets["headline"] = [_brief(sheet, overall) for sheet in overall]
+    for board in board_set.boards:
+        sheet = board_sheet(board_set, replace(board, rows=board.rivals))  # its variants are the ablations
+        sheets["leaking" if board.leaks else "boards"].append(sheet)
+    for topic in contents.topics:
+        sheets[topic.name] += topic.sheets
+    return {
+        name: "\n".join(to_markdown(each, name not in _UNTITLED) for each in found) or "None is published.\n"
+        for name, found in sheets.items()
     }
-    return blocks | {"headline": joined(headline_sheets(contents.catalogue), titled=False)}
+
+
+def _brief(sheet: Sheet, among: Sequence[Sheet]) -> Sheet:
+    later = {note for each in among[among.index(sheet) + 1 :] for note in each.notes}
+    return replace(sheet, notes=[note for note in sheet.notes if note not in later])
 
 
 def _filled(file: Path, blocks: Mapping[str, str]) -> str:

@@ -1,1 +1,3 @@
 """The leaderboard as one page, which needs no network and no server."""
+
+GENERATOR = '<meta name="generator" content="twinbench">'

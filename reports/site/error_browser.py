@@ -3,34 +3,33 @@
 from typing import Any
 
 from twinbench.core.hashing import digest
-from twinbench.reports.tables.catalogue import Catalogue
-from twinbench.reports.tasks.mistakes import Side
-from twinbench.reports.tasks.view import VIEWS
+from twinbench.reports.tables.board_set import BoardSet
+from twinbench.reports.tasks import view_of
+from twinbench.reports.tasks.view import Mistake, Side
 
 
-def error_data(catalogue: Catalogue) -> dict[str, Any]:
+def error_data(board_set: BoardSet) -> dict[str, Any]:
     """{"sides": [...], "boards": {slug: [{"label", "mistakes"}, ...]}}; a mistake numbers its sides."""
-    places: dict[str, int] = {}
-    sides: list[dict[str, Any]] = []
+    sides: dict[str, tuple[int, Side]] = {}
 
-    def place(side: Side) -> int:
-        number = places.setdefault(digest(vars(side)), len(places))
-        if number == len(sides):
-            sides.append(vars(side))
-        return number
+    def number(side: Side) -> int:
+        return sides.setdefault(digest(vars(side)), (len(sides), side))[0]
 
-    boards = {}
-    for board in catalogue.boards:
-        describe = VIEWS[board.task.name].mistakes
-        boards[catalogue.slug(board)] = [
+    def described(mistake: Mistake) -> dict[str, Any]:
+        columns = [
+            [each.heading, [[number(side), fact] for side, fact in each.sides]] for each in mistake.columns
+        ]
+        return vars(mistake) | {"columns": columns}
+
+    boards = {
+        board_set.slug(board): [
             {
                 "label": row.label,
-                "mistakes": [
-                    vars(mistake) | {"sides": [place(side) for side in mistake.sides]}
-                    for mistake in describe(row.runs[0].examples().model_dump())
-                ],
+                "mistakes": list(map(described, view_of(board.task.name).mistakes(row.runs[0]))),
             }
             for row in board.rows
             if not row.published
         ]
-    return {"sides": sides, "boards": boards}
+        for board in board_set.boards
+    }
+    return {"sides": [vars(side) for _, side in sides.values()], "boards": boards}

@@ -1,73 +1,157 @@
-"""A board as a sheet."""
+"""A board as a sheet, and its variants as another."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from twinbench.reports.tables.catalogue import Catalogue, row_label
-from twinbench.reports.tables.sheet import Cell, Section, Sheet, number
-from twinbench.reports.tables.wording import direction, is_cost, metric_text, metric_title, percent
+from twinbench.core.metric import Metric
+from twinbench.reports.tables.board_set import BoardSet
+from twinbench.reports.tables.marks import board_marks, latency_marks, mark_notes, row_tags
+from twinbench.reports.tables.sheet import Cell, Section, Sheet
+from twinbench.reports.tables.wording import counted, metric_text, p_text, percent, points
+from twinbench.results import statistics
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 
-LATENCY_MARKS = {
-    "*": "Timed while other jobs ran, so not ranked.",
-    "‡": "Timed on another processor, so not ranked.",
-}
+VERSUS_PARENT = "vs parent"
+RANK_NOTE = "Rows are numbered by score. The ranks in brackets are those that the data allow, at 95%."
 
 
-def latency_mark(board: Board, row: Row) -> str:
-    """Empty if the row's latency can be compared with the other unmarked ones."""
-    if row.latency_contended:
-        return "*"
-    timed = [each for each in board.rows if not each.latency_contended]
-    own = [each for each in timed if not each.published] or timed
-    [(usual, _)] = Counter(each.result.environment.processor for each in own).most_common(1)
-    return "" if row.result.environment.processor == usual else "‡"
-
-
-def shown_metrics(board: Board) -> list[str]:
-    names = (*board.task.headline_metrics, board.task.latency_metric)
-    return [name for name in names if any(name in row.metrics for row in board.rows)]
-
-
-def board_sheet(catalogue: Catalogue, board: Board, metrics: Sequence[str] = ()) -> Sheet:
-    metrics = metrics or shown_metrics(board)
-    columns = [_column(board, name) for name in metrics]
-    rows = [
-        [number(str(row.rank)), Cell(row_label(board, row)), *cells]
-        for row, *cells in zip(board.rows, *columns, strict=True)
+def shown_metrics(board: Board, headline: bool = True) -> list[Metric]:
+    """The declared metrics that some row has: the main one, the other headline ones, then the rest."""
+    main = board.task.main_metric
+    found = [
+        metric
+        for metric in board.task.metrics
+        if metric.headline or not headline
+        if any(row.value(metric.name) is not None for row in board.rows)
     ]
-    spread = "; ±: standard deviation over seeds" if any(row.spread for row in board.rows) else ""
-    marks = {cell.mark for column in columns for cell in column}
+    return sorted(found, key=lambda metric: (metric.name != main, not metric.headline))
+
+
+def ceilings(board: Board) -> Mapping[str, float]:
+    """What a perfect method would score, for the metrics of which the corpus's audit says so."""
+    return getattr(board.dataset.audit, "ceilings", None) or {}
+
+
+def main_interval(board: Board, row: Row) -> tuple[float, float]:
+    """As `row.intervals` has it, without working out those of all the other metrics."""
+    return statistics.interval(row.resampled[board.task.main_metric], board.groups)
+
+
+def board_sheet(
+    board_set: BoardSet, board: Board, metrics: Sequence[Metric] = (), intervals: bool = False
+) -> Sheet:
+    """The headline metrics, unless others are named. With `intervals`, its CSV has every metric's."""
+    metrics, marks = metrics or shown_metrics(board), latency_marks(board)
+    headings = ["Rank", "Method", *(metric.title for metric in metrics)]
+    columns = [
+        [Cell("") if row.parent else rank_cell(row.rank, row.rank_interval) for row in board.rows],
+        [_name_cell(board, row) for row in board.rows],
+        *(_column(board, metric, marks, intervals) for metric in metrics),
+    ]
+    spread = "; ±: standard deviation over seeds" if any(row.runs[1:] for row in board.rows) else ""
     notes = [
-        f"Scores in percent. In brackets: 95% interval over {board.groups:,} groups{spread}.",
-        "A rank is 1 plus the number of significantly better rows.",
-        *(f"{mark} {meaning}" for mark, meaning in LATENCY_MARKS.items() if mark in marks),
+        *board_marks(board).values(),
+        f"Scores in percent, with a 95% interval over {counted(board.groups, 'group')}{spread}.",
+        RANK_NOTE,
     ]
-    if board.dataset.card.synthetic:
-        notes.append("The data is synthetic.")
-    headings = ["Rank", "Method", *map(metric_title, metrics)]
-    return Sheet(catalogue.slug(board), catalogue.title(board), headings, [Section("", rows)], notes, 2)
+    if any(row.parent for row in board.rows):
+        headings.insert(3, VERSUS_PARENT)
+        columns.insert(3, [_difference_cell(board, row) for row in board.rows])
+        notes.append("A variant stands under its parent, unranked, with its difference in points.")
+    notes += mark_notes(board.rows, (cell.mark for column in columns for cell in column))
+    if below := [each for each in metrics if ceilings(board).get(each.name, 1) < 0.9995]:
+        limits = ", ".join(f"{each.title} {percent(ceilings(board)[each.name])}" for each in below)
+        notes.append(f"A perfect method would score: {limits}.")
+    rows = [Section("", list(zip(*columns, strict=True)))]
+    tags = list(board_marks(board))
+    return Sheet(board_set.slug(board), board_set.title(board), headings, rows, notes, 2, tags)
 
 
-def _column(board: Board, name: str) -> list[Cell]:
-    marks = [latency_mark(board, row) if name.startswith("ms_") else "" for row in board.rows]
-    texts = [metric_text(name, row.metrics[name]) if name in row.metrics else "" for row in board.rows]
+def ablation_sheets(board_set: BoardSet) -> list[Sheet]:
+    """Every variant beside its parent: one sheet, or none."""
+    sections = [
+        Section(f"{board_set.title(board)}: {board.task.metric(board.task.main_metric).title}", rows)
+        for board in board_set.boards
+        if (rows := [_ablation(board, row, row.parent) for row in board.rows if row.parent])
+    ]
+    notes = [
+        "In percent. The difference is in points, with its 95% interval.",
+        "Each p-value is that of one paired test, uncorrected for the others.",
+        *mark_notes([row for board in board_set.boards for row in board.rows if row.parent]),
+    ]
+    columns = ["Variant", "Parent", "Its score", "Parent's score", "Difference", "Test"]
+    return [Sheet("ablations", "Variants against their parents", columns, sections, notes, 2)] * bool(
+        sections
+    )
+
+
+def rank_cell(rank: int, interval: tuple[int, int]) -> Cell:
+    """A rank, with its interval where that allows another."""
+    best, worst = interval
+    detail = f"({best}–{worst})" if best < worst else ""
+    return Cell(str(rank), rank, detail=detail, extras={"best": best, "worst": worst})
+
+
+def with_interval(cell: Cell, interval: tuple[float, float], shown: bool = True) -> Cell:
+    """The cell of a share, with its interval for CSV and, if `shown`, in small print."""
+    low, high = map(percent, interval)
+    detail = f"({low}–{high})" if shown else ""
+    return replace(cell, detail=detail, extras={"low": float(low), "high": float(high)})
+
+
+def metric_cells(metric: Metric, values: Sequence[float | None], marks: Sequence[str]) -> list[Cell]:
+    """A column, with its best in bold. A marked value is never the best."""
+    texts = [None if value is None else metric_text(metric, value) for value in values]
     ranked = [float(text) for text, mark in zip(texts, marks, strict=True) if text and not mark]
     # Of the costs, only latency is measured under like conditions.
-    sign = 0 if is_cost(name) and not name.startswith("ms_") else direction(name)
-    best = max(ranked, key=lambda value: sign * value) if sign and len(ranked) > 1 else None
+    sign = 0 if metric.is_cost and not metric.is_latency else metric.direction
+    best = max(ranked, key=lambda value: sign * value) if sign and ranked[1:] else None
     return [
-        Cell(text, float(text), not mark and float(text) == best, mark, _uncertainty(board, row, name))
+        Cell(text, float(text), not mark and float(text) == best, mark, extras=_comparable(metric, mark))
         if text
         else Cell()
-        for row, text, mark in zip(board.rows, texts, marks, strict=True)
+        for text, mark in zip(texts, marks, strict=True)
     ]
 
 
-def _uncertainty(board: Board, row: Row, name: str) -> str:
-    if name != board.task.main_metric:
-        return ""
-    low, high = row.intervals[name]
-    spread = f" ±{percent(row.spread[name])}" if name in row.spread else ""
-    return f"({percent(low)}–{percent(high)}){spread}"
+def _comparable(metric: Metric, mark: str) -> dict[str, float | bool | str]:
+    return {"comparable": not mark} if metric.is_latency else {}
+
+
+def _name_cell(board: Board, row: Row) -> Cell:
+    extras: dict[str, float | bool | str] = {"variant of": row.parent.label} if row.parent else {}
+    return Cell(row.label, tags=row_tags(row, board.rows), indented=row.parent is not None, extras=extras)
+
+
+def _column(board: Board, metric: Metric, marks: Mapping[Row, str], intervals: bool) -> list[Cell]:
+    name, cells = metric.name, []
+    signs = [marks[row] if metric.is_latency else "" for row in board.rows]
+    plain = metric_cells(metric, [row.value(name) for row in board.rows], signs)
+    for row, cell in zip(board.rows, plain, strict=True):
+        if name == board.task.main_metric:
+            cell = with_interval(cell, main_interval(board, row))
+            if row.runs[1:]:
+                spread = percent(row.spread[name])
+                extras = cell.extras | {"sd over seeds": float(spread)}
+                cell = replace(cell, detail=f"{cell.detail} ±{spread}", extras=extras)
+        elif intervals and name in row.intervals:
+            cell = with_interval(cell, row.intervals[name], shown=False)
+        cells.append(cell)
+    return cells
+
+
+def _difference_cell(board: Board, row: Row) -> Cell:
+    if row.parent is None:
+        return Cell("")
+    found = board.versus(row, row.parent)
+    gap, low, high = map(points, (found.difference, *found.interval))
+    extras: dict[str, float | bool | str] = {"low": float(low), "high": float(high), "p": round(found.p, 4)}
+    return Cell(gap, float(gap), detail=f"({low} to {high})", extras=extras)
+
+
+def _ablation(board: Board, row: Row, parent: Row) -> list[Cell]:
+    names = [Cell(each.label, tags=row_tags(each, board.rows)) for each in (row, parent)]
+    scores = [percent(each.metrics[board.task.main_metric]) for each in (row, parent)]
+    test = Cell(p_text(board.versus(row, parent).p))
+    return [*names, *(Cell(score, float(score)) for score in scores), _difference_cell(board, row), test]

@@ -27,6 +27,7 @@ _LATEX = {character: unicode_to_latex(character) for character in LATEX_CHARACTE
     "*": "{*}",
     "`": "{`}",
     "±": r"\ensuremath{\pm}",
+    "−": r"\ensuremath{-}",
     "×": r"\ensuremath{\times}",
     "†": r"\ensuremath{\dagger}",
     "‡": r"\ensuremath{\ddagger}",
@@ -34,6 +35,7 @@ _LATEX = {character: unicode_to_latex(character) for character in LATEX_CHARACTE
 
 
 def markdown(text: str) -> str:
+    """On one line, with nothing left that Markdown or HTML would obey."""
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", one_line(text)).translate(_MARKDOWN_ENTITIES)
 
 

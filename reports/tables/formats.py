@@ -13,11 +13,14 @@ MOST_LINES_AT_FULL_SIZE = 40
 
 
 def to_markdown(sheet: Sheet, titled: bool = True) -> str:
+    """A GitHub table, with its verdict above and its notes below."""
+
     def line(cells: Sequence[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
     width = len(sheet.columns)
     lines = [f"### {escaping.markdown(sheet.title)}", ""] if titled else []
+    lines += [escaping.markdown(sheet.verdict), ""] * bool(sheet.verdict)
     lines.append(line([escaping.markdown(column) for column in sheet.columns]))
     lines.append(line([":--"] * sheet.text_columns + ["--:"] * (width - sheet.text_columns)))
     for section in sheet.sections:
@@ -30,12 +33,13 @@ def to_markdown(sheet: Sheet, titled: bool = True) -> str:
 
 
 def _markdown_cell(cell: Cell) -> str:
-    text = escaping.markdown(cell.text)
+    text = "↳ " * cell.indented + escaping.markdown(cell.full_text)
     shown = (f"**{text}**" if cell.bold else text) + escaping.markdown(cell.mark)
     return f"{shown} {escaping.markdown(cell.detail)}".rstrip()
 
 
 def to_csv(sheet: Sheet) -> str:
+    """The printed figures as numbers, with a column for each mark, interval and difference."""
     records = []
     for section in sheet.sections:
         for row in section.rows:
@@ -44,11 +48,14 @@ def to_csv(sheet: Sheet) -> str:
                 text = "" if cell.text == ABSENT else cell.text
                 record[column] = text if cell.value is None else cell.value
                 record |= {f"{column}: {suffix}": value for suffix, value in cell.extras.items()}
+            if tags := [*sheet.tags, *(tag for cell in row for tag in cell.tags)]:
+                record["Marks"] = "; ".join(tags)
             records.append(record)
     return records_to_csv(records)
 
 
 def records_to_csv(records: Sequence[Mapping[str, object]]) -> str:
+    """With a column for every key that any record has."""
     columns = list(dict.fromkeys(column for record in records for column in record))
     text = io.StringIO()
     lines: list[Sequence[object]] = [columns] if records else []
@@ -82,7 +89,7 @@ def to_latex(sheet: Sheet) -> str:
             lines.append(line([_latex_cell(cell) for cell in row]))
     lines += [r"\bottomrule", r"\end{tabular}"]
     if sheet.notes:
-        notes = escaping.latex(" ".join(sheet.notes))
+        notes = escaping.latex(" ".join([sheet.verdict, *sheet.notes]).lstrip())
         lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {notes}}}")
     return "\n".join([*lines, r"\end{table*}"]) + "\n"
 
@@ -104,13 +111,15 @@ def _latex_heading(column: str) -> str:
 
 
 def _latex_cell(cell: Cell) -> str:
-    text = escaping.latex(cell.text)
+    text = escaping.latex(cell.full_text)
     if cell.bold:
         text = rf"\textbf{{{text}}}"
     if cell.mark:
         text += rf"\rlap{{\textsuperscript{{{escaping.latex(cell.mark)}}}}}"
-    if len(cell.text) > LONGEST_UNWRAPPED:
-        text = rf"\parbox[t]{{0.3\linewidth}}{{\raggedright {text}\strut}}"
+    if len(cell.full_text) > LONGEST_UNWRAPPED:
+        text = rf"\parbox[t]{{0.25\linewidth}}{{\raggedright {text}\strut}}"
+    if cell.indented:
+        text = rf"\quad {text}"
     return _stacked([text, rf"\scriptsize {escaping.latex(cell.detail)}"], "t") if cell.detail else text
 
 

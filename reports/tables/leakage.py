@@ -4,14 +4,15 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from twinbench.core.hashing import digest
-from twinbench.reports.tables.catalogue import (
-    Catalogue,
+from twinbench.reports.tables.board_set import (
+    BoardSet,
     Options,
     dataset_argument,
     find_row,
     method_argument,
     plainest_row,
 )
+from twinbench.reports.tables.marks import board_marks, row_label, tagged
 from twinbench.reports.tables.sheet import Cell, Section, Sheet, number
 from twinbench.reports.tables.wording import percent, points
 from twinbench.results.boards import Board
@@ -38,30 +39,38 @@ _NOTES = (
 
 @dataclass(frozen=True)
 class Comparison:
+    """The methods that ran on a corpus's disjoint split and on a leaky one."""
+
     disjoint: Board
     methods: list[dict[str, Row]]  # by protocol
 
 
 def has_less_data(row: Row) -> bool:
+    """Whether it trained on as few pairs as the disjoint split leaves."""
     return SAME_SIZE.items() <= row.result.method.changed.items()
 
 
-def comparisons(catalogue: Catalogue) -> list[Comparison]:
-    return [each for board in _disjoint_boards(catalogue) if (each := _compare(catalogue, board)).methods]
+def comparisons(board_set: BoardSet) -> list[Comparison]:
+    """One a corpus of pairs that has rows on both kinds of split."""
+    return [each for board in _disjoint_boards(board_set) if (each := _compare(board_set, board)).methods]
 
 
-def leakage_sheets(catalogue: Catalogue) -> list[Sheet]:
-    _note_missing(catalogue)
-    found = comparisons(catalogue)
+def leakage_sheets(board_set: BoardSet) -> list[Sheet]:
+    """One sheet, or none. The runs that it lacks are noted in `board_set`."""
+    _note_missing(board_set)
+    found = comparisons(board_set)
     used = [name for name in PROTOCOLS if any(name in rows for each in found for rows in each.methods)]
     sections = [
         Section(
-            catalogue.corpus_title(each.disjoint),
-            [[Cell(rows["Disjoint"].label), *(_cell(rows, name) for name in used)] for rows in each.methods],
+            tagged(board_set.corpus_title(each.disjoint), board_marks(each.disjoint)),
+            [
+                [Cell(row_label(each.disjoint, rows["Disjoint"])), *(_cell(rows, name) for name in used)]
+                for rows in each.methods
+            ],
         )
         for each in found
     ]
-    notes = [*_NOTES, *(_sizes(catalogue, each) for each in found)]
+    notes = [*_NOTES, *(_sizes(board_set, each) for each in found)]
     return (
         [Sheet("leakage", "Leaky against disjoint splits", ["Method", *used], sections, notes)]
         if found
@@ -69,12 +78,13 @@ def leakage_sheets(catalogue: Catalogue) -> list[Sheet]:
     )
 
 
-def _disjoint_boards(catalogue: Catalogue) -> list[Board]:
-    return list({b.dataset.fingerprint: b for b in catalogue.boards if b.split == "disjoint"}.values())
+def _disjoint_boards(board_set: BoardSet) -> list[Board]:
+    latest = (board for each in board_set.one_a_corpus() for board in board_set.of_corpus(each))
+    return [board for board in latest if board.split == "disjoint"]
 
 
-def _compare(catalogue: Catalogue, disjoint: Board) -> Comparison:
-    by_split = {board.split: board for board in catalogue.of_corpus(disjoint)}
+def _compare(board_set: BoardSet, disjoint: Board) -> Comparison:
+    by_split = {board.split: board for board in board_set.of_corpus(disjoint)}
     methods = []
     for row in disjoint.rows:
         method, changed = row.result.method.name, row.result.method.changed
@@ -90,27 +100,28 @@ def _compare(catalogue: Catalogue, disjoint: Board) -> Comparison:
     return Comparison(disjoint, methods)
 
 
-def _note_missing(catalogue: Catalogue) -> None:
-    for board in catalogue.one_a_corpus():
-        splits = catalogue.of_corpus(board)
+def _note_missing(board_set: BoardSet) -> None:
+    for board in (each for each in board_set.one_a_corpus() if not each.outdated):
+        splits = board_set.of_corpus(board)
         leaky = [row for each in splits if each.split != "disjoint" for row in each.rows]
         if "disjoint" in board.task.splits and not any(each.split == "disjoint" for each in splits):
-            _want(catalogue, board, "disjoint", {})
+            _want(board_set, board, "disjoint", {})
         if "random" in board.task.splits and not any(map(has_less_data, leaky)):
-            _want(catalogue, board, "random", SAME_SIZE)
+            _want(board_set, board, "random", SAME_SIZE)
 
 
-def _want(catalogue: Catalogue, board: Board, split: str, options: Options) -> None:
+def _want(board_set: BoardSet, board: Board, split: str, options: Options) -> None:
     """With each method's options as they were, or the new rows would match none."""
     results = [row.result for row in board.rows if row is plainest_row(board, row.result.method.name)]
+    results = [result for result in results if result.source == "run"]
     alike = defaultdict(list)
     for result in results:
         alike[digest(result.method.changed)].append(result)
     for group in alike.values():
         kept = {key: value for key, value in group[0].method.changed.items() if key not in SAME_SIZE}
-        item = f"Leaky against disjoint for {catalogue.corpus_title(board)}"
+        item = f"Leaky against disjoint for {board_set.corpus_title(board)}"
         methods = sorted(map(method_argument, group))
-        catalogue.want(item, dataset_argument(group[0]), split, methods, {**kept, **options})
+        board_set.want(item, dataset_argument(group[0]), split, methods, {**kept, **options})
 
 
 def _cell(rows: dict[str, Row], protocol: str) -> Cell:
@@ -123,8 +134,8 @@ def _cell(rows: dict[str, Row], protocol: str) -> Cell:
     return Cell(text, float(text), detail=f"({gain})", extras={"gain over disjoint": float(gain)})
 
 
-def _sizes(catalogue: Catalogue, comparison: Comparison) -> str:
-    audit = comparison.disjoint.dataset.audit.model_dump()["splits"]["disjoint"]
-    kept, dropped = audit["training_pairs"], audit["training_pairs_dropped"]
-    corpus = catalogue.corpus_title(comparison.disjoint)
+def _sizes(board_set: BoardSet, comparison: Comparison) -> str:
+    audit = comparison.disjoint.dataset.audit.splits["disjoint"]
+    kept, dropped = audit.training_pairs, audit.training_pairs_dropped
+    corpus = board_set.corpus_title(comparison.disjoint)
     return f"On {corpus}, a disjoint fold keeps {kept:,.0f} of {kept + dropped:,.0f} training pairs."

@@ -1,59 +1,18 @@
-"""How metrics, numbers and names are written, in every format."""
+"""How numbers and names are written, in every format."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from math import ceil, log10
 
 from twinbench.core.hashing import digest
+from twinbench.core.metric import Metric
 
 ABSENT = "–"
 
-METRIC_TITLES = {
-    "f1": "F1",
-    "precision": "Precision",
-    "recall": "Recall",
-    "accuracy": "Accuracy",
-    "fixed_f1": "Fixed F1",
-    "fixed_precision": "Fixed precision",
-    "fixed_recall": "Fixed recall",
-    "fixed_accuracy": "Fixed accuracy",
-    "auc": "AUC",
-    "ndcg_at_5": "NDCG@5",
-    "ndcg_at_10": "NDCG@10",
-    "accuracy_all": "Acc. all",
-    "accuracy_at_65": "Acc. @65%",
-    "aurc": "AURC",
-    "accuracy_accepted": "Acc. at β",
-    "rejected": "Rejected",
-    "wrongly_rejected": "Wrongly rejected",
-    "fit_seconds": "Fit, s",
-    "ms_per_pair": "ms / pair",
-    "ms_per_question": "ms / question",
-    "ms_single_p50": "ms single, p50",
-    "ms_single_p95": "ms single, p95",
-    "peak_memory_mb": "Memory, MB",
-}
-
-
-def metric_title(name: str) -> str:
-    if name.startswith("dev_"):
-        return f"{metric_title(name.removeprefix('dev_'))} (dev)"
-    return METRIC_TITLES.get(name, name)
-
-
-def is_cost(name: str) -> bool:
-    """Every other metric is a fraction."""
-    return name.startswith("ms_") or name.endswith(("_seconds", "_mb"))
-
-
-def direction(name: str) -> int:
-    """1 if higher is better, -1 if lower is, and 0 if the metric only describes an operating point."""
-    if name.endswith("rejected"):
-        return 0
-    return -1 if is_cost(name) or name.endswith("aurc") else 1
-
 
 def percent(fraction: float, digits: int = 1) -> str:
+    """Without the sign."""
     return f"{100 * fraction:.{digits}f}"
 
 
@@ -70,12 +29,30 @@ def amount(value: float) -> str:
     return f"{value:.{max(4, ceil(-log10(value)))}f}" if value > 0 else "0"
 
 
-def metric_text(name: str, value: float) -> str:
-    return amount(value) if is_cost(name) else percent(value)
+def metric_text(metric: Metric, value: float) -> str:
+    """A share in percent, and a cost in its own unit."""
+    return amount(value) if metric.is_cost else percent(value)
+
+
+def p_text(p: float) -> str:
+    """Such as `p = 0.031` or `p < 0.001`."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as `1 run` or `1,200 runs`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Such as `a, b and c`."""
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def one_line(text: str) -> str:
     """Without line breaks or control characters, which a terminal or a parser would obey."""
+    if text.isprintable():
+        return text
     return "".join(" " if unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") else each for each in text)
 
 

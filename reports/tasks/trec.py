@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from fractions import Fraction
 from math import lcm
-from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from twinbench.reports.tables.wording import slug
 from twinbench.results.boards import Board
@@ -18,46 +18,42 @@ if TYPE_CHECKING:
 QRELS_FILE = "qrels.txt"
 
 
-def write_trec(board: Board, folder: Path) -> list[Path]:
-    """The qrels, then a run file for each row and seed. Nothing for a split that cuts up the lists."""
-    runs = [run for row in board.rows for run in row.runs if not run.published and "ndcg_at_5" in run.metrics]
-    files: dict[str, list[str]] = {}
-    for run in runs:
-        lists = _ranked_lists(run)
-        if not files:
-            files[QRELS_FILE] = _qrels(lists)
-        tag = f"{slug(run.result.method.label)}-seed{run.result.seed}"
-        # Two rows share a label if a default changed between them.
-        tag += f"-{slug(run.result.id)}" if f"{tag}.run" in files else ""
-        lines = lists[["query", "candidate", "place", "score"]].itertuples(index=False)
-        files[f"{tag}.run"] = [
-            f"{q} Q0 {table} {place} {score!r} {tag}\n" for q, table, place, score in lines
-        ]
-    for name, content in files.items():
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text("".join(content), encoding="ascii")
-    return [folder / name for name in files]
+@dataclass(frozen=True)
+class RankedLists:
+    """Two frames with the columns `query` and `candidate`, percent-encoded since spaces separate fields."""
+
+    judgments: pd.DataFrame  # with `grade`
+    hits: pd.DataFrame  # with `score`
 
 
-def _ranked_lists(run: StoredRun) -> pd.DataFrame:
-    judged = run.predictions()
-    # Percent-encoded, since spaces separate the fields.
-    queries, candidates = (judged[side].map(lambda name: quote(str(name))) for side in ("query", "candidate"))
-    # Each fold has its own model, so scores from two folds don't make one list.
-    in_one_fold = judged.groupby("query")["fold"].transform("nunique") == 1
-    queries = queries.where(in_one_fold, queries + "@" + judged["fold"].astype(str))
-    lists = judged.assign(query=queries, candidate=candidates)
-    # As in our NDCG: trec_eval would count a list with nothing relevant as 0.
-    lists = lists[lists.groupby("query")["grade"].transform("max") > 0]
-    lists = lists.sort_values(["query", "score", "grade"], ascending=[True, False, False], kind="stable")
-    lists = lists.drop_duplicates(["query", "candidate"])
+def trec_files(
+    board: Board, lists_of: Callable[[StoredRun], RankedLists | None], under: str = ""
+) -> dict[str, str]:
+    """By name, after `under`: the qrels, then a run file for each row and seed that has ranked lists."""
+    files: dict[str, str] = {}
+    for row in board.rows:
+        for run in row.runs:
+            if not run.published and (lists := lists_of(run)):
+                tag = f"{slug(row.label)}-seed{run.result.seed}"
+                files = files or {under + QRELS_FILE: _qrels(lists.judgments)}
+                files[f"{under}{tag}.run"] = _run(lists.hits, tag)
+    return files
+
+
+def _run(hits: pd.DataFrame, tag: str) -> str:
     # trec_eval's own order for ties, so that the rank column neither disagrees with it nor favours anyone.
-    lists = lists.sort_values(["query", "score", "candidate"], ascending=[True, False, False])
-    return lists.assign(place=lists.groupby("query").cumcount() + 1)
+    hits = hits.sort_values(["query", "score", "candidate"], ascending=[True, False, False])
+    ranks = hits.groupby("query").cumcount() + 1
+    lines = zip(
+        *(each.tolist() for each in (hits["query"], hits["candidate"], ranks, hits["score"])), strict=True
+    )
+    return "".join(f"{query} Q0 {table} {rank} {score!r} {tag}\n" for query, table, rank, score in lines)
 
 
-def _qrels(lists: pd.DataFrame) -> list[str]:
+def _qrels(judged: pd.DataFrame) -> str:
     # Relevance must be whole. NDCG with linear gain is the same at any scale.
-    scale = lcm(*(Fraction(grade).limit_denominator(1000).denominator for grade in lists["grade"].unique()))
-    lines = lists.sort_values(["query", "candidate"])[["query", "candidate", "grade"]].itertuples(index=False)
-    return [f"{query} 0 {table} {round(grade * min(scale, 1000))}\n" for query, table, grade in lines]
+    scale = lcm(*(Fraction(grade).limit_denominator(1000).denominator for grade in judged["grade"].unique()))
+    lines = judged.sort_values(["query", "candidate"])[["query", "candidate", "grade"]].itertuples(
+        index=False
+    )
+    return "".join(f"{query} 0 {table} {round(grade * min(scale, 1000))}\n" for query, table, grade in lines)

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from support.made_up_runs import HOSTILE, Maker, table_corpus
 from twinbench.reports.leaderboard import render_boards
 from twinbench.reports.papers.tabsim import tabsim_sheets
-from twinbench.reports.tables.catalogue import Catalogue
+from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.escaping import LATEX_CHARACTERS
 from twinbench.reports.tables.formats import to_csv, to_latex, to_markdown
 from twinbench.reports.tables.sheet import Cell, Section, Sheet
@@ -61,7 +61,7 @@ def test_latex_compiles_with_booktabs_alone_and_shows_text_as_text(tmp_path, hos
     runs = [pmc("tabsim", 4, "authors"), pmc("jaccard", 0, "authors")]
     everything = LATEX_CHARACTERS + "".join(map(chr, range(1, 0x180))) + "Жук😀"
     sheets = [
-        *tabsim_sheets(Catalogue(build_boards(runs))),
+        *tabsim_sheets(BoardSet(build_boards(runs))),
         sheet_of("[1]", "*a", r"\input{x} a--b", *(everything[at : at + 20] for at in range(0, 520, 20))),
     ]
     body = render_boards(build_boards(hostile_runs), "latex") + "".join(map(to_latex, sheets))

@@ -10,7 +10,7 @@ from rich.console import Console
 from support.made_up_runs import HOSTILE, Maker, table_corpus
 from twinbench.core.errors import UserError
 from twinbench.reports.leaderboard import render_boards, terminal_tables
-from twinbench.reports.tables.catalogue import Catalogue
+from twinbench.reports.tables.board_set import BoardSet
 from twinbench.results.boards import build_boards
 
 
@@ -68,9 +68,9 @@ def test_a_latency_that_is_not_comparable_is_marked_and_never_best(make):
 
 def test_namesakes_get_titles_and_files_of_their_own(tmp_path, make):
     other = Maker(tmp_path, table_corpus(text="other"))
-    catalogue = Catalogue(build_boards([make("lr"), other("lr")]))
-    assert len({catalogue.title(board) for board in catalogue.boards}) == 2
-    assert len({catalogue.slug(board) for board in catalogue.boards}) == 2
+    board_set = BoardSet(build_boards([make("lr"), other("lr")]))
+    assert len({board_set.title(board) for board in board_set.boards}) == 2
+    assert len({board_set.slug(board) for board in board_set.boards}) == 2
 
 
 def test_an_unknown_format_is_refused():

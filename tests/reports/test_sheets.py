@@ -8,7 +8,7 @@ from support.made_up_runs import Maker, pattern_corpus, table_corpus
 from twinbench.reports.papers import quoted
 from twinbench.reports.papers.sps import sps_sheets
 from twinbench.reports.papers.tabsim import tabsim_sheets
-from twinbench.reports.tables.catalogue import Catalogue
+from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.diagnostics import breakdown_sheets, shuffle_sheets
 from twinbench.reports.tables.formats import to_csv
 from twinbench.reports.tables.leakage import leakage_sheets
@@ -24,8 +24,8 @@ def pmc(tmp_path, monkeypatch):
 
 
 def built(build, runs):
-    catalogue = Catalogue(build_boards(runs))
-    return {sheet.name: sheet for sheet in build(catalogue)}, [each.command for each in catalogue.missing]
+    board_set = BoardSet(build_boards(runs))
+    return {sheet.name: sheet for sheet in build(board_set)}, [each.command for each in board_set.missing]
 
 
 def records(sheet):

@@ -10,18 +10,30 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function sideElement({ name, text, note, rows }) {
-  const lines = rows.map((row, place) =>
-    element("tr", "", ...row.map((cell) => element(place ? "td" : "th", "", cell))),
+function sideElement([number, finding]) {
+  const { name, text, note, rows } = errorData.sides[number];
+  const lines = rows.map((row, position) =>
+    element("tr", "", ...row.map((cell) => element(position ? "td" : "th", "", cell))),
   );
-  const grid = rows.length ? [element("div", "scroll", element("table", "", ...lines))] : [];
-  return element("div", "side", element("h4", "", name), element("p", "", text), ...grid, element("p", "notes", note));
+  const parts = [
+    name && element("h4", "", name),
+    finding && element("p", "finding", finding),
+    text && element("p", "caption", text),
+    rows.length && element("div", "scroll", element("table", "", ...lines)),
+    note && element("p", "notes", note),
+  ];
+  return element("div", "side", ...parts.filter(Boolean));
 }
 
-function mistakeElement({ kind, summary, facts, sides }) {
-  const tag = element("span", `tag ${kind.toLowerCase().replace(" ", "-")}`, kind);
+function columnElement([heading, sides]) {
+  const shown = sides.length ? sides.map(sideElement) : [element("p", "notes", "None.")];
+  return element("div", "column", element("p", "kicker", heading), ...shown);
+}
+
+function mistakeElement({ kind, summary, facts, columns }) {
+  const tag = element("span", kind === "False negative" ? "tag calm" : "tag", kind);
   const details = element("details", "mistake", element("summary", "", tag, " ", summary, " ", element("small", "", facts)));
-  const fill = () => details.append(element("div", "sides", ...sides.map((place) => sideElement(errorData.sides[place]))));
+  const fill = () => details.append(element("div", "sides", ...columns.map(columnElement)));
   details.addEventListener("toggle", fill, { once: true });
   return details;
 }

@@ -1,0 +1,84 @@
+"""The main metric against an option that was swept."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from twinbench.core.hashing import digest
+from twinbench.core.options import option_text
+from twinbench.reports.figures.palette import MARKERS, look, spare_looks
+from twinbench.reports.figures.style import finish, panels, plain
+from twinbench.reports.tables.boards import main_interval
+from twinbench.reports.tables.marks import mark_notes
+from twinbench.results.boards import Board
+from twinbench.results.rows import Row
+
+CAPTION = "With 95% intervals. Each line holds the other options fixed."
+LOGARITHMIC_FROM = 16  # times the least value
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The rows of a board that differ in one option: a list for each method and setting of the others."""
+
+    option: str
+    lines: list[list[Row]]
+
+
+def sweeps(board: Board) -> list[Sweep]:
+    """One for each option that was swept over two values or more."""
+    found: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    for row in sorted(board.rows, key=lambda row: row.label):
+        for option in row.key.swept:
+            found[option][digest(row.key.name, row.key.origin, _others(row, option))].append(row)
+    return [
+        Sweep(key, list(lines.values())) for key, lines in found.items() if any(e[1:] for e in lines.values())
+    ]
+
+
+def against_option(title: str, board: Board, sweep: Sweep) -> Figure:
+    """Numbers stand on a scale and are joined. Any other values stand side by side."""
+    main, rows = board.task.metric(board.task.main_metric), [row for line in sweep.lines for row in line]
+    values = {row: row.result.method.config[sweep.option] for row in rows}
+    numeric = all(type(value) in (int, float) for value in values.values())
+    names = sorted({option_text(value) for value in values.values()})
+    across = {row: value if numeric else names.index(option_text(value)) for row, value in values.items()}
+    figure, [[axes]] = panels()
+    legend: list[tuple[Artist, str]] = []
+    taken, spare = set(), spare_looks(sweep.option)
+    for number, (line, marker) in enumerate(zip(sweep.lines, cycle(MARKERS))):
+        line, colour = sorted(line, key=across.__getitem__), look(line[0].key.name).colour
+        colour = next(spare).colour if colour in taken else colour
+        taken.add(colour)
+        shift = 0 if numeric else 0.4 * ((number + 0.5) / len(sweep.lines) - 0.5)
+        positions = [across[row] + shift for row in line]
+        low, high = zip(*((100 * end for end in main_interval(board, row)) for row in line), strict=True)
+        axes.vlines(positions, low, high, color=colour, alpha=0.35, lw=1)
+        scores = [100 * row.metrics[main.name] for row in line]
+        [drawn] = axes.plot(positions, scores, color=colour, marker=marker, ls="solid" if numeric else "none")
+        legend.append((drawn, _label(line[0], sweep.option)))
+    ticks = dict(sorted((across[row], plain(option_text(values[row]), 14)) for row in rows))
+    if numeric and 0 < LOGARITHMIC_FROM * min(ticks) <= max(ticks):
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+    if not numeric:
+        axes.set_xlim(-0.5, len(names) - 0.5)
+    if not numeric or len(ticks) <= 10:
+        axes.set_xticks(list(ticks), ticks.values())
+    axes.set(xlabel=plain(sweep.option), ylabel=f"{main.title} (%)")
+    below = 0.5 + 0.15 * max(text.count("\n") for text in ticks.values())
+    return finish(figure, title, legend, mark_notes(rows), below=below)
+
+
+def _others(row: Row, option: str) -> dict[str, Any]:
+    return {key: value for key, value in row.result.method.shown_options.items() if key != option}
+
+
+def _label(row: Row, option: str) -> str:
+    others = ", ".join(f"{key}={option_text(value)}" for key, value in _others(row, option).items())
+    return (row.result.method.title or row.key.name) + (f" ({others})" if others else "")

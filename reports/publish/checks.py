@@ -1,0 +1,102 @@
+"""What a record must satisfy in order to be published. Each function gives a line for each fault."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from twinbench.core import registry
+from twinbench.datasets import ENTRIES
+from twinbench.reports.published import PublishedRun
+from twinbench.reports.tables.board_set import dataset_argument
+from twinbench.results import statistics
+from twinbench.results.record import Result
+from twinbench.results.store import StoredRun
+from twinbench.tasks import get_task
+
+TOLERANCE = 1e-4  # counts are stored to six decimals
+
+
+def is_publishable_corpus(result: Result) -> bool:
+    """Whether it is a real, built-in one that isn't for development. A folder may bear such a name."""
+    name, card = result.dataset.name, result.dataset.card
+    built_in = dataset_argument(result) == name and any(entry.name == name for entry in ENTRIES)
+    return built_in and not (card.synthetic or card.development or name.endswith("-dev"))
+
+
+def is_built_in_method(result: Result) -> bool:
+    """Whether twinbench ships the method, or the corpus its predictions."""
+    entry = registry.methods().entries.get(result.method.name)
+    return result.source == "quoted" or bool(entry and entry.task != registry.PLUG_IN)
+
+
+def own_faults(result: Result) -> Iterator[str]:
+    """Those that the record shows by itself: its corpus, protocol and version, and its metrics' counts."""
+    task, method = get_task(result.task), result.method
+    if not is_publishable_corpus(result):
+        yield "it isn't on a real, built-in corpus"
+    if result.protocol != task.protocol:
+        yield f"it follows protocol {result.protocol}, and the task is at {task.protocol}"
+    if result.source == "run" and is_built_in_method(result):
+        version = registry.methods().load(method.name).version
+        if method.version != version:
+            yield f"it is of version {method.version} of {method.name}, which is at {version}"
+    if method.swept:
+        yield "it is a point of a sweep, and so was tuned on test data"
+    for name, counted in statistics.resample(result.groups, task.metrics_from_counts).items():
+        stated = result.metrics.get(name)
+        if stated is not None and not abs(stated - counted[0]) <= TOLERANCE:
+            yield f"its {name} is {stated:.4f}, but its counts give {counted[0]:.4f}"
+    for name, stated in result.metrics.items():
+        by_fold = [fold.metrics[name] for fold in result.folds if name in fold.metrics]
+        if stated < 0 or (not task.metric(name).is_cost and stated > 1 + TOLERANCE):
+            yield f"its {name} is {stated:g}, which is out of range"
+        elif not task.metric(name).is_cost and not (by_fold and abs(np.mean(by_fold) - stated) <= TOLERANCE):
+            yield f"its {name} isn't the mean of its folds'"
+
+
+def board_faults(result: Result, references: Iterable[Result]) -> Iterator[str]:
+    """Against the maintainers' records: it must be on one of their boards, and test the same groups."""
+    same_corpus = [each for each in references if each.dataset.name == result.dataset.name]
+    reference = next((each for each in same_corpus if each.split == result.split), None)
+    if same_corpus and same_corpus[0].dataset.fingerprint != result.dataset.fingerprint:
+        wanted = same_corpus[0].dataset.fingerprint
+        yield f"its corpus has the fingerprint {result.dataset.fingerprint}, and the published one {wanted}"
+    elif reference is None:
+        yield f"no board of {result.dataset.name} with the {result.split} split is published"
+    elif result.protocol == reference.protocol and _tested(result) != _tested(reference):
+        yield "its folds aren't those of the published board"
+
+
+def published_faults(runs: Sequence[PublishedRun]) -> list[str]:
+    """Of all the published records together, each line starting with its file."""
+    references = [run.result for run in runs if not run.self_reported]
+    lines = []
+    for run in runs:
+        faults = [*own_faults(run.result), *board_faults(run.result, references)]
+        if run.card and run.card.blanks:
+            faults.append(f"its card lacks {', '.join(run.card.blanks)}")
+        if not run.card and (run.self_reported or not is_built_in_method(run.result)):
+            faults.append(f"no card describes {run.result.method.name}")
+        lines += [f"{run.path}: {fault}" for fault in faults]
+    return lines
+
+
+def corpus_faults(runs: Sequence[StoredRun]) -> Iterator[str]:
+    """Against the corpora themselves, which are loaded: each board's fingerprint and folds."""
+    from twinbench.running.corpora import load_dataset
+    from twinbench.running.judging import folds_digest
+
+    for name in sorted({run.result.dataset.name for run in runs}):
+        loaded = load_dataset(name)
+        task, fingerprint = loaded.task, loaded.corpus.fingerprint
+        for split, run in {run.result.split: run for run in runs if run.result.dataset.name == name}.items():
+            folds = task.folds(loaded.corpus, split, task.exchange.stand_in, task.options())
+            if run.result.dataset.fingerprint != fingerprint:
+                yield f"{run.path}: {name} now has the fingerprint {fingerprint}"
+            elif run.result.folds_digest != folds_digest(loaded, folds):
+                yield f"{run.path}: the {split} split of {name} now has other folds"
+
+
+def _tested(result: Result) -> tuple[object, ...]:
+    sizes = [fold.sizes.get("test") for fold in result.folds]
+    return result.task, result.folds_digest, result.groups.fold, result.groups.group, sizes

@@ -1,0 +1,48 @@
+"""Stored runs as the files of published records."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from twinbench.reports.tables.wording import slug
+from twinbench.results.boards import board_key
+from twinbench.results.record import Result
+from twinbench.results.rows import Row, current_rows
+from twinbench.results.store import StoredRun
+
+
+def current(runs: Iterable[StoredRun]) -> list[Row]:
+    """The rows that boards would show, unranked."""
+    boards = defaultdict(list)
+    for run in runs:
+        boards[board_key(run)].append(run)
+    return [row for each in boards.values() for row in current_rows(each)]
+
+
+def row_identity(result: Result) -> tuple[str, str, str]:
+    """Equal for the records of one published row: its corpus, its split, and its method with its options."""
+    return result.dataset.name, result.split, result.method.model_copy(update={"title": None}).label
+
+
+def record_name(result: Result) -> str:
+    """Its path under a folder of records."""
+    dataset, split, label = row_identity(result)
+    return f"{dataset}/{split}-{slug(label)}-seed{result.seed}.json"
+
+
+def for_publishing(result: Result, origin: str | None = None) -> Result:
+    """Without the learning curves, which no report reads, or the folders of the machine that made it."""
+    return result.model_copy(
+        update={
+            "method": result.method.model_copy(update={"origin": origin}),
+            "arguments": [
+                PurePath(word).name if PurePath(word).is_absolute() else word for word in result.arguments
+            ],
+            "folds": [fold.model_copy(update={"history": []}) for fold in result.folds],
+        }
+    )
+
+
+def record_text(result: Result) -> str:
+    """What its file holds."""
+    return result.model_dump_json() + "\n"

@@ -1,0 +1,144 @@
+"""Draws the pattern task."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from twinbench.reports.figures import questions, rejection
+from twinbench.reports.figures.plot import Plot
+from twinbench.reports.figures.series import Series
+from twinbench.reports.papers.dail_sql import dail_sql_sheets
+from twinbench.reports.papers.sps import sps_sheets
+from twinbench.reports.tables.board_set import BoardSet, plainest_row
+from twinbench.reports.tables.breakdowns import breakdown_sheets
+from twinbench.reports.tables.sheet import Sheet
+from twinbench.reports.tasks.view import PAPERS, Column, Mistake, Side, Topic, Venn, View
+from twinbench.results.boards import Board
+from twinbench.results.record import Result
+from twinbench.results.store import StoredRun
+from twinbench.tasks.patterns.record import PatternAudit, PatternDetails, PatternExamples
+
+_SQL_SIGNS = " In them, _ is a column, ? a value, and - a clause that is absent."
+
+
+class PatternView(View):
+    """Questions: rejection, their vectors, breakdowns of accuracy, and the SPS and DAIL-SQL papers."""
+
+    question = "Which known questions have the same SQL pattern as this one?"
+    splits = {
+        "authors": "The test questions are those that the corpus's authors set apart.",
+        "dev-as-test": "The corpus's dev set is the test set here. Our dev set is cut from its training set.",
+        "given": "The parts that the folder gives.",
+        "disjoint": "twinbench's own split. No test question's text or SQL is in training.",
+    }
+    errors = "The test questions on which the method was most confidently wrong"
+    costs = {"latency": ("ms_per_question", "Quality against latency")}
+
+    def curves(self, title: str, series: Sequence[Series]) -> list[Plot]:
+        """Risk against coverage, and the SPS paper's two figures of β."""
+        level = rejection.BASELINES if {each.method for each in series} - set(rejection.BASELINES) else ()
+        rejecting = [each for each in series if each.method not in level]
+        risk = partial(rejection.risk_against_coverage, title, series)
+        accuracy = partial(rejection.accuracy_against_beta, title, series, level)
+        rejected = partial(rejection.rejected_against_beta, title, rejecting)
+        return [
+            Plot("risk-coverage", "Risk against coverage", rejection.RISK_CAPTION, risk),
+            Plot(
+                "beta-accuracy",
+                "Accuracy against β (SPS, Fig. 2)",
+                rejection.ACCURACY_CAPTION,
+                accuracy,
+                minor=True,
+            ),
+            Plot(
+                "beta-rejected",
+                "Rejections against β (SPS, Fig. 3)",
+                rejection.REJECTED_CAPTION,
+                rejected,
+                minor=True,
+            ),
+        ]
+
+    def analyses(self, board_set: BoardSet, board: Board, venn: Venn) -> list[Plot]:
+        """What a method sees in questions: `sps` if it ran, and otherwise the best that can show it."""
+        title, papers = board_set.title(board), plainest_row(board, "sps", own=True)
+        rows = sorted((row for row in board.rows if not row.published), key=lambda row: row is not papers)
+        return [
+            Plot(
+                "tsne",
+                "Question vectors (SPS, Fig. 5)",
+                questions.TSNE_CAPTION,
+                partial(questions.tsne, title, rows),
+                reads_files=True,
+                costly=True,
+            ),
+            Plot(
+                "questions",
+                "Questions that share a template (SPS, Fig. 4)",
+                questions.SHARED_CAPTION,
+                partial(questions.shared_template, title, rows),
+                reads_files=True,
+                quotes_corpus=True,
+            ),
+        ]
+
+    def topics(self, board_set: BoardSet, venn: Venn) -> list[Topic]:
+        """The papers' figures beside ours, and accuracy broken down."""
+        return [
+            Topic(PAPERS, [*sps_sheets(board_set), *dail_sql_sheets(board_set)]),
+            Topic(
+                "breakdown", [sheet for board in board_set.boards for sheet in _breakdowns(board_set, board)]
+            ),
+        ]
+
+    def key(self, audit: PatternAudit) -> str:
+        """The parts of a pattern, in the order in which they are written."""
+        signs = _SQL_SIGNS if "select" in audit.constituents else ""
+        return f"A pattern has these parts, written in this order: {' | '.join(audit.constituents)}.{signs}"
+
+    def mistakes(self, run: StoredRun) -> list[Mistake]:
+        """A question beside the known one that it was matched with, each with its pattern part by part."""
+        examples: PatternExamples = run.examples()
+        audit: PatternAudit = run.result.dataset.audit
+
+        def column(heading: str, text: str, pattern: str) -> Column:
+            parts = pattern.split(" | ")
+            if len(parts) != len(audit.constituents):
+                return Column(heading, [(Side("", text, f"Pattern: {pattern}"), "")])
+            rows = [["Part", "Value"], *map(list, zip(audit.constituents, parts, strict=True))]
+            return Column(heading, [(Side("", text, rows=rows), "")])
+
+        return [
+            Mistake(
+                "Wrong pattern",
+                error.question,
+                f"distance {error.distance:.3f}",
+                [
+                    column("Question", error.question, error.pattern),
+                    column("Nearest known question", error.nearest, error.predicted),
+                ],
+            )
+            for error in examples.errors
+        ]
+
+
+def _breakdowns(board_set: BoardSet, board: Board) -> list[Sheet]:
+    def by_constituent(result: Result) -> dict[str, float]:
+        details: PatternDetails = result.details
+        return details.accuracy_by_constituent
+
+    def by_frequency(result: Result) -> dict[str, float]:
+        details: PatternDetails = result.details
+        return {name: band.accuracy for name, band in details.accuracy_by_frequency.items()}
+
+    sizes = "; ".join(f"{e.questions:,}" for e in board.rows[0].result.details.accuracy_by_frequency.values())
+    agreeing = "The share of test questions, in percent, whose nearest known question agrees in that part."
+    banded = (
+        f"In percent, by how often the pattern occurs in training. Test questions, band by band: {sizes}."
+    )
+    return [
+        *breakdown_sheets(board_set, board, "constituents", "Accuracy by part", by_constituent, agreeing),
+        *breakdown_sheets(board_set, board, "frequency", "Accuracy by frequency", by_frequency, banded),
+    ]
+
+
+VIEW = PatternView()

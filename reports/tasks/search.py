@@ -1,0 +1,112 @@
+"""Draws the search task."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import cycle
+from urllib.parse import quote
+
+from twinbench.reports.figures import gaps, ranking
+from twinbench.reports.figures.palette import MARKERS
+from twinbench.reports.figures.plot import Plot
+from twinbench.reports.figures.series import Series, drawn_rows
+from twinbench.reports.tables.board_set import BoardSet
+from twinbench.reports.tables.breakdowns import breakdown_sheets
+from twinbench.reports.tables.wording import counted, percent
+from twinbench.reports.tasks.trec import RankedLists
+from twinbench.reports.tasks.view import Column, Mistake, Side, Topic, Venn, View
+from twinbench.results.boards import Board
+from twinbench.results.record import Result
+from twinbench.results.store import StoredRun
+from twinbench.tasks.search.metrics import DEPTH
+from twinbench.tasks.search.record import RankedTable, SearchAudit, SearchDetails, SearchExamples
+
+_BY_KIND = "NDCG@10 by kind of query"
+
+
+class SearchView(View):
+    """Lakes: precision and recall against k, both costs, and kinds of query."""
+
+    question = "Which tables of a whole lake are most like this one?"
+    errors = "The queries that the method ranked worst"
+    costs = {
+        "latency": ("ms_per_query", "Quality against the cost of a query"),
+        "indexing": ("ms_per_table", "Quality against the cost of indexing"),
+    }
+
+    def curves(self, title: str, series: Sequence[Series]) -> list[Plot]:
+        """Precision and recall against k."""
+        draw = partial(ranking.against_k, title, series)
+        return [Plot("precision-recall", "Precision and recall against k", ranking.CAPTION, draw)]
+
+    def analyses(self, board_set: BoardSet, board: Board, venn: Venn) -> list[Plot]:
+        """Scores by kind of query, where the corpus has several kinds."""
+        rows = drawn_rows(board)
+        kinds = dict(
+            zip(
+                _by_kind(rows[0].result),
+                map(gaps.Mark, cycle(MARKERS[::3]), cycle([True, False])),
+                strict=False,
+            )
+        )
+        scores = [
+            {kind: sum(_by_kind(run.result)[kind] for run in row.runs) / len(row.runs) for kind in kinds}
+            for row in rows
+        ]
+        draw = partial(gaps.dots, board_set.title(board), board, rows, scores, kinds)
+        return [Plot("kinds", _BY_KIND, gaps.KINDS_CAPTION * board.dataset.card.synthetic, draw)] * bool(
+            kinds
+        )
+
+    def topics(self, board_set: BoardSet, venn: Venn) -> list[Topic]:
+        """The same scores, as sheets."""
+        sheets = []
+        for board in board_set.boards:
+            details: SearchDetails = board.rows[0].result.details
+            sizes = "; ".join(f"{each.queries:,}" for each in details.kinds.values())
+            note = f"In percent. Queries, kind by kind: {sizes}."
+            sheets += breakdown_sheets(board_set, board, "kinds", _BY_KIND, _by_kind, note)
+        return [Topic("breakdown", sheets)]
+
+    def key(self, audit: SearchAudit) -> str:
+        """The lake's size, and the floor of the main metric."""
+        return (
+            f"{counted(audit.tables, 'table')} and {audit.queries:,} queries, each with a median of "
+            f"{audit.relevant_per_query.median:g} relevant tables. A random order scores NDCG@10 "
+            f"{percent(audit.chance['ndcg_at_10'])}."
+        )
+
+    def mistakes(self, run: StoredRun) -> list[Mistake]:
+        """A query beside its wrong hits and its missed ones."""
+        examples: SearchExamples = run.examples()
+        return [
+            Mistake(
+                error.kind.capitalize() or "Query",
+                error.query.id,
+                f"NDCG@10 {percent(error.ndcg_at_10)}, {counted(error.relevant, 'relevant table')}",
+                [
+                    Column("Query", [(Side.of(error.query), "")]),
+                    Column("Wrong hits", [_ranked(each) for each in error.wrong]),
+                    Column("Missed", [_ranked(each) for each in error.missed]),
+                ],
+            )
+            for error in examples.errors
+        ]
+
+    def ranked_lists(self, run: StoredRun) -> RankedLists:
+        """Each query's first hits, and all its relevant tables."""
+        lists = run.predictions()
+        lists = lists.assign(**{side: lists[side].astype(str).map(quote) for side in ("query", "candidate")})
+        return RankedLists(judgments=lists[lists["grade"] > 0], hits=lists.dropna(subset="rank"))
+
+
+def _by_kind(result: Result) -> dict[str, float]:
+    details: SearchDetails = result.details
+    return {kind: each.metrics["ndcg_at_10"] for kind, each in details.kinds.items()}
+
+
+def _ranked(hit: RankedTable) -> tuple[Side, str]:
+    found = f"Not among the first {DEPTH}" if hit.rank is None else f"Rank {hit.rank}, score {hit.score:.3f}"
+    return Side.of(hit.table), found + (f"; grade {hit.grade:g}" if hit.grade else "")
+
+
+VIEW = SearchView()
