@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from twinbench.core.problems import in_file, problem, quoted
-from twinbench.datasets.folder.layout import find_records
+from twinbench.datasets.folder.layout import find_one, find_records
 from twinbench.datasets.folder.settings import Settings
 from twinbench.tasks.patterns import splits
-from twinbench.tasks.patterns.types import PART_NAMES, Part, PatternCorpus, Question, wording
+from twinbench.tasks.patterns.types import PART_NAMES, PARTS, Part, PatternCorpus, Question, wording
 
 _HELD_OUT_SHARE = 0.15
 # With fewer questions or groups, a test part of 15% is too small to tell methods apart.
@@ -31,7 +31,12 @@ SETTINGS = QuestionSettings
 
 def find(folder: Path) -> Path | None:
     """The file of questions, or the first of the files that are named for parts, such as train.json."""
-    return find_records(folder, "questions", "examples") or next(iter(_part_files(folder)), None)
+    if path := find_records(folder, "questions"):
+        return path
+    # Beside another task's labels, a file such as test.csv is something else.
+    if find_records(folder, "pairs", "groundtruth") or find_one(folder, ["qrels.txt"]):
+        return None
+    return find_records(folder, "examples") or next(iter(_part_files(folder)), None)
 
 
 def load(path: Path, settings: QuestionSettings) -> PatternCorpus:
@@ -39,8 +44,8 @@ def load(path: Path, settings: QuestionSettings) -> PatternCorpus:
     from twinbench.datasets.folder.question_rows import Row, read_question_rows, to_questions
     from twinbench.datasets.folder.question_schemas import folder_schemas
 
-    part_files = _part_files(path.parent)
-    files = part_files if path in part_files else {path: "train"}
+    is_part = path.name.lower().partition(".")[0] in _PART_FILES
+    files = _part_files(path.parent) if is_part else {path: PARTS[0]}
     rows = [row for file in files for row in read_question_rows(file, settings.encoding)]
     if len(files) > 1:
         has_test = "test" in files.values()  # without one, the field tests on dev

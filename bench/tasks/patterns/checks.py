@@ -102,6 +102,6 @@ def _check_script(trial: Trial[PatternCorpus, PatternMethod], script: str, *phra
         return
     if blind and not trouble(latin[:2], latin[2].split()):
         raise ContractViolation(
-            f"The method tells English questions apart, but not {script} ones. Tokenise every script, or refuse "
-            "such a pool in fit() with a UserError."
+            f"The method tells English questions apart, but not {script} ones. Tokenise every script, or "
+            "refuse such a pool in fit() with a UserError."
         )

@@ -46,7 +46,7 @@ def test_the_command_gives_k_examples_for_each_question(folder, cli):
 
 
 def test_matching_imports_no_torch(folder):
-    code = f"import sys, twinbench; twinbench.load_model({str(folder)!r}).match('How many?'); print(*sys.modules)"
+    code = f"import sys, twinbench; twinbench.load_model({str(folder)!r}).match('Who?'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"torch", "pandas", "sklearn", "sqlglot"} & set(loaded.split())
 
@@ -87,7 +87,7 @@ def test_examples_are_added_without_training_and_kept(model, tmp_path, cli):
 
 
 def test_a_bad_example_adds_nothing(model):
-    with pytest.raises(twinbench.UserError, match="line 2: .*SQL"):
+    with pytest.raises(twinbench.UserError, match=r"line 2: .*SQL"):
         model.add(pd.DataFrame([NEW, {"question": "Oops", "query": "SELECT FROM WHERE ("}]))
     with pytest.raises(twinbench.UserError, match="Label examples as those"):
         model.add({"text": "Oops", "pattern": "count"})
