@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from twinbench.core.problems import in_file, problem, quoted
-from twinbench.datasets.folder.layout import find_one, find_records
+from twinbench.datasets.folder.layout import RECORD_EXTENSIONS, find_one, find_records
 from twinbench.datasets.folder.settings import Settings
 from twinbench.tasks.patterns import splits
 from twinbench.tasks.patterns.types import PART_NAMES, PARTS, Part, PatternCorpus, Question, wording
@@ -16,6 +16,7 @@ _HELD_OUT_SHARE = 0.15
 _FEWEST_QUESTIONS_FOR_ONE_SPLIT, _FEWEST_GROUPS_FOR_ONE_SPLIT = 2000, 100
 # Databases serve as groups if there are this many, and none holds over this share of the questions.
 _FEWEST_DATABASES, _LARGEST_DATABASE = 5, 0.5
+_MOST_FILES = 8  # of records, in a folder of parts with their schemas
 _PART_FILES: dict[str, Part] = {**PART_NAMES, "train_spider": "train", "train_others": "train"}
 
 
@@ -33,8 +34,9 @@ def find(folder: Path) -> Path | None:
     """The file of questions, or the first of the files that are named for parts, such as train.json."""
     if path := find_records(folder, "questions"):
         return path
-    # Beside another task's labels, a file such as test.csv is something else.
-    if find_records(folder, "pairs", "groundtruth") or find_one(folder, ["qrels.txt"]):
+    # Beside another task's labels, or in a lake, a file such as test.csv is something else.
+    is_lake = sum(path.name.lower().endswith(RECORD_EXTENSIONS) for path in folder.iterdir()) > _MOST_FILES
+    if is_lake or find_records(folder, "pairs", "groundtruth") or find_one(folder, ["qrels.txt"]):
         return None
     return find_records(folder, "examples") or next(iter(_part_files(folder)), None)
 
