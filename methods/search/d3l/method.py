@@ -1,6 +1,7 @@
 """D3L's indexes, and how its five signals become one score."""
 
 import tempfile
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import MINILM
 from twinbench.methods.encoders.loading import encoder_inputs
 from twinbench.methods.search.column_matching import ColumnOwners
-from twinbench.methods.search.d3l.profile import DIMENSIONS, QUANTILES, SETS, Profile
+from twinbench.methods.search.d3l.profile import COLUMN, DIMENSIONS, SETS, Profile
 from twinbench.methods.search.inverted import InvertedIndex, entries, write_inverted
 from twinbench.methods.search.nearest import NearestVectors, write_vectors
 from twinbench.methods.word_vectors.distilled import distilled_vectors
@@ -22,7 +23,10 @@ from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
 from twinbench.tasks.search.lake import Lazy, Records
 
 _SUMMARIES = "column-summaries.bin"
-_SUMMARY = np.dtype([("sizes", "<i4", SETS), ("numeric", "<i4"), ("quantiles", "<f4", QUANTILES)])
+_COPIED = ("sizes", "numeric", "quantiles")
+_SUMMARY = np.dtype([*((name, COLUMN[name]) for name in _COPIED), ("checksum", "<u4")])
+_NEGLIGIBLE = 2.0**-53  # times a checksum, it is less than any two similarities differ
+_SPARE = 3  # times as many neighbours by vector are fetched, to find all that tie for the last rank
 
 
 class D3LConfig(Config):
@@ -66,13 +70,14 @@ class D3L(StoredRetriever):
         with (folder / _SUMMARIES).open("wb") as file:
             for profile in profiles:
                 widths.append(len(profile.columns))
-                file.write(profile.columns[list(_SUMMARY.names or ())].astype(_SUMMARY).tobytes())
+                file.write(_summaries(profile))
         owners = ColumnOwners.write(folder, widths)
         vectors = (profile.columns["vector"] for profile in profiles)
         write_vectors(folder, sum(widths), vectors, "dot", owners.previous_columns(previous))
-        with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
+        with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
             spooled = Records.write(Path(scratch), _set_entries(profiles))
             write_inverted(folder, Lazy(spooled.__getitem__, range(len(spooled))))
+            del spooled  # Windows can't delete a mapped file
 
     def open_index(self, folder: Path) -> None:
         """Map the indexes."""
@@ -93,11 +98,11 @@ class D3L(StoredRetriever):
         overlaps = [
             [self._overlap(members, kind) for kind, members in enumerate(sets)] for sets in query.sets()
         ]
-        found = [_most(*overlap, self.config.neighbours) for sets in overlaps for overlap in sets]
-        found += [
-            self._nearest.positions(each, self.config.neighbours)
-            for each in query.columns["vector"][has_words]
-        ]
+        similar = [overlap for sets in overlaps for overlap in sets]
+        for vector in query.columns["vector"][has_words]:
+            nearest = self._nearest.positions(vector, _SPARE * self.config.neighbours)
+            similar.append((nearest, self._cosines(vector, nearest)))
+        found = [self._most_similar(*each) for each in similar]
         tables = self._owners.tables(np.concatenate(found))
         if not len(tables):
             return Hits.best([], k)
@@ -105,7 +110,7 @@ class D3L(StoredRetriever):
         summaries = self._summaries[columns]
         numeric = np.flatnonzero(summaries["numeric"])
         quantiles = summaries["quantiles"][numeric]
-        cosines = query.columns["vector"] @ self._nearest.vectors[columns].T
+        cosines = self._cosines(query.columns["vector"], columns)
 
         matched = np.zeros((len(query.columns), SETS + 2, len(tables)), np.float32)
         for row, column in enumerate(query.columns):
@@ -118,6 +123,18 @@ class D3L(StoredRetriever):
             matched[row] = signals[:, _first_maxima(signals.sum(axis=0), starts)]
         present = np.column_stack([query.columns["sizes"], has_words, query.columns["numeric"]]) > 0
         return Hits.best(combined(matched, present), k, tables)
+
+    def _cosines(self, vectors: Floats, columns: Ints) -> Floats:
+        """Rounded, so that equal columns tie wherever they stand."""
+        return np.asarray((vectors.astype(np.float64) @ self._nearest.vectors[columns].T).round(6))
+
+    def _most_similar(self, columns: Ints, similarities: Floats) -> Ints:
+        """Many columns share a format or a name. Their tables' content, not their order, breaks the tie."""
+        count = self.config.neighbours
+        if len(columns) <= count:
+            return columns
+        keys = similarities.astype(np.float64) + self._summaries["checksum"][columns] * _NEGLIGIBLE
+        return columns[np.argpartition(-keys, count)[:count]]
 
     def _overlap(self, members: Ints, kind: int) -> tuple[Ints, Floats]:
         shared = self._sets.products(members, np.ones(len(members), np.float32))
@@ -150,14 +167,18 @@ def kolmogorov_smirnov(sample: Floats, others: Floats) -> Floats:
     return np.asarray(np.maximum(ahead, behind).max(axis=1) / len(sample))
 
 
+def _summaries(profile: Profile) -> bytes:
+    summaries = np.empty(len(profile.columns), _SUMMARY)
+    for name in _COPIED:
+        summaries[name] = profile.columns[name]
+    summaries["checksum"] = zlib.crc32(profile.members.tobytes() + profile.columns["quantiles"].tobytes())
+    return summaries.tobytes()
+
+
 def _set_entries(profiles: Sequence[Profile]) -> Iterator[bytes]:
     for profile in profiles:
         for features in map(np.concatenate, profile.sets()):
             yield entries(features, np.ones(len(features))).tobytes()
-
-
-def _most(columns: Ints, similarities: Floats, count: int) -> Ints:
-    return columns if len(columns) <= count else columns[np.argpartition(-similarities, count)[:count]]
 
 
 def _at(wanted: Ints, columns: Ints, values: Floats) -> Floats:
