@@ -12,7 +12,8 @@ from twinbench.core.errors import UserError, unknown
 from twinbench.core.plug_ins import unload_plug_ins
 from twinbench.core.progress import notice
 from twinbench.core.registry import DatasetReference, MethodReference
-from twinbench.reports.records import published_runs
+from twinbench.reports.published import published_datasets, published_runs
+from twinbench.reports.published.drift import corpus_drift
 from twinbench.results.boards import Board, build_boards
 from twinbench.results.standing import Standing, build_standings
 from twinbench.results.statistics import Difference
@@ -152,14 +153,17 @@ def load_boards(
     Returns:
         A board for each corpus, split and protocol.
     """
-    runs = [*stored_runs(out), *published_runs()] if published else require_runs(out)
+    own = stored_runs(out) if published else require_runs(out)
     if dataset is not None:
-        names = {run.result.dataset.name for run in runs}
+        names = {run.result.dataset.name for run in own} | set(published_datasets() if published else ())
         name = dataset if dataset in names else Path(dataset).resolve().name
         if name not in names:
             raise unknown("dataset among these results:", dataset, names)
-        runs = [run for run in runs if run.result.dataset.name == name]
-    return build_boards(runs)
+        own, dataset = [run for run in own if run.result.dataset.name == name], name
+    if not published:
+        return build_boards(own)
+    _tell_of_drift(own)
+    return build_boards([*own, *published_runs(dataset)])
 
 
 def load_standings(out: str | Path = "results", published: bool = False) -> list[Standing]:
@@ -251,12 +255,19 @@ def _caution(runs: Sequence[StoredRun]) -> None:
     """Say, once for each corpus, what would make its rows mislead."""
     from twinbench.core import registry
 
+    _tell_of_drift(runs)
     swept = {run.result.dataset.name for run in runs if run.result.method.swept}
     for dataset in {run.result.dataset.name: run.result.dataset for run in runs}.values():
         if dataset.name in swept and not dataset.card.development:
             development = f"{dataset.name}-dev"
             cure = development if development in registry.datasets().entries else "development data"
             notice(f"A sweep on {dataset.name} tunes on test data, so its rows are marked. Sweep on {cure}.")
+
+
+def _tell_of_drift(runs: Sequence[StoredRun]) -> None:
+    for dataset in {run.result.dataset.fingerprint: run.result.dataset for run in runs}.values():
+        if line := corpus_drift(dataset):
+            notice(line)
 
 
 def _draw_run(run: StoredRun, folder: Path) -> None:

@@ -177,10 +177,13 @@ def _point_onwards(out: Path, stored: list[StoredRun], problems: list[str]) -> N
     if len(stored) > MOST_RUNS_FOR_A_QUICK_REPORT:
         notice(f"Report:  make it with `twinbench report{where}` (or `./nox -s report`)")
     else:
-        from twinbench.reports.report import write_report
+        from twinbench.reports.report import refresh_report
 
-        with progress_bar("refreshing the report", None):
-            notice(f"Report:  {write_report(stored, out / 'report', problems).index}")
+        try:
+            with progress_bar("refreshing the report", None):
+                notice(f"Report:  {refresh_report(stored, out / 'report', problems).index}")
+        except UserError as error:  # the results are stored all the same
+            notice(f"Report:  not written. {error}")
     location, opening = Location.of(out), f"open it with `twinbench ui{where}` (or `./nox -s ui`)"
     notice(f"MLflow:  {opening if location.database else location}")
 

@@ -22,7 +22,9 @@ Dataset = Annotated[
 ]
 Split = Annotated[
     str | None,
-    typer.Option(metavar="S", help="Such as disjoint, authors or random. The task's default if not given."),
+    typer.Option(
+        metavar="S", help="disjoint, authors, or for table pairs random. The corpus's default if not given."
+    ),
 ]
 Assignments = Annotated[
     list[str] | None,

@@ -127,7 +127,9 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
     def fit(self, method: TableMethod, corpus: TableCorpus, fold: Fold) -> None:
         # An inner fold's validation pairs serve the threshold, so the fit must not see their labels.
         validation = fold.validation if _gets_validation(type(method)) else fold.validation[:0]
-        method.fit(_labelled(corpus, fold.train), _labelled(corpus, validation))
+        train = _labelled(corpus, fold.train)
+        method.require_readable(train.tables)
+        method.fit(train, _labelled(corpus, validation))
 
     def predict(self, method: TableMethod, corpus: TableCorpus, fold: Fold) -> pd.DataFrame:
         import pandas as pd
