@@ -23,7 +23,7 @@ def cached(name: str, kind: type[T], prepare: Callable[[], T], *inputs: object) 
 
     `inputs` are the checksums of the sources, and the versions of any other code that shapes the corpus.
     """
-    key = digest(FORMAT, _code_version(prepare.__module__), inputs)
+    key = digest(FORMAT, code_version(prepare.__module__), inputs)
     path = cache_dir() / "corpora" / f"{name}-{key[:16]}.jsonl"
     adapter = TypeAdapter(kind)
     body = _read(path)
@@ -35,7 +35,8 @@ def cached(name: str, kind: type[T], prepare: Callable[[], T], *inputs: object) 
     return adapter.validate_python(json.loads(body))
 
 
-def _code_version(module: str) -> tuple[str, str]:
+def code_version(module: str) -> tuple[str, str]:
+    """The release, and a digest of a loaded module's own file."""
     return metadata.version("twinbench"), file_digest(Path(sys.modules[module].__file__ or ""))
 
 

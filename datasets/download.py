@@ -5,10 +5,11 @@ import io
 import lzma
 import os
 import pickle
+import re
 import tarfile
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -18,16 +19,22 @@ from filelock import FileLock
 from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_file, cache_dir
 from twinbench.core.hashing import digest, file_digest
-from twinbench.core.progress import progress_bar
+from twinbench.core.progress import notice, progress_bar
 
 CONNECT_SECONDS = 3
 SILENCE_SECONDS = 30
+ATTEMPTS = 5
+FIRST_WAIT_SECONDS = 1  # doubled at each attempt, unless the server names a time
+LONGEST_WAIT_SECONDS = 120
+_BUSY = (429, 500, 502, 503, 504)
 # What reading a damaged archive raises.
 DAMAGE = (OSError, EOFError, tarfile.TarError, lzma.LZMAError, zlib.error)
 
 
 @dataclass(frozen=True)
 class Source:
+    """One file of a corpus: where it comes from, and the checksum that `measure` must give for it."""
+
     dataset: str
     name: str
     url: str
@@ -36,6 +43,7 @@ class Source:
     other_names: tuple[str, ...] = ()  # of repackings that measure the same
 
     def matches(self, path: Path) -> bool:
+        """Whether the file is this one, undamaged."""
         try:
             measured = self.measure(path)
         except PermissionError:
@@ -156,33 +164,70 @@ def _by_hand(needed: Sequence[Source]) -> str:
 
 def _download(source: Source, path: Path) -> str | None:
     """Why it failed, if it did."""
-    import pooch
     import requests
 
-    with _Bar(f"Downloading {source.name}") as bar:
-        downloader = pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=(CONNECT_SECONDS, SILENCE_SECONDS))
+    for attempt in range(1, ATTEMPTS + 1):
+        answered = False
         try:
-            downloader(source.url, path, None)
-        except requests.HTTPError as error:
-            return f"the server answered {getattr(error.response, 'status_code', 'with an error')}"
-        except requests.RequestException:
-            return "no network, or the server can't be reached" if bar.total is None else "it was cut off"
-    return None
+            with requests.get(
+                source.url, stream=True, timeout=(CONNECT_SECONDS, SILENCE_SECONDS)
+            ) as response:
+                answered = True
+                if response.ok:
+                    _save(response, path, f"Downloading {source.name}")
+                    return None
+        except requests.RequestException as error:
+            return "it was cut off" if answered else _why_unreachable(error)
+        failure = (
+            f"the {'proxy' if response.status_code == 407 else 'server'} answered {response.status_code}"
+        )
+        if response.status_code not in _BUSY:
+            return failure
+        seconds = _seconds_asked(response.headers.get("Retry-After")) or FIRST_WAIT_SECONDS * 2 ** (
+            attempt - 1
+        )
+        if seconds > LONGEST_WAIT_SECONDS:
+            return f"{failure}, and asks for a wait of {seconds / 60:.0f} minutes"
+        if attempt < ATTEMPTS:
+            notice(f"Downloading {source.name}: {failure}. Trying again in {seconds:.0f} s.")
+            time.sleep(seconds)
+    return f"{failure} (it is busy) on each of {ATTEMPTS} attempts"
 
 
-class _Bar(ExitStack):
-    """Our progress bar with the interface that pooch expects. pooch sets `total` once the server answers."""
+def _save(response: Any, path: Path, description: str) -> None:
+    length = response.headers.get("Content-Length", "")
+    with (
+        path.open("wb") as file,
+        progress_bar(description, int(length) if length.isdigit() else None) as advance,
+    ):
+        for chunk in response.iter_content(2**16):
+            advance(file.write(chunk))
 
-    def __init__(self, description: str) -> None:
-        super().__init__()
-        self.total: int | None = None
-        self._description = description
-        self._advance: Callable[..., None] | None = None
 
-    def update(self, amount: int) -> None:
-        if self._advance is None:
-            self._advance = self.enter_context(progress_bar(self._description, self.total or None))
-        self._advance(amount)
+def _seconds_asked(retry_after: str | None) -> float:
+    """The header holds seconds or a date. 0 if it is absent or holds neither."""
+    from urllib3 import Retry
+    from urllib3.exceptions import InvalidHeader
 
-    def reset(self) -> None:
-        pass
+    try:
+        return Retry().parse_retry_after(retry_after or "0")
+    except InvalidHeader:
+        return 0
+
+
+def _why_unreachable(error: Exception) -> str:
+    from requests import exceptions
+
+    if isinstance(error, exceptions.ProxyError | exceptions.InvalidProxyURL) or "SOCKS" in str(error):
+        # Not the error's own text, which may hold the proxy's password.
+        refusal = re.search(r"Tunnel connection failed: (\d+)", str(error))
+        cause = f"the proxy answered {refusal[1]}" if refusal else "the proxy can't be used"
+        return f"{cause} (check HTTPS_PROXY, HTTP_PROXY and NO_PROXY)"
+    if isinstance(error, exceptions.SSLError):
+        if reason := re.search(r"certificate verify failed: ([\w -]+\w)", str(error)):
+            cure = "behind a proxy that inspects traffic, set REQUESTS_CA_BUNDLE to its certificate"
+            return f"the server's certificate isn't trusted ({reason[1]}; {cure})"
+        return "no secure (TLS) connection could be made, although the server was reached"
+    if isinstance(error, exceptions.TooManyRedirects):
+        return "the server redirects without end"
+    return "no network, or the server can't be reached"

@@ -1,35 +1,78 @@
 """The command that shows how a file is read."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich import box
-from rich.table import Table
+from rich import box, cells
+from rich.table import Table as Grid
 
-from twinbench.cli.common import Json, output, print_json, printable, say
+from twinbench.cli.common import Encoding, Json, output, print_json, printable, say
+from twinbench.core.table import Table
 
 SHOWN_ROWS = 200
+_WIDEST_COLUMN = 30  # longer text is folded
+_GAP = 3
 
 app = typer.Typer()
 
 
 @app.command()
-def show(file: Annotated[Path, typer.Argument(help="A table file.")], as_json: Json = False) -> None:
+def show(
+    file: Annotated[str, typer.Argument(help="A table file. FILE#2 or FILE#SHEET is one of its tables.")],
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
     """Print a file's tables as they are read."""
-    from twinbench.datasets.readers.files import read_tables
+    from twinbench.datasets.readers.encodings import encoding_note, guessed_encodings, report_guesses
+    from twinbench.datasets.readers.files import one_table, read_tables
 
-    tables = read_tables(file)
+    with guessed_encodings() as guesses:
+        is_part = "#" in file and not Path(file).exists()
+        tables = [one_table(file, encoding=encoding)] if is_part else read_tables(file, encoding=encoding)
     if as_json:
-        print_json([{"caption": table.caption, "rows": table.rows} for table in tables])
+        report_guesses(guesses)
+        print_json([_described(table, next(iter(guesses.values()), None)) for table in tables])
         return
     for table in tables:
-        say(f"{table.caption or '(no caption)'}  [{len(table.rows)} rows × {len(table.header)} columns]")
-        grid = Table(box=box.SIMPLE_HEAD)
-        for cell in table.header:
-            grid.add_column(printable(cell), overflow="fold")
-        for row in table.body[:SHOWN_ROWS]:
-            grid.add_row(*map(printable, row))
-        output.print(grid)
-        if len(table.body) > SHOWN_ROWS:
-            say(f"... and {len(table.body) - SHOWN_ROWS} more rows, which --json prints.")
+        _print(table)
+    if guesses:
+        say(encoding_note(guesses))
+
+
+def _described(table: Table, guess: str | None) -> dict[str, object]:
+    where_known = {"sampled_from": table.sampled_from, "guessed_encoding": guess}
+    return {"caption": table.caption, "rows": table.rows} | {k: v for k, v in where_known.items() if v}
+
+
+def _print(table: Table) -> None:
+    sheet = f", sheet {table.sheet}" if table.sheet else ""
+    size = f"{table.row_count + 1} rows × {len(table.header)} columns"
+    say(f"{table.caption or '(no caption)'}  [{size}{sheet}]")
+    if table.sampled_from:
+        say(f"It is too large to hold whole: this is a sample of {len(table.body)} rows.")
+    columns = [list(map(printable, column)) for column in zip(*table.rows[: SHOWN_ROWS + 1], strict=True)]
+    for band in _bands(columns):
+        if len(band) < len(columns):
+            say(f"Columns {band[0] + 1} to {band[-1] + 1}:")
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False)
+        for position in band:
+            grid.add_column(columns[position][0], overflow="fold")
+        for row in zip(*(columns[position][1:] for position in band), strict=True):
+            grid.add_row(*row)
+        output.print(grid, "")
+    if len(table.body) > SHOWN_ROWS:
+        say(f"... and {len(table.body) - SHOWN_ROWS} more rows, which --json prints.")
+
+
+def _bands(columns: list[list[str]]) -> Iterator[range]:
+    """Runs of columns that fit the terminal. Squeezed into one grid, many columns would show no text."""
+    start = used = 0
+    for position, column in enumerate(columns):
+        width = min(max(map(cells.cell_len, column)), _WIDEST_COLUMN) + _GAP
+        if used and used + width > output.width:
+            yield range(start, position)
+            start, used = position, 0
+        used += width
+    yield range(start, len(columns))

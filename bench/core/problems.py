@@ -20,8 +20,13 @@ class LineError(UserError):
 
 
 def problem(path: Path, line: int | None, cause: str) -> UserError:
-    place = f"{path}, line {line}" if line else str(path)
-    return UserError(f"{place}: {' '.join(cause.splitlines())}")
+    """The error for a cause in a file: one line, with no character that a terminal would obey."""
+    unit = (
+        "record" if path.name.lower().endswith((".json", ".json.gz")) else "line"
+    )  # an array may be one line
+    where = f"{path}, {unit} {line}" if line else str(path)
+    message = f"{where}: {' '.join(cause.splitlines())}"
+    return UserError("".join(each if each.isprintable() else repr(each)[1:-1] for each in message))
 
 
 def quoted(value: str) -> str:
@@ -45,6 +50,7 @@ def in_file(path: Path) -> Iterator[None]:
 
 @contextmanager
 def on_line(line: int | None) -> Iterator[None]:
+    """Put this line's number on any `UserError` that has none."""
     try:
         yield
     except LineError:
@@ -58,8 +64,10 @@ def parsing(kind: str) -> Iterator[None]:
     """Around a library that reads a binary format: a damaged file makes those raise almost anything."""
     try:
         yield
-    except (UserError, ImportError):
+    except (UserError, ImportError, MemoryError):
         raise
-    except Exception as error:
+    except BaseException as error:
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":  # from Rust
+            raise
         detail = quoted(str(error) or type(error).__name__)
         raise UserError(f"Not a readable {kind} file ({detail}). Save it again in that format.") from error

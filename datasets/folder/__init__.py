@@ -9,7 +9,7 @@ from twinbench.core.contracts import Corpus, Dataset
 from twinbench.core.problems import problem
 from twinbench.datasets.folder.layout import Layout, find_records
 from twinbench.datasets.folder.settings import Settings, read_settings
-from twinbench.datasets.readers.encodings import guessed_encodings, report_guesses
+from twinbench.datasets.readers.encodings import find_encoding, guessed_encodings, report_guesses
 
 _LABELLED = ("pairs", "qrels", "questions")
 _OTHERWISE = "lake"
@@ -28,9 +28,13 @@ class FolderDataset(Dataset):
         self._layout_name, self._found = _recognise(self.path)
         layout = _layout(self._layout_name)
         settings = read_settings(self.path, layout.SETTINGS)
+        if encoding:
+            find_encoding(encoding)
         self._settings = settings.model_copy(update={"encoding": encoding or settings.encoding})
         self.task = layout.TASK
         self.card = settings.card(self.path.resolve().name)
+        if adjust := getattr(layout, "card", None):
+            self.card = adjust(self._found, self._settings, self.card)
 
     def load(self) -> Corpus:
         """The corpus. One line on standard error names the encodings that were guessed."""
@@ -53,10 +57,10 @@ def _recognise(folder: Path) -> tuple[str, Path]:
         )
     if found:
         return found[0]
-    if find_spec(f"{__name__}.{_OTHERWISE}") and (path := _layout(_OTHERWISE).find(folder)):
+    if path := _layout(_OTHERWISE).find(folder):
         return _OTHERWISE, path
     cure = "Add pairs.csv or qrels.txt beside tables/, or add questions.csv."
-    raise problem(folder, None, f"No file of labels in this folder. {cure}")
+    raise problem(folder, None, f"No labels and no table files in this folder. {cure}")
 
 
 class _Questions:

@@ -4,8 +4,9 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from twinbench.core.exchange import Record
 from twinbench.core.problems import problem
-from twinbench.datasets.readers.records import Record, read_records
+from twinbench.datasets.readers.records import read_records
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 

@@ -14,7 +14,10 @@ RECORD_EXTENSIONS = tuple(
 
 
 class Layout(Protocol):
-    """A module of this package. It is imported to recognise a folder, so it imports nothing heavy."""
+    """A module of this package. It is imported to recognise a folder, so it imports nothing heavy.
+
+    It may also have `card(path, settings, card)`, which returns the dataset's card with what the layout adds.
+    """
 
     TASK: str
     SETTINGS: Any  # the subclass of `Settings` with its keys of dataset.toml

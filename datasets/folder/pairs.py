@@ -4,17 +4,23 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from twinbench.core.exchange import Record, read_number
 from twinbench.core.problems import problem, quoted
 from twinbench.datasets.folder.columns import is_given, loosely, one_spelling, read_rows
 from twinbench.datasets.folder.layout import find_records
-from twinbench.datasets.folder.settings import Settings
-from twinbench.datasets.folder.shelf import Shelf
-from twinbench.datasets.readers.records import Record, read_number
+from twinbench.datasets.folder.shelf import Shelf, ShelfSettings
 from twinbench.datasets.tables.pairing import corpus_of
 from twinbench.tasks.tables.types import Pair, TableCorpus
 
+
+class PairSettings(ShelfSettings, frozen=True):
+    """dataset.toml beside pairs.csv."""
+
+    keep_self_pairs: bool = False  # any method gets them right, so they only flatter it
+
+
 TASK = "tables"
-SETTINGS = Settings
+SETTINGS = PairSettings
 MIN_GROUPS = 3
 _LABELS = {
     **dict.fromkeys(("1", "true", "yes", "similar"), True),
@@ -27,15 +33,15 @@ def find(folder: Path) -> Path | None:
     return find_records(folder, "pairs")
 
 
-def load(path: Path, settings: Settings) -> TableCorpus:
+def load(path: Path, settings: PairSettings) -> TableCorpus:
     """The pairs, with the tables that they name."""
-    records = read_rows(path, ("query", "candidate", "label"))
+    records = read_rows(path, ("query", "candidate", "label"), encoding=settings.encoding)
     labels = [_label(path, record) for record in records]
     graded = is_given(path, records, "grade")
     grades = [_grade(path, record) for record in records] if graded else list(map(float, labels))
     folds = _folds(path, records)
 
-    shelf = Shelf(path)
+    shelf = Shelf(path, settings)
     queries = [shelf.find(record.values["query"], record.line) for record in records]
     candidates = [shelf.find(record.values["candidate"], record.line) for record in records]
     originals = shelf.originals()
@@ -46,13 +52,23 @@ def load(path: Path, settings: Settings) -> TableCorpus:
 
     rows = zip(queries, candidates, labels, grades, groups, folds, strict=True)
     by_line = {record.line: Pair(*row) for record, row in zip(records, rows, strict=True)}
+    if not settings.keep_self_pairs:
+        by_line = {line: p for line, p in by_line.items() if originals[p.query] != originals[p.candidate]}
     _check_agreement(path, by_line, originals)
     pairs = _without_repeats(path, by_line)
+    if len(by_line) < len(records) and not any(pair.label for pair in pairs):
+        cure = "Add others, or put keep_self_pairs = true in dataset.toml."
+        raise problem(path, None, f"Every similar pair is of a table with itself or its copy. {cure}")
     check_usable(path, pairs, "Add pairs for more queries, or give more values of group.")
-    return corpus_of(shelf.tables, pairs, {"repeated rows": len(records) - len(pairs)})
+    dropped = {
+        "pairs of a table with itself": len(records) - len(by_line),
+        "repeated rows": len(by_line) - len(pairs),
+    }
+    return corpus_of(shelf.tables, pairs, dropped)
 
 
 def check_usable(path: Path, pairs: Sequence[Pair], cure_for_groups: str) -> None:
+    """Refuse pairs that have one label only, or too few groups for the folds."""
     if len({pair.label for pair in pairs}) == 1:
         kind = "similar" if pairs[0].label else "dissimilar"
         raise problem(path, None, f"One class only: every pair is {kind}. Add some of the other kind.")

@@ -10,18 +10,19 @@ from pydantic import Field
 from twinbench.core.problems import in_file, problem, quoted
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.pairs import check_usable
-from twinbench.datasets.folder.settings import Settings
-from twinbench.datasets.folder.shelf import Shelf
-from twinbench.datasets.readers.limits import check_limit, check_separators
-from twinbench.datasets.readers.text import clean, read_text
+from twinbench.datasets.folder.shelf import Shelf, ShelfSettings
+from twinbench.datasets.readers.limits import MAX_CELLS, check_limit
+from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.tidy import clean
 from twinbench.datasets.tables.pairing import Judgments, corpus_of, pairs_from_judgments
 from twinbench.tasks.tables.types import TableCorpus
 
-MAX_PAIRS = 2_000_000
+ALL_PAIRS = 100_000  # the most that are made without sampling
+PAIRS_PER_JUDGMENT = 2  # in a sample
 _GRADE = re.compile(r"([-+]?\d{1,9})(\.0+)?")
 
 
-class QrelsSettings(Settings, frozen=True):
+class QrelsSettings(ShelfSettings, frozen=True):
     """dataset.toml beside qrels.txt."""
 
     lowest_relevant_grade: int | None = Field(default=None, ge=1)
@@ -33,31 +34,30 @@ SETTINGS = QrelsSettings
 
 def find(folder: Path) -> Path | None:
     """The file of judgments, if the folder has one."""
-    return find_one(folder, ["qrels.txt"])
+    return find_one(folder, ["qrels.txt", "qrels.txt.gz"])
 
 
 def load(path: Path, settings: QrelsSettings) -> TableCorpus:
     """The pairs that the judgments imply, with their tables."""
-    shelf = Shelf(path)
-    judgments = _read_judgments(path, shelf)
+    shelf = Shelf(path, settings)
+    judgments = _read_judgments(path, shelf, settings.encoding)
     lowest_relevant = _lowest_relevant(path, judgments, settings.lowest_relevant_grade)
     distinct, dropped = _merge_copies(judgments, shelf.originals(), lowest_relevant)
     implied = sum(
         (len(graded) - 1) * sum(grade >= lowest_relevant for grade in graded.values())
         for graded in distinct.values()
     )
-    with in_file(path):
-        check_limit(implied, MAX_PAIRS, "pairs implied by judgments")
-    pairs, unpaired = pairs_from_judgments(distinct, lowest_relevant)
+    per_judgment = PAIRS_PER_JUDGMENT if implied > ALL_PAIRS else None
+    pairs, unpaired = pairs_from_judgments(distinct, lowest_relevant, per_judgment)
     check_usable(path, pairs, "Judge more keyword queries, each with a relevant table and another.")
     return corpus_of(shelf.tables, pairs, dropped | unpaired)
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str, str, int]]:
+def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str, int]]:
     """The line's number, keyword query, table and grade."""
     with in_file(path):
-        text = read_text(path)
-        check_separators(text.count("\n"))
+        text = Source(path, encoding).text()
+        check_limit(text.count("\n"), MAX_CELLS, "lines")
     for number, line in enumerate(map(clean, text.split("\n")), 1):
         if not line or line.startswith("#"):
             continue
@@ -72,10 +72,10 @@ def _lines(path: Path) -> Iterator[tuple[int, str, str, int]]:
         yield number, fields[0], fields[2], max(int(grade[1]), 0)
 
 
-def _read_judgments(path: Path, shelf: Shelf) -> Judgments:
+def _read_judgments(path: Path, shelf: Shelf, encoding: str | None) -> Judgments:
     judgments: dict[str, dict[str, int]] = defaultdict(dict)
     first_lines: dict[tuple[str, str], int] = {}
-    for line, query, name, grade in _lines(path):
+    for line, query, name, grade in _lines(path, encoding):
         table = shelf.find(name, line)
         first_line = first_lines.setdefault((query, table), line)
         if judgments[query].setdefault(table, grade) != grade:

@@ -10,7 +10,8 @@ from twinbench.core.contracts import DatasetCard
 from twinbench.core.errors import UserError, unknown
 from twinbench.core.problems import in_file
 from twinbench.datasets.folder.layout import find_one
-from twinbench.datasets.readers.text import read_text
+from twinbench.datasets.readers.encodings import find_encoding
+from twinbench.datasets.readers.source import Source
 
 _MAX_BYTES = 2**16
 S = TypeVar("S", bound="Settings")
@@ -41,7 +42,7 @@ def read_settings(folder: Path, kind: type[S]) -> S:
         return kind()
     with in_file(path):
         try:
-            typed = tomllib.loads(read_text(path, _MAX_BYTES))
+            typed = tomllib.loads(Source(path).text(_MAX_BYTES))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise UserError(f'Not valid TOML: {error}. Write lines such as licence = "CC0".') from error
         values = {key.lower().replace("license", "licence"): value for key, value in typed.items()}
@@ -49,7 +50,10 @@ def read_settings(folder: Path, kind: type[S]) -> S:
             if key not in kind.model_fields:
                 raise unknown("setting", key, kind.model_fields)
         try:
-            return kind.model_validate(values)
+            settings = kind.model_validate(values)
         except ValidationError as error:
             first = error.errors()[0]
             raise UserError(f"Wrong value for {first['loc'][0]}. {first['msg']}.") from error
+        if settings.encoding:
+            find_encoding(settings.encoding)
+    return settings

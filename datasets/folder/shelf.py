@@ -3,40 +3,51 @@
 import unicodedata
 from collections import defaultdict
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path, PurePosixPath
+
+from pydantic import Field
 
 from twinbench.core.problems import problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.folder.layout import find_one
-from twinbench.datasets.readers.files import COLLECTION, named_tables, table_files
+from twinbench.datasets.folder.settings import Settings
+from twinbench.datasets.readers.files import COLLECTION, list_folder, named_tables
 
 
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+class ShelfSettings(Settings, frozen=True):
+    """dataset.toml beside tables."""
+
+    max_rows: int = Field(default=10_000, ge=1)  # a longer table is sampled, since all are held at once
+
+
 class Shelf:
     """The tables beside a file of labels. A table file is read only once something names it."""
 
-    def __init__(self, labels: Path) -> None:
+    def __init__(self, labels: Path, settings: ShelfSettings) -> None:
         self._labels = labels
-        place = find_one(labels.parent, ("tables", COLLECTION))
-        if place is None:
+        self._named_tables = partial(named_tables, encoding=settings.encoding, max_rows=settings.max_rows)
+        holder = find_one(labels.parent, ("tables", COLLECTION, f"{COLLECTION}.gz"))
+        if holder is None:
             raise problem(labels, None, f"No tables beside it. Put them in tables/ or in {COLLECTION}.")
-        self._place = place
+        self._holder = holder
         self.tables: dict[str, Table] = {}  # those read so far, by full name
         self._found: dict[str, str] = {}
-        self._names_in: dict[str, list[str]] = {}
+        self._parts: dict[str, dict[str, list[str]]] = {}  # by file: the names that fit what follows its #
         self._files: dict[str, Path] = {}
         # From the strictest spelling to the loosest: each maps it to the files or ids that it fits.
         self._spellings: list[dict[str, set[str]]] = [defaultdict(set) for _ in range(4)]
-        if place.name.lower() == COLLECTION:
-            self.tables = named_tables(place, labels.parent)
+        if holder.name.lower() != "tables":
+            self.tables = self._named_tables(holder, labels.parent)
             for name in self.tables:
                 self._spellings[0][name].add(name)
                 self._spellings[-1][name.casefold()].add(name)
         else:
-            for path in table_files(place):
+            for path in list_folder(holder).files:
                 self._add_file(path)
 
     def find(self, name: str, line: int) -> str:
@@ -46,10 +57,11 @@ class Shelf:
         return self._found[name]
 
     def _add_file(self, path: Path) -> None:
-        file = _composed(path.relative_to(self._place).as_posix())
+        file = _composed(path.relative_to(self._holder).as_posix())
         self._files[file] = path
         parts = PurePosixPath(file)
-        spellings = ([file], [file.removesuffix(parts.suffix)], [parts.name, parts.stem])
+        stem = PurePosixPath(file[:-3] if parts.suffix.lower() == ".gz" else file).with_suffix("")
+        spellings = ([file], [str(stem)], [parts.name, stem.name])
         for known, names in zip(self._spellings, spellings, strict=False):
             for name in names:
                 known[name].add(file)
@@ -67,29 +79,32 @@ class Shelf:
     def _look_up(self, name: str, line: int) -> str:
         part = ""
         fits = self._fits(name)
-        if not fits and self._files and "#" in name:
-            file, _, part = name.rpartition("#")
-            fits = self._fits(file)
+        for position, sign in enumerate(name if self._files else ""):
+            if sign == "#" and not fits:
+                fits, part = self._fits(name[:position]), name[position + 1 :]
         if len(fits) == 1 and self._files:
-            inside = self._read(fits[0])
-            fits = [each for each in inside if each.endswith(f"#{part}")] if part else inside
-            if part == "1" and len(inside) == 1:
-                fits = inside
+            parts = self._read(fits[0])
+            fits = parts.get(part) or parts.get(part.casefold(), [])
         if len(fits) > 1:
             cause = f"{quoted(name)} could be {quoted(fits[0])} or {quoted(fits[1])}. Write the full name."
             raise problem(self._labels, line, cause)
         if not fits:
             near = get_close_matches(name, {*self._spellings[1], *self.tables}, n=1)
-            cure = f"Did you mean {quoted(near[0])}?" if near else "Add it, or correct the name."
-            raise problem(self._labels, line, f"No table {quoted(name)} in {self._place.name}. {cure}")
+            cure = (
+                f"Did you mean {quoted(near[0])}?" if near else "Add it with some text, or correct the name."
+            )
+            raise problem(self._labels, line, f"No table {quoted(name)} in {self._holder.name}. {cure}")
         return fits[0]
 
-    def _read(self, file: str) -> list[str]:
-        if file not in self._names_in:
-            tables = named_tables(self._files[file], self._place)
-            self._names_in[file] = [_composed(name) for name in tables]
-            self.tables.update(zip(self._names_in[file], tables.values(), strict=True))
-        return self._names_in[file]
+    def _read(self, file: str) -> dict[str, list[str]]:
+        if file not in self._parts:
+            tables = self._named_tables(self._files[file], self._holder)
+            tables = {_composed(name): table for name, table in tables.items()}
+            self.tables |= tables
+            parts = {table.sheet.casefold(): [name] for name, table in tables.items()}
+            parts |= {name.removeprefix(file).removeprefix("#") or "1": [name] for name in tables}
+            self._parts[file] = parts | {"": list(tables)}
+        return self._parts[file]
 
     def originals(self) -> dict[str, str]:
         """For each table found, the first name in sorted order of those found with the same content."""

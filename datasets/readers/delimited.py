@@ -1,106 +1,90 @@
-"""CSV and TSV."""
+"""CSV and its kin. Arrow reads the well-formed stretches of a long file, and Python's `csv` the others."""
 
-import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
+from twinbench.core.errors import UserError
 from twinbench.core.problems import LineError
 from twinbench.core.table import Table
-from twinbench.datasets.readers.limits import MAX_FILE_BYTES, check_cells, check_separators
-from twinbench.datasets.readers.tidy import tidy_tables
+from twinbench.datasets.readers import limits
+from twinbench.datasets.readers.dialect import Dialect, find_dialect, is_prose
+from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS, TOP_ROWS, tidy_tables
 
-SEPARATORS = (",", ";", "\t", "|")
-_NO_SEPARATOR = "\x1f"
-_SAMPLE_CHARACTERS = 50_000
-_SAMPLE_ROWS = 50
-_EXCEL_HINT = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
-_DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+(,\d+)?")
+_EXCEL_HINT = re.compile(r'"?sep=([^\n"\x80-\U0010ffff])"?[,;\t]*\n', re.IGNORECASE)
+_TOP = re.compile(rf"\s*+(?:[^\n]*+\n){{0,{TOP_ROWS}}}")
+_OTHER_CONTENT = {
+    r"<(!doctype html|html\b|head>|body\b|table\b|!--)": "Holds HTML, as after a failed download",
+    r"<\?xml": "Holds XML or HTML, as after a failed download",
+    r'(\[\s*)?\{\s*"[^"\n]*"\s*:': "Holds JSON",
+    r"[45]\d\d:? [a-z ]{1,40}\n\Z": "Holds a server's error message",
+}
 
-csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
 
-
-def read_delimited(text: str, usual: str = ",") -> list[Table]:
-    """`usual` is the separator that the file's extension suggests."""
+def read_delimited(source: Source) -> list[Table]:
+    """The file's table. A .txt file holds one only if most of its lines have the same columns."""
+    texts = source.texts()
+    text = "".join(islice(texts, 2))  # a last line without its end comes apart
     if text.startswith("```"):
         raise LineError(1, "The table is inside a Markdown code fence. Remove the ``` lines.")
-    if hint := _EXCEL_HINT.match(text):
-        separator, text = hint[1], text[hint.end() - 1 :]
-    else:
-        separator = _find_separator(text[:_SAMPLE_CHARACTERS], usual)
-    return tidy_tables((row for _, row in numbered_rows(text, separator)), titles=True)
+    for pattern, cause in _OTHER_CONTENT.items():
+        if re.match(rf"\s*{pattern}", text, re.IGNORECASE):
+            raise UserError(f"{cause}, not delimited text. Get the file again, or correct its extension.")
+    hint = _EXCEL_HINT.match(text)
+    text = text[hint.end() :] if hint else text
+    top = text[: found.end() if (found := _TOP.match(text)) else 0]
+    dialect = Dialect(hint[1]) if hint else find_dialect(top)
+    if source.extension == ".txt" and not hint:
+        widths = [len(row) for line, row in dialect.rows(top)[0] if row and line >= dialect.start]
+        if dialect.width == 1 or widths.count(dialect.width) < max(0.8 * len(widths), 2):
+            return []
+    blocks = filter(None, chain([top, text[len(top) :]], texts))
+    return tidy_tables(_parts(blocks, dialect, source.cap.max_rows), "", source.cap, titles=True)
 
 
-def numbered_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line that it starts on. A quote that closes no cell is text."""
-    check_cells(text.count("\n"))
-    check_separators(text.count(separator))
-    lines = text.split("\n")
-    start = lines_read_twice = 0
-    while start < len(lines):
-        first = start
-        rest = (lines[number] + "\n" for number in range(first, len(lines)))
-        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-        try:
-            for row in reader:
-                yield start + 1, row
-                start = first + reader.line_num
-        except csv.Error:
-            lines_read_twice += first + reader.line_num - start
-            if lines_read_twice > 10 * len(lines) + 1000:
-                raise LineError(
-                    start + 1, "Too many quotes are never closed. Close or remove them."
-                ) from None
-            yield start + 1, _split_with_stray_quotes(lines[start], separator)
-            start += 1
+def _parts(blocks: Iterator[str], dialect: Dialect, max_rows: int | None) -> Iterator[Any]:
+    rest, count = "", 0
+    for block in chain(blocks, [""]):
+        text = rest + block
+        long = count > MAX_TITLE_ROWS and (count > (max_rows or count) or len(text) > 2**15)
+        if long and block and (parsed := _read_well_formed(text, dialect)):
+            yield parsed[0]
+            rest = parsed[1]
+            continue
+        rows, rest = dialect.rows(text, last=not block or len(text) > limits.MAX_LINE_BYTES)
+        notes = [] if count else text.split("\n")[: dialect.start]
+        for line, row in rows:
+            is_note = line < len(notes) and 1 < len(row) != dialect.width and '"' not in notes[line]
+            yield [notes[line]] if is_note and is_prose(notes[line], dialect.separator) else row
+            count += any(row)
 
 
-def _split_with_stray_quotes(line: str, separator: str) -> list[str]:
-    mark = re.escape(separator)
-    cell = re.compile(f' *+"((?:[^"]++|"")*+)" *+{mark}|([^{mark}]*+){mark}')
-    return [inside.replace('""', '"') or bare for inside, bare in cell.findall(line + separator)]
+def _read_well_formed(text: str, dialect: Dialect) -> tuple[Any, str] | None:
+    """An Arrow table, and the lines of a row that is still open. None where Arrow would be too lenient."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.csv
 
-
-def _find_separator(sample: str, usual: str) -> str:
-    possible = [each for each in SEPARATORS if each in sample and _makes_columns(sample, each, usual)]
-    if not possible:
-        return _NO_SEPARATOR
-    if usual == "\t" and usual in possible:
-        return usual
-    # Bars are common inside cells, as in wiki links, so they count only where nothing else will do.
-    barred = [line for line in sample.split("\n")[:_SAMPLE_ROWS] if "|" in line]
-    if any(all(each in line for line in barred) for each in possible if each != "|"):
-        possible = [each for each in possible if each != "|"]
-    if len(possible) == 1:
-        return possible[0]
-    split_lines = (line for line in sample.split("\n") if any(each in line for each in possible))
-    sample = "\n".join(islice(split_lines, _SAMPLE_ROWS))
-    even = [each for each in possible if _makes_even_rows(sample, each)]
-    return even[0] if len(even) == 1 else _most_consistent(sample, even or possible)
-
-
-def _makes_columns(sample: str, separator: str, usual: str) -> bool:
-    """It splits the first row or, if that is a title, at least half of the others."""
-    filled = (row for _, row in numbered_rows(sample, separator) if len(row) > 1 or "".join(row).strip())
-    first, *others = list(islice(filled, _SAMPLE_ROWS)) or [[]]
-    if len(first) > 1:
-        return True
-    if separator == "," and all(_DECIMAL_COMMA.fullmatch(",".join(row)) for row in others):
-        return False
-    split = sum(len(row) > 1 for row in others)
-    return split >= max(len(others) / 2, 1 if separator == usual else 2)
-
-
-def _makes_even_rows(sample: str, separator: str) -> bool:
-    widths = {len(row) for _, row in numbered_rows(sample, separator)}
-    return len(widths) == 1 and widths != {1}
-
-
-def _most_consistent(sample: str, separators: list[str]) -> str:
-    """The first wins a tie. CleverCSV is slow to load and to run, so it only settles real doubt."""
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
-
-    dialects = {each: SimpleDialect(each, '"', "") for each in separators}
-    scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, list(dialects.values()))
-    return max(separators, key=lambda each: scores[dialects[each]].Q)
+    data, separator, quote = text.encode(), dialect.separator, dialect.quote
+    codes, end = np.frombuffer(data, np.uint8), len(data)
+    quotes = np.flatnonzero(codes == ord(quote)) if quote in text else np.zeros(0, np.intp)
+    while len(quotes) % 2:
+        end = data.rfind(b"\n", 0, quotes[-1]) + 1
+        quotes = quotes[: np.searchsorted(quotes, end)]
+    outside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
+    if separator == " " or not end or outside.tobytes().translate(None, f"{separator}{quote}\n".encode()):
+        return None
+    names = list(map(str, range(dialect.width)))
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data[:end]),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=end + 1),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:  # a row is longer or shorter
+        return None
+    joined = len(quotes) and table.num_rows < text.count("\n") and dialect.has_row_on_each_line(text)
+    return None if joined else (table, data[end:].decode())

@@ -1,13 +1,42 @@
-"""Which encodings were guessed. A guess is never silent."""
+"""The encoding of a text file. A guess is never silent."""
 
+import codecs
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
+import chardetng_py
+import webencodings
+
+from twinbench.core.errors import UserError
 from twinbench.core.problems import quoted
 
 _NAMED_FILES = 3
+_EVIDENCE_BYTES = 2**14
 _guesses: ContextVar[dict[str, str] | None] = ContextVar("guesses", default=None)
+
+
+def decoder_for(name: str | None, start: bytes, path: str) -> Any:
+    """An incremental decoder for text that has `start`, by its byte-order mark, else `name`, else a guess."""
+    detector = chardetng_py.EncodingDetector()
+    evidence = b"" if name else b"\n".join(line for line in start.splitlines() if not line.isascii())
+    detector.feed(evidence[:_EVIDENCE_BYTES], last=False)
+    encoding = find_encoding(name or detector.guess(tld=None, allow_utf8=True))
+    if not (name or encoding.name == "utf-8" or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
+        report_guesses({path: encoding.name})
+    if encoding.codec_info.name == "utf-32":  # its mark begins like UTF-16's
+        return encoding.codec_info.incrementaldecoder()
+    return webencodings.IncrementalDecoder(encoding, errors="strict")
+
+
+def find_encoding(name: str) -> Any:
+    """By the name that a browser knows it by, so that Latin-1 is Windows-1252, or else by Python's."""
+    try:
+        "a".encode(name if webencodings.lookup(name) is None else "ascii")  # hex and the like aren't text
+        return webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))
+    except (LookupError, ValueError):
+        raise UserError(f"Unknown encoding {quoted(name)}. Give one such as utf-8 or cp1250.") from None
 
 
 @contextmanager

@@ -1,129 +1,61 @@
 """Table files of any format, chosen by extension. A format's library loads when it is first needed."""
 
 import os
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 from twinbench.core.errors import UserError
-from twinbench.core.problems import in_file, problem
+from twinbench.core.problems import in_file, problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
-from twinbench.datasets.readers.delimited import read_delimited
-from twinbench.datasets.readers.json_lines import read_json_lines
-from twinbench.datasets.readers.text import read_bytes, read_text
-from twinbench.datasets.readers.tidy import tidy_tables
+from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.tidy import Cap, tidy_tables
 
 COLLECTION = "tables.jsonl"
+SAMPLE_ROWS = 1000  # enough for any built-in method
 
-# Each table with the id that its file gives it, if any.
-_Found: TypeAlias = Iterable[tuple[str | None, Table]]
-
-
-def _without_ids(tables: Iterable[Table]) -> _Found:
-    return ((None, table) for table in tables)
-
-
-def _csv(path: Path) -> _Found:
-    return _without_ids(read_delimited(read_text(path), ","))
-
-
-def _tsv(path: Path) -> _Found:
-    return _without_ids(read_delimited(read_text(path), "\t"))
-
-
-def _json_lines(path: Path) -> _Found:
-    return read_json_lines(read_text(path))
-
-
-def _xlsx(path: Path) -> _Found:
-    from twinbench.datasets.readers.xlsx import read_xlsx
-
-    return _without_ids(read_xlsx(read_bytes(path)))
-
-
-def _parquet(path: Path) -> _Found:
-    from twinbench.datasets.readers.parquet import read_parquet
-
-    return _without_ids(read_parquet(read_bytes(path)))
-
-
-def _html(path: Path) -> _Found:
-    from twinbench.datasets.readers.markup import read_html
-
-    return _without_ids(read_html(read_text(path, limits.MAX_MARKUP_BYTES, declares_encoding=True)))
-
-
-def _xml(path: Path) -> _Found:
-    from twinbench.datasets.readers.markup import read_xml
-
-    return _without_ids(read_xml(read_bytes(path, limits.MAX_MARKUP_BYTES)))
-
-
-def _markdown(path: Path) -> _Found:
-    from twinbench.datasets.readers.markdown import read_markdown
-
-    return _without_ids(read_markdown(read_text(path, limits.MAX_MARKDOWN_BYTES)))
-
-
-def _latex(path: Path) -> _Found:
-    from twinbench.datasets.readers.latex import read_latex
-
-    tables = read_latex(read_text(path, limits.MAX_MARKUP_BYTES))
-    return _without_ids(tidy for table in tables for tidy in tidy_tables(table.rows, table.caption))
-
-
-_READERS: dict[str, Callable[[Path], _Found]] = {
-    ".csv": _csv,
-    ".tsv": _tsv,
-    ".tab": _tsv,
-    ".xlsx": _xlsx,
-    ".xlsm": _xlsx,
-    ".parquet": _parquet,
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
-    ".html": _html,
-    ".htm": _html,
-    ".xhtml": _html,
-    ".xml": _xml,
-    ".nxml": _xml,
-    ".md": _markdown,
-    ".markdown": _markdown,
-    ".tex": _latex,
+# A reader takes a `Source`. It gives tables, or pairs of an id and a table.
+_FORMATS = {
+    "delimited:read_delimited": ".csv .tsv .tab .txt .csv.gz .tsv.gz .tab.gz .txt.gz",
+    "workbook:read_workbook": ".xlsx .xlsm .xlsb .xls .ods",
+    "frame:read_parquet": ".parquet",
+    "json_files:read_json": ".json .jsonl .ndjson .json.gz .jsonl.gz .ndjson.gz",
+    "markup:read_markup": ".html .htm .xhtml .xml .nxml",
+    "markdown:read_markdown": ".md .markdown",
+    "latex:read_latex_file": ".tex",
 }
+_READERS = {extension: reader for reader, extensions in _FORMATS.items() for extension in extensions.split()}
 EXTENSIONS = tuple(_READERS)
-
-
-SAMPLE_ROWS = 1000
-
-
-class Listing(NamedTuple):
-    """What a folder holds, at any depth, in sorted order."""
-
-    files: list[Path]
-    passed_over: dict[Path, str]  # each with the reason
-
-
-def list_folder(folder: Path, leave_out: Iterable[Path] = ()) -> Listing:
-    """The table files, and whatever else is there."""
-    return Listing(table_files(folder), {})
-
-
-def one_table(source: object, *, encoding: str | None = None, max_rows: int | None = None) -> Table:
-    """The table that a path (with `#2` or `#Sheet` for one of several), a Table or a data frame holds."""
-    if isinstance(source, Table):
-        return source
-    if not isinstance(source, str | os.PathLike):
-        from twinbench.datasets.readers.frame import table_from_frame
-
-        return table_from_frame(source)
-    file, _, part = str(source).partition("#")
-    return read_tables(file)[int(part or 1) - 1]
+# What shows that twinbench wrote a folder: an index, a model, or results.
+_OWN = (
+    "catalogue.sqlite",
+    "model.json state.json",
+    "result.json predictions.parquet",
+    "*/result.json */predictions.parquet",
+)
 
 
 def read_tables(path: Path | str, *, encoding: str | None = None, max_rows: int | None = None) -> list[Table]:
-    """A file's tables in order: at least one."""
-    return [table for _, table in _read(Path(path))]
+    """A file's tables in order: at least one. A file that can't be read raises `UserError`.
+
+    Args:
+        path: Its extension gives the format.
+        encoding: Of a text file. Otherwise it is guessed, and a guess is named on standard error.
+        max_rows: A longer body gives a sample of this many rows, which doesn't depend on their order. By
+            default a table is whole up to 2,000,000 cells, and a sample of 10,000 rows beyond that.
+    """
+    return [table for _, table in _read(Source(Path(path), encoding, Cap(max_rows)))]
+
+
+def read_content(
+    name: str, content: bytes, *, encoding: str | None = None, max_rows: int | None = None
+) -> list[Table]:
+    """As `read_tables`, for a file's bytes, such as a member of an archive."""
+    return [table for _, table in _read(Source(Path(name), encoding, Cap(max_rows), content))]
 
 
 def named_tables(
@@ -134,49 +66,115 @@ def named_tables(
     Several are told apart as `name#1`, `name#2`, or as `name#id` where the file gives ids.
     Those of a `tables.jsonl` that stands directly in `root` go by their ids alone.
     """
-    found = _read(path)
+    found = _read(Source(path, encoding, Cap(max_rows)))
     file = path.name if path == root else path.relative_to(root).as_posix()
-    if len(found) == 1 and found[0][0] is None:
+    if len(found) == 1 and not found[0][0]:
         return {file: found[0][1]}
-    before_id = "" if file.lower() == COLLECTION else f"{file}#"
-    tables = {
-        f"{before_id}{name}" if name else f"{file}#{number}": table
-        for number, (name, table) in enumerate(found, 1)
-    }
+    before_id = "" if file.lower().removesuffix(".gz") == COLLECTION else f"{file}#"
+    tables = {before_id + name if name else f"{file}#{n}": table for n, (name, table) in enumerate(found, 1)}
     if len(tables) < len(found):
         raise problem(path, None, "A table has no id, and its number is another's id. Give each an id.")
     return tables
 
 
-def table_files(folder: Path) -> list[Path]:
-    """At any depth and sorted, without hidden files, Office's lock files and linked folders."""
+def one_table(
+    source: object, *, encoding: str | None = None, max_rows: int | None = None, only: Any = None
+) -> Table:
+    """The table that `source` is or holds. Anything else raises `UserError`.
 
-    def fail(error: OSError) -> None:
-        raise problem(
-            Path(error.filename), None, f"Can't be listed ({error.strerror}). Name a readable folder."
+    Args:
+        source: A `Table`, a pandas data frame or a path. `FILE#2`, `FILE#SHEET` or `FILE#ID` picks one of
+            a file's tables.
+        encoding: As in `read_tables`.
+        max_rows: As in `read_tables`.
+        only: Hashes from `sampling.row_hashes`. Rows that have none of them are left out.
+    """
+    cap = Cap(max_rows, only)
+    if isinstance(source, Table):
+        if only is None and len(source.rows) - 1 <= (max_rows or len(source.rows)):
+            return source
+        found = tidy_tables(source.body, source.caption, cap, header=[source.header], sheet=source.sheet)
+        origin = {"sampled_from": source.sampled_from, "checksum": source.checksum}
+        return replace(found[0], **origin if source.sampled_from else {}) if found else source  # type: ignore[arg-type]
+    if isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ())):
+        from twinbench.datasets.readers.frame import table_from_frame
+
+        return table_from_frame(source, max_rows=max_rows, only=only)
+    if not isinstance(source, str | os.PathLike):
+        raise UserError(
+            f"A {type(source).__name__} isn't a table. Give a path, a Table or a pandas DataFrame."
         )
+    name = os.path.expanduser(os.fsdecode(source))  # noqa: PTH111  # Path would rewrite a sheet's name
+    ends = [len(name), *(position for position, sign in enumerate(name) if sign == "#")]
+    end = next((end for end in ends if os.path.isfile(name[:end])), len(name))  # noqa: PTH113
+    path, part = Path(name[:end]), name[end + 1 :]
+    tables = _read(Source(path, encoding, cap))
+    for names in (
+        [id_ for id_, _ in tables],
+        map(str, range(1, len(tables) + 1)),
+        (each.sheet for _, each in tables),
+    ):
+        for each, (_, table) in zip(names, tables, strict=True):
+            if (part and each.casefold() == part.casefold()) or (not part and len(tables) == 1):
+                return table
+    known = ", ".join(quoted(id_ or table.sheet or str(n)) for n, (id_, table) in enumerate(tables[:10], 1))
+    cause = f"Has no table {quoted(part)}" if part else f"Holds {len(tables)} tables"
+    raise problem(path, None, f"{cause}. Name one after #, as in {path.name}#1: it has {known}.")
 
-    files: list[Path] = []
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "__MACOSX"]
-        wanted = (name for name in names if name.lower().endswith(EXTENSIONS))
-        files += [Path(parent, name) for name in wanted if not name.startswith((".", "~$"))]
-    return sorted(files, key=Path.as_posix)
+
+class Listing(NamedTuple):
+    """Both are sorted. A file or folder that is passed over has the reason."""
+
+    files: list[Path]
+    passed_over: dict[Path, str]
 
 
-def _read(path: Path) -> list[tuple[str | None, Table]]:
-    with in_file(path):
-        reader = _READERS.get(path.suffix.lower())
+def list_folder(folder: Path, leave_out: Iterable[Path] = ()) -> Listing:
+    """At any depth. The folders in `leave_out` go unmentioned."""
+    unwanted, files, passed_over = {path.resolve() for path in leave_out}, [], {}
+    with in_file(folder):
+        pending = list(os.scandir(folder))
+    for entry in pending:
+        path, is_folder = Path(entry.path), os.path.isdir(entry)  # noqa: PTH112  # it never raises
+        if is_folder and path.resolve() in unwanted:
+            continue
+        if entry.name.startswith((".", "~$")) or entry.name == "__MACOSX":
+            passed_over[path] = "hidden"
+        elif not is_folder and entry.name.lower().endswith(EXTENSIONS):
+            files.append(path)
+        elif not is_folder or entry.is_symlink():
+            passed_over[path] = "a link to a folder" if is_folder else "not a known kind of table file"
+        else:
+            try:
+                if any(all(any(path.glob(name)) for name in names.split()) for names in _OWN):
+                    passed_over[path] = "written by twinbench"
+                else:
+                    pending += os.scandir(path)
+            except OSError as error:
+                passed_over[path] = f"can't be listed ({error.strerror})"
+    return Listing(sorted(files, key=Path.as_posix), dict(sorted(passed_over.items())))
+
+
+def _read(source: Source) -> list[tuple[str, Table]]:
+    with in_file(source.path):
+        with source.open() as file:  # a missing file is a likelier mistake than its extension
+            start = file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
+        reader = next(
+            (_READERS[each] for each in EXTENSIONS if source.path.name.lower().endswith(each)), None
+        )
         if reader is None:
-            path.stat()  # a missing file is the likelier mistake
             raise UserError(f"Not a known kind of table file. Use one of {' '.join(EXTENSIONS)}.")
+        if source.extension == ".xls" and not start.startswith((b"\xd0\xcf", b"PK", b"\t")):
+            reader = _READERS[".html" if start.startswith(b"<") else ".tsv"]  # as web sites export "Excel"
         found = []
         cells = characters = 0
-        for name, table in reader(path):
-            cells += len(table.rows) * len(table.header)
-            characters += len(table.caption) + sum(sum(map(len, row)) for row in table.rows)
+        for each in resolve_name(f"{__package__}.{reader}")(source):
+            name, table = ("", each) if isinstance(each, Table) else each
+            if found:  # one table is within its own limits
+                cells += len(table.rows) * len(table.header)
+                characters += len(table.caption) + sum(map(len, map("".join, table.rows)))
             limits.check_limit(cells, limits.MAX_FILE_CELLS, "cells in one file")
-            limits.check_characters(characters)
+            limits.check_limit(characters, 2 * limits.MAX_CHARACTERS, "characters in one file")
             found.append((name, table))
         if not found:
             raise UserError("No table found in it. Check that it holds one, with some text.")

@@ -3,19 +3,22 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from twinbench.datasets.readers.limits import check_cells, check_characters, check_span
+from twinbench.datasets.readers.limits import check_size, check_span
 
 
 class Cell(NamedTuple):
+    """A text, the rows and columns that it covers, and the first column that it may stand in."""
+
     text: str
     rows: int = 1
     columns: int = 1
+    start: int = 0
 
 
 def expand_spans(rows_of_cells: Iterable[Iterable[Cell]]) -> list[list[str]]:
-    """A rectangular grid in which a merged cell is repeated in every place that it covers.
+    """A rectangular grid in which a merged cell is repeated in every position that it covers.
 
-    As in HTML, a row lists no cell for a place that a cell from above covers, and a span stops at
+    As in HTML, a row lists no cell for a position that a cell from above covers, and a span stops at
     the last row. Where spans overlap, the earlier one stays.
     """
     grid: list[list[str]] = []
@@ -27,10 +30,11 @@ def expand_spans(rows_of_cells: Iterable[Iterable[Cell]]) -> list[list[str]]:
         start = 0
         for cell in cells:
             check_span(max(cell.rows, cell.columns))
+            start = max(start, cell.start)
             while start in row:
                 start += 1
             end = start + max(cell.columns, 1)
-            check_cells(end * (number + 1))
+            check_size(end * (number + 1))
             for column in range(start, end):
                 if column not in row:
                     row[column] = cell.text
@@ -40,7 +44,6 @@ def expand_spans(rows_of_cells: Iterable[Iterable[Cell]]) -> list[list[str]]:
         length = max(row, default=-1) + 1
         width = max(width, length)
         characters += sum(map(len, row.values()))
-        check_cells(width * (number + 1))
-        check_characters(characters)
+        check_size(width * (number + 1), characters)
         grid.append([row.get(column, "") for column in range(length)])
     return [row + [""] * (width - len(row)) for row in grid]

@@ -9,9 +9,11 @@ from twinbench.core.table import Table
 from twinbench.datasets.readers.latex_commands import CAPTION_SCOPES, CAPTIONS, RESERVED, TABULARS
 from twinbench.datasets.readers.latex_macros import Macros, strip_comments
 from twinbench.datasets.readers.latex_tabular import read_caption, read_tabular
-from twinbench.datasets.readers.latex_text import read_text
+from twinbench.datasets.readers.latex_text import read_text, spell_units
 from twinbench.datasets.readers.latex_tree import ROW_END, Cursor, Group, Node, parse
-from twinbench.datasets.readers.limits import check_cells, check_characters
+from twinbench.datasets.readers.limits import MAX_MARKUP_BYTES, check_size
+from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.tidy import tidy_tables
 
 _EDGE = re.compile(r"\\(begin|end)\s*\{([a-zA-Z]{1,40}\*?)\}")
 _BLOCKS = {*TABULARS, *CAPTION_SCOPES, "center"}
@@ -19,8 +21,14 @@ _BLOCKS = {*TABULARS, *CAPTION_SCOPES, "center"}
 
 def read_latex(text: str) -> list[Table]:
     """In the document's order. A tabular without any text, such as a layout of pictures, is left out."""
-    document = Document(text)
+    document = Document(spell_units(text))
     return [table for block in document.blocks() for table in document.tables(block)]
+
+
+def read_latex_file(source: Source) -> Iterator[Table]:
+    """The same, under the rules that all formats share."""
+    for table in read_latex(source.text(MAX_MARKUP_BYTES)):
+        yield from tidy_tables(table.rows, table.caption, source.cap)
 
 
 class Block(NamedTuple):
@@ -43,6 +51,7 @@ class Document:
         self._cells = self._characters = 0
 
     def blocks(self) -> Iterator[Block]:
+        """In the document's order."""
         text = self._macros.text_without_definitions
         done = 0
         for start, end, name in sorted(_environments(text)):
@@ -52,11 +61,12 @@ class Document:
                     yield Block(name, text[start:end])
 
     def tables(self, block: Block) -> list[Table]:
+        """The block's tabulars that have text, with their captions."""
         source = self._macros.expand(block.source)
-        check_cells(source.count("&") + source.count(ROW_END))  # before the cost of parsing
+        check_size(source.count("&") + source.count(ROW_END))  # before the cost of parsing
         found = _captioned(list(self._contents(parse(source))))
         self._characters += sum(len(caption) for grid in found for caption in grid.captions)
-        check_characters(self._characters)
+        check_size(0, self._characters)
         return [Table.of(grid.rows, " ".join(filter(None, grid.captions))) for grid in found]
 
     def _contents(self, nodes: Iterable[Node]) -> Iterator[_Grid | str]:
@@ -83,8 +93,7 @@ class Document:
         rows, caption = read_tabular(tabular)
         self._cells += sum(map(len, rows))
         self._characters += sum(len(text) for row in rows for text in row)
-        check_cells(self._cells)
-        check_characters(self._characters)
+        check_size(self._cells, self._characters)
         if rows:
             yield _Grid(rows, (caption,))
 

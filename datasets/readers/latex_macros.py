@@ -64,6 +64,7 @@ class Macros:
         self.text_without_definitions = "".join([*kept, text[position:]])
 
     def expand(self, source: str, depth: int = 0) -> str:
+        """`source` with each macro replaced by its text."""
         check_nesting(depth)
         pieces = []
         done = position = 0

@@ -7,7 +7,7 @@ from twinbench.datasets.readers.grid import Cell, expand_spans
 from twinbench.datasets.readers.latex_commands import CAPTIONS
 from twinbench.datasets.readers.latex_text import contents, read_cell, read_text
 from twinbench.datasets.readers.latex_tree import ROW_END, Cursor, Group, Node
-from twinbench.datasets.readers.limits import check_characters
+from twinbench.datasets.readers.limits import check_size
 
 # Each ends the rows that a longtable repeats on some of its pages.
 _SECTION_ENDS = (r"\endfirsthead", r"\endhead", r"\endfoot", r"\endlastfoot")
@@ -52,7 +52,7 @@ def read_caption(command: str, cursor: Cursor) -> str:
 
 
 def _repeat_spans(rows: list[list[Cell]]) -> list[list[str]]:
-    """Unlike HTML, LaTeX lists an empty cell for each place that a cell from another row covers."""
+    """Unlike HTML, LaTeX lists an empty cell for each position that a cell from another row covers."""
     grid = expand_spans([cell._replace(rows=1) for cell in row] for row in rows)
     for number, row in enumerate(rows):
         start = 0
@@ -62,13 +62,13 @@ def _repeat_spans(rows: list[list[Cell]]) -> list[list[str]]:
                 covered = range(number + step, min(max(number + cell.rows, -1), len(grid)), step)
                 _fill(grid, covered, slice(start, start + cell.columns), cell.text)
             start += cell.columns
-    check_characters(sum(len(text) for row in grid for text in row))
+    check_size(0, sum(len(text) for row in grid for text in row))
     return grid
 
 
 def _fill(grid: list[list[str]], rows: Iterable[int], columns: slice, text: str) -> None:
     for number in rows:
-        places = grid[number][columns]
-        if any(places):
+        covered = grid[number][columns]
+        if any(covered):
             return
-        grid[number][columns] = [text] * len(places)
+        grid[number][columns] = [text] * len(covered)

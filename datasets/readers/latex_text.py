@@ -6,11 +6,15 @@ from collections.abc import Iterable
 
 from twinbench.datasets.readers import latex_commands as known
 from twinbench.datasets.readers.grid import Cell
-from twinbench.datasets.readers.latex_tree import Cursor, Group, Node
+from twinbench.datasets.readers.latex_tree import Cursor, Group, Node, parse
 from twinbench.datasets.readers.limits import check_span
 
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "~": " "}
 _LIGATURE = re.compile("|".join(_LIGATURES))
+_BRACED = r"\{((?:[^{}]|\{[^{}]*\})*+)\}"
+_QUANTITY = re.compile(
+    rf"\\(si|unit|ang|numrange|(?:SI|qty)(?:range|list)?)\s*(?:\[[^][]*\])?((?:{_BRACED}){{1,3}})"
+)
 
 
 def read_cell(nodes: Iterable[Node]) -> Cell:
@@ -22,7 +26,27 @@ def read_cell(nodes: Iterable[Node]) -> Cell:
 
 
 def read_text(nodes: Iterable[Node]) -> str:
+    """Without markup, and on one line."""
     return read_cell(nodes).text
+
+
+def formula_text(source: str) -> str:
+    """Of a formula, which publishers wrap in a whole document."""
+    return read_text(parse(source.rpartition(r"\begin{document}")[2]))
+
+
+def spell_units(source: str) -> str:
+    """With siunitx's quantities as plain LaTeX: `\\SI{3}{\\kilo\\metre\\per\\hour}` becomes `3 km/h`."""
+
+    def spell(found: re.Match[str]) -> str:
+        *numbers, unit = re.findall(_BRACED, found[2])
+        unit = re.sub(r"\\(square|cubic)\s*((?:\\\w+\s*){1,2})", r"\2\\\1d", unit)
+        unit = re.sub(r"\\([a-zA-Z]+)\s*", lambda name: known.UNITS.get(name[1], name[1]), unit)
+        if found[1] in ("numrange", "ang"):
+            return "{" + "--".join([*numbers, unit]) + "°" * (found[1] == "ang") + "}"
+        return "{" + f"{'--'.join(numbers).replace(';', ', ')} {unit}".strip() + "}"
+
+    return _QUANTITY.sub(spell, source)
 
 
 def contents(environment: Group) -> Cursor:

@@ -28,6 +28,8 @@ _TOKEN = re.compile(
 
 @dataclass
 class Group:
+    """What stands in braces or in an environment."""
+
     name: str = ""  # of the environment; empty for braces
     nodes: list[Node] = field(default_factory=list)
     closed: bool = False

@@ -1,15 +1,19 @@
-"""The most that the readers accept. docs/own-data.md lists the same figures."""
+"""The most that the readers accept. docs/reference/files.md lists the same figures."""
 
 from twinbench.core.errors import UserError
 
-MAX_FILE_BYTES = 128 * 2**20
-MAX_MARKUP_BYTES = 16 * 2**20  # parsed into a tree, which takes many times the file's size
-MAX_MARKDOWN_BYTES = 4 * 2**20
-MAX_UNPACKED_BYTES = 256 * 2**20  # what an xlsx or Parquet file expands to
-MAX_CELLS = 2_000_000  # in a table, counting repeated and padded cells
+MAX_CELLS = 2_000_000  # in a table that is held whole, counting repeated and padded cells
+MAX_CHARACTERS = 100_000_000  # likewise
+MAX_FILE_CELLS = 20_000_000  # held for all of a file's tables
+MAX_SHEET_CELLS = 10_000_000
 MAX_MARKDOWN_CELLS = 250_000
-MAX_FILE_CELLS = 20_000_000  # in all of a file's tables
-MAX_CHARACTERS = 100_000_000  # counting repeated cells
+MAX_COLUMNS = 100_000
+MAX_FILE_BYTES = 128 * 2**20  # in a format that isn't streamed
+MAX_MARKUP_BYTES = 16 * 2**20  # parsed into a tree, which takes many times the file's size
+MAX_LINE_BYTES = 32 * 2**20
+MAX_UNPACKED_BYTES = 256 * 2**20  # beyond this, a file may expand only `MAX_EXPANSION` times
+MAX_PARQUET_BYTES = 8 * 2**30  # likewise, for a format that stores a repeated value once
+MAX_EXPANSION = 500
 MAX_SPAN = 10_000  # the rows or the columns of one merged cell
 MAX_NESTING = 100
 
@@ -20,22 +24,23 @@ def check_limit(found: int, limit: int, what: str) -> None:
         raise UserError(f"More than the limit of {limit:,} {what}. Split it, or leave it out.")
 
 
-def check_cells(count: int) -> None:
-    check_limit(count, MAX_CELLS, "cells")
+def check_size(cells: int, characters: int = 0) -> None:
+    """Refuse a grid that is too large to hold whole."""
+    check_limit(cells, MAX_CELLS, "cells")
+    check_limit(characters, MAX_CHARACTERS, "characters")
 
 
-def check_separators(count: int) -> None:
-    """A quick bound before parsing. It is loose, since a separator may be part of a cell's text."""
-    check_cells(count // 4)
-
-
-def check_characters(count: int) -> None:
-    check_limit(count, MAX_CHARACTERS, "characters")
+def check_expansion(unpacked: int, packed: int, *, parquet: bool = False) -> None:
+    """Refuse a small file that unpacks to far more than real data does."""
+    always = MAX_PARQUET_BYTES if parquet else MAX_UNPACKED_BYTES
+    check_limit(unpacked, max(always, MAX_EXPANSION * packed), "bytes once unpacked")
 
 
 def check_span(size: int) -> None:
+    """Refuse a merged cell that no real table has."""
     check_limit(size, MAX_SPAN, "rows or columns in one merged cell")
 
 
 def check_nesting(depth: int) -> None:
+    """Refuse a depth that would exhaust the stack."""
     check_limit(depth, MAX_NESTING, "levels of nesting")

@@ -2,121 +2,144 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from html import escape
 from html.entities import html5
 from itertools import groupby
 from typing import Any
 
+import webencodings
 from lxml import etree
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from twinbench.core.problems import LineError, on_line, quoted
+from twinbench.core.problems import LineError, quoted
 from twinbench.core.table import Table
+from twinbench.datasets.readers import limits
 from twinbench.datasets.readers.grid import Cell, expand_spans
-from twinbench.datasets.readers.limits import MAX_NESTING, check_cells, check_nesting, check_span
-from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS, tidy_tables
+from twinbench.datasets.readers.latex_text import formula_text
+from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.tidy import LOWERED, RAISED, Cap, mark_scripts, tidy_tables
 
+_TABLES = {"table", "array", "informaltable"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
-_OWN_LINE = {"br", "break", "p", "div", "li", "list-item", "tr", "title", "caption", *_HEADINGS}
-_UNSEEN = {"script", "style", "template", "annotation"}
-_SECTION_ORDER = {"thead": 0, "tfoot": 2}
+_BLOCKS = """address article aside blockquote br break caption center dd def-item details disp-formula disp-quote
+    div dl dt fieldset figcaption figure footer form header hr legend li list-item main nav ol option p pre row
+    section summary table title tr ul"""
+_BEFORE = {"sup": RAISED, "sub": LOWERED, "td": " ", "th": " ", "entry": " "}
+_BEFORE |= dict.fromkeys([*_BLOCKS.split(), *_HEADINGS], "\n")
+_BETWEEN = {"msup": RAISED, "msub": LOWERED, "msubsup": LOWERED, "mfrac": "/"}
+_UNSEEN = {"script", "style", "template", "annotation", "annotation-xml", "noscript", "rp", "desc"}
+_HIDES = re.compile(r"display\s*:\s*none|(visibility)\s*:\s*hidden", re.IGNORECASE)
+_DECLARED = re.compile(rb"""<(?:meta\b[^<>]*\bcharset|\?xml\b[^<>]*\bencoding)\s*=\s*["']?([\w-]+)""", re.I)
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 
 
-def read_html(text: str) -> Iterator[Table]:
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    root = _parse(text.encode(), parser, "HTML")
-    for error in parser.error_log.filter_from_fatals():
-        raise _malformed("HTML", error.line, error.message)  # it stopped early, so tables may be missing
-    return _tables(root)
+def read_markup(source: Source) -> Iterator[Table]:
+    """Each table of an XML document, or of a page as a browser shows it."""
+    declared = _DECLARED.search(next(source.blocks(), b""))
+    if declared and not source.encoding and (known := webencodings.lookup(declared[1].decode())):
+        source = source._replace(encoding=known.name.replace("16le", "8").replace("16be", "8"))
+    text = source.text(limits.MAX_MARKUP_BYTES)
+    if source.extension in (".xml", ".nxml"):
+        return _tables(_parse(text.strip() if "<?xml" in text[:99] else text.rstrip(), "XML"), source.cap)
+    if source.extension == ".xhtml" or text.startswith("<?xml") or "/1999/xhtml" in text[:1000]:
+        try:
+            text = etree.tostring(_parse(text, "XML"), method="html", encoding="unicode")
+        except LineError:  # many pages that call themselves XHTML aren't well-formed
+            text = re.sub(r"<!\[CDATA\[(.{0,9999}?)\]\]>", lambda data: escape(data[1]), text, flags=re.S)
+    return html_tables(text, source.cap)
 
 
-def read_xml(data: bytes) -> Iterator[Table]:
-    parser = etree.XMLParser(
-        resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True, remove_pis=True
+def html_tables(text: str, cap: Cap) -> Iterator[Table]:
+    """Lexbor builds the tree by HTML5's rules, and lxml then holds it, so that XML shares the rest."""
+    _parse(text, "HTML")  # it refuses at once a depth that would take Lexbor minutes
+    page = LexborHTMLParser(text)
+    sheets = (
+        re.sub(r"/\*.*?\*/|@[^{};]*\{(?:[^{}]|\{[^{}]*\})*+\}", "", each.text(), flags=re.S)
+        for each in page.css("style")
     )
-    return _tables(
-        _parse(data.lstrip(b" \t\r\n") if data.lstrip().startswith(b"<?x") else data, parser, "XML")
+    rules = [rule.rpartition("{") for sheet in sheets for rule in sheet.split("}")]
+    hiding = [selector for selector, _, style in rules if (found := _HIDES.search(style)) and not found[1]]
+    for selector in [".sortkey", *hiding[:200]]:  # MediaWiki's style sheet isn't in the page
+        with suppress(SelectolaxError):
+            for node in page.css(selector.strip()):
+                node.attrs["hidden"] = ""
+    return _tables(_parse(page.html or "", "HTML"), cap)
+
+
+def _parse(text: str, kind: str) -> Any:
+    limits.check_size(text.count("<") - text.count("</"))
+    options = {"encoding": "utf-8", "remove_comments": True, "remove_pis": True, "no_network": True}
+    parser = (
+        etree.HTMLParser(huge_tree=True, **options)
+        if kind == "HTML"
+        else etree.XMLParser(resolve_entities=False, **options)
     )
-
-
-def _parse(data: bytes, parser: Any, kind: str) -> Any:
-    check_cells(data.count(b"<") - data.count(b"</"))
-    try:
-        return etree.fromstring(data, parser) if data.strip() else None
-    except etree.XMLSyntaxError as error:
-        raise _malformed(kind, error.lineno, error.msg) from error
-
-
-def _malformed(kind: str, line: int, cause: str) -> LineError:
-    if "Excessive depth" in cause:
-        with on_line(line):
-            check_nesting(MAX_NESTING + 1)
-    return LineError(line, f"Not well-formed {kind} ({quoted(cause)}). Repair it, or export it again.")
+    with suppress(etree.XMLSyntaxError):
+        root = etree.fromstring(text.encode() if text.strip() else b"<p/>", parser)
+        if not parser.error_log.filter_from_fatals():  # else it stopped early, and tables may be missing
+            return etree.Element("p") if root is None else root
+    error = (parser.error_log.filter_from_fatals() or parser.error_log)[0]
+    limits.check_nesting(limits.MAX_NESTING + ("Excessive depth" in error.message))
+    raise LineError(
+        error.line, f"Not well-formed {kind} ({quoted(error.message)}). Repair it, or export it again."
+    )
 
 
 def _name(element: Any) -> str:
-    """Without its namespace. An entity has none."""
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+    """Without its namespace or prefix. An entity has none."""
+    return element.tag.rpartition("}")[2].rpartition(":")[2] if isinstance(element.tag, str) else ""
 
 
-def _tables(root: Any) -> Iterator[Table]:
-    if root is None:
-        return
-    depth = 0
-    for event, element in etree.iterwalk(root, events=("start", "end")):
-        depth += 1 if event == "start" else -1
-        if depth > MAX_NESTING:
-            with on_line(element.sourceline):
-                check_nesting(depth)
+def _is_gone(element: Any) -> bool:
+    hides = _HIDES.search(element.get("style", ""))
+    return element.get("hidden") is not None or bool(hides and not hides[1]) or _name(element) in _UNSEEN
+
+
+def _tables(root: Any, cap: Cap) -> Iterator[Table]:
     caption_of = cache(_caption)  # many tables may share a wrapper
-    for table in root.iter("{*}table"):
-        with on_line(table.sourceline):
-            wrapper = next(table.iterancestors("{*}table-wrap", "{*}figure"), None)
-            found = _read_table(table, _caption(table) or caption_of(wrapper))
-        yield from found
+    for table in root.iter(*(f"{{*}}{name}" for name in _TABLES)):
+        caption = _caption(table) or caption_of(next(table.iterancestors("{*}table-wrap", "{*}figure"), None))
+        sections = [
+            list(rows) for _, rows in groupby(_inside(table, {"tr", "row"}), lambda row: row.getparent())
+        ]
+        sections.sort(key=lambda rows: {"thead": 0, "tfoot": 2}.get(_name(rows[0].getparent()), 1))
+        columns = {each.get("colname"): n for n, each in enumerate(_inside(table, {"colspec"}))}
+        rows = [_cells(row, len(rows) - n, columns) for rows in sections for n, row in enumerate(rows)]
+        titles = 0 if caption else _count_titles(rows, [row for rows in sections for row in rows])
+        caption = caption or " ".join(cell.text for row in rows[:titles] for cell in row).strip()
+        yield from tidy_tables(expand_spans(rows[titles:]), caption or _heading(table), cap)
 
 
-def _read_table(table: Any, caption: str) -> list[Table]:
-    sections = [list(rows) for _, rows in groupby(_inside(table, {"tr"}), key=lambda row: row.getparent())]
-    sections.sort(key=lambda rows: _SECTION_ORDER.get(_name(rows[0].getparent()), 1))
-    rows = [
-        [_cell(cell, len(section) - number) for cell in _inside(row, {"td", "th"})]
-        for section in sections
-        for number, row in enumerate(section)
-    ]
-    if caption:
-        return tidy_tables(expand_spans(rows), caption)
-    titles = _count_titles(rows, [row for section in sections for row in section])
-    caption = " ".join(cell.text for row in rows[:titles] for cell in row).strip()
-    return tidy_tables(expand_spans(rows[titles:]), caption or _heading(table))
+def _inside(element: Any, names: set[str], depth: int = 0) -> Iterator[Any]:
+    """Descendants with one of these names that are shown, but not those of a nested table."""
+    limits.check_nesting(depth)
+    for child in element.iterchildren(etree.Element):
+        if not _is_gone(child) and _name(child) not in _TABLES | {"td", "th", "entry"} - names:
+            yield from [child] if _name(child) in names else _inside(child, names, depth + 1)
 
 
-def _inside(element: Any, names: set[str]) -> Iterator[Any]:
-    """Descendants with one of these names, but not those of a nested table."""
-    for child in element:
-        if _name(child) in names:
-            yield child
-        elif _name(child) != "table":
-            yield from _inside(child, names)
-
-
-def _cell(element: Any, rows_left: int) -> Cell:
+def _cells(row: Any, rows_left: int, columns: dict[str, int]) -> list[Cell]:
     """As in a browser, a span ends with its section, and a row span of 0 reaches that end."""
-    rows, columns = _span(element, "rowspan"), _span(element, "colspan")
-    return Cell(_text(element), min(rows or rows_left, rows_left), columns or 1)
+    cells = []
+    for cell in _inside(row, {"td", "th", "entry"}):
+        first = columns.get(cell.get("namest") or cell.get("colname") or "")  # OASIS names the columns
+        across = _span(cell, "colspan", 1) + columns.get(cell.get("nameend", ""), first or 0) - (first or 0)
+        down = _span(cell, "rowspan", 1) + _span(cell, "morerows", 0)
+        cells.append(Cell(_text(cell), min(down or rows_left, rows_left), max(across, 1), first or 0))
+    return cells
 
 
-def _span(element: Any, attribute: str) -> int:
+def _span(element: Any, attribute: str, default: int) -> int:
     digits = re.match(r"\s*0*([0-9]{1,12})", element.get(attribute, ""))
-    size = int(digits[1]) if digits else 1
-    check_span(size)
-    return size
+    return int(digits[1]) if digits else default
 
 
 def _count_titles(rows: list[list[Cell]], elements: list[Any]) -> int:
-    """Top rows with one cell of text above a wider row, unless they are the only header cells."""
-    marked = [bool(list(_inside(row, {"th"}))) for row in elements[: MAX_TITLE_ROWS + 1]]
-    for count, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
+    """A few top rows with one cell of text above a wider row, unless they are the only header cells."""
+    marked = [bool(list(_inside(row, {"th"}))) for row in elements[:6]]
+    for count, row in enumerate(rows[:6]):
         if any(cell.text for cell in row[1:]):
             return count if marked[count] or not any(marked[:count]) else 0
         if any(cell.rows > 1 for cell in row):
@@ -126,7 +149,7 @@ def _count_titles(rows: list[list[Cell]], elements: list[Any]) -> int:
 
 def _caption(holder: Any) -> str:
     """Of a table, or of the JATS table-wrap or HTML figure around one."""
-    captions = [] if holder is None else holder.iterchildren("{*}caption", "{*}figcaption")
+    captions = [] if holder is None else holder.iterchildren("{*}caption", "{*}figcaption", "{*}title")
     return next(map(_text, captions), "")
 
 
@@ -137,30 +160,32 @@ def _heading(table: Any) -> str:
 
 
 def _text(element: Any) -> str:
-    lines = (_SPACE.sub(" ", line).strip() for line in "".join(_pieces(element)).split("\n"))
+    lines = (_SPACE.sub(" ", line).strip() for line in mark_scripts(_shown(element, 0)).split("\n"))
     return "\n".join(filter(None, lines))
 
 
-def _pieces(element: Any) -> Iterator[str]:
-    yield _SPACE.sub(" ", element.text or "")
-    # JATS gives a formula in several forms, side by side.
-    children = element[-1:] if _name(element) == "alternatives" else element
-    for child in children:
-        name = _name(child)
-        if child.tag is etree.Entity:
-            yield _entity(child)
-        elif name not in _UNSEEN:
-            gap = "\n" if name in _OWN_LINE else " " if name in ("td", "th") else ""
-            yield gap
-            yield from _pieces(child)
-            yield gap
-        yield _SPACE.sub(" ", child.tail or "")
-
-
-def _entity(entity: Any) -> str:
-    """No DTD is ever read, so only the standard names of characters are known."""
-    character = html5.get(f"{entity.name};")
-    if character is None:
-        cause = f"The entity {quoted(entity.text)} isn't a standard character. Write its text in its place."
-        raise LineError(entity.getparent().sourceline, cause)
-    return character
+def _shown(element: Any, depth: int) -> str:
+    limits.check_nesting(depth)
+    name = _name(element)
+    if element.tag is etree.Entity:  # no DTD is ever read, so only the standard names are known
+        cause = f"The entity {quoted(element.text)} isn't a standard character. Write its text in its place."
+        if f"{element.name};" not in html5:
+            raise LineError(element.getparent().sourceline, cause)
+        return html5[f"{element.name};"]
+    if _is_gone(element) or _HIDES.search(element.get("style", "")):
+        return ""
+    if name == "tex-math":
+        return formula_text(element.text or "")
+    if name == "alternatives":  # JATS gives a formula in several forms, side by side
+        forms = sorted(element, key=lambda form: _name(form) != "math")
+        return next(filter(str.strip, (_shown(form, depth + 1) for form in forms)), "")
+    if name in _BETWEEN:
+        return _BETWEEN[name].join(_shown(child, depth + 1).strip() for child in element)
+    space = re.compile(r"[ \t]+") if name == "pre" else _SPACE
+    inside = "".join(_shown(child, depth + 1) + space.sub(" ", child.tail or "") for child in element)
+    gap = (
+        RAISED
+        if re.search(r"vertical-align\s*:\s*super", element.get("style", ""))
+        else _BEFORE.get(name, "")
+    )
+    return gap + space.sub(" ", element.text or "") + inside + gap.strip(RAISED + LOWERED)

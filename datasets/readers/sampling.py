@@ -1,10 +1,12 @@
 """A sample of a table's rows that depends on neither their order, the columns' order nor the file's format.
 
 Rows with the smallest hashes are kept (a bottom-k sample), so two tables keep the same of the rows that
-they share. No function here makes a Python string for a row that isn't kept, or lets Arrow import pandas.
+they share. Python strings are made only for rows that are kept. Nothing here lets Arrow import pandas.
 """
 
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,79 +14,140 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Hashes: TypeAlias = NDArray[np.uint64]
-Columns: TypeAlias = list[Any]  # Arrow arrays of text without nulls, equally long
+from twinbench.datasets.readers import limits
+from twinbench.datasets.readers.tidy import Cap, clean
 
+Hashes: TypeAlias = NDArray[np.uint64]
+
+LARGE_SAMPLE_ROWS = 10_000  # of a table that was wanted whole, but is too large
+_BATCH_CELLS = 2**17
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_LOWER_CASE = np.uint64(0x2020202020202020)
+_ODD, _LOWER_CASE = np.uint64(0x9E3779B97F4A7C15), np.uint64(0x2020202020202020)
+_MISSING = [int.from_bytes(word, "little") for word in (b"na", b"n/a", b"nan", b"null", b"none")]
 
 
 def row_hashes(rows: Iterable[Sequence[str]]) -> Hashes:
     """What rows are sampled by. A sample holds a row for every hash of the whole table up to its largest.
 
-    The order of cells, missing values (empty, NA, NaN, null...), outer space, the case of ASCII letters and
-    the zeros that end a decimal make no difference.
+    The order of cells, missing values (empty, NA, NaN, null...), the case of ASCII letters, the zeros that
+    end a decimal, and midnight after a date make no difference.
     """
-    return _row_hashes(text_columns(rows))
+    sums = [_hashes(cells).reshape(width, -1).sum(0) for cells, width in _batches(rows)]
+    return np.concatenate([np.zeros(0, np.uint64), *sums])
 
 
-def text_columns(rows: Iterable[Sequence[str]]) -> Columns:
-    """Equally long rows, as Arrow's columns."""
-    columns = []
-    for cells in zip(*rows, strict=True):
-        encoded = [cell.encode(errors="replace") for cell in cells]
-        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-        buffers = pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
-        columns.append(pa.StringArray.from_buffers(len(cells), *buffers))
-    return columns
+def sample_rows(parts: Iterable[Any], cap: Cap) -> tuple[list[tuple[str, ...]], int | None, int | None]:
+    """The rows to keep of clean rows and Arrow tables. If that isn't all, also their count and checksum."""
+    rows: list[tuple[str, ...]] = []
+    keys = np.zeros((3, 0), np.uint64)  # of each kept row: its hash, a hash of its exact cells, its bytes
+    ceiling, total, checksum, widest, size = 2**64 - 1, 0, 0, 1, 0
+    for cells, width in _batches(parts):
+        hashes = _hashes(cells).reshape(width, -1).sum(0)
+        sizes = np.from_dlpack(pc.binary_length(cells)).reshape(width, -1).sum(0).astype(np.uint64)
+        total, size = total + int(np.count_nonzero(sizes)), size + int(sizes.sum())
+        checksum, widest = (checksum + int(hashes.sum())) % 2**64, max(widest, width)
+        most = min(cap.max_rows or total, max(limits.MAX_CELLS // widest, 1))
+        whole = total <= most and size <= limits.MAX_CHARACTERS
+        most = min(most, cap.max_rows or LARGE_SAMPLE_ROWS)
+        wanted = (sizes > 0) & (hashes <= ceiling) & (cap.only is None or np.isin(hashes, cap.only))
+        if not whole:
+            known = np.sort(np.concatenate([keys[0], hashes[wanted]]))
+            distinct = known[1:][known[1:] != known[:-1]]
+            wanted &= hashes <= (ceiling := int(distinct[most]) if len(distinct) > most else ceiling)
+        positions = np.flatnonzero(wanted)
+        exact = _hashes(_take(cells, width, positions), exact=True).reshape(width, -1)
+        exact = _mixed(exact * (2 * np.arange(width, dtype=np.uint64)[:, None] + 1))
+        keys = np.hstack([keys, [hashes[positions], exact.sum(0), sizes[positions]]])
+        kept = np.arange(keys.shape[1]) if whole else np.sort(_in_order(keys, most))
+        old, new = kept[kept < len(rows)], positions[kept[kept >= len(rows)] - len(rows)]
+        texts = _take(cells, width, new).to_pylist()
+        rows = [*map(rows.__getitem__, old.tolist()), *(tuple(texts[n :: len(new)]) for n in range(len(new)))]
+        lost = np.setdiff1d(keys[0], keys[0, kept]) if size > limits.MAX_CHARACTERS else []
+        keys, ceiling = keys[:, kept], int(lost[0]) - 1 if len(lost) else ceiling  # for want of room
+    if len(rows) == total:
+        return rows, None, None
+    return [rows[position] for position in _in_order(keys, len(rows)).tolist()], total, checksum
 
 
-def _row_hashes(columns: Columns) -> Hashes:
-    total = np.zeros(len(columns[0]) if columns else 0, np.uint64)
-    for column in columns:
-        hashes = _cell_hashes(_plain(column), _LOWER_CASE)
-        for missing in _MISSING:
-            hashes[hashes == missing] = 0
-        total += hashes
-    return total
+def _in_order(keys: Hashes, most: int) -> NDArray[np.intp]:
+    """One row for each hash comes before a second for any, or a few repeated rows could fill the sample."""
+    order = np.lexsort(keys[1::-1])
+    repeats = np.arange(len(order)) - np.searchsorted(keys[0, order], keys[0, order])
+    order = order[np.argsort(repeats, kind="stable")][:most]
+    return order[np.cumsum(keys[2, order]) <= limits.MAX_CHARACTERS]
 
 
-def _plain(column: Any) -> Any:
-    column = pc.ascii_trim_whitespace(column)
-    if b"." not in bytes(column.buffers()[2] or b""):
-        return column
-    shortest = pc.ascii_rtrim(pc.ascii_rtrim(column, "0"), ".")
-    return pc.if_else(pc.match_substring(column, "."), shortest, column)
+def _batches(parts: Iterable[Any]) -> Iterator[tuple[Any, int]]:
+    """Clean cells in one Arrow array, a column after another, with the number of columns."""
+    rows: list[Sequence[str]] = []
+    width = size = padding = 0
+    for part in chain(parts, [None]):
+        if is_row := isinstance(part, list | tuple):
+            rows.append(part)
+            width, size = max(width, len(part)), size + sum(map(len, part))
+        if width and (not is_row or len(rows) * width > _BATCH_CELLS or size > 64 * _BATCH_CELLS):
+            limits.check_limit(width, limits.MAX_COLUMNS, "columns")
+            padding = max(padding + len(rows) * width - 100 * sum(map(len, rows)), 0)
+            limits.check_limit(padding, limits.MAX_CELLS, "cells that only pad short rows")
+            yield _cleaned(text_array(chain.from_iterable(zip_longest(*rows, fillvalue="")))), width
+            rows, width, size = [], 0, 0
+        if part is not None and not is_row and part.num_rows:
+            chunks = [chunk for column in part.columns for chunk in column.chunks]
+            yield _cleaned(pa.concat_arrays(chunks)), part.num_columns
 
 
-def _cell_hashes(column: Any, ignored_bits: np.uint64) -> Hashes:
-    """Eight bytes at a time, straight from Arrow's buffers. An empty cell gives 0."""
-    _, offsets, data = column.buffers()
-    edges = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset).astype(np.intp)
+def text_array(texts: Iterable[str]) -> Any:
+    """As `pyarrow.array` would give it, but that imports pandas."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def _cleaned(cells: Any) -> Any:
+    text = str(cells.buffers()[2], "utf-8")
+    if "\r" in text or not (text.isascii() or unicodedata.is_normalized("NFC", text)):
+        return text_array(map(clean, cells.to_pylist()))
+    return pc.utf8_trim_whitespace(cells)
+
+
+def _take(cells: Any, width: int, rows: NDArray[np.intp]) -> Any:
+    positions = (np.arange(width, dtype=np.int64)[:, None] * (len(cells) // width) + rows).ravel()
+    return cells.take(pa.Array.from_buffers(pa.int64(), len(positions), [None, pa.py_buffer(positions)]))
+
+
+def _hashes(cells: Any, *, exact: bool = False) -> Hashes:
+    """Of each cell, eight bytes at a time, straight from Arrow's buffers. An empty cell gives 0."""
+    edges = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1).astype(np.intp)
     starts, lengths = edges[:-1], np.diff(edges)
-    padded = bytes(data or b"") + bytes(8)
-    words_at = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
+    data = b"".join([cells.buffers()[2], bytes(8)])
+    words_at = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
 
     def words(positions: NDArray[np.intp], sizes: NDArray[np.intp]) -> Hashes:
-        return (words_at[positions] | ignored_bits) & _FIRST_BYTES.take(sizes, mode="clip")
+        found: Hashes = words_at[positions] | (0 if exact else _LOWER_CASE)
+        return found & _FIRST_BYTES.take(sizes, mode="clip")
 
-    hashes = _mixed(words(starts, lengths))
+    if not exact and len(zeros := np.flatnonzero(np.frombuffer(data, np.uint8)[edges[1:] - 1] == ord("0"))):
+        ending = _take(cells, 1, zeros)
+        shortest = np.from_dlpack(pc.binary_length(pc.ascii_rtrim(pc.ascii_rtrim(ending, "0"), ".")))
+        lengths[zeros] = np.where(
+            np.from_dlpack(pc.find_substring(ending, ".")) > 0, shortest, lengths[zeros]
+        )
+        times = zeros[lengths[zeros] == len("2020-01-02 00:00:00")]
+        lengths[times[words_at[starts[times] + 11] == int.from_bytes(b"00:00:00", "little")]] = 10
+    hashes = words(starts, lengths)
+    for missing in () if exact else _MISSING:
+        hashes[hashes == missing] = 0
     if len(long := np.flatnonzero(lengths > 8)):
         counts = (lengths[long] - 1) >> 3
         firsts = np.cumsum(counts) - counts
         steps = 8 * (np.arange(1, firsts[-1] + counts[-1] + 1) - np.repeat(firsts, counts))
         rest = words(np.repeat(starts[long], counts) + steps, np.repeat(lengths[long], counts) - steps)
-        hashes[long] += np.add.reduceat(_mixed(rest + steps.view(np.uint64) * _ODD), firsts)
+        hashes[long] += np.add.reduceat(_mixed(rest + steps.astype(np.uint64) * _ODD), firsts)
     return _mixed(hashes)
 
 
 def _mixed(values: Hashes) -> Hashes:
-    """In place."""
     for _ in range(2):
         values *= _ODD
         values ^= values >> np.uint64(32)
     return values
-
-
-_MISSING = _cell_hashes(*text_columns([["na"], ["n/a"], ["nan"], ["null"], ["none"]]), _LOWER_CASE)

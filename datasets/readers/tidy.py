@@ -1,55 +1,125 @@
 """The rules that every format shares, so that the same table reads the same in each."""
 
+import datetime
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
 from twinbench.core.table import Table
-from twinbench.datasets.readers.limits import check_cells, check_characters
-from twinbench.datasets.readers.text import clean
+from twinbench.datasets.readers import limits
 
-MAX_TITLE_ROWS = 5
+MAX_TITLE_ROWS = 100
+TOP_ROWS = 2 * MAX_TITLE_ROWS  # what the separator and the header are found from
+NUMBER = re.compile(r"[-+−]?[$€£]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+|%)?")
+RAISED, LOWERED = "\ufdd0", "\ufdd1"  # noncharacters, which open a superscript or subscript
+_FUSES = re.compile(rf"(?<=\S){RAISED}(?=[-+−–]?\d)|(?<=\d)(?:{RAISED}(?=[^\W\d]\b)|({LOWERED})(?=\d))")
 
 
-def tidy_tables(rows: Iterable[Sequence[str]], caption: str = "", *, titles: bool = False) -> list[Table]:
+class Cap(NamedTuple):
+    """Which rows to keep. See `read_tables` and `one_table`."""
+
+    max_rows: int | None = None
+    only: Any = None
+
+
+def clean(text: str) -> str:
+    """Remove what differs between programs and can't be seen: outer space, and how accents are stored."""
+    return unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n"))
+
+
+def mark_scripts(text: str) -> str:
+    """Write ^ or _, as LaTeX does, where a superscript or subscript would fuse with what it follows."""
+    return _FUSES.sub(lambda found: "_" if found[1] else "^", text).replace(RAISED, "").replace(LOWERED, "")
+
+
+def value_text(value: object, depth: int = 1) -> str:
+    """The text of a cell, in a format whose cells are typed."""
+    match value:
+        case str():  # half a surrogate pair is accepted by no file or terminal
+            return value if value.isascii() else value.encode(errors="replace").decode()
+        case float():
+            return "" if value != value else repr(float(value)).removesuffix(".0")
+        case datetime.datetime() if value.time() == datetime.time() and value.tzinfo is None:
+            return value.date().isoformat()
+        case bytes():
+            return value.decode(errors="replace")
+        case list() | tuple() | dict():
+            limits.check_nesting(depth)
+            items = value.items() if isinstance(value, dict) else zip(value)
+            return ", ".join(": ".join(value_text(each, depth + 1) for each in item) for item in items)
+    return "" if value is None else str(value)
+
+
+def tidy_tables(
+    parts: Iterable[Any],
+    caption: str,
+    cap: Cap,
+    *,
+    titles: bool = False,
+    header: Sequence[Iterable[str]] = (),
+    sheet: str = "",
+) -> list[Table]:
     """One table without empty rows and margins, or none if no cell has text.
 
-    `titles` is for formats that don't mark their header: titles above it join the caption.
+    A part is a row, or an Arrow table of text. `titles` is for formats that don't mark their header: notes
+    above it join the caption. `header` has the rows of one that is known. They are read after the parts.
     """
-    grid = _without_margin(_filled_rows(rows))
-    if not grid:
-        return []
-    count = _count_titles(grid) if titles else 0
-    caption = " ".join([caption, *(row[-1] for row in grid[:count])])
-    return [Table.of(_without_margin(grid[count:]), " ".join(clean(caption).split()))]
-
-
-def _filled_rows(rows: Iterable[Sequence[str]]) -> list[list[str]]:
-    """Each ends with its last cell that has text."""
-    grid = []
+    parts, rest, grid = iter(parts), [], []
     width = characters = 0
-    for row in rows:
-        characters += sum(map(len, row))
-        check_characters(characters)
-        cells = [clean(cell) for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            grid.append(cells)
-            width = max(width, len(cells))
-            check_cells(width * len(grid))
-    return grid
+    for part in parts:
+        full = len(grid) * width > limits.MAX_CELLS or characters > limits.MAX_CHARACTERS
+        if full or len(grid) > TOP_ROWS + (cap.max_rows or len(grid)) or not isinstance(part, list | tuple):
+            rest = [part]
+            break
+        text = "".join(part)
+        row = list(map(str.strip if text.isascii() and "\r" not in text else clean, part))
+        if any(row) or (grid and any(grid[-1])):  # one empty row may end the notes
+            grid.append(row)
+            width, characters = max(width, len(row)), characters + len(text)
+    limits.check_limit(width, limits.MAX_COLUMNS, "columns")
+    count = _count_titles(grid[:TOP_ROWS]) if titles else 0
+    caption = " ".join([caption, *(", ".join(filter(None, row)) for row in grid[:count])])
+    body: Sequence[Sequence[str]] = list(filter(any, grid[count:]))
+    top, body = ([], body) if header else (body[:1], body[1:])
+    total = checksum = None
+    if rest or cap.only is not None or len(body) > (cap.max_rows or len(body)):
+        from twinbench.datasets.readers.sampling import sample_rows
+
+        body, total, checksum = sample_rows(chain(body, rest, parts), cap)
+    rows = _without_margins([*filter(any, ([*map(clean, row)] for row in header)), *top, *body])
+    return [Table(" ".join(clean(caption).split()), rows, total, checksum, sheet)] if rows else []
 
 
-def _without_margin(grid: list[list[str]]) -> list[list[str]]:
-    if any(row[0] for row in grid):
-        return grid
-    margin = min((next(place for place, cell in enumerate(row) if cell) for row in grid), default=0)
-    return [row[margin:] for row in grid]
+def _without_margins(grid: list[Sequence[str]]) -> tuple[tuple[str, ...], ...]:
+    width = max(map(len, grid), default=0)
+    limits.check_size((len(grid) - 1) * width // 2)  # only padding can go so far
+    rows = [tuple(row) if len(row) == width else (*row, *[""] * (width - len(row))) for row in grid]
+    used = [column for column in range(width) if any(row[column] for row in rows)]
+    return tuple(rows if len(used) == width else (row[used[0] : used[-1] + 1] for row in rows if used))
 
 
 def _count_titles(grid: list[list[str]]) -> int:
-    # In two columns, a lone cell on the right is a header with an empty corner.
-    wide = max(map(len, grid)) > 2
-    for count, row in enumerate(grid[: MAX_TITLE_ROWS + 1]):
-        if any(row[:-1]) or (len(row) > 1 and not wide):
-            return count
-    return 0
+    filled = [[column for column, cell in enumerate(row) if cell] for row in grid]
+    left = min((columns[0] for columns in filled if columns), default=0)
+    right = max((columns[-1] for columns in filled if columns), default=0)
+
+    def heads_table(position: int) -> bool:
+        """It stands apart from the rows above, or those below are mostly wider than any of them."""
+        above, below = filled[:position], [len(columns) for columns in filled[position + 1 :] if columns]
+        apart = not above[-1] or (len(above[-1]) == 1 and len(grid[position - 1]) < len(grid[position]))
+        most = max(map(len, above))
+        return position <= MAX_TITLE_ROWS and (apart or 2 * sum(each > most for each in below) > len(below))
+
+    # Notes of several cells, such as "Station,North pier", above names that reach further.
+    widest = next((row for row, columns in enumerate(filled) if right in columns), 0)
+    if widest and len(filled[widest]) >= max(right - left, 2) and heads_table(widest):
+        numbers = [any(map(NUMBER.fullmatch, row)) for row in grid[widest:]]
+        named = len(filled[widest]) > right - left and not numbers[0] and any(numbers)
+        notes = all(columns[-1] - left < len(columns) for columns in filled[:widest] if len(columns) > 1)
+        if notes and (named or (not numbers[0] and len(filled[widest - 1]) < 2)):
+            return widest
+    # A lone name in the last column is a header with an empty corner, as pandas writes.
+    first = next((row for row, columns in enumerate(filled) if len(columns) > 1 or right in columns), 0)
+    return first if first and heads_table(first) else 0

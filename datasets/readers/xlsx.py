@@ -1,145 +1,129 @@
-"""Excel workbooks: a table for each visible sheet."""
+"""The cells of an .xlsx workbook, as its sheets show them.
 
+Calamine gives no number formats or raised text. Through its public API, openpyxl opens neither strict
+workbooks nor a long sheet together with its merged cells. So lxml reads the parts.
+"""
+
+import posixpath
 import re
-import warnings
-from collections import Counter
 from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal, localcontext
-from io import BytesIO
-from typing import Any, TypeAlias
+from typing import Any
+from urllib.parse import unquote
 from zipfile import ZipFile
 
-from openpyxl import load_workbook
-from openpyxl.cell.read_only import ReadOnlyCell
+from lxml import etree
+from openpyxl.styles import numbers
+from openpyxl.utils import cell as addresses
+from openpyxl.utils import datetime as dates
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
-from twinbench.core.problems import parsing
-from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
-from twinbench.datasets.readers.text import value_text
-from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS, tidy_tables
+from twinbench.datasets.readers.tidy import LOWERED, RAISED, mark_scripts, value_text
+from twinbench.datasets.readers.workbook import Sheet
 
-_Cells: TypeAlias = dict[tuple[int, int], str]  # by row and column; only those with text
 _PLAIN_FORMAT = re.compile(r"(?P<thousands>#,##)?(?P<digits>0+)(\.(?P<decimals>0+))?(?P<percent>%)?")
+_FORMATS = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd") | numbers.BUILTIN_FORMATS
 
 
-class _SheetParser(WorkSheetParser):  # type: ignore[misc]
-    """openpyxl's public modes either hide merged cells or create every one of them, however many."""
+class Workbook:
+    """Namespaces, and the letter case and slashes of the parts' names, differ between programs."""
 
-    def parse_cell(self, element: Any) -> Any:
-        cell = super().parse_cell(element)
-        formula = element.findtext(FORMULA_TAG)
-        if formula and cell["value"] is None and element.get("t") != "str":
-            cell["value"] = f"={formula}"  # no spreadsheet has worked it out yet
-        return cell
-
-
-def read_xlsx(data: bytes) -> Iterator[Table]:
-    with parsing("xlsx"):
-        _check_expansion(data)
-        with warnings.catch_warnings(action="ignore"):
-            book = load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
-        for sheet in book.worksheets:
-            if sheet.sheet_state == "visible":
-                with warnings.catch_warnings(action="ignore"):
-                    cells, merged = _read_sheet(sheet)
-                _repeat_merged(cells, merged)
-                yield from tidy_tables(_rows(cells), titles=True)
-
-
-def _check_expansion(data: bytes) -> None:
-    """Counting tags is a hundred times quicker than parsing them."""
-    with ZipFile(BytesIO(data)) as archive:
-        parts = archive.infolist()
-        limits.check_limit(
-            sum(part.file_size for part in parts), limits.MAX_UNPACKED_BYTES, "bytes once unpacked"
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        self._parts = {
+            part.filename.replace("\\", "/").lower().lstrip("/"): part for part in archive.infolist()
+        }
+        self._book = self._links("")["officeDocument"]
+        self._targets = self._links(self._book)
+        self._strings = [_rich_text(item) for item in self._read(self._targets.get("sharedStrings"), "si")]
+        codes, self._formats = dict(_FORMATS), []
+        for each in self._read(self._targets.get("styles"), "numFmt", "xf"):
+            if each.getparent().tag.endswith("numFmts"):
+                codes[int(each.get("numFmtId"))] = each.get("formatCode")
+            elif each.getparent().tag.endswith("cellXfs"):
+                self._formats.append(codes.get(int(each.get("numFmtId", 0)), ""))
+        self._dated = set(filter(numbers.is_date_format, set(self._formats)))
+        from_1904 = any(
+            each.get("date1904") in ("1", "true") for each in self._read(self._book, "workbookPr")
         )
-        for part in parts:
-            if not part.filename.endswith((".xml", ".rels")):
+        self._epoch = dates.CALENDAR_MAC_1904 if from_1904 else dates.CALENDAR_WINDOWS_1900
+
+    def sheets(self) -> Iterator[Sheet]:
+        """Those that are visible, in order."""
+        for entry in self._read(self._book, "sheet"):
+            if entry.get("state", "visible") == "visible":
+                link = next(value for key, value in entry.items() if key.endswith("}id"))
+                yield self._sheet(entry.get("name"), self._targets[link])
+
+    def _sheet(self, name: str, part: str) -> Sheet:
+        sheet, number, cells = Sheet(name, {}, []), 0, 0
+        for element in self._read(part, "row", "mergeCell"):
+            if element.tag.endswith("mergeCell"):
+                left, top, right, bottom = addresses.range_boundaries(element.get("ref"))
+                sheet.merged.append(((top - 1, left - 1), (bottom - 1, right - 1)))
                 continue
-            if not re.search("worksheets/|sharedStrings|pivotCache|calcChain", part.filename):
-                limits.check_limit(part.file_size, limits.MAX_MARKUP_BYTES, "bytes of styles or settings")
-            cells = tags = 0
-            with archive.open(part) as stream:
-                while chunk := stream.read(2**20):
-                    cells += chunk.count(b"<c ") + chunk.count(b"<c>") + chunk.count(b"<c/")
-                    tags += chunk.count(b"<") - chunk.count(b"</")
-                    limits.check_cells(cells)
-                    limits.check_separators(tags)
+            number, column, row = int(element.get("r", number + 1)), 0, []
+            for cell in element:
+                letters = cell.get("r", "").rstrip("0123456789")
+                column = addresses.column_index_from_string(letters) if letters else column + 1
+                if len(cell) and (text := self._shown(cell).strip()):
+                    row += [*[""] * (column - 1 - len(row)), text]
+            sheet.rows[number - 1], cells = row, cells + len(row)
+            limits.check_limit(cells, limits.MAX_SHEET_CELLS, "cells in a sheet")
+        return sheet
+
+    def _shown(self, cell: Any) -> str:
+        """Excel stores a typed 007 or 12% as a number and a format."""
+        kind, inside = cell.get("t", "n"), {child.tag.rpartition("}")[2]: child for child in cell}
+        if "is" in inside:
+            return _rich_text(inside["is"])
+        value = inside["v"].text if "v" in inside else None
+        if not value:  # no spreadsheet has worked out the formula yet
+            return f"={inside['f'].text}" if "f" in inside and inside["f"].text and kind != "str" else ""
+        if kind != "n":
+            known = {"s": lambda: self._strings[int(value)], "b": lambda: "FALSE" if value == "0" else "TRUE"}
+            known["d"] = lambda: value_text(dates.from_ISO8601(value))
+            return known[kind]() if kind in known else str(unescape(value))
+        code = "".join(self._formats[int(cell.get("s", 0)) :][:1])
+        if code in self._dated and 0 <= float(value) < 2_900_000:
+            return value_text(dates.from_excel(float(value), self._epoch, numbers.is_timedelta_format(code)))
+        digits = value if value.isdigit() else f"{float(value):.15g}"
+        if (style := _PLAIN_FORMAT.fullmatch(code)) is None:
+            return digits
+        number = Decimal(digits) * (100 if style["percent"] else 1)
+        decimals = len(style["decimals"] or "")
+        width = (number < 0) + len(style["digits"]) + (decimals + 1 if decimals else 0)
+        with localcontext(rounding=ROUND_HALF_UP):
+            return f"{number:0{width}{',' if style['thousands'] else ''}.{decimals}f}{style['percent'] or ''}"
+
+    def _links(self, part: str) -> dict[str, str]:
+        """The parts that it refers to, by id and by kind."""
+        folder, name = posixpath.split(part)
+        links = {}
+        for link in self._read(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship"):
+            target = posixpath.join("/", folder, unquote(link.get("Target")).replace("\\", "/").lower())
+            links[link.get("Id")] = links[link.get("Type").rpartition("/")[2]] = posixpath.normpath(target)[
+                1:
+            ]
+        return links
+
+    def _read(self, part: str | None, *names: str) -> Iterator[Any]:
+        if part in self._parts:
+            with self._archive.open(self._parts[part]) as stream:
+                tags = [f"{{*}}{name}" for name in names]
+                for _, element in etree.iterparse(stream, tag=tags, resolve_entities=False):
+                    yield element
+                    element.getparent().remove(element)
 
 
-def _read_sheet(sheet: Any) -> tuple[_Cells, list[Any]]:
-    book = sheet.parent
-    cells: _Cells = {}
-    characters = 0
-    with sheet._get_source() as source:
-        parser = _SheetParser(
-            source,
-            sheet._shared_strings,
-            data_only=True,
-            epoch=book.epoch,
-            date_formats=book._date_formats,
-            timedelta_formats=book._timedelta_formats,
-        )
-        for _, row in parser.parse():
-            for cell in row:
-                if text := _shown(ReadOnlyCell(sheet, **cell)).strip():
-                    cells[cell["row"], cell["column"]] = text
-                    characters += len(text)
-                    limits.check_characters(characters)
-    return cells, list(parser.merged_cells.mergeCell) if parser.merged_cells else []
-
-
-def _shown(cell: Any) -> str:
-    """As the sheet shows it: Excel stores a typed 007 or 12% as a number and a format."""
-    value = cell.value
-    if isinstance(value, str):
-        return str(unescape(value)).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if isinstance(value, bool):
-        return str(value).upper()
-    if not isinstance(value, int | float):
-        return value_text(value)
-    digits = f"{value:.15g}" if isinstance(value, float) else str(value)
-    style = _PLAIN_FORMAT.fullmatch(cell.number_format)
-    if style is None:
-        return digits
-    number = Decimal(digits) * (100 if style["percent"] else 1)
-    decimals = len(style["decimals"] or "")
-    width = (number < 0) + len(style["digits"]) + (decimals + 1 if decimals else 0)
-    with localcontext(rounding=ROUND_HALF_UP):
-        return f"{number:0{width}{',' if style['thousands'] else ''}.{decimals}f}{style['percent'] or ''}"
-
-
-def _repeat_merged(cells: _Cells, merged: list[Any]) -> None:
-    titles = _title_places(cells)
-    covered = 0
-    for area in merged:
-        corner = (area.min_row, area.min_col)
-        if corner not in cells or corner in titles:
-            continue
-        rows, columns = range(area.min_row, area.max_row + 1), range(area.min_col, area.max_col + 1)
-        limits.check_span(max(len(rows), len(columns)))
-        covered += len(rows) * len(columns)
-        limits.check_cells(covered)
-        cells.update({(row, column): cells[corner] for row in rows for column in columns})
-
-
-def _title_places(cells: _Cells) -> set[tuple[int, int]]:
-    """Lone cells at the left of the top rows. Merged across the table, they are still titles."""
-    counts = Counter(row for row, _ in cells)
-    left = min((column for _, column in cells), default=0)
-    titles: set[tuple[int, int]] = set()
-    for row in sorted(counts)[: MAX_TITLE_ROWS + 1]:
-        if counts[row] > 1 or (row, left) not in cells:
-            return titles
-        titles.add((row, left))
-    return set()
-
-
-def _rows(cells: _Cells) -> Iterator[list[str]]:
-    rows = sorted({row for row, _ in cells})
-    used = {column for _, column in cells}
-    columns = range(min(used, default=0), max(used, default=0) + 1)
-    limits.check_cells(len(rows) * len(columns))
-    return ([cells.get((row, column), "") for column in columns] for row in rows)
+def _rich_text(item: Any) -> str:
+    pieces = []
+    for text in item.iter("{*}t"):
+        if not (run := text.getparent()).tag.endswith("rPh"):  # a phonetic guide
+            script = "" if run is item else "".join(each.get("val") for each in run.iter("{*}vertAlign"))
+            pieces += [
+                {"superscript": RAISED, "subscript": LOWERED}.get(script, ""),
+                unescape(text.text or ""),
+            ]
+    return mark_scripts("".join(pieces)).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

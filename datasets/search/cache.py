@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from twinbench.core.files import atomic_folder, cache_dir
 from twinbench.core.hashing import digest, file_digest
-from twinbench.datasets.cache import _code_version
+from twinbench.datasets.cache import code_version
 from twinbench.tasks.search.lake import Records
 from twinbench.tasks.search.types import Contents, SearchCorpus
 
@@ -26,7 +26,7 @@ def cached_lake(
     `prepare` passes the folder on to `SearchCorpus.of`. A damaged copy is made again. Unless
     `keep_older`, what was prepared under this name from other inputs is then deleted.
     """
-    key = digest(FORMAT, _code_version(prepare.__module__), inputs)
+    key = digest(FORMAT, code_version(prepare.__module__), inputs)
     folder = cache_dir() / "lakes" / f"{name}-{key[:16]}"
     adapter = TypeAdapter(Contents)
     if not _is_whole(folder):

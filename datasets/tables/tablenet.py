@@ -14,8 +14,7 @@ from twinbench.core.progress import progress_bar
 from twinbench.core.table import Table
 from twinbench.datasets.cache import cached
 from twinbench.datasets.download import DAMAGE, Source, fetch
-from twinbench.datasets.readers.grid import Cell, expand_spans
-from twinbench.datasets.readers.limits import check_cells
+from twinbench.datasets.readers.limits import check_size
 from twinbench.datasets.tables.pairing import corpus_of
 from twinbench.tasks.tables.types import Pair, TableCorpus
 
@@ -68,16 +67,14 @@ def _read_tables(path: Path, wanted: Container[str] = ()) -> dict[str, Table]:
 
 def _table(record: Mapping[str, Any]) -> Table | None:
     last_level = max(record.get("header", ()), key=lambda level: level["level"], default={"columns": ()})
-    header = [
-        Cell(str(column["name"]), columns=int(column.get("col_span", 1))) for column in last_level["columns"]
-    ]
-    rows = expand_spans([header]) if header else []
+    # Upstream already repeats a spanning header in each of its columns, so `col_span` is ignored.
+    rows = [[str(column["name"]) for column in last_level["columns"]]] if last_level["columns"] else []
     ordered = sorted(record.get("rows", ()), key=lambda row: row["row_index"])
     for row in ordered:
         # Empty cells aren't listed.
         cells = {int(cell["col_index"]): str(cell["value"]) for cell in row["values"]}
         width = max(cells, default=-1) + 1
-        check_cells(width * len(ordered))
+        check_size(width * len(ordered))
         rows.append([cells.get(column, "") for column in range(width)])
     return Table.of(rows, record.get("caption") or "") if any(rows) else None
 
@@ -103,6 +100,8 @@ SOURCES = (
 
 
 class TableNet(Dataset):
+    """Pairs of Wikipedia tables whose schemas were judged."""
+
     card = DatasetCard(
         description="Wikipedia tables. Two are similar if one's schema equals or holds the other's.",
         source="Fetahu, Anand and Koutraki 2019, https://github.com/bfetahu/wiki_tables",
@@ -116,12 +115,14 @@ class TableNet(Dataset):
     )
 
     def load(self) -> TableCorpus:
+        """Downloaded and prepared on first use."""
         paths = fetch(*SOURCES)
         stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
         return cached("tablenet", TableCorpus, lambda: read_tablenet(*paths), stamps)
 
 
 def read_tablenet(labels: Path, dump: Path) -> TableCorpus:
+    """The labelled pairs whose tables the dump holds."""
     judgments = sorted(_read_labels(labels))
     tables = _read_tables(dump, {name for each in judgments for name in (each.query, each.candidate)})
     by_pair = defaultdict(list)

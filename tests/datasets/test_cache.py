@@ -11,7 +11,7 @@ from twinbench.datasets.tables.demo import DemoTables
 
 @pytest.fixture
 def builds(empty_cache, monkeypatch):
-    monkeypatch.setattr(cache, "_code_version", lambda module: "first version")
+    monkeypatch.setattr(cache, "code_version", lambda module: "first version")
     return []
 
 
@@ -39,7 +39,7 @@ def test_other_sources_or_other_code_prepare_again(builds, monkeypatch):
     load(builds, "a")
     load(builds, "b")
     load(builds, "a")
-    monkeypatch.setattr(cache, "_code_version", lambda module: "second version")
+    monkeypatch.setattr(cache, "code_version", lambda module: "second version")
     load(builds, "a")
     assert builds == [("a",), ("b",), ("a",)]
 

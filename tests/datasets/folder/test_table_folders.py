@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from support.table_files import write_xlsx
 from twinbench.core.errors import UserError
 from twinbench.datasets.folder import FolderDataset
 from twinbench.tasks.tables.types import Pair
@@ -67,7 +68,7 @@ def test_tables_in_subfolders_and_in_files_of_several(folder):
 
 def test_a_collection_in_place_of_a_folder(tmp_path):
     lines = [json.dumps({"id": name, "caption": name, "rows": [["x"], [1]]}) for name in "abcde"]
-    (tmp_path / "tables.jsonl").write_text("\n".join(lines))
+    (tmp_path / "tables.jsonl").write_text("\n".join([*lines, '{"id": "unnamed and empty", "rows": []}']))
     (tmp_path / "pairs.csv").write_text(PAIRS)
     tables = FolderDataset(tmp_path).load().tables
     assert {name: each.caption for name, each in tables.items()} == {name: name for name in "abcd"}
@@ -92,6 +93,63 @@ def test_copies_that_are_judged_both_ways_are_dropped_and_counted(folder):
     assert all(pair.label for pair in corpus.pairs if pair.group == "q1")
 
 
+def test_a_table_paired_with_itself_or_its_copy_is_left_out_unless_wanted(folder):
+    files = {"pairs.csv": PAIRS + "a,a,1\na,copy,1\n", "tables/copy.csv": table("a")}
+    corpus = folder(files).load()
+    assert (len(corpus.pairs), corpus.dropped) == (4, {"pairs of a table with itself": 2})
+    assert len(folder(files | {"dataset.toml": "keep_self_pairs = true"}).load().pairs) == 6
+
+
+def test_a_folder_with_nothing_to_read_is_refused(tmp_path):
+    with pytest.raises(UserError, match="No labels and no table"):
+        FolderDataset(tmp_path)
+
+
+def test_the_task_is_known_without_loading_and_results_inside_change_nothing(folder):
+    assert folder({"pairs.csv": "broken", "results/questions.csv": ""}).task == "tables"
+
+
+def test_a_guessed_encoding_is_named_and_can_be_set(folder, tmp_path, capsys):
+    def first_cell(dataset):
+        return dataset.load().tables["a.csv"].body[0][0]
+
+    guessing = folder({"pairs.csv": PAIRS})
+    (tmp_path / "tables/a.csv").write_text(table("München"), encoding="cp1252")
+    assert first_cell(guessing) == "München"
+    assert "windows-1252" in capsys.readouterr().err
+    (tmp_path / "dataset.toml").write_text('encoding = "cp1251"')
+    assert first_cell(FolderDataset(tmp_path)) == "Mьnchen"
+    assert first_cell(FolderDataset(tmp_path, encoding="latin1")) == "München"
+    assert capsys.readouterr().err == ""
+
+
+def test_a_long_table_is_sampled_and_a_sheet_is_found_by_name(folder, tmp_path):
+    files = {"tables/a.csv": "n\n" + "\n".join(map(str, range(50))), "dataset.toml": "max_rows = 20"}
+    dataset = folder({"pairs.csv": PAIRS + "b,book#sheet,0\n", **files})
+    write_xlsx(tmp_path / "tables/book.xlsx", [["x", "y"]])
+    tables = dataset.load().tables
+    assert (len(tables["a.csv"].body), tables["a.csv"].row_count) == (20, 50)
+    assert tables["book.xlsx"].header == ("x", "y")
+
+
+def test_many_judgments_give_a_sample_of_pairs_in_proportion(tmp_path):
+    names = [f"t{number}" for number in range(1000)]
+    lines = [json.dumps({"id": name, "rows": [[name]]}) for name in names]
+    (tmp_path / "tables.jsonl").write_text("\n".join(lines))
+    judged = [(number // 250, name, int(number % 250 < 125)) for number, name in enumerate(names)]
+    (tmp_path / "qrels.txt").write_text(
+        "".join(f"{query} 0 {name} {grade}\n" for query, name, grade in judged)
+    )
+    corpus = FolderDataset(tmp_path).load()
+    assert len(corpus.pairs) == len({(pair.query, pair.candidate) for pair in corpus.pairs}) == 2000
+    assert corpus.dropped == {"pairs outside the sample": 4 * 125 * 249 - 2000}
+    grades = {name: grade for _, name, grade in judged}
+    assert all(
+        grades[p.query] and p.label == grades[p.candidate] and p.query != p.candidate for p in corpus.pairs
+    )
+    assert sum(pair.label for pair in corpus.pairs) == 1000
+
+
 def test_the_card_comes_from_the_settings_and_holds_no_path(folder, tmp_path):
     assert str(tmp_path.parent) not in folder({"pairs.csv": PAIRS}).card.model_dump_json()
     card = folder({"dataset.toml": 'description = "Towns"\nlicense = "CC0"\nsynthetic = true'}).card
@@ -101,7 +159,8 @@ def test_the_card_comes_from_the_settings_and_holds_no_path(folder, tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({}, "No file of labels"),
+        ({"pairs.csv": "query,candidate,label\na,a,1\nb,c,0"}, "with itself.*keep_self_pairs"),
+        ({"pairs.csv": PAIRS, "dataset.toml": 'encoding = "x"'}, "dataset.toml: Unknown encoding"),
         ({"pairs.csv": PAIRS, "qrels.txt": QRELS}, "both pairs.csv and qrels.txt"),
         ({"pairs.csv": PAIRS, "tables.jsonl": ""}, "both tables and tables.jsonl"),
         ({"pairs.csv": "query,candidate,label\n"}, "pairs.csv: No rows"),

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,10 +7,14 @@ from hypothesis import strategies as st
 from support.table_files import write_csv
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.datasets.readers.delimited import read_delimited
-from twinbench.datasets.readers.files import read_tables
+from twinbench.datasets.readers.encodings import guessed_encodings
+from twinbench.datasets.readers.files import read_content, read_tables
 
 PLAIN = [["town", "size"], ["Oslo", "7"], ["Bern", "1"]]
+
+
+def read_delimited(text, name="t.csv", **options):
+    return read_content(name, text.encode(), **options)
 
 
 @pytest.mark.parametrize(
@@ -38,8 +44,8 @@ def test_ways_of_saving_change_nothing(tmp_path, text):
         ("shift_jis", [["都市", "人口"], ["東京", "14"], ["大阪", "9"]]),
         ("big5", [["城市", "人口"], ["台北", "12"], ["高雄", "3"]]),
         ("utf-16", PLAIN),
-        ("utf-16-be", PLAIN),
         ("utf-8", [*PLAIN * 10_000, ["Tromsø", "1"]]),
+        ("cp1252", [*[["x" * 999, "7"]] * 1100, ["Größe in München", "1"]]),
     ],
 )
 def test_encodings(tmp_path, encoding, rows):
@@ -47,18 +53,66 @@ def test_encodings(tmp_path, encoding, rows):
     assert read_tables(tmp_path / "t.csv") == [Table.of(rows)]
 
 
+def test_a_guess_is_never_silent_and_can_be_overridden(tmp_path, capsys):
+    path = tmp_path / "t.csv"
+    path.write_text("Stadt,Größe\nMünchen,12\n", encoding="cp1252")
+    read_tables(path)
+    assert "Guessed the encoding windows-1252" in capsys.readouterr().err
+    with guessed_encodings() as guesses:
+        read_tables(path)
+    assert guesses == {str(path): "windows-1252"}
+    assert read_tables(path, encoding="cp1251")[0].header == ("Stadt", "GrцЯe")
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_no_guess(encoding):
+    with guessed_encodings() as guesses:
+        assert read_content("t.csv", "Größe\n東京".encode(encoding)) == [Table.of([["Größe"], ["東京"]])]
+    assert guesses == {}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16-le", "utf-32", "utf-32-be", "mac-roman", "cp437"])
+def test_any_encoding_can_be_named(encoding):
+    assert read_content("t.csv", "é,b\n".encode(encoding), encoding=encoding) == [Table.of([["é", "b"]])]
+
+
 @pytest.mark.parametrize(
-    "text",
+    ("content", "encoding", "message"),
     [
-        "item,price\nTea,£3\nCoffee,£4\n",
-        "city,temp\nOslo,3 °C\nRome,15 °C\n",
-        "country,city\nNorway,Tromsø\nUK,Leeds\n",
+        ("a,b\n".encode("utf-16-le"), None, "line 1: .*--encoding"),
+        (b"a,b\n1,2\n\xe9,3\n", "utf-8", "line 3: Not utf-8 text"),
+        (b"a,b\n\xc3", "utf-8", "line 2: Not utf-8 text"),
+        (b"a", "hex", "Unknown encoding 'hex'"),
+        (b"404: Not Found", None, "error message"),
+        (b'{"message": "Not Found"}', None, "Holds JSON"),
+        (gzip.compress(b"a,b\n" * 99)[:-9], None, "Not a readable gzip"),
     ],
 )
-def test_a_doubtful_encoding_is_refused_and_not_misread(tmp_path, text):
-    (tmp_path / "t.csv").write_text(text, encoding="cp1252")
-    with pytest.raises(UserError, match=r"t.csv, line 2: The encoding is unclear: .* could be .* as UTF-8"):
-        read_tables(tmp_path / "t.csv")
+def test_what_is_not_delimited_text_is_refused(content, encoding, message):
+    with pytest.raises(UserError, match=message):
+        read_content("t.csv", content, encoding=encoding)
+
+
+def test_a_text_file_is_a_table_only_if_it_has_columns():
+    assert read_delimited("town\tsize\nOslo\t7\nBern\t1", "t.txt") == [Table.of(PLAIN)]
+    assert read_delimited("town  size\nOslo     7\nBern     1 \n", "t.txt") == [Table.of(PLAIN)]
+    with pytest.raises(UserError, match="No table"):
+        read_delimited("Read me, please.\n\nThese files hold towns.\nAsk us, or not, for more.", "t.txt")
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize(
+    "note", ["Note {}", "# Note {}, unchecked; local time", "Gauge {}{}North", "Note {}{}{}{}"]
+)
+def test_dozens_of_notes_join_the_caption(separator, note):
+    rows = [["hour", "height", "trend", "wind"], ["6", "2,5", "up", "N"], ["12", "3,5", "down", "S"]]
+    notes = [note.format(number, *separator * 3) for number in range(40)]
+    body = [separator.join(f'"{cell}"' if separator in cell else cell for cell in row) for row in rows]
+    [table] = read_delimited("\n".join(["Tides", *notes, *body]))
+    assert table.rows == Table.of(rows).rows
+    assert table.caption.startswith("Tides ")
+    assert "39" in table.caption
 
 
 @pytest.mark.parametrize(
@@ -81,6 +135,30 @@ def test_a_doubtful_encoding_is_refused_and_not_misread(tmp_path, text):
             "",
             [["a", "b"], ['5" pipe', "1"], ['"open', "2"], ["x, y", "3"]],
         ),
+        ("Counts\n1,2,3\n4,5,6", "Counts", [["1", "2", "3"], ["4", "5", "6"]]),
+        ("amount\n1,234\n12,345,678", "", [["amount"], ["1,234"], ["12,345,678"]]),
+        ("Full name\nAna Moss\nPer Lind", "", [["Full name"], ["Ana Moss"], ["Per Lind"]]),
+        ("Room number\nRoom 1\nRoom 2", "", [["Room number"], ["Room 1"], ["Room 2"]]),
+        (
+            "Address\n1 High St, Leeds, UK\nBath, UK",
+            "",
+            [["Address"], ["1 High St, Leeds, UK"], ["Bath, UK"]],
+        ),
+        ("Towns\ntown, size\nOslo, 7\nBern, 1", "Towns", PLAIN),
+        ("Sales, by area\narea,q1,q2\nN,1,2", "Sales, by area", [["area", "q1", "q2"], ["N", "1", "2"]]),
+        ("a,b\nx,1,2\ny,3,4", "", [["a", "b", ""], ["x", "1", "2"], ["y", "3", "4"]]),
+        ("a,,\nx,,\ny,1,2\nz,,", "", [["a", "", ""], ["x", "", ""], ["y", "1", "2"], ["z", "", ""]]),
+        ('a,b\n"C:\\dir\\",1', "", [["a", "b"], ["C:\\dir\\", "1"]]),
+        ('a,b\n"5\\"",C:\\dir\n"x\\", y",2', "", [["a", "b"], ['5"', "C:\\dir"], ['x", y', "2"]]),
+        ("'a';'b'\n'O''Neil; P';NULL\n'd\\'Arc';2", "", [["a", "b"], ["O'Neil; P", "NULL"], ["d'Arc", "2"]]),
+        ("a,b\nOslo,'x'\nBern,'y'", "", [["a", "b"], ["Oslo", "'x'"], ["Bern", "'y'"]]),
+        ('a,b\n1,"Hello\nworld, again"', "", [["a", "b"], ["1", "Hello\nworld, again"]]),
+        (
+            "K1|MOSS,T|Leeds|40\nK2|REED,K|York|15",
+            "",
+            [["K1", "MOSS,T", "Leeds", "40"], ["K2", "REED,K", "York", "15"]],
+        ),
+        ("Al;1,5\nBo;2,5", "", [["Al", "1,5"], ["Bo", "2,5"]]),
         ('a,b\n"Big" Ben,"1,5"', "", [["a", "b"], ['"Big" Ben', "1,5"]]),
         ('a,b\n"two\nlines",\'t', "", [["a", "b"], ["two\nlines", "'t"]]),
     ],
@@ -105,5 +183,6 @@ def test_any_cells_survive_any_separator(tmp_path_factory, separator, caption, b
 
 @given(st.text('ab,;"\n \t'))
 def test_no_text_is_lost(text):
-    kept = "".join(table.caption + "".join(map("".join, table.rows)) for table in read_delimited(text))
+    [table] = read_delimited(text := f"{text}a")
+    kept = table.caption + "".join(map("".join, table.rows))
     assert [letter for letter in kept if letter in "ab"] == [letter for letter in text if letter in "ab"]

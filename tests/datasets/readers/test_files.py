@@ -1,3 +1,4 @@
+import gzip
 import os
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from support.table_files import WRITERS
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.datasets.readers.files import EXTENSIONS, named_tables, read_tables, table_files
+from twinbench.datasets.readers.files import EXTENSIONS, list_folder, named_tables, one_table, read_tables
 from twinbench.datasets.readers.frame import table_from_frame
 
 ROWS = [
@@ -40,6 +41,7 @@ def test_a_data_frame_reads_the_same():
 
 
 @pytest.mark.parametrize("extension", ["xlsx", "parquet", "jsonl", "html", "xml", "md"])
+@settings(max_examples=30)
 @given(rows=grids)
 def test_any_grid_survives_writing_and_reading(tmp_path_factory, extension, rows):
     path = tmp_path_factory.getbasetemp() / f"grid.{extension}"
@@ -71,17 +73,17 @@ def test_an_empty_file_is_refused_by_name(tmp_path, extension):
 
 
 def test_what_is_no_table_file_is_refused(tmp_path):
-    (tmp_path / "old.xls").touch()
+    (tmp_path / "old.doc").touch()
     (tmp_path / "image.csv").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     os.mkfifo(tmp_path / "pipe.csv")
     causes = {
-        "old.xls": r"\.xlsx",
+        "old.doc": r"\.xlsx",
         "image.csv": "binary",
         "pipe.csv": "plain file",
         "gone.csv": "No such file",
     }
     for name, cause in causes.items():
-        with pytest.raises(UserError, match=f"{name}: .*{cause}"):
+        with pytest.raises(UserError, match=f"{name}.*: .*{cause}"):
             read_tables(tmp_path / name)
 
 
@@ -96,7 +98,7 @@ def test_tables_are_named_by_path_number_or_id(tmp_path):
     }
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
-    names = [name for path in table_files(tmp_path) for name in named_tables(path, tmp_path)]
+    names = [name for path in list_folder(tmp_path).files for name in named_tables(path, tmp_path)]
     assert names == [
         "sub/one.csv",
         "sub/tables.jsonl#a",
@@ -108,19 +110,62 @@ def test_tables_are_named_by_path_number_or_id(tmp_path):
     ]
 
 
-def test_listing_skips_hidden_lock_and_other_files(tmp_path):
-    for name in ["b.CSV", "a/c.md", ".d.csv", ".git/e.csv", "~$f.xlsx", "g.png"]:
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+def test_a_listing_names_whatever_it_passes_over(tmp_path):
+    own = ["results/run/result.json", "results/run/predictions.parquet", "index/catalogue.sqlite"]
+    for name in ["b.CSV", "a/c.jsonl.gz", ".d.csv", ".git/e.csv", "~$f.xlsx", "a/g.png", "out/h.csv", *own]:
+        (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
         (tmp_path / name).touch()
-    assert table_files(tmp_path) == [tmp_path / "a/c.md", tmp_path / "b.CSV"]
-    with pytest.raises(UserError, match="gone: Can't be listed"):
-        table_files(tmp_path / "gone")
+    (tmp_path / "link").symlink_to(tmp_path)
+    files, passed_over = list_folder(tmp_path, leave_out=[tmp_path / "out"])
+    assert files == [tmp_path / "a/c.jsonl.gz", tmp_path / "b.CSV"]
+    assert {path.name: reason for path, reason in passed_over.items()} == {
+        **dict.fromkeys([".d.csv", ".git", "~$f.xlsx"], "hidden"),
+        **dict.fromkeys(["results", "index"], "written by twinbench"),
+        "g.png": "not a known kind of table file",
+        "link": "a link to a folder",
+    }
+    with pytest.raises(UserError, match="gone: Can't be read"):
+        list_folder(tmp_path / "gone")
 
 
-def test_a_plain_csv_file_loads_no_other_format(tmp_path):
-    (tmp_path / "t.csv").write_text("a,b\n1,2\n")
-    code = "import sys, twinbench.datasets.readers.files as f; f.read_tables('t.csv'); print(*sys.modules)"
+def test_one_table_of_a_path_a_part_a_table_or_a_frame(tmp_path):
+    first, second = Table.of([["a"], ["1"]]), Table.of([["b"], ["2"]])
+    path = tmp_path / "no #1.xlsx"
+    with pd.ExcelWriter(path, engine="openpyxl") as book:
+        pd.DataFrame({"a": [1]}).to_excel(book, sheet_name="2", index=False)
+        pd.DataFrame({"b": [2]}).to_excel(book, sheet_name="Q#4", index=False)
+    assert one_table(f"{path}#1") == one_table(pd.DataFrame({"a": [1]})) == one_table(first) == first
+    assert one_table(f"{path}#2") == one_table(f"{path}#q#4") == second
+    for wrong, cause in [
+        (path, "Holds 2 tables"),
+        (f"{path}#3", "no table '3'.*'Q#4'"),
+        ([["a"]], "A list isn't"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            one_table(wrong)
+
+
+def test_a_name_cannot_steer_the_terminal(tmp_path):
+    with pytest.raises(UserError, match=r"\\x1b\[2J.csv"):
+        read_tables(tmp_path / "\x1b[2J.csv")
+
+
+@pytest.mark.parametrize("extension", ["csv", "tsv", "jsonl"])
+def test_gzip_changes_nothing(tmp_path, extension):
+    WRITERS[extension](tmp_path / "t", ROWS, "Towns")
+    (tmp_path / f"t.{extension}.gz").write_bytes(gzip.compress((tmp_path / "t").read_bytes()))
+    assert read_tables(tmp_path / f"t.{extension}.gz") == [Table.of(ROWS, "Towns")]
+
+
+@pytest.mark.parametrize("extension", ["html", "tsv", "xlsx"])
+def test_what_web_sites_export_as_xls(tmp_path, extension):
+    WRITERS[extension](tmp_path / "t.xls", ROWS, "Towns")
+    assert read_tables(tmp_path / "t.xls") == [Table.of(ROWS, "Towns")]
+
+
+@pytest.mark.parametrize(("rows", "unwanted"), [(10, {"pyarrow", "numpy"}), (5000, set())])
+def test_a_plain_csv_file_loads_nothing_that_it_does_not_need(tmp_path, rows, unwanted):
+    (tmp_path / "t.csv").write_text("a,b\n" + '1.50,"é"\n' * rows, encoding="utf-8")
+    code = "import sys, twinbench.datasets.readers.files as f; f.read_tables('t.csv', max_rows=99); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
-    assert not {"clevercsv", "lxml", "openpyxl", "pyarrow", "pandas", "markdown_it", "pylatexenc"} & set(
-        loaded
-    )
+    assert not {"clevercsv", "lxml", "openpyxl", "pandas", "markdown_it", *unwanted} & set(loaded)

@@ -1,7 +1,11 @@
 import datetime
+from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -114,13 +118,13 @@ def test_json_lines_of_rows_keep_numbers_as_typed(read):
     ("name", "text", "message"),
     [
         ("t.jsonl", '{"a": 1}\n{"a": }', "line 2: Not valid JSON"),
-        ("t.jsonl", '{"a": 1}\n[1]', "line 2: Not an object"),
+        ("t.jsonl", '{"a": 1}\n[1]', "line 2: Not a row"),
         ("t.jsonl", '{"a": 1, "a": 2}', "line 1: .*same key twice"),
         ("t.jsonl", '[{"a": 1}, {"a": 2}]', "line 1: Not a row"),
         ("t.jsonl", '{"id": "a", "rows": [["x"]]}\n' * 2, "line 2: The id 'a' is also on line 1"),
         ("t.jsonl", '{"rows": [["x"]]}\n{"rows": ["x"]}', "line 2: Not a table"),
         ("t.xml", "<table>\n<tr></table>", "line 2: Not well-formed XML"),
-        ("t.md", "\n<table><tr><td>a\n\n<tr><td>b</table>", "line 2: An empty line"),
+        ("t.json", '[{"a": 1}, [2]]', "record 2: Not a row"),
         ("t.csv", "```csv\na,b\n```", "line 1: .*code fence"),
     ],
 )
@@ -169,3 +173,130 @@ def test_a_frame_has_a_header_row_for_each_level():
     assert table_from_frame(pd.DataFrame([["Reds", 1, 2]], columns=columns), "Results") == MERGED
     with pytest.raises(UserError, match="no cell"):
         table_from_frame(pd.DataFrame())
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ('<span hidden>0</span><span style="VISIBILITY: hidden">0</span><i class="sortkey">0</i>7', "7"),
+        (
+            "<style>@media print {b {display:none}} /* x */ .a, td .k {display: none}</style><i class=k>0</i><b>7",
+            "7",
+        ),
+        ("<dl><dt>1<dd>2</dl><pre>3\n4</pre><details><summary>5</summary>6</details>", "1\n2\n3\n4\n5\n6"),
+        (
+            "10<sup>−3</sup> 2<sup>n</sup> 1<sup>st</sup> H<sub>2</sub>O 10<sub>2</sub>",
+            "10^−3 2^n 1st H2O 10_2",
+        ),
+        ("<math><msup><mn>10</mn><mn>4</mn></msup><annotation>x</annotation></math>", "10^4"),
+        ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "1/2"),
+        ("a<o:p></o:p><svg><title></title></svg>", "a"),
+    ],
+)
+def test_a_cell_is_the_text_that_a_browser_shows(read, cell, text):
+    assert read("t.html", f"<table><tr><td>{cell}</table>") == [Table.of([[text]])]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.html", "<table><tr><td>1<td>2<thead><tr><th>a<th>b</table>"),
+        ("t.html", "<table><form><th>a<th>b<tr hidden><td>x<tr><td style='display:none'>x<td>1<td>2</form>"),
+        (
+            "t.xhtml",
+            "<html xmlns='http://www.w3.org/1999/xhtml'><script/><table><tr><th><![CDATA[a]]></th><th>b</th></tr><tr><td>1</td><td>2</td><td/></tr></table></html>",
+        ),
+        ("t.xhtml", "<table><tr><th><![CDATA[a]]>&nbsp;<th>b<tr><td>1<td>2"),
+        (
+            "t.xml",
+            "<p><array><tbody><tr><td>a</td><td>b</td></tr><tr><td>1</td><td>2</td></tr></tbody></array></p>",
+        ),
+        (
+            "t.xml",
+            "<table><tr><td><tex-math>\\begin{document}$$a$$\\end{document}</tex-math></td><td>b</td></tr><tr><td>1</td><td>2</td></tr></table>",
+        ),
+        ("t.md", "<table>\n\n    <tr><th>a<th>b\n\n<tr><td>\n\n**1**\n\n<td>2\n</table>"),
+        ("t.md", "> 1. | [a][] | ![b](x.png) |\n>    |-|-|\n>    | <font>1</font> | 2 |\n\n[a]: x"),
+        ("t.json", '[\n{"a": 1, "b": 2}\n]'),
+        ("t.json", '[["a", "b"], [1, 2]]'),
+        ("t.json", '{"count": 1, "results": [{"a": 1, "b": 2}]}'),
+        ("t.json", '{"columns": ["a", "b"], "index": [0], "data": [[1, 2]]}'),
+        ("t.json", '{"a": {"0": 1}, "b": {"0": 2}}'),
+        ("t.json", '{"a": [1], "b": [2]}'),
+        ("t.json", '{"header": ["a", "b"], "rows": [[1, 2]]}'),
+        ("t.json", '{"columns": ["a", "b"], "rows": [[1, 2]]}'),
+        ("t.json", '["a", "b"]\n[1, 2]'),
+    ],
+)
+def test_ways_of_writing_one_table(read, name, text):
+    assert read(name, text) == [Table.of([["a", "b"], ["1", "2"]])]
+
+
+def test_oasis_spans(read):
+    columns = "".join(f'<colspec colname="{name}"/>' for name in "xyz")
+    rows = (
+        '<row><entry morerows="1">Team</entry><entry namest="y" nameend="z">Score</entry></row>'
+        '<row><entry colname="y">home</entry><entry>away</entry></row>'
+        "<row><entry>Reds</entry><entry>1</entry><entry>2</entry></row>"
+    )
+    assert read("t.xml", f"<table><title>Results</title><tgroup>{columns}{rows}</tgroup></table>") == [MERGED]
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (r"\qty[mode=text]{9.8}{\metre\per\second\squared}", "9.8 m/s^2"),
+        (r"\SIrange{1}{5}{\percent}", "1–5 %"),
+        (r"Area (\si{\square\kilo\metre})", "Area (km^2)"),
+        (r"\SI{3}{\ms} \SI{4}{kg} \SI{5}{\micro\litre} \ang{90}", "3 ms 4 kg 5 µL 90°"),
+    ],
+)
+def test_units_are_part_of_a_latex_cell(read, source, text):
+    assert read("t.tex", rf"\begin{{tabular}}{{l}}{source}\end{{tabular}}") == [Table.of([[text]])]
+
+
+@pytest.mark.parametrize("extension", ["xls", "ods"])
+def test_older_and_open_workbooks(extension):
+    merged, typed = read_tables(Path(__file__).with_name(f"results.{extension}"))
+    assert (merged.caption, merged.sheet, merged.rows[-1]) == ("Results", "Merged", MERGED.rows[-1])
+    assert merged == MERGED or extension == "ods"  # whose merged cells aren't reported
+    assert typed == Table.of([["007", "0.3", "2020-03-01", "TRUE"]])
+
+
+def test_typed_columns_read_as_their_values_do(tmp_path):
+    noon = datetime.datetime(2020, 3, 1, 12, 0, 0, 5000)
+    columns = {
+        "float": ([1e-5, 12345678901.0, -0.5], ["1e-05", "12345678901", "-0.5"]),
+        "whole": ([2**60 + 1, None, -1], [str(2**60 + 1), "", "-1"]),
+        "flag": ([True, None, False], ["True", "", "False"]),
+        "time": ([noon, None, noon.replace(hour=0, microsecond=0)], [str(noon), "", "2020-03-01"]),
+        "money": ([Decimal("1.50"), None, Decimal("2.00")], ["1.50", "", "2.00"]),
+        "list": ([["a", "b"], None, []], ["a, b", "", ""]),
+        "text": ([" e\u0301 ", None, "a\r\nb"], ["é", "", "a\nb"]),
+    }
+    expected = Table.of([columns, *zip(*(texts for _, texts in columns.values()), strict=True)][:])
+    expected = Table.of(filter(any, expected.rows))
+    values = {name: each for name, (each, _) in columns.items()}
+    pq.write_table(pa.table(values), tmp_path / "arrow.parquet")
+    frame = pd.DataFrame(values, dtype=object)
+    frame.to_parquet(tmp_path / "pandas.parquet")
+    types = {"float": float, "flag": "boolean", "time": "datetime64[ns]", "text": "str"}
+    assert read_tables(tmp_path / "arrow.parquet") == read_tables(tmp_path / "pandas.parquet") == [expected]
+    assert table_from_frame(frame) == table_from_frame(frame.astype(types)) == expected
+
+
+def test_the_types_that_only_pandas_has(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "bin": pd.interval_range(0, 2),
+            "kind": pd.Categorical(["x", None]),
+            "wait": pd.to_timedelta([1, 2], "h"),
+        },
+        index=pd.period_range("2030Q1", periods=2, freq="Q", name="when"),
+    )
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert read_tables(tmp_path / "t.parquet") == [table_from_frame(frame)]
+    assert table_from_frame(frame).rows[1] == ("2030Q1", "(0, 1]", "x", "0 days 01:00:00")
+    sparse = pd.DataFrame({1: pd.arrays.SparseArray([0.0, 1.5]), 2: np.float16([1, 2.5])})
+    assert table_from_frame(sparse) == Table.of([["1", "2"], ["0", "1"], ["1.5", "2.5"]])
+    assert table_from_frame(frame[:0]).rows == (("when", "bin", "kind", "wait"),)

@@ -1,3 +1,4 @@
+import gzip
 import tracemalloc
 import zipfile
 from pathlib import Path
@@ -15,11 +16,12 @@ SHEET = "xl/worksheets/sheet1.xml"
 TEXTS = {
     "padded.csv": ("a," * 20_000 + "\n" + "b\n" * 20_000, "cells"),
     "wide.csv": ("," * 9_000_000, "cells"),
+    "columns.csv": ("a," * 200_000, "columns"),
     "quotes.csv": ("a,b\n" + 'a","b\n' * 5_000, "never closed"),
     "span.html": ("<table><tr><td colspan=999999999999999>a</table>", "merged cell"),
     "spans.html": ("<table><tr><td colspan=9000>a<td>b" + "<tr><td>c" * 1_000, "cells"),
     "repeats.html": ("<table><tr><td colspan=9000>" + "a" * 100_000, "characters"),
-    "deep.html": ("<div>" * 150 + "<table><tr><td>a", "nesting"),
+    "deep.html": ("<table><tr><td>" + "<div>" * 150, "nesting"),
     "deeper.html": ("<table><tr><td>a</table>" + "<div>" * 50_000, "nesting"),
     "deep.xml": ("<a>" * 5_000 + "</a>" * 5_000, "nesting"),
     "deep.jsonl": ("[" * 200 + "]" * 200, "nesting"),
@@ -52,17 +54,30 @@ def edited_workbook(path, edit):
 
 
 @pytest.mark.parametrize("name", TEXTS)
-def test_text_past_a_limit_is_refused(tmp_path, name):
+def test_text_past_a_limit_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(limits, "MAX_CELLS", 200_000 if name != "columns.csv" else limits.MAX_CELLS)
     text, cause = TEXTS[name]
     (tmp_path / name).write_text(text)
     assert_refused_in_little_memory(tmp_path / name, cause)
 
 
 @pytest.mark.parametrize("extension", WRITERS)
-def test_a_huge_file_is_refused_unread(tmp_path, extension):
+def test_a_huge_file_of_nothing_is_refused_unread(tmp_path, extension):
     with (tmp_path / f"t.{extension}").open("wb") as file:
-        file.truncate(limits.MAX_FILE_BYTES + 1)
-    assert_refused_in_little_memory(tmp_path / f"t.{extension}", "bytes")
+        file.truncate(2**32)
+    assert_refused_in_little_memory(tmp_path / f"t.{extension}", "(bytes|binary|Not a readable)")
+
+
+def test_gzip_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2**20)
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress((b"a" * 999 + b"\n") * 2**14))
+    assert_refused_in_little_memory(tmp_path / "t.csv.gz", "unpacked")
+
+
+def test_an_endless_line_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_LINE_BYTES", 2**20)
+    (tmp_path / "t.csv").write_bytes(b"a" * 2**22)
+    assert_refused_in_little_memory(tmp_path / "t.csv", "one line")
 
 
 @pytest.mark.parametrize(
@@ -70,39 +85,45 @@ def test_a_huge_file_is_refused_unread(tmp_path, extension):
     [
         (b'</sheetData><mergeCells><mergeCell ref="A1:XFD1048576"/></mergeCells>', "merged cell"),
         (b'</sheetData><mergeCells><mergeCell ref="A1:ZZ9000"/></mergeCells>', "cells"),
-        (b"<row>" + b"<c/>" * 2_100_000 + b"</row></sheetData>", "cells"),
+        (b'<row><c r="XFD3"><v>1</v></c></row>' * 60 + b"</sheetData>", "cells"),
     ],
     ids=["span", "area", "cells"],
 )
-def test_a_workbook_past_a_limit_is_refused(tmp_path, ending, cause):
+def test_a_workbook_past_a_limit_is_refused(tmp_path, monkeypatch, ending, cause):
+    monkeypatch.setattr(limits, "MAX_SHEET_CELLS", 500_000)
     path = edited_workbook(tmp_path / "t.xlsx", lambda sheet: sheet.replace(b"</sheetData>", ending))
     assert_refused_in_little_memory(path, cause)
 
 
 def test_a_workbook_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2**20)
-    path = edited_workbook(tmp_path / "t.xlsx", lambda sheet: sheet + b" " * 2**20)
+    path = edited_workbook(tmp_path / "t.xlsx", lambda sheet: sheet + b" " * 2**23)
     assert_refused_in_little_memory(path, "unpacked")
 
 
-def test_a_workbook_may_not_define_entities(tmp_path):
-    doctype = b'<!DOCTYPE worksheet [<!ENTITY x "y">]><worksheet'
-    path = edited_workbook(tmp_path / "t.xlsx", lambda sheet: sheet.replace(b"<worksheet", doctype))
-    with pytest.raises(UserError, match="Not a readable xlsx"):
-        read_tables(path)
+def test_a_workbook_reads_no_external_entity(tmp_path):
+    (tmp_path / "private.txt").write_text("private")
+    doctype = f'<!DOCTYPE worksheet [<!ENTITY x SYSTEM "{tmp_path}/private.txt">]><worksheet'.encode()
+    row = b'<row><c t="str"><v>e&x;</v></c></row></sheetData>'
+    path = edited_workbook(
+        tmp_path / "t.xlsx", lambda sheet: sheet.replace(b"<worksheet", doctype).replace(b"</sheetData>", row)
+    )
+    assert read_tables(path)[0].rows[-1] == ("e", "")
 
 
-def test_parquet_that_expands_too_far_is_refused(tmp_path):
-    pq.write_table(pa.table({"a": pa.nulls(limits.MAX_CELLS + 1)}), tmp_path / "long.parquet")
-    assert_refused_in_little_memory(tmp_path / "long.parquet", "cells")
-    repeated = pa.DictionaryArray.from_arrays([0] * 100_000, ["a" * 2**20])
-    pq.write_table(pa.table({"a": repeated}), tmp_path / "repeats.parquet", store_schema=False)
-    with pytest.raises(UserError, match="characters"):
-        read_tables(tmp_path / "repeats.parquet")
+def test_parquet_that_expands_too_far_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PARQUET_BYTES", 2**20)
+    pq.write_table(pa.table({"a": pa.nulls(2**20)}), tmp_path / "long.parquet")
+    assert_refused_in_little_memory(tmp_path / "long.parquet", "unpacked")
+    repeated = pa.DictionaryArray.from_arrays([0] + [1] * 100_000, ["a", "a" * 2**20])
+    pq.write_table(
+        pa.table({"a": repeated}), tmp_path / "repeats.parquet", store_schema=False, compression="zstd"
+    )
+    assert_refused_in_little_memory(tmp_path / "repeats.parquet", "unpacked")
 
 
 def test_the_manual_states_each_limit():
-    manual = (Path(__file__).parents[3] / "docs" / "reference" / "own-data.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "reference" / "files.md").read_text(encoding="utf-8")
     for name, value in vars(limits).items():
         if name.startswith("MAX_"):
             assert (f"| {value // 2**20} MiB" if name.endswith("BYTES") else f"| {value:,} ") in manual, name

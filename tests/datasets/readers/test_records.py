@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twinbench.core.errors import UserError
-from twinbench.datasets.readers.records import Record, read_number, read_records
+from twinbench.core.exchange import Record, read_number
+from twinbench.datasets.readers.records import read_records
 
 
 def read(tmp_path, name, text):
@@ -20,6 +22,7 @@ def read(tmp_path, name, text):
         ("r.csv", "\ufeffScores, by name;\r\n;\r\n Score ;NAME;\r\n1,5;a;\r\n\r\n;b\r\n", [4, 6]),
         ("r.tsv", "\tname\tscore\n0\ta\t1,5\n1\tb\t\n", [2, 3]),
         ("r.jsonl", '{"Name": "a", "score": "1,5"}\n\n{"score": null, "name": " b"}\n', [1, 3]),
+        ("r.json", '[{"name": "a", "score": "1,5"}, {"score": null, "name": "b"}]', [1, 2]),
     ],
 )
 def test_records_have_their_line_and_named_values(tmp_path, name, text, lines):
@@ -40,6 +43,13 @@ def test_records_have_their_line_and_named_values(tmp_path, name, text, lines):
 def test_mistakes_are_named(tmp_path, name, text, message):
     with pytest.raises(UserError, match=f"{name}.*{message}"):
         read(tmp_path, name, text)
+
+
+def test_other_names_of_a_column_in_a_gzipped_file_of_a_given_encoding(tmp_path):
+    (tmp_path / "r.csv.gz").write_bytes(gzip.compress("Title\nQuestion;query;SQL\nŁ;a;b".encode("cp1250")))
+    aliases = {"text": ["utterance", "question"], "sql": ["query"]}
+    [record] = read_records(tmp_path / "r.csv.gz", ["text"], encoding="cp1250", aliases=aliases)
+    assert record == Record(3, {"text": "Ł", "query": "a", "sql": "b"})
 
 
 def number(text):

@@ -1,0 +1,159 @@
+import csv
+import io
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from twinbench.core.table import Table
+from twinbench.datasets.readers import delimited, limits, sampling, source
+from twinbench.datasets.readers.files import one_table, read_content, read_tables
+from twinbench.datasets.readers.sampling import row_hashes
+
+
+@pytest.fixture(scope="module")
+def frame():
+    generator = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "id": np.arange(3000),
+            "price": generator.integers(0, 4000, 3000) / 4,
+            "note": generator.choice(['a "long" note, on\ntwo lines', "Zürich", "x" * 40], 3000),
+            "paid": generator.random(3000) < 0.5,
+        }
+    )
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(source, "_BLOCK_BYTES", 9973)
+
+
+def test_the_sample_is_the_rows_with_the_smallest_hashes(frame):
+    whole, sample = one_table(frame), one_table(frame, max_rows=100)
+    hashes = row_hashes(whole.body)
+    assert sample.body == tuple(whole.body[position] for position in np.argsort(hashes)[:100])
+    assert (sample.row_count, sample.checksum) == (3000, int(hashes.sum()))
+    assert (whole.row_count, whole.sampled_from) == (3000, None)
+    assert one_table(whole, max_rows=100) == one_table(one_table(frame, max_rows=500), max_rows=100) == sample
+    assert one_table(sample, max_rows=10).row_count == 3000
+    assert one_table(frame, max_rows=3000) == whole
+
+
+@pytest.mark.parametrize("extension", ["csv", "csv.gz", "parquet", "jsonl", "xlsx"])
+def test_neither_order_nor_names_nor_format_change_which_rows_are_kept(
+    tmp_path, frame, small_blocks, extension
+):
+    other = frame.sample(frac=1, random_state=1).iloc[:, ::-1].rename(columns=str.upper)
+    path = tmp_path / f"t.{extension}"
+    if extension == "jsonl":
+        other.to_json(path, orient="records", lines=True)
+    else:
+        {"parquet": other.to_parquet, "xlsx": other.to_excel}.get(extension, other.to_csv)(path, index=False)
+    found, expected = one_table(path, max_rows=50), one_table(frame, max_rows=50)
+    assert found.columns[-1][1:] == expected.columns[0][1:]
+    assert (found.row_count, found.checksum) == (3000, expected.checksum)
+
+
+@pytest.mark.parametrize("values", [["0", "1"], ["yes", "Yes", "NA", ""], list("abcdefgh")])
+def test_tables_of_few_values_get_a_full_and_varied_sample_in_any_order(monkeypatch, values):
+    monkeypatch.setattr(sampling, "_BATCH_CELLS", 500)
+    generator = random.Random(0)
+    rows = [generator.choices(values, k=8) for _ in range(2000)]
+    first, second = (
+        one_table(Table.of([list("stuvwxyz"), *each]), max_rows=100) for each in (rows, rows[::-1])
+    )
+    assert first == second
+    assert len(first.body) == 100
+    assert len(set(first.body)) > 30
+
+
+def test_a_table_too_large_to_hold_whole_is_sampled(tmp_path, frame, monkeypatch):
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    monkeypatch.setattr(limits, "MAX_CELLS", 8000)
+    monkeypatch.setattr(sampling, "LARGE_SAMPLE_ROWS", 30)
+    assert read_tables(tmp_path / "t.csv") == read_tables(tmp_path / "t.csv", max_rows=30)
+
+
+def test_long_cells_make_a_shorter_sample_in_any_order(frame, monkeypatch):
+    monkeypatch.setattr(sampling, "_BATCH_CELLS", 500)
+    whole, expected = one_table(frame), one_table(frame, max_rows=100)
+    monkeypatch.setattr(limits, "MAX_CHARACTERS", 1000)
+    for body in (whole.body, whole.body[::-1]):
+        sample = one_table(Table.of([whole.header, *body]), max_rows=100)
+        assert 0 < len(sample.body) < 100
+        assert sample.body == expected.body[: len(sample.body)]
+        assert sum(len("".join(row)) for row in expected.body[: len(sample.body) + 1]) > 950
+
+
+def test_only_the_rows_that_another_table_has(frame):
+    extract = one_table(frame[10:15])
+    found = one_table(frame, max_rows=100, only=row_hashes(extract.body))
+    assert (set(found.body), found.row_count) == (set(extract.body), 3000)
+    assert one_table(frame, only=row_hashes([["other"]])).body == ()
+
+
+def test_what_the_hash_ignores_and_what_it_does_not():
+    same = [["3", "TRUE", "2020-01-02", "1.5", ""], ["1.50", "2020-01-02T00:00:00", "true", "3.0", "NaN"]]
+    assert len(set(row_hashes(same))) == 1
+    cells = [
+        "",
+        "0",
+        "1",
+        "10",
+        "100",
+        "1.01",
+        "a" * 8,
+        "a" * 9,
+        "a" * 8 + "b" * 8,
+        "b" * 8 + "a" * 8,
+        "nanny",
+    ]
+    assert len(set(row_hashes([cell] for cell in cells))) == len(cells)
+
+
+def test_hashes_are_the_same_in_every_release():
+    """Indexes hold checksums."""
+    assert row_hashes([["Danube", "2850.0", "Black Sea, by way of Sulina"]]).tolist() == [6273267684771050164]
+
+
+CELLS = st.text('ab1,"\n é', max_size=5)
+FAULTS = [
+    "",
+    '5" pipe,1,2\n',
+    '"Big" Ben,1,2\n',
+    'a, "b",c\n',
+    "short\n",
+    "1,2,3,4\n",
+    '"x \\"y\\", z",1,2\n',
+    ",,\n",
+]
+
+
+@settings(max_examples=40)
+@given(
+    rows=st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=1, max_size=6),
+    fault=st.sampled_from(FAULTS),
+    block=st.integers(200, 900),
+)
+def test_arrow_and_the_block_size_change_no_reading(rows, fault, block):
+    text = io.StringIO()
+    csv.writer(text).writerows(rows * 30)
+    content = ("x,y,z\n" + "1,2,3\n" * 220 + text.getvalue() + fault + text.getvalue()).encode()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_read_well_formed", lambda *_: None)
+        [expected] = read_content("t.csv", content, max_rows=200)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(source, "_BLOCK_BYTES", block)
+        [found] = read_content("t.csv", content, max_rows=200)
+    assert (found, found.row_count, found.checksum) == (expected, expected.row_count, expected.checksum)
+
+
+def test_stray_quotes_far_down_a_tsv_join_no_rows():
+    lines = ["id\ttitle"] + [f"{number}\tsong" for number in range(5000)]
+    lines[3000], lines[4000] = '7\t"Rain', '8\tSingle 7"'
+    [table] = read_content("t.tsv", "\n".join(lines).encode())
+    assert [list(row) for row in table.rows] == [line.split("\t") for line in lines]
