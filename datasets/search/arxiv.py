@@ -8,11 +8,15 @@ from twinbench.core.contracts import Dataset
 from twinbench.core.table import Table
 from twinbench.datasets.search.cache import cached_lake
 from twinbench.datasets.search.development import board_tables
-from twinbench.datasets.tables.arxiv import Arxiv, _inputs, paper_results
-from twinbench.datasets.tables.arxiv.pairs import board, development
+from twinbench.datasets.tables.arxiv import Arxiv, paper_results
+from twinbench.datasets.tables.arxiv.pairs import (
+    board_with_leaderboards,
+    development,
+    development_with_leaderboards,
+)
 from twinbench.datasets.tables.arxiv.results import Results
+from twinbench.datasets.tables.arxiv.sources import SOURCE
 from twinbench.tasks.search.types import Query, SearchCorpus
-from twinbench.tasks.tables.types import TableCorpus
 
 _CARD = Arxiv.card.model_copy(
     update={
@@ -35,7 +39,7 @@ class ArxivLake(Dataset):
 
     def load(self) -> SearchCorpus:
         """The group is the query's task."""
-        return cached_lake("arxiv-lake", _board, *_inputs())
+        return cached_lake("arxiv-lake", _board, SOURCE.checksum)
 
 
 class ArxivLakeDev(Dataset):
@@ -51,29 +55,31 @@ class ArxivLakeDev(Dataset):
 
     def load(self) -> SearchCorpus:
         """The group is the query's task."""
-        return cached_lake("arxiv-lake-dev", _development, *_inputs())
+        return cached_lake("arxiv-lake-dev", _development, SOURCE.checksum)
 
 
 def _board(folder: Path) -> SearchCorpus:
     found = paper_results()
     kept, dropped = board_tables(found.tables, development(found))
-    return SearchCorpus.of(kept, _queries(board(found), found, kept), dropped=dropped, folder=folder)
+    return SearchCorpus.of(
+        kept, _queries(board_with_leaderboards(found)[1], found, kept), dropped=dropped, folder=folder
+    )
 
 
 def _development(folder: Path) -> SearchCorpus:
     found = paper_results()
-    pairs = development(found)
-    return SearchCorpus.of(pairs.tables, _queries(pairs, found, pairs.tables), folder=folder)
+    pairs, leaderboards = development_with_leaderboards(found)
+    return SearchCorpus.of(pairs.tables, _queries(leaderboards, found, pairs.tables), folder=folder)
 
 
-def _queries(pairs: TableCorpus, found: Results, lake: Mapping[str, Table]) -> Iterator[Query]:
+def _queries(
+    leaderboards: Mapping[str, tuple[str, str]], found: Results, lake: Mapping[str, Table]
+) -> Iterator[Query]:
     listed: dict[tuple[str, str], set[str]] = defaultdict(set)
     papers = {result.table: result.paper for result in found.results if result.table in lake}
     for result in found.results:
         if result.table in lake:
             listed[result.task, result.dataset].add(result.table)
-    for query, task in {pair.query: pair.group for pair in pairs.pairs}.items():
-        similar = {query, *(pair.candidate for pair in pairs.pairs if pair.query == query and pair.label)}
-        leaderboard = min(each for each in listed if each[0] == task and similar <= listed[each])
+    for query, (task, dataset) in leaderboards.items():
         own_paper = frozenset(name for name, paper in papers.items() if paper == papers[query])
-        yield Query(query, dict.fromkeys(listed[leaderboard], 1.0), task, own_paper)
+        yield Query(query, dict.fromkeys(listed[task, dataset], 1.0), task, own_paper)

@@ -5,7 +5,7 @@ from random import Random
 from twinbench.core.contracts import Dataset
 from twinbench.core.table import Table
 from twinbench.datasets.synthetic import synthetic_card
-from twinbench.datasets.tables.demo import _TOPICS, _grade, _table
+from twinbench.datasets.tables.demo import TOPICS, grade_of, topic_table
 from twinbench.tasks.search.types import Query, SearchCorpus
 
 TABLES_PER_TOPIC = 6
@@ -23,10 +23,12 @@ class DemoLake(Dataset):
         random = Random(1)
         tables: dict[str, Table] = {}
         query_tables, queries = {}, []
-        for site, subject in _TOPICS:
+        for site, subject in TOPICS:
             topic = f"{site}-{subject}"
-            query = query_tables[topic] = _table(site, subject, random)
-            own = {f"{topic}/{number}": _table(site, subject, random) for number in range(TABLES_PER_TOPIC)}
+            query = query_tables[topic] = topic_table(site, subject, random)
+            own = {
+                f"{topic}/{number}": topic_table(site, subject, random) for number in range(TABLES_PER_TOPIC)
+            }
             tables |= own
-            queries.append(Query(topic, {name: _grade(query, table) for name, table in own.items()}))
+            queries.append(Query(topic, {name: grade_of(query, table) for name, table in own.items()}))
         return SearchCorpus.of(tables, queries, query_tables)

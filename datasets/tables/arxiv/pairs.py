@@ -14,6 +14,7 @@ CANDIDATES = 5  # of each label, for each query table
 FEWEST_PAPERS = 5  # on a leaderboard
 
 _Leaderboard = tuple[str, str]  # task and dataset
+WithLeaderboards = tuple[TableCorpus, dict[str, _Leaderboard]]
 
 
 class _Plan(NamedTuple):
@@ -26,12 +27,18 @@ _DEVELOPMENT = _Plan(fewest_candidates=1, most_queries=3)
 
 
 def board(found: Results) -> TableCorpus:
-    return _board(found)[0]
+    return board_with_leaderboards(found)[0]
 
 
 def development(found: Results) -> TableCorpus:
     """From the leaderboards that give the board no query, and the papers that give it no table."""
-    on_board, taken = _board(found)
+    return development_with_leaderboards(found)[0]
+
+
+def development_with_leaderboards(found: Results) -> WithLeaderboards:
+    """The development pairs, and the leaderboard that each query table was chosen for."""
+    on_board, chosen_for = board_with_leaderboards(found)
+    taken = set(chosen_for.values())
     papers = {result.paper for result in found.results if result.table in on_board.tables}
     grids = {table.rows for table in on_board.tables.values()}
     left_out = [result for result in found.results if (result.task, result.dataset) not in taken]
@@ -42,19 +49,20 @@ def development(found: Results) -> TableCorpus:
     pairs, used = _pairs(leaderboards, found, _DEVELOPMENT)
     dropped = {
         "results whose paper or table is on the board": len(left_out) - len(unseen),
-        "leaderboards with too few candidates": len(leaderboards) - len(used),
+        "leaderboards with too few candidates": len(leaderboards) - len(set(used.values())),
     }
-    return corpus_of(found.tables, pairs, dropped)
+    return corpus_of(found.tables, pairs, dropped), used
 
 
-def _board(found: Results) -> tuple[TableCorpus, set[_Leaderboard]]:
+def board_with_leaderboards(found: Results) -> WithLeaderboards:
+    """The board's pairs, and the leaderboard that each query table was chosen for."""
     every = _by_leaderboard(found.results)
     large = {name: results for name, results in every.items() if len(results) >= FEWEST_PAPERS}
     pairs, used = _pairs(large, found, _BOARD)
     dropped = {
         **found.dropped,
         "leaderboards with too few papers": len(every) - len(large),
-        "leaderboards with too few candidates": len(large) - len(used),
+        "leaderboards with too few candidates": len(large) - len(set(used.values())),
     }
     return corpus_of(found.tables, pairs, dropped), used
 
@@ -68,15 +76,14 @@ def _by_leaderboard(results: Iterable[Result]) -> dict[_Leaderboard, list[Result
 
 def _pairs(
     leaderboards: Mapping[_Leaderboard, Sequence[Result]], found: Results, plan: _Plan
-) -> tuple[list[Pair], set[_Leaderboard]]:
-    """The pairs, and the leaderboards that gave a query."""
+) -> tuple[list[Pair], dict[str, _Leaderboard]]:
+    """The pairs, and each query table's leaderboard."""
     families = {paper: set(map(dataset_family, names)) for paper, names in found.datasets.items()}
     by_task: dict[str, list[Result]] = defaultdict(list)
     for (task, _), results in leaderboards.items():
         by_task[task] += results
     pairs: list[Pair] = []
-    queries: set[str] = set()
-    used = set()
+    queries: dict[str, _Leaderboard] = {}
     for (task, dataset), results in sorted(leaderboards.items()):
         wanted = plan.most_queries
         for query in sorted(results, key=lambda each: digest(each.task, each.dataset, each.table)):
@@ -91,10 +98,9 @@ def _pairs(
                 for label, candidates in ((True, similar), (False, unrelated)):
                     chosen = shuffled(candidates, query.table)[:count]
                     pairs += [Pair(query.table, name, label, float(label), task) for name in chosen]
-                queries.add(query.table)
-                used.add((task, dataset))
+                queries[query.table] = task, dataset
                 wanted -= 1
-    return pairs, used
+    return pairs, queries
 
 
 def dataset_family(name: str) -> str:
