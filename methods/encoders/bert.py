@@ -18,7 +18,8 @@ from torch.nn import functional
 from twinbench.methods.encoders.layout import Architecture
 
 # With AVX-512, oneDNN multiplies matrices up to twice as fast as the BLAS that torch calls by default.
-_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_HAS_ONEDNN = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+_ONEDNN = _HAS_ONEDNN and torch.backends.cpu.get_cpu_capability() == "AVX512"
 # oneDNN compiles a kernel for each number of rows, so that number is rounded up.
 _ROW_STEP = 16
 _BUCKETS, _FARTHEST = 32, 128  # of MPNet's relative positions
@@ -52,8 +53,8 @@ class Batch:
     def split(self, rows: Tensor) -> tuple[list[Tensor], Tensor]:
         """(rows, width) -> a view (texts, tokens, width) for each run, and the spare rows."""
         sizes = [texts * tokens for texts, tokens in self.runs]
-        *parts, spare = rows.split([*sizes, len(rows) - sum(sizes)])
-        return [part.unflatten(0, run) for part, run in zip(parts, self.runs, strict=True)], spare
+        *parts, spare = torch.split(rows, [*sizes, len(rows) - sum(sizes)])
+        return [torch.unflatten(part, 0, run) for part, run in zip(parts, self.runs, strict=True)], spare
 
 
 class Affine(nn.Module):
@@ -103,9 +104,8 @@ class Layer(nn.Module):
     def _attend(self, run: Tensor, bias: Tensor | None) -> Tensor:
         """(texts, tokens, 3 × width) -> (texts × tokens, width)"""
         texts, tokens, _ = run.shape
-        query, key, value = run.unflatten(2, (3, self.architecture.num_attention_heads, -1)).permute(
-            2, 0, 3, 1, 4
-        )
+        heads = self.architecture.num_attention_heads
+        query, key, value = run.view(texts, tokens, 3, heads, -1).permute(2, 0, 3, 1, 4)
         bias = None if bias is None else bias[..., :tokens, :tokens]
         attended = functional.scaled_dot_product_attention(query, key, value, bias)
         return attended.transpose(1, 2).reshape(texts * tokens, -1)

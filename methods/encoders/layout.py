@@ -61,7 +61,7 @@ class Architecture(BaseModel, frozen=True):
 class PoolingSettings(BaseModel, frozen=True):
     """How a text's token vectors become one."""
 
-    modes: tuple[Pooling, ...] = Field(("mean",), min_length=1)
+    modes: tuple[Pooling, ...] = Field(default=("mean",), min_length=1)
     include_prompt: bool = True
 
 

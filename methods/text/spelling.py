@@ -32,7 +32,8 @@ def spelling_vectors(words: Sequence[str], dimensions: int) -> Floats:
         ]
         counts = np.array([len(each) for each in grams])
         vectors[start : start + _BLOCK] = group_means(noise(rows, dimensions), np.concatenate(grams), counts)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return vectors
 
 
 def group_means(matrix: Floats | Ints, rows: Ints, counts: Ints) -> Floats:

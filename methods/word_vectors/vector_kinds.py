@@ -153,6 +153,6 @@ class RandomVectors(WordVectors):
 
 
 def _with_spelling(vectors: Floats, words: Sequence[str], chosen: Bools, length: float) -> Floats:
-    rows = np.flatnonzero(chosen)
+    rows = np.flatnonzero(chosen).tolist()
     vectors[rows] = length * spelling_vectors([words[row] for row in rows], vectors.shape[1])
     return vectors

@@ -11,6 +11,8 @@ from twinbench.methods.tables.outline import table_text
 FRESH = Context(use_cache=False)
 # As many tables as take each model a few seconds.
 TABLES = {"all-MiniLM-L6-v2": 128, "all-mpnet-base-v2": 32}
+# On so few texts its default of 32 would be mostly padding, which it wouldn't be on a corpus.
+BATCH = 8
 
 
 @pytest.mark.parametrize("name", PINNED)
@@ -24,7 +26,7 @@ def test_encoding_tables(name, mirror, minilm, speedup, finding):
     vectors, expected = speedup(
         f"{name} beside sentence-transformers",
         lambda: encoder.model_vectors(texts, FRESH),
-        lambda: reference.encode(texts, show_progress_bar=False),
+        lambda: reference.encode(texts, batch_size=BATCH, show_progress_bar=False),
         target=1.7,
         rounds=2,
         plain_rounds=2,

@@ -120,9 +120,8 @@ def _quantiles(sample: Sequence[str], cells: Sequence[str]) -> Floats | None:
     if not sample or sum(_number(cell) is not None for cell in sample) < _NUMERIC_SHARE * len(sample):
         return None
     numbers = np.sort([number for number in map(_number, cells) if number is not None])
-    return np.clip(
-        numbers[(2 * np.arange(QUANTILES) + 1) * len(numbers) // (2 * QUANTILES)], -_LARGEST, _LARGEST
-    )
+    quantiles: Floats = numbers[(2 * np.arange(QUANTILES) + 1) * len(numbers) // (2 * QUANTILES)]
+    return quantiles.clip(-_LARGEST, _LARGEST)
 
 
 def _number(cell: str) -> float | None:

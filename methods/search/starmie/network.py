@@ -39,8 +39,10 @@ class ColumnEncoder(nn.Module):
             for layer in self.top:
                 hidden = layer(hidden, batch, None)
             lengths = [len(column) for row in rows for column in sequences[row].columns]
-            pooled = torch.stack([_pool(column) for column in hidden[: sum(lengths)].split(lengths)])
-            vectors |= zip(rows, pooled.split([len(sequences[row].columns) for row in rows]), strict=True)
+            pooled = torch.stack([_pool(column) for column in torch.split(hidden[: sum(lengths)], lengths)])
+            vectors |= zip(
+                rows, torch.split(pooled, [len(sequences[row].columns) for row in rows]), strict=True
+            )
         return functional.normalize(torch.cat([vectors[row] for row in range(len(texts))]) @ self.projection)
 
     @torch.no_grad()
