@@ -1,14 +1,13 @@
 """A user's own folder as a dataset. docs/reference/own-data.md describes the layouts."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from twinbench.core.contracts import Corpus, Dataset
 from twinbench.core.problems import problem
-from twinbench.datasets.folder.layout import Layout, find_records
-from twinbench.datasets.folder.settings import Settings, read_settings
+from twinbench.datasets.folder.layout import Layout
+from twinbench.datasets.folder.settings import read_settings
 from twinbench.datasets.readers.encodings import find_encoding, guessed_encodings, report_guesses
 
 _LABELLED = ("pairs", "qrels", "questions")
@@ -45,8 +44,7 @@ class FolderDataset(Dataset):
 
 
 def _layout(name: str) -> Layout:
-    module = import_module(f"{__name__}.{name}")
-    return cast(Layout, module if hasattr(module, "find") else _Questions)
+    return cast(Layout, import_module(f"{__name__}.{name}"))
 
 
 def _recognise(folder: Path) -> tuple[str, Path]:
@@ -61,20 +59,3 @@ def _recognise(folder: Path) -> tuple[str, Path]:
         return _OTHERWISE, path
     cure = "Add pairs.csv or qrels.txt beside tables/, or add questions.csv."
     raise problem(folder, None, f"No labels and no table files in this folder. {cure}")
-
-
-class _Questions:
-    TASK = "patterns"
-
-    class SETTINGS(Settings, frozen=True):
-        sql_dialect: str = "sqlite"
-
-    @staticmethod
-    def find(folder: Path) -> Path | None:
-        return find_records(folder, "questions")
-
-    @staticmethod
-    def load(path: Path, settings: Any) -> Corpus:
-        from twinbench.datasets.folder.questions import load_questions
-
-        return load_questions(path, settings.sql_dialect)

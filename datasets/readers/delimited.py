@@ -11,10 +11,10 @@ from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
 from twinbench.datasets.readers.dialect import Dialect, find_dialect, is_prose
 from twinbench.datasets.readers.source import Source
-from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS, TOP_ROWS, tidy_tables
+from twinbench.datasets.readers.tidy import TOP_ROWS, tidy_tables
 
 _EXCEL_HINT = re.compile(r'"?sep=([^\n"\x80-\U0010ffff])"?[,;\t]*\n', re.IGNORECASE)
-_TOP = re.compile(rf"\s*+(?:[^\n]*+\n){{0,{TOP_ROWS}}}")
+_PLAIN_ROWS = 12  # so many alike, below a full header, leave no doubt
 _OTHER_CONTENT = {
     r"<(!doctype html|html\b|head>|body\b|table\b|!--)": "Holds HTML, as after a failed download",
     r"<\?xml": "Holds XML or HTML, as after a failed download",
@@ -34,21 +34,26 @@ def read_delimited(source: Source) -> list[Table]:
             raise UserError(f"{cause}, not delimited text. Get the file again, or correct its extension.")
     hint = _EXCEL_HINT.match(text)
     text = text[hint.end() :] if hint else text
-    top = text[: found.end() if (found := _TOP.match(text)) else 0]
-    dialect = Dialect(hint[1]) if hint else find_dialect(top)
-    if source.extension == ".txt" and not hint:
-        widths = [len(row) for line, row in dialect.rows(top)[0] if row and line >= dialect.start]
-        if dialect.width == 1 or widths.count(dialect.width) < max(0.8 * len(widths), 2):
-            return []
+    for size in (_PLAIN_ROWS, TOP_ROWS):
+        top = text[: found.end() if (found := re.match(rf"\s*+(?:[^\n]*+\n){{0,{size}}}", text)) else 0]
+        dialect = Dialect(hint[1]) if hint else find_dialect(top)
+        rows = [row for line, row in dialect.rows(top)[0] if row and line >= dialect.start]
+        widths = list(map(len, rows))
+        even = not dialect.start and dialect.width > 2 and set(widths) == {dialect.width}
+        if even and all(rows[0]) and not is_prose(top, dialect.separator):
+            break
+    has_columns = hint or (dialect.width > 1 and widths.count(dialect.width) >= max(0.8 * len(widths), 2))
+    if source.extension == ".txt" and not has_columns:
+        return []
     blocks = filter(None, chain([top, text[len(top) :]], texts))
-    return tidy_tables(_parts(blocks, dialect, source.cap.max_rows), "", source.cap, titles=True)
+    return tidy_tables(_parts(blocks, dialect, size // 2, source.cap.max_rows), "", source.cap, titles=True)
 
 
-def _parts(blocks: Iterator[str], dialect: Dialect, max_rows: int | None) -> Iterator[Any]:
+def _parts(blocks: Iterator[str], dialect: Dialect, top_rows: int, max_rows: int | None) -> Iterator[Any]:
     rest, count = "", 0
     for block in chain(blocks, [""]):
         text = rest + block
-        long = count > MAX_TITLE_ROWS and (count > (max_rows or count) or len(text) > 2**15)
+        long = count > top_rows and (count > (max_rows or count) or len(text) > 2**15)
         if long and block and (parsed := _read_well_formed(text, dialect)):
             yield parsed[0]
             rest = parsed[1]

@@ -132,7 +132,7 @@ def _fit(dialect: Dialect, sample: str, lines: list[str]) -> tuple[tuple[bool, f
 
 
 def _has_numbers(rows: Sequence[list[str]]) -> bool:
-    """Whether these are numbers alone, or names above a column of numbers that isn't just "Room 1, Room 2"."""
+    """Whether these are numbers alone, or names above a column of numbers (but not "Room 1, Room 2")."""
     header, *body = [[bool(NUMBER.fullmatch(cell.strip())) for cell in row] for row in rows]
     numbered = len(header) == 2 and len(body) > 1 and len({row[0] for row in rows[1:]}) == 1
     columns = [all(column) for column in zip(*body, strict=False)]

@@ -56,12 +56,12 @@ ACCENTS = {
     for command, offset in zip("`'^~=u.\"rHvc", (0, 1, 2, 3, 4, 6, 7, 8, 10, 11, 12, 39), strict=True)
 }
 DINGBATS = {"51": "✓", "52": "✓", "53": "✗", "54": "✗", "55": "✗", "56": "✗"}
-_UNITS = r"""pico=p nano=n micro=µ milli=m centi=c deci=d hecto=h kilo=k mega=M giga=G tera=T kibi=Ki mebi=Mi gibi=Gi
-    metre=m meter=m gram=g kilogram=kg tonne=t second=s minute=min hour=h day=d ampere=A kelvin=K mole=mol litre=L
-    liter=L hertz=Hz newton=N pascal=Pa joule=J watt=W volt=V ohm=Ω farad=F henry=H coulomb=C siemens=S tesla=T
-    candela=cd lumen=lm lux=lx becquerel=Bq gray=Gy sievert=Sv dalton=Da electronvolt=eV angstrom=Å hectare=ha
-    radian=rad bel=B decibel=dB byte=B degree=° celsius=°C degreeCelsius=°C percent=\% per=/ squared=^2 cubed=^3
-    cubicd=^3 tothe=^ of=_ mu=µ um=µm us=µs ug=µg mathrm= text="""
+_UNITS = r"""pico=p nano=n micro=µ milli=m centi=c deci=d hecto=h kilo=k mega=M giga=G tera=T kibi=Ki mebi=Mi
+    gibi=Gi metre=m meter=m gram=g kilogram=kg tonne=t second=s minute=min hour=h day=d ampere=A kelvin=K
+    mole=mol litre=L liter=L hertz=Hz newton=N pascal=Pa joule=J watt=W volt=V ohm=Ω farad=F henry=H coulomb=C
+    siemens=S tesla=T candela=cd lumen=lm lux=lx becquerel=Bq gray=Gy sievert=Sv dalton=Da electronvolt=eV
+    angstrom=Å hectare=ha radian=rad bel=B decibel=dB byte=B degree=° celsius=°C degreeCelsius=°C percent=\%
+    per=/ squared=^2 cubed=^3 cubicd=^3 tothe=^ of=_ mu=µ um=µm us=µs ug=µg mathrm= text="""
 UNITS = dict(each.split("=") for each in _UNITS.split())  # siunitx's; any other, such as `\km`, is its name
 # A document's own definition of one of these is ignored.
 RESERVED = {*SKIPPED_ARGUMENTS, *TEXTUAL_CITATIONS, *CAPTIONS, r"\ding", r"\multicolumn", r"\multirow"}

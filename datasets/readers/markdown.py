@@ -16,9 +16,9 @@ from twinbench.datasets.readers.source import Source
 # Inline markup is the slow part, so it is parsed only where it occurs.
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": limits.MAX_NESTING + 2}).enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark").enable("strikethrough")
-_TAGS = """a abbr b big blockquote br center cite code dd del details dfn div dl dt em font h[1-6] hr i img input
-    ins kbd li mark nobr ol p picture pre q s samp small source span strike strong sub summary sup table tbody
-    td th thead time tr tt u ul var wbr"""
+_TAGS = """a abbr b big blockquote br center cite code dd del details dfn div dl dt em font h[1-6] hr i img
+    input ins kbd li mark nobr ol p picture pre q s samp small source span strike strong sub summary sup table
+    tbody td th thead time tr tt u ul var wbr"""
 _LAYOUT_TAG = re.compile(rf"</?({'|'.join(_TAGS.split())})[\s/>]|<!--", re.IGNORECASE)
 _PANDOC_CAPTION = re.compile(r"([Tt]able)?:\s+")
 

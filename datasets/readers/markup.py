@@ -23,9 +23,9 @@ from twinbench.datasets.readers.tidy import LOWERED, RAISED, Cap, mark_scripts, 
 
 _TABLES = {"table", "array", "informaltable"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
-_BLOCKS = """address article aside blockquote br break caption center dd def-item details disp-formula disp-quote
-    div dl dt fieldset figcaption figure footer form header hr legend li list-item main nav ol option p pre row
-    section summary table title tr ul"""
+_BLOCKS = """address article aside blockquote br break caption center dd def-item details disp-formula
+    disp-quote div dl dt fieldset figcaption figure footer form header hr legend li list-item main nav ol
+    option p pre row section summary table title tr ul"""
 _BEFORE = {"sup": RAISED, "sub": LOWERED, "td": " ", "th": " ", "entry": " "}
 _BEFORE |= dict.fromkeys([*_BLOCKS.split(), *_HEADINGS], "\n")
 _BETWEEN = {"msup": RAISED, "msub": LOWERED, "msubsup": LOWERED, "mfrac": "/"}

@@ -23,7 +23,7 @@ LARGE_SAMPLE_ROWS = 10_000  # of a table that was wanted whole, but is too large
 _BATCH_CELLS = 2**17
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 _ODD, _LOWER_CASE = np.uint64(0x9E3779B97F4A7C15), np.uint64(0x2020202020202020)
-_MISSING = [int.from_bytes(word, "little") for word in (b"na", b"n/a", b"nan", b"null", b"none")]
+_MISSING = np.array([b"na", b"n/a", b"nan", b"null", b"none"], "S8").view("<u8")
 
 
 def row_hashes(rows: Iterable[Sequence[str]]) -> Hashes:
@@ -36,45 +36,59 @@ def row_hashes(rows: Iterable[Sequence[str]]) -> Hashes:
     return np.concatenate([np.zeros(0, np.uint64), *sums])
 
 
-def sample_rows(parts: Iterable[Any], cap: Cap) -> tuple[list[tuple[str, ...]], int | None, int | None]:
+def sample_rows(parts: Iterable[Any], cap: Cap) -> tuple[list[list[str]], int | None, int | None]:
     """The rows to keep of clean rows and Arrow tables. If that isn't all, also their count and checksum."""
-    rows: list[tuple[str, ...]] = []
-    keys = np.zeros((3, 0), np.uint64)  # of each kept row: its hash, a hash of its exact cells, its bytes
-    ceiling, total, checksum, widest, size = 2**64 - 1, 0, 0, 1, 0
+    held = []  # Arrow lists of cells
+    keys = np.zeros((2, 0), np.uint64)  # the hash and the bytes of each
+    ceiling, total, checksum, widest, size, whole = 2**64 - 1, 0, 0, 1, 0, True
     for cells, width in _batches(parts):
         hashes = _hashes(cells).reshape(width, -1).sum(0)
         sizes = np.from_dlpack(pc.binary_length(cells)).reshape(width, -1).sum(0).astype(np.uint64)
         total, size = total + int(np.count_nonzero(sizes)), size + int(sizes.sum())
         checksum, widest = (checksum + int(hashes.sum())) % 2**64, max(widest, width)
-        most = min(cap.max_rows or total, max(limits.MAX_CELLS // widest, 1))
-        whole = total <= most and size <= limits.MAX_CHARACTERS
-        most = min(most, cap.max_rows or LARGE_SAMPLE_ROWS)
+        fitting = max(limits.MAX_CELLS // widest, 1)
+        whole = total <= min(cap.max_rows or total, fitting) and size <= limits.MAX_CHARACTERS
+        most = min(cap.max_rows or LARGE_SAMPLE_ROWS, fitting)
         wanted = (sizes > 0) & (hashes <= ceiling) & (cap.only is None or np.isin(hashes, cap.only))
         if not whole:
             known = np.sort(np.concatenate([keys[0], hashes[wanted]]))
             distinct = known[1:][known[1:] != known[:-1]]
             wanted &= hashes <= (ceiling := int(distinct[most]) if len(distinct) > most else ceiling)
-        positions = np.flatnonzero(wanted)
-        exact = _hashes(_take(cells, width, positions), exact=True).reshape(width, -1)
-        exact = _mixed(exact * (2 * np.arange(width, dtype=np.uint64)[:, None] + 1))
-        keys = np.hstack([keys, [hashes[positions], exact.sum(0), sizes[positions]]])
-        kept = np.arange(keys.shape[1]) if whole else np.sort(_in_order(keys, most))
-        old, new = kept[kept < len(rows)], positions[kept[kept >= len(rows)] - len(rows)]
-        texts = _take(cells, width, new).to_pylist()
-        rows = [*map(rows.__getitem__, old.tolist()), *(tuple(texts[n :: len(new)]) for n in range(len(new)))]
-        lost = np.setdiff1d(keys[0], keys[0, kept]) if size > limits.MAX_CHARACTERS else []
-        keys, ceiling = keys[:, kept], int(lost[0]) - 1 if len(lost) else ceiling  # for want of room
-    if len(rows) == total:
-        return rows, None, None
-    return [rows[position] for position in _in_order(keys, len(rows)).tolist()], total, checksum
+        rows = np.flatnonzero(wanted)
+        positions = rows[:, None] + np.arange(width) * len(hashes)
+        held.append(
+            pa.ListArray.from_arrays(_array(np.arange(len(rows) + 1) * width), cells.take(_array(positions)))
+        )
+        keys = np.hstack([keys, [hashes[rows], sizes[rows]]])
+        if not whole and (keys.shape[1] > 2 * most or keys[1].sum() > 1.5 * limits.MAX_CHARACTERS):
+            kept = _best(every := pa.concat_arrays(held), keys, most)
+            lost = np.setdiff1d(keys[0], keys[0, kept])
+            held, keys, ceiling = (
+                [every.take(_array(kept))],
+                keys[:, kept],
+                int(lost[0]) - 1 if len(lost) else ceiling,
+            )
+    if not held or (whole and keys.shape[1] == total):
+        return [row for rows in held for row in rows.to_pylist()], None, None
+    kept = _best(every := pa.concat_arrays(held), keys, total if whole else most)
+    return every.take(_array(kept)).to_pylist(), total, checksum
 
 
-def _in_order(keys: Hashes, most: int) -> NDArray[np.intp]:
-    """One row for each hash comes before a second for any, or a few repeated rows could fill the sample."""
-    order = np.lexsort(keys[1::-1])
-    repeats = np.arange(len(order)) - np.searchsorted(keys[0, order], keys[0, order])
-    order = order[np.argsort(repeats, kind="stable")][:most]
-    return order[np.cumsum(keys[2, order]) <= limits.MAX_CHARACTERS]
+def _best(rows: Any, keys: Hashes, most: int) -> NDArray[np.intp]:
+    """One row for each hash, then other distinct rows, then copies: repeats mustn't fill the sample."""
+    order = np.argsort(keys[0])
+    hashes, exact = keys[0, order], np.zeros(len(order), np.uint64)
+    if len(tied := np.flatnonzero((hashes == np.roll(hashes, 1)) | (hashes == np.roll(hashes, -1)))):
+        edges = np.from_dlpack((alike := rows.take(_array(order[tied]))).offsets)
+        columns = (np.arange(edges[-1]) - np.repeat(edges[:-1], np.diff(edges))).astype(np.uint64)
+        exact[tied] = np.add.reduceat(
+            _mixed(_hashes(alike.values, exact=True) * (2 * columns + 1)), edges[:-1]
+        )
+        order, exact = order[by_both := np.lexsort((exact, hashes))], exact[by_both]
+    distinct = np.cumsum((hashes != np.roll(hashes, 1)) | (exact != np.roll(exact, 1)))
+    copies = np.arange(len(order)) - np.searchsorted(distinct, distinct)
+    order = order[np.lexsort((distinct - distinct[np.searchsorted(hashes, hashes)], copies))][:most]
+    return order[np.cumsum(keys[1, order]) <= limits.MAX_CHARACTERS]
 
 
 def _batches(parts: Iterable[Any]) -> Iterator[tuple[Any, int]]:
@@ -103,16 +117,17 @@ def text_array(texts: Iterable[str]) -> Any:
     return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
+def _array(positions: NDArray[Any]) -> Any:
+    return pa.Array.from_buffers(pa.int32(), positions.size, [None, pa.py_buffer(positions.astype(np.int32))])
+
+
 def _cleaned(cells: Any) -> Any:
-    text = str(cells.buffers()[2], "utf-8")
-    if "\r" in text or not (text.isascii() or unicodedata.is_normalized("NFC", text)):
+    codes = np.frombuffer(cells.buffers()[2], np.uint8)
+    unusual = codes[codes.view(np.int8) < 0].tobytes().decode()
+    composed = unicodedata.is_normalized("NFC", unusual) and not any(map(unicodedata.combining, set(unusual)))
+    if not composed or ord("\r") in codes:
         return text_array(map(clean, cells.to_pylist()))
-    return pc.utf8_trim_whitespace(cells)
-
-
-def _take(cells: Any, width: int, rows: NDArray[np.intp]) -> Any:
-    positions = (np.arange(width, dtype=np.int64)[:, None] * (len(cells) // width) + rows).ravel()
-    return cells.take(pa.Array.from_buffers(pa.int64(), len(positions), [None, pa.py_buffer(positions)]))
+    return pc.utf8_trim_whitespace(cells) if unusual else pc.ascii_trim_whitespace(cells)
 
 
 def _hashes(cells: Any, *, exact: bool = False) -> Hashes:
@@ -127,7 +142,7 @@ def _hashes(cells: Any, *, exact: bool = False) -> Hashes:
         return found & _FIRST_BYTES.take(sizes, mode="clip")
 
     if not exact and len(zeros := np.flatnonzero(np.frombuffer(data, np.uint8)[edges[1:] - 1] == ord("0"))):
-        ending = _take(cells, 1, zeros)
+        ending = cells.take(_array(zeros))
         shortest = np.from_dlpack(pc.binary_length(pc.ascii_rtrim(pc.ascii_rtrim(ending, "0"), ".")))
         lengths[zeros] = np.where(
             np.from_dlpack(pc.find_substring(ending, ".")) > 0, shortest, lengths[zeros]
@@ -135,8 +150,8 @@ def _hashes(cells: Any, *, exact: bool = False) -> Hashes:
         times = zeros[lengths[zeros] == len("2020-01-02 00:00:00")]
         lengths[times[words_at[starts[times] + 11] == int.from_bytes(b"00:00:00", "little")]] = 10
     hashes = words(starts, lengths)
-    for missing in () if exact else _MISSING:
-        hashes[hashes == missing] = 0
+    if not exact and len(short := np.flatnonzero(hashes.astype(np.uint8) == ord("n"))):
+        hashes[short[np.isin(hashes[short], _MISSING)]] = 0
     if len(long := np.flatnonzero(lengths > 8)):
         counts = (lengths[long] - 1) >> 3
         firsts = np.cumsum(counts) - counts

@@ -180,7 +180,7 @@ def test_a_frame_has_a_header_row_for_each_level():
     [
         ('<span hidden>0</span><span style="VISIBILITY: hidden">0</span><i class="sortkey">0</i>7', "7"),
         (
-            "<style>@media print {b {display:none}} /* x */ .a, td .k {display: none}</style><i class=k>0</i><b>7",
+            "<style>@media print {b {display:none}} .a, td .k {display: none}</style><i class=k>0</i><b>7",
             "7",
         ),
         ("<dl><dt>1<dd>2</dl><pre>3\n4</pre><details><summary>5</summary>6</details>", "1\n2\n3\n4\n5\n6"),

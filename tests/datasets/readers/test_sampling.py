@@ -67,8 +67,7 @@ def test_tables_of_few_values_get_a_full_and_varied_sample_in_any_order(monkeypa
         one_table(Table.of([list("stuvwxyz"), *each]), max_rows=100) for each in (rows, rows[::-1])
     )
     assert first == second
-    assert len(first.body) == 100
-    assert len(set(first.body)) > 30
+    assert len(set(first.body)) == 100
 
 
 def test_a_table_too_large_to_hold_whole_is_sampled(tmp_path, frame, monkeypatch):
