@@ -123,7 +123,9 @@ def _head_terms(cells: Cells, text: Characters) -> Iterator[_Terms]:
     starts, ends = text.words(split_case=False)
     in_head = cells.kinds[text.owners(starts)] != COLUMN
     starts, ends = starts[in_head], ends[in_head]
-    names = text.are_names(starts, ends)
+    names, tables = text.are_names(starts, ends), cells.tables[text.owners(starts)]
+    # In a head that is all capitals, capitals say nothing.
+    names &= np.bincount(tables, ~names)[tables] > 0
     yield View.NAMES, text.owners(starts[names]), text.hashes(starts[names], ends[names])
     middles, trigrams = text.trigrams(starts, ends)
     yield View.TRIGRAMS, text.owners(middles), trigrams

@@ -55,6 +55,11 @@ def largest(offsets: Ints, values: Floats, count: int) -> Ints:
     return positions
 
 
+def highest(values: Floats, count: int) -> Ints:
+    """The positions of the `count` highest values, in no order."""
+    return np.argpartition(-values, count)[:count] if count < len(values) else np.arange(len(values))
+
+
 def find(ordered: Ints, keys: Ints) -> Ints:
     """Each key's position in `ordered`, or -1."""
     if not len(ordered):

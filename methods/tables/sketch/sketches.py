@@ -37,6 +37,10 @@ class Sketches:
         entries, offsets = slice(start, end), np.array([0, end - start])
         return Sketches(offsets, self.slots[entries], self.weights[entries], self.vectors[row : row + 1])
 
+    def scaled(self, factor: float) -> Sketches:
+        """Every sketch times `factor`."""
+        return Sketches(self.offsets, self.slots, self.weights * factor, self.vectors * factor)
+
     def blended(self, shares: Floats) -> Sketches:
         """One sketch: the sum of these, each times its share."""
         slots, weights = totals(self.slots, self.weights * shares[owners_of(self.offsets)])

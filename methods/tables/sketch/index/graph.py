@@ -11,18 +11,18 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.tables.sketch.index.candidates import Effort, candidates
 from twinbench.methods.tables.sketch.index.columns import Columns
 from twinbench.methods.tables.sketch.index.postings import MOST_FOR_EXACT, Postings
 from twinbench.methods.tables.sketch.index.store import Store
-from twinbench.methods.tables.sketch.runs import largest
-from twinbench.methods.tables.sketch.sketches import Sketches
+from twinbench.methods.tables.sketch.runs import highest
 
 NEIGHBOURS, LINKS = 16, 10
 _NEAR = 0.2  # a neighbour that is less similar counts for less
 _GRID = np.linspace(0, 1, 257)
 _TYPES = {"neighbours": "<i4", "similarities": "<f2", "links": "<f2", "hubness": "<f4"}
-# How hard to look: slots of a table, tables of a slot, and candidates that are scored in full.
-_SMALL_EFFORT, _LARGE_EFFORT = (256, 128, 48), (24, 64, 20)
+# A small lake has all its dense parts compared.
+_SMALL_EFFORT, _LARGE_EFFORT = Effort(256, 128, MOST_FOR_EXACT, 48), Effort(24, 64, 72, 22)
 _BATCH = 64
 
 
@@ -79,29 +79,20 @@ def expanded(similarities: Floats, support: Floats, hubness: Floats, tables: int
     return np.interp(scores, raised(_GRID, 3 * _GRID), _GRID)
 
 
-def candidates(queries: Sketches, postings: Postings, slots: int, depth: int, count: int) -> list[Ints]:
-    """For each query, up to `count` tables that share most with it, by `Postings.estimates`."""
-    owners, holders, sums = postings.estimates(queries, slots, depth)
-    bounds = np.arange(len(queries) + 1)
-    best = largest(np.searchsorted(owners, bounds), sums, count)
-    return np.split(holders[best], np.searchsorted(owners[best], bounds[1:-1]))
-
-
 def _nearest(positions: Ints, store: Store, postings: Postings) -> tuple[Ints, Floats]:
     queries = store.take(positions)
     if len(store) <= MOST_FOR_EXACT:
-        slots, depth, count = _SMALL_EFFORT
-        owners, holders, sums = postings.estimates(queries, slots, depth)
+        owners, holders, sums = postings.estimates(queries, _SMALL_EFFORT.slots, _SMALL_EFFORT.depth)
         estimates = queries.vectors @ store.vectors.T
         estimates[owners, holders] += sums
-        found = list(np.argpartition(-estimates, min(count, len(store) - 1))[:, :count])
+        found = [highest(row, _SMALL_EFFORT.count) for row in estimates]
     else:
-        found = candidates(queries, postings, *_LARGE_EFFORT)
+        found = list(candidates(queries, store, postings, _LARGE_EFFORT))
     neighbours = np.repeat(positions[:, None], NEIGHBOURS, axis=1)
     similarities = np.zeros(neighbours.shape, np.float32)
     for row, others in enumerate(found):
         others = others[others != positions[row]]
-        products = store.products(queries[row], others)
+        products = store.block(others).products(queries[row])
         best = np.argsort(-products, kind="stable")[:NEIGHBOURS]
         neighbours[row, : len(best)], similarities[row, : len(best)] = others[best], products[best]
     return neighbours, similarities.clip(0, 1)

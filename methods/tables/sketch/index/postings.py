@@ -18,7 +18,7 @@ from twinbench.methods.tables.sketch.runs import find, firsts_of, largest, owner
 from twinbench.methods.tables.sketch.sketches import SLOT_BITS, Sketches
 
 MOST_FOR_EXACT = 10_000  # tables
-_SLOTS_A_TABLE, _TABLES_A_SLOT = 48, 256
+_SLOTS_A_TABLE, _TABLES_A_SLOT = 48, 1024
 _PIECE = 2**20
 _TYPES = {"slots": "<i4", "fills": "<u4", "holders": "<u4", "weights": "<u2", "starts": "<i8"}
 

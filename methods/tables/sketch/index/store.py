@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -27,6 +28,30 @@ def rounded(sketches: Sketches) -> Sketches:
     weights = np.rint(sketches.weights * WEIGHT_STEPS) / WEIGHT_STEPS
     vectors = np.rint(sketches.vectors * _VECTOR_STEPS).clip(-127, 127) / _VECTOR_STEPS
     return Sketches(sketches.offsets, sketches.slots, weights, vectors)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Stored sketches, with weights and vectors still in whole steps."""
+
+    starts: Ints
+    slots: Ints
+    weights: Floats
+    vectors: Floats
+
+    def products(self, query: Sketches) -> Floats:
+        """The similarity of one sketch to each of these."""
+        if not hasattr(_scratch, "weights"):  # allocating it costs more than a query does
+            _scratch.weights = np.zeros(2**SLOT_BITS, np.float32)
+        try:
+            _scratch.weights[query.slots] = query.weights
+            terms = _scratch.weights.take(self.slots)
+        finally:
+            _scratch.weights[query.slots] = 0
+        terms *= self.weights
+        sparse, dense = np.add.reduceat(terms, self.starts), self.vectors @ query.vectors[0]
+        products: Floats = sparse / WEIGHT_STEPS + dense / _VECTOR_STEPS
+        return products
 
 
 class Store:
@@ -68,19 +93,15 @@ class Store:
         vectors = self._vectors[positions].astype(np.float32) / _VECTOR_STEPS
         return Sketches(offsets, (entries >> WEIGHT_BITS).astype(np.int64), weights, vectors)
 
-    def products(self, query: Sketches, positions: Ints) -> Floats:
-        """The similarity of one sketch to those at `positions`."""
+    def block(self, positions: Ints) -> Block:
+        """The sketches at `positions`, to be compared with queries."""
         offsets, entries = self._gather(positions)
-        if not hasattr(_scratch, "weights"):  # allocating it costs more than a query does
-            _scratch.weights = np.zeros(2**SLOT_BITS, np.float32)
-        try:
-            _scratch.weights[query.slots] = query.weights
-            terms = _scratch.weights.take(entries >> WEIGHT_BITS)
-        finally:
-            _scratch.weights[query.slots] = 0
-        terms *= (entries & WEIGHT_STEPS).astype(np.float32)
-        dense = self._vectors.take(positions, axis=0).astype(np.float32) @ query.vectors[0]
-        products: Floats = np.add.reduceat(terms, offsets[:-1]) / WEIGHT_STEPS + dense / _VECTOR_STEPS
+        slots, steps = (entries >> WEIGHT_BITS).astype(np.intp), (entries & WEIGHT_STEPS).astype(np.float32)
+        return Block(offsets[:-1], slots, steps, self._vectors.take(positions, axis=0).astype(np.float32))
+
+    def dense_products(self, vector: Floats, positions: Ints) -> Floats:
+        """The dense part alone of a sketch's similarity to those at `positions`."""
+        products: Floats = self._vectors.take(positions, axis=0).astype(np.float32) @ vector / _VECTOR_STEPS
         return products
 
     @cached_property
