@@ -2,14 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from twinbench.core.contracts import DatasetCard
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
-from twinbench.core.problems import problem
+from twinbench.core.problems import problem, quoted
 from twinbench.core.progress import notice, progress_bar
 from twinbench.core.table import Table
 from twinbench.datasets import readers
@@ -50,7 +50,7 @@ def find(folder: Path) -> Path | None:
     if truth is None and queries and lake:
         cure = f"Add groundtruth.csv, or name {lake} itself to have queries cut from its tables."
         raise problem(folder, None, f"Holds queries and a lake, but no ground truth. {cure}")
-    return truth or (folder if _files(folder) else None)
+    return truth or (folder if list_folder(folder).files else None)
 
 
 def card(found: Path, settings: LakeSettings, card: DatasetCard) -> DatasetCard:
@@ -84,7 +84,7 @@ def load(path: Path, settings: LakeSettings) -> SearchCorpus:
     files = [*lake.files, *queries.files, *([] if path.is_dir() else [path])]
     inputs = [_signature(file) for file in files], settings.model_dump(), readers.VERSION, cut.VERSION
     corpus = cached_lake(f"folder-{digest(str(root.resolve()))[:12]}", prepare, *inputs, keep_older=False)
-    for note in corpus.contents.notes:
+    for note in (*corpus.contents.notes, *_passed_over(lake.passed_over | queries.passed_over)):
         notice(note)
     return corpus
 
@@ -94,11 +94,13 @@ def _subfolder(folder: Path, names: Sequence[str]) -> Path | None:
     return next((path for path in found if path and path.is_dir()), None)
 
 
-def _files(folder: Path) -> list[Path]:
-    """Its table files, but for the stored runs of a results folder inside it."""
-    files = list_folder(folder).files
-    runs = {file.parent for file in files if file.name == "predictions.parquet"}
-    return [file for file in files if not (file.parent in runs and file.with_name("result.json").is_file())]
+def _passed_over(reasons: Mapping[Path, str]) -> Iterator[str]:
+    """A line for each reason that a user wouldn't expect."""
+    for reason in sorted(set(reasons.values()) - {"hidden", "written by twinbench"}):
+        paths = [path for path in reasons if reasons[path] == reason and path.name.lower() != "dataset.toml"]
+        if paths:
+            more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+            yield f"Passed over {quoted(paths[0].name)}{more}: {reason}."
 
 
 def _signature(file: Path) -> tuple[object, ...]:
@@ -115,7 +117,7 @@ class _Shelf:
 
     def __init__(self, folder: Path | None, settings: LakeSettings) -> None:
         self._folder, self._encoding = folder or Path(), settings.encoding
-        self.files = _files(folder) if folder else []
+        self.files, self.passed_over = list_folder(folder) if folder else ([], {})
         self.names: list[str] = []
 
     def tables(self, dropped: Counter[str], notes: list[str]) -> Iterator[tuple[str, Table]]:

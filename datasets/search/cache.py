@@ -14,7 +14,7 @@ from twinbench.datasets.cache import code_version
 from twinbench.tasks.search.lake import Records
 from twinbench.tasks.search.types import Contents, SearchCorpus
 
-FORMAT = 3  # raise it when the files, or the way that a corpus is arranged, change
+FORMAT = 4  # raise it when the files, or the way that a corpus is arranged, change
 _CONTENTS, _SEAL = "contents.json", "seal.txt"
 
 

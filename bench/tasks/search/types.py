@@ -113,7 +113,8 @@ class SearchCorpus:
                 for name, table in source.items() if isinstance(source, Mapping) else source:
                     if name in digests:
                         raise UserError(f"Two tables have the id '{name}'. Give each its own.")
-                    grid = digest(table.rows)
+                    # Long tables that differ can have one sample.
+                    grid = digest(table.rows, table.checksum) if table.sampled_from else digest(table.rows)
                     content = digests[name] = digest(table.caption, grid)
                     # Another caption doesn't hide a copy, unless there is nothing below the header.
                     cells[content] = grid if table.body else content

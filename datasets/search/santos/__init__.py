@@ -69,7 +69,7 @@ class Santos(Dataset):
         caveats=(
             "It lacks the 25 largest tables, and no query is its own hit: papers' scores aren't comparable.",
             "The board is nearly saturated, and headers alone nearly solve it.",
-            f"A longer table is read as a sample of {SAMPLE_ROWS:,} rows.",
+            f"A longer table is read as a sample of {SAMPLE_ROWS:,} rows. Four tables repeat another.",
         ),
     )
 

@@ -87,9 +87,12 @@ def test_missing_tables_are_named_and_can_be_ignored(folder, capfd):
 
 def test_an_unreadable_file_is_named_and_left_out(folder, capfd):
     (with_truth(folder) / "datalake" / "empty.csv").touch()
+    (folder / "datalake" / "slides.pptx").touch()
     for _ in range(2):
         assert FolderDataset(folder).load().dropped == {"files that can't be read": 1}
-        assert "empty.csv" in capfd.readouterr().err
+        notices = capfd.readouterr().err
+        assert "empty.csv" in notices
+        assert "slides.pptx" in notices
 
 
 def test_a_lake_is_read_again_only_when_a_file_changes(folder, empty_cache, monkeypatch):

@@ -10,14 +10,14 @@ from twinbench.tasks.search.audit import audit
 
 # Tables, duplicates, queries, groups and relevant pairs.
 COUNTS = {
-    "santos": (525, 0, 40, 29, 488),
+    "santos": (521, 4, 40, 29, 484),
     "ugen": (1000, 0, 50, 50, 631),
     "t2d": (762, 17, 212, 26, 2706),
     "sotab": (1151, 3, 1151, 17, 121_206),
-    "arxiv-lake": (3519, 0, 183, 49, 2246),
+    "arxiv-lake": (3519, 0, 183, 49, 2214),
     "wikipedia-lake": (2819, 1, 246, 41, 4258),
     "sotab-dev": (1968, 84, 1972, 16, 368_730),
-    "arxiv-lake-dev": (376, 0, 224, 41, 782),
+    "arxiv-lake-dev": (376, 0, 224, 41, 763),
     "wikipedia-lake-dev": (102, 0, 36, 11, 325),
 }
 

@@ -56,6 +56,13 @@ def test_equal_tables_merge_and_copies_of_a_query_are_ignored():
     assert found.dropped == {"queries with no relevant table": 1}
 
 
+def test_long_tables_with_one_sample_stay_apart():
+    tables = {
+        name: replace(topic_table("river", 0), sampled_from=9, checksum=n) for n, name in enumerate("ab")
+    }
+    assert len(SearchCorpus.of(tables, [Query("a", {"b": 1})]).lake) == 2
+
+
 def test_a_lake_on_disk_pickles_as_its_path_and_hides_sheet_names(tmp_path):
     tables = {"a": replace(topic_table("river", 0, 2000), sheet="Rivers"), "b": topic_table("river", 1)}
     corpus = SearchCorpus.of(tables, [Query("a", {"b": 1})], folder=tmp_path)
