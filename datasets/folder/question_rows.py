@@ -13,6 +13,7 @@ from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, Question
 
 TEXT_NAMES = ("question", "spiderquestion", "input", "query")
 _DATABASE_NAMES = ("db_id", "database")
+_QUERY_START = re.compile(r"[(\s]*(select|with)[\s(*]", re.IGNORECASE)
 _NO_ANSWER = "null"  # as EHRSQL writes it
 _EMPTY_CURES = {"sql": f"Fill it in, write {_NO_ANSWER} if the question has no answer, or remove the row."}
 
@@ -34,7 +35,8 @@ def read_question_rows(path: Path, encoding: str | None = None) -> list[Row]:
 def with_sql_named(values: Mapping[str, str]) -> dict[str, str]:
     """With `query` as `sql`. Spider's files have both, and their `sql` is a parsed tree."""
     named = dict(values)
-    if "query" in named and named.get("sql", "")[:1] in ("", "{"):
+    query, sql = named.get("query", ""), named.get("sql", "")
+    if query and (not sql or (_QUERY_START.match(query) and not _QUERY_START.match(sql))):
         named["sql"] = named.pop("query")
     return named
 
