@@ -91,8 +91,8 @@ class TextEncoder(ABC):
         unreadable = [text for text in texts if self.unreadable_share(text) > 0.5]
         if not unreadable or 2 * len(unreadable) < len(texts):
             return
-        example = max(unreadable[0].split(), key=self.unreadable_share).strip(".,")[:20]
-        cure = f"Use the method `encoder` (for questions, `encoder-nn`) with --set encoder={MULTILINGUAL}"
+        example = max(unreadable[0].split(), key=self.unreadable_share).strip(".,:")[:20]
+        cure = f"Use `encoder`, `columns` or `encoder-nn` with --set encoder={MULTILINGUAL}"
         if self.identity.name.endswith(MULTILINGUAL):
             cure = "Use a model that was trained on this script"
         raise UserError(

@@ -5,7 +5,6 @@ Its settings are written here, so that two verified files are all that a machine
 
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import file_digest
@@ -46,11 +45,3 @@ def minilm_file(name: str) -> Path:
     if file_digest(path) != SHA256[name]:
         raise UserError(f"MiniLM's {name} is damaged or cut off. Delete {path.resolve()} and run again.")
     return path
-
-
-class MiniLM:  # goes once its users call load_encoder()
-    @staticmethod
-    def load() -> Any:
-        from importlib import import_module
-
-        return import_module("twinbench.methods.encoders.loading").load_encoder()
