@@ -44,7 +44,7 @@ BUILT_IN = {
     "d3l": Look("#CC6677", "1", _DASH_DOT),
     "columns": Look("#225555", "+", _LONG),
     "starmie-mini": Look("#BB0011", "2", _DASHED),
-    "headers": Look("#8899BB", "|", _DOTTED),
+    "headers": Look("#8899BB", "3", _DOTTED),
     "sps-plus": Look("#D55E00", "*", _SOLID),
     "sps": Look("#0072B2", "o", _SOLID),
     "accept-all": Look("#56B4E9", "s", _DASHED),

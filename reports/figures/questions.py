@@ -72,7 +72,7 @@ def tsne(title: str, rows: Sequence[Row]) -> Figure | None:
     axes.set(xticks=[], yticks=[], title=plain(f"{row.label}, {len(kept)} questions", 80))
     keys = [Line2D([], [], linestyle="none", color=colours[name], marker=markers[name]) for name in templates]
     legend = list(zip(keys, templates, strict=True))
-    return finish(figure, title, legend, [_key(row)], left=0.2, below=0.1)
+    return finish(figure, title, legend, [_key(row)], left=0.2, below=0.1, label_width=72)
 
 
 def _key(row: Row) -> str:

@@ -45,17 +45,20 @@ def _draw(axes: Axes, series: Sequence[Series]) -> list[tuple[Artist, str]]:
     axes.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(-0.01, 1), ylim=(0, 1.02))
     if (crowd := [each for each in ordered if each.metric("auc") > CROWDED_AUC])[1:]:
         _inset(axes, ordered, crowd)
-    return [(line, f"{e.label} (AUC {e.metric('auc'):.3f})") for line, e in zip(lines, ordered, strict=True)]
+    return [
+        (line, f"{e.label} (AUC\N{NO-BREAK SPACE}{e.metric('auc'):.3f})")
+        for line, e in zip(lines, ordered, strict=True)
+    ]
 
 
 def _inset(axes: Axes, series: Sequence[Series], crowd: Sequence[Series]) -> None:
     """The corner, out to twice the distance at which the crowd's weakest curve passes it."""
     reach = max(np.maximum(across, 1 - up).min() for across, up in map(_points, crowd))
     size = float(np.clip(np.ceil(40 * reach) / 20, 0.05, 0.3))
-    inset = axes.inset_axes((0.47, 0.09, 0.51, 0.56), xlim=(-size / 50, size), ylim=(1 - size, 1 + size / 50))
+    inset = axes.inset_axes((0.47, 0.09, 0.51, 0.5), xlim=(-size / 50, size), ylim=(1 - size, 1 + size / 50))
     for position, each in enumerate(series):
         inset.plot(*_points(each), **each.line_style(position))
     inset.locator_params(nbins=3)
     inset.tick_params(labelsize=8, pad=0)
     inset.spines[:].set_visible(True)
-    axes.indicate_inset_zoom(inset, edgecolor=FAINT, linewidth=0.6)
+    inset.set_title("The top left corner", fontsize=8, backgroundcolor="white", pad=5)

@@ -49,7 +49,7 @@ class Series:
         return {
             "color": self.look.colour,
             "marker": marker,
-            "markersize": (8 if marker in "*12+|" else 5) + 1.5 * self.stressed,
+            "markersize": (8 if marker in "*123+" else 5) + 1.5 * self.stressed,
             "markerfacecolor": "white" if self.variant else self.look.colour,
             "linestyle": "none",
             "zorder": 3 + self.stressed,

@@ -36,7 +36,7 @@ _RC = {
     "axes.edgecolor": FAINT,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "grid.color": "#e6e8eb",
+    "grid.color": "#e4e4e4",
     "xtick.bottom": False,
     "ytick.left": False,
     "legend.frameon": False,
@@ -85,11 +85,12 @@ def finish(
     left: float = 0.65,
     below: float = 0.5,
     gap: float = 0.14,
+    label_width: int = LONGEST_LABEL,
 ) -> Figure:
     """Set the title above the axes, and the legend and notes below. `left` and `below` are in inches."""
     width, plotted = figure.get_size_inches()
     heading = plain(title, int(10 * width))
-    labels = [plain(label, LONGEST_LABEL) for _, label in legend]
+    labels = [plain(label, label_width) for _, label in legend]
     longest = max((len(line) for label in labels for line in label.split("\n")), default=0)
     columns = max(1, min(len(labels), int(width / (0.6 + CHARACTER * longest))))
     # A legend fills its columns in turn, the first ones with one entry more.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -33,7 +33,9 @@ class Sweep:
 def sweeps(board: Board) -> list[Sweep]:
     """One for each option that was swept over two values or more."""
     found: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
-    for row in sorted(board.rows, key=lambda row: row.label):
+    for row in sorted(
+        board.rows, key=lambda row: row.result.created
+    ):  # the order in which they were asked for
         for option in row.key.swept:
             found[option][digest(row.key.name, row.key.origin, _others(row, option))].append(row)
     return [
@@ -50,10 +52,13 @@ def against_option(title: str, board: Board, sweep: Sweep) -> Figure:
     across = {row: value if numeric else names.index(option_text(value)) for row, value in values.items()}
     figure, [[axes]] = panels()
     legend: list[tuple[Artist, str]] = []
-    taken, spare = set(), spare_looks(sweep.option)
+    taken: set[str] = set()
     for number, (line, marker) in enumerate(zip(sweep.lines, cycle(MARKERS))):
         line, colour = sorted(line, key=across.__getitem__), look(line[0].key.name).colour
-        colour = next(spare).colour if colour in taken else colour
+        if colour in taken:
+            colour = next(
+                (e.colour for e in islice(spare_looks(sweep.option), 8) if e.colour not in taken), colour
+            )
         taken.add(colour)
         shift = 0 if numeric else 0.4 * ((number + 0.5) / len(sweep.lines) - 0.5)
         positions = [across[row] + shift for row in line]

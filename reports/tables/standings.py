@@ -35,9 +35,10 @@ def verdict(standing: Standing) -> str:
             f"{names(top)} has the highest score ({score}), but its lead isn't significant: "
             f"{names(close)} may be as good."
         )
+    kind = "ranked method" if standing.incomplete else "method"
     lead = standing.versus(first, others[0])
     return (
-        f"{names(top)} leads ({score}), significantly ahead of every other method: it is "
+        f"{names(top)} leads ({score}), significantly ahead of every other {kind}: it is "
         f"{percent(lead.difference)} points above {names(others[:1])} ({p_text(lead.p)})."
     )
 

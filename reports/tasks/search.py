@@ -6,7 +6,6 @@ from itertools import cycle
 from urllib.parse import quote
 
 from twinbench.reports.figures import gaps, ranking
-from twinbench.reports.figures.palette import MARKERS
 from twinbench.reports.figures.plot import Plot
 from twinbench.reports.figures.series import Series, drawn_rows
 from twinbench.reports.tables.board_set import BoardSet
@@ -44,7 +43,7 @@ class SearchView(View):
         kinds = dict(
             zip(
                 _by_kind(rows[0].result),
-                map(gaps.Mark, cycle(MARKERS[::3]), cycle([True, False])),
+                map(gaps.Mark, cycle("os^DvP"), cycle([True, False])),
                 strict=False,
             )
         )

@@ -1,6 +1,6 @@
 import pytest
 
-from support.made_up_runs import HOSTILE, Maker, pattern_corpus, table_corpus
+from support.made_up_runs import HOSTILE, Maker, lake_corpus, pattern_corpus, table_corpus
 from twinbench.reports.report import write_report
 
 
@@ -14,11 +14,17 @@ def make_patterns(tmp_path):
     return Maker(tmp_path / "results", pattern_corpus(), "questions")
 
 
+@pytest.fixture
+def make_lake(tmp_path):
+    return Maker(tmp_path / "results", lake_corpus(), "lake")
+
+
 @pytest.fixture(scope="session")
 def hostile_runs(tmp_path_factory):
-    """Both tasks, with awkward text in a dataset's name, a method's name, captions, cells and questions."""
+    """Every task, with awkward text in a dataset's name, a method's name, captions, cells and questions."""
     out = tmp_path_factory.mktemp("results")
-    tables = Maker(out, table_corpus(text=HOSTILE), HOSTILE)
+    tables = Maker(out, table_corpus(text=HOSTILE), HOSTILE, source="See https://example.org/ports.")
+    lake = Maker(out, lake_corpus(HOSTILE, kinds=("headers kept", "headers removed")), "lake", synthetic=True)
     patterns = Maker(out, pattern_corpus(HOSTILE), "questions")
     return [
         tables("tabsim", 4, ms=9),
@@ -28,6 +34,8 @@ def hostile_runs(tmp_path_factory):
         tables(HOSTILE, 0, ms=10),
         patterns("sps", 1),
         patterns(HOSTILE, 0),
+        lake("bm25", 2),
+        lake(HOSTILE, 0),
     ]
 
 
@@ -38,11 +46,12 @@ def report(hostile_runs):
 
 @pytest.fixture
 def no_drawing(monkeypatch):
-    """Drawing takes most of a report's time. This leaves an empty file for each figure."""
-    monkeypatch.setattr("twinbench.reports.figures.style.Plot.draw", lambda plot: plot)
+    """Drawing takes most of a report's time. This gives each figure its key for content, and lists them."""
+    drawn = []
 
-    def touch(figure, folder, name, formats):
-        folder.mkdir(exist_ok=True)
-        (folder / f"{name}.png").touch()
+    def render(plot, formats):
+        drawn.append(plot.name)
+        return dict.fromkeys(formats, plot.key.encode())
 
-    monkeypatch.setattr("twinbench.reports.site.contents.save", touch)
+    monkeypatch.setattr("twinbench.reports.figures.plot.Plot.render", render)
+    return drawn

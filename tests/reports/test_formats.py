@@ -18,6 +18,7 @@ from twinbench.reports.tables.formats import to_csv, to_latex, to_markdown
 from twinbench.reports.tables.sheet import Cell, Section, Sheet
 from twinbench.reports.tables.wording import one_line, slug
 from twinbench.results.boards import build_boards
+from twinbench.results.standing import build_standings
 
 awkward = st.text(alphabet="ab_*`[]()<>&|\\$~#!=+-@'\",; \n\t", min_size=1, max_size=12)
 
@@ -64,7 +65,8 @@ def test_latex_compiles_with_booktabs_alone_and_shows_text_as_text(tmp_path, hos
         *tabsim_sheets(BoardSet(build_boards(runs))),
         sheet_of("[1]", "*a", r"\input{x} a--b", *(everything[at : at + 20] for at in range(0, 520, 20))),
     ]
-    body = render_boards(build_boards(hostile_runs), "latex") + "".join(map(to_latex, sheets))
+    boards = build_boards([*hostile_runs, *runs, pmc("tabsim", 1, "authors", caption=False)])
+    body = render_boards([*boards, *build_standings(boards)], "latex") + "".join(map(to_latex, sheets))
     document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
     (tmp_path / "all.tex").write_text(document, encoding="ascii")
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "all.tex"]

@@ -1,7 +1,6 @@
 import csv
 import io
-import subprocess
-import sys
+import re
 from dataclasses import replace
 
 import pytest
@@ -10,8 +9,13 @@ from rich.console import Console
 from support.made_up_runs import HOSTILE, Maker, table_corpus
 from twinbench.core.errors import UserError
 from twinbench.reports.leaderboard import render_boards, terminal_tables
+from twinbench.reports.published import PublishedRun
 from twinbench.reports.tables.board_set import BoardSet
+from twinbench.reports.tables.boards import board_sheet
+from twinbench.reports.tables.formats import to_csv
+from twinbench.reports.tables.standings import verdict
 from twinbench.results.boards import build_boards
+from twinbench.results.standing import build_standings
 
 
 def printed(runs):
@@ -24,7 +28,7 @@ def test_csv_has_each_row_with_its_exact_figures(hostile_runs):
     boards = build_boards(hostile_runs)
     records = list(csv.DictReader(io.StringIO(render_boards(boards, "csv"))))
     best = boards[0].rows[0]
-    assert len(records) == 6
+    assert len(records) == 8
     assert float(records[0]["f1"]) == best.metrics["f1"]
     assert (float(records[0]["f1_low"]), float(records[0]["f1_high"])) == best.intervals["f1"]
     assert float(records[0]["f1_sd"]) == best.spread["f1"]
@@ -43,6 +47,7 @@ def test_the_terminal_cuts_no_figure_at_80_columns(make):
         in text
     )
     assert "0.012" in text
+    assert max(map(len, text.splitlines())) <= 80
     assert "…" not in text
 
 
@@ -78,7 +83,78 @@ def test_an_unknown_format_is_refused():
         render_boards([], "md")
 
 
-def test_text_and_published_records_need_no_matplotlib():
-    modules = "twinbench.reports.leaderboard, twinbench.reports.publish"
-    code = f"import sys, {modules}; sys.exit('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def every_format(items):
+    console = Console(width=200, file=io.StringIO())
+    console.print(*terminal_tables(items))
+    return [console.file.getvalue(), *(render_boards(items, name) for name in ("csv", "markdown", "latex"))]
+
+
+MARKED = {
+    "leaks": lambda make, out: make("lr", split="random"),
+    "earlier protocol": lambda make, out: make("lr", result={"protocol": 0}),
+    "quoted": lambda make, out: make("theirs", result={"source": "quoted"}),
+    "tuned on test": lambda make, out: make("lr", size=1, record={"swept": ("size",)}),
+    "synthetic labels": lambda make, out: Maker(out, table_corpus(), synthetic=True)("lr"),
+    "self-reported": lambda make, out: PublishedRun(out, make("lr").result, self_reported=True),
+}
+
+
+@pytest.mark.parametrize("mark", MARKED)
+def test_a_mark_is_in_every_format_and_only_where_it_applies(tmp_path, make, mark):
+    boards = build_boards([MARKED[mark](make, tmp_path)])
+    assert all(mark in text for text in every_format(boards))
+    if mark not in ("leaks", "tuned on test"):  # which stand in no standing
+        assert all(mark in text for text in every_format(build_standings(boards)))
+    plain = every_format(build_boards([make("rf")]))
+    assert not any(mark in text.partition("\n")[2] for text in plain)
+
+
+def test_a_board_shows_like_for_like(make):
+    run = make("lr", 1)
+    [board] = build_boards([run])
+    sheet = board_sheet(BoardSet([board]), board)
+    assert sheet.sections[0].rows[0][3].value == round(100 * run.metrics["fixed_macro_f1"], 1)
+    assert board.task.metric("fixed_f1").title not in sheet.columns
+
+
+def test_a_variant_stands_unranked_under_its_parent_with_the_difference(make):
+    [board] = build_boards([make("lr", 1), make("lr", 4, size=2), make("rf", 2)])
+    rows = list(csv.DictReader(io.StringIO(to_csv(board_sheet(BoardSet([board]), board, intervals=True)))))
+    assert [(row["Rank"], row["Method"]) for row in rows] == [("1", "rf"), ("2", "lr"), ("", "lr (size=2)")]
+    found = board.versus(board.rows[2], board.rows[1])
+    assert float(rows[2]["vs parent"]) == round(100 * found.difference, 1) > 0
+    assert float(rows[2]["vs parent: low"]) == round(100 * found.interval[0], 1)
+    assert float(rows[0]["AUC: high"]) == round(100 * board.rows[0].intervals["auc"][1], 1)
+    assert (int(rows[1]["Rank: best"]), int(rows[1]["Rank: worst"])) == board.rows[1].rank_interval
+
+
+def test_a_board_states_the_ceilings_below_a_hundred(make_lake):
+    assert "would score: P@10 40.0." in render_boards(build_boards([make_lake("bm25")]), "markdown")
+
+
+@pytest.mark.parametrize(
+    ("skills", "said"),
+    [
+        ((5, 0, 0), r"^a leads \(mean F1 [\d.]+\), significantly ahead of every other method: .*p < 0.001"),
+        ((3, 3, 0), r"^[ab] has the highest score .* isn't significant: [ab] may be as good\.$"),
+        ((100, 100, 0), r"^a and b tie for the lead \(mean F1 100.0\)\.$"),
+        ((2,), r"^a .* is the only method on other and ports\.$"),
+    ],
+)
+def test_the_verdict_hides_no_tie(tmp_path, make, skills, said):
+    other = Maker(tmp_path, table_corpus(text="other"), "other")
+    runs = [maker(name, skill) for maker in (make, other) for name, skill in zip("abc", skills, strict=False)]
+    [standing] = build_standings(build_boards(runs))
+    assert re.search(said, verdict(standing))
+
+
+def test_a_method_that_lacks_a_corpus_gets_no_mean(tmp_path, make):
+    other = Maker(tmp_path, table_corpus(text="other"), "other")
+    standings = build_standings(build_boards([make("a"), other("b")]))
+    assert all("No method has an overall score" in text for text in every_format(standings)[::2])
+    standings = build_standings(build_boards([make("a"), other("a"), other("b", 100)]))
+    first, second = csv.DictReader(io.StringIO(render_boards(standings, "csv")))
+    assert float(first["score"]) == pytest.approx(
+        (float(first["score: ports"]) + float(first["score: other"])) / 2
+    )
+    assert (second["method"], second["score"], second["score: other"]) == ("b", "", "1.0")

@@ -1,62 +1,146 @@
+"""Publishing and submitting, in a made-up repository."""
+
 import json
 import shutil
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from support.made_up_runs import CORPUS_WORD, Maker, pattern_corpus, table_corpus
-from twinbench.reports.publish.__main__ import main, published_runs
-from twinbench.reports.publish.generated import BLOCKS, FIGURES, PAGE, RECORDS
+from support.made_up_runs import CORPUS_WORD, Maker, lake_corpus, pattern_corpus, table_corpus
+from twinbench.core import registry
+from twinbench.core.errors import UserError
+from twinbench.reports.publish.__main__ import main
+from twinbench.reports.publish.generated import BLOCKS, FIGURES, PAGE, PUBLISHED
+from twinbench.reports.publish.submission import submit
+from twinbench.reports.published import published_datasets, published_runs
+from twinbench.reports.published.card import MethodCard, card_text, read_card
+from twinbench.reports.published.drift import corpus_drift
+from twinbench.tasks import get_task
+
+MINE = "mine.py:Mine"
+CARD = {"description": "Mine.", "trained_on": "Nothing", "code": "https://example.org/mine"}
 
 
 @pytest.fixture
-def repository(tmp_path, monkeypatch, no_drawing):
+def pmc(tmp_path):
+    return lambda out, corpus=None: Maker(tmp_path / out, corpus or table_corpus(), "pmc")
+
+
+@pytest.fixture
+def results(tmp_path, pmc):
+    out = tmp_path / "results"
+    pmc(out)("lr")
+    Maker(out, pattern_corpus(), "wikisql")("majority")
+    return out
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch, no_drawing, results):
+    """With `results` published."""
     root = tmp_path / "repository"
-    (root / FIGURES).mkdir(parents=True)
-    (root / "reports").mkdir()
-    (root / "reports/publish.py").touch()
+    for folder in (FIGURES, PUBLISHED, "docs/findings"):
+        (root / folder).mkdir(parents=True)
+    (root / PUBLISHED / "__init__.py").touch()
+    (root / "docs/guide.md").write_text("![t-SNE](figures/wikisql-authors-tsne.png)")
     for file, names in BLOCKS.items():
         blocks = (f"Before {name}.\n<!-- generated:{name} -->\n<!-- /generated -->\n" for name in names)
         (root / file).write_text("".join(blocks))
     monkeypatch.chdir(root)
+    monkeypatch.setattr("twinbench.reports.publish.submission.published_runs", published)
+    assert main(["--from", str(results)]) == 0
     return root
 
 
 @pytest.fixture
-def results(tmp_path):
-    out = tmp_path / "results"
-    Maker(out, table_corpus(), "pmc")("lr", split="authors")
-    Maker(out, pattern_corpus(), "wikisql")("majority")
-    return out
+def submission(tmp_path, repository, pmc):
+    pmc("theirs")(MINE, 3, record={"origin": "../home/mine.py"})
+    pmc("theirs")("lr")
+    submit(tmp_path / "mine", out=tmp_path / "theirs", **CARD)
+    return tmp_path / "mine"
+
+
+def published():
+    return published_runs(folder=PUBLISHED)
+
+
+def rows():
+    return sorted((run.result.dataset.name, run.result.method.name, run.self_reported) for run in published())
 
 
 def snapshot(root):
     return {file: file.read_bytes() for file in root.rglob("*") if file.is_file()}
 
 
-def test_only_records_of_real_built_in_corpora_are_published(repository, results):
+def text(file):
+    return Path(file).read_text(encoding="utf-8")
+
+
+def edit(file, change):
+    record = json.loads(text(file))
+    change(record)
+    file.write_text(json.dumps(record), encoding="utf-8")
+
+
+def test_only_current_records_of_built_in_methods_on_real_corpora_are_published(
+    repository, results, pmc, capsys
+):
     Maker(results, table_corpus(text="a"), "demo", synthetic=True)("lr")
     Maker(results, table_corpus(text="b"), "arxiv-dev")("lr")
     Maker(results, table_corpus(text="c"), "arxiv", argument="./arxiv")("lr")
-    assert main(["--from", str(results)]) == 0
-    runs = published_runs(RECORDS)
-    assert [(run.result.dataset.name, run.published) for run in runs] == [("pmc", True), ("wikisql", True)]
+    pmc(results)(MINE)
+    pmc(results)("rf", record={"version": 0})
+    pmc(results)("cosine", result={"protocol": 0})
+    pmc(results)("lr", size=1, record={"swept": ("size",)})
+    Maker(results, lake_corpus(), "ugen")("Theirs (quoted)", result={"source": "quoted"})
+    assert main(["--from", str(results)]) == main(["--check"]) == 0
+    assert capsys.readouterr().err.count("Passed over") == 4
+    assert rows() == [
+        ("pmc", "lr", False),
+        ("ugen", "Theirs (quoted)", False),
+        ("wikisql", "majority", False),
+    ]
+    assert published_datasets(PUBLISHED) == ["pmc", "ugen", "wikisql"]
     assert not any(CORPUS_WORD.encode() in content for content in snapshot(repository).values())
-    assert (FIGURES / "wikisql-authors-tsne.png").exists()
-    assert not (FIGURES / "wikisql-authors-questions.png").exists()
-    assert "../figures/wikisql-authors-tsne.png" in PAGE.read_text(encoding="utf-8")
-    readme = Path("README.md").read_text(encoding="utf-8")
+
+
+def test_the_readme_has_the_standings_and_the_findings_have_the_rest(repository, results, pmc):
+    pmc(results)("rf", split="random")
+    pmc(results)("lr", size=2)
+    plain = pmc(results)("lr")
+    main(["--from", str(results)])
+    readme, findings = text("README.md"), text("docs/findings/results.md")
     assert readme.startswith("Before headline.\n")
-    assert f"| lr | **{100 * runs[0].metrics['f1']:.1f}** | – | – | – |" in readme
+    assert f"lr (F1 {100 * plain.metrics['f1']:.1f}) is the only method on pmc." in readme
     assert "| majority |" in readme
+    assert "| rf" not in readme
+    assert "size=2" not in readme
+    assert "| lr (size=2) | lr |" in findings.partition("Before ablations")[2]
+    assert "| rf |" in findings.partition("Before leaking")[2]
+    assert "| rf |" not in findings.partition("Before leaking")[0]
 
 
-@pytest.mark.parametrize("file", [PAGE, *BLOCKS])
-def test_the_check_needs_the_records_alone_and_finds_an_edit(repository, results, capsys, file):
+def test_only_the_figures_that_are_shown_are_kept(repository, results, pmc):
+    pmc(results)("rf", split="random")
     main(["--from", str(results)])
     shutil.rmtree(results)
+    assert main([]) == 0
+    names = {file.stem for file in FIGURES.glob("*.pdf")}
+    assert names == {
+        "pmc-disjoint-roc",
+        "pmc-disjoint-latency",
+        *(f"wikisql-authors-{name}" for name in ("tsne", "latency", "risk-coverage")),
+    }
+    assert all(f"../figures/{name}.pdf" in text(PAGE) for name in names)
+    assert "F1: low" in text(PAGE.parent / "tables/pmc-random.csv")
+
+
+@pytest.mark.parametrize("file", [PAGE, *BLOCKS, PAGE.parent / "tables/wikisql-authors.tex"])
+def test_the_check_needs_the_records_alone_and_finds_an_edit(repository, results, capsys, file):
+    shutil.rmtree(results)
     assert main(["--check"]) == 0
-    file.write_text(file.read_text(encoding="utf-8").replace("majority", "mine"), encoding="utf-8")
+    file.write_text(text(file).replace("majority", "mine"), encoding="utf-8")
     before = snapshot(repository)
     assert main(["--check"]) == 1
     assert str(file) in capsys.readouterr().err
@@ -64,33 +148,175 @@ def test_the_check_needs_the_records_alone_and_finds_an_edit(repository, results
     assert main([]) == main(["--check"]) == 0
 
 
-def test_the_check_finds_a_changed_record(repository, results):
-    main(["--from", str(results)])
-    file = next(RECORDS.glob("pmc*"))
-    record = json.loads(file.read_text(encoding="utf-8"))
-    record["metrics"]["f1"] = 0.999
-    file.write_text(json.dumps(record), encoding="utf-8")
+@pytest.mark.parametrize("what", ["version", "protocol"])
+def test_the_check_fails_when_a_record_is_behind(repository, monkeypatch, capsys, what):
+    owner = registry.methods().load("lr") if what == "version" else type(get_task("tables"))
+    monkeypatch.setattr(owner, what, getattr(owner, what) + 1)
+    assert main([]) == 0
     assert main(["--check"]) == 1
+    assert what in capsys.readouterr().err
 
 
-def test_publishing_again_drops_old_records_and_figures_but_no_other_picture(repository, results, tmp_path):
+def test_the_check_of_the_corpora_finds_another_fingerprint_or_other_folds(repository, monkeypatch, capsys):
+    from twinbench.running.corpora import LoadedDataset
+
+    corpora = {"pmc": table_corpus(), "wikisql": pattern_corpus("changed")}
+
+    def load(name):
+        task = get_task(corpora[name].task)
+        return LoadedDataset(name, (), None, task, task.canonical(corpora[name]))
+
+    monkeypatch.setattr("twinbench.running.corpora.load_dataset", load)
+    assert main(["--check", "--corpora"]) == 1
+    said = capsys.readouterr().err
+    assert "wikisql now has the fingerprint" in said
+    assert "split of pmc now has other folds" in said  # a made-up run has a made-up digest
+
+
+def test_publishing_again_drops_old_records_and_files_but_no_other_picture(repository, tmp_path):
     (FIGURES / "screenshot.png").touch()
-    main(["--from", str(results)])
     Maker(tmp_path / "new", table_corpus(), "arxiv")("rf")
     main(["--from", str(tmp_path / "new")])
-    assert [file.name for file in RECORDS.iterdir()] == ["arxiv-disjoint-rf-seed0.json"]
-    assert not list(FIGURES.glob("pmc*"))
+    assert rows() == [("arxiv", "rf", False)]
+    assert not list(Path("docs").rglob("pmc*"))
     assert (FIGURES / "screenshot.png").exists()
 
 
+def test_adding_results_replaces_their_rows_and_keeps_the_others(repository, tmp_path, pmc, no_drawing):
+    newer = pmc("more")("lr", 4, seed=1)
+    pmc("more")("rf")
+    pmc("more", table_corpus(text="another copy"))("cosine")
+    no_drawing.clear()
+    assert main(["--add", str(tmp_path / "more")]) == 0
+    assert not any("wikisql" in name for name in no_drawing)
+    assert main(["--check"]) == 0
+    assert rows() == [("pmc", "lr", False), ("pmc", "rf", False), ("wikisql", "majority", False)]
+    assert published()[0].result.id == newer.result.id
+
+
 def test_a_mistake_changes_nothing(repository, results, capsys):
-    main(["--from", str(results)])
     before = snapshot(repository)
-    assert main(["--from", "misspelt"]) == 2
+    assert main(["--from", "misspelt"]) == main(["--add", "misspelt"]) == 2
     assert snapshot(repository) == before
     page = Path("docs/findings/results.md")
-    page.write_text(page.read_text(encoding="utf-8").replace("<!-- /generated -->", "", 1), encoding="utf-8")
+    page.write_text(text(page).replace("<!-- /generated -->", "", 1), encoding="utf-8")
     before = snapshot(repository)
     assert main(["--from", str(results)]) == 2
-    assert "generated:boards" in capsys.readouterr().err
+    assert "generated:overall" in capsys.readouterr().err
     assert snapshot(repository) == before
+
+
+def test_a_submission_is_self_reported_until_it_is_rerun(repository, submission, results, tmp_path, pmc):
+    assert read_card(submission / "card.toml")[MINE].commands == (
+        f"twinbench run --method {MINE} --dataset pmc --split disjoint",
+    )
+    assert not any(
+        word in content
+        for content in snapshot(submission).values()
+        for word in (b"home", CORPUS_WORD.encode())
+    )
+    assert main(["--add", str(submission)]) == main(["--from", str(results)]) == main(["--check"]) == 0
+    assert rows() == [("pmc", "lr", False), ("pmc", MINE, True), ("wikisql", "majority", False)]
+    assert "self-reported" in text("README.md")
+    assert f'href="{CARD["code"]}"' in text(PAGE)
+    pmc("rerun")(MINE, 2)
+    assert (
+        main(["--add", str(tmp_path / "rerun")]) == main(["--from", str(results)]) == main(["--check"]) == 0
+    )
+    assert ("pmc", MINE, False) in rows()
+    assert len(rows()) == 3
+    assert "rerun here" in text("README.md")
+    assert "self-reported" not in text("README.md")
+
+
+FAULTS = {
+    "its counts give": lambda record: record["metrics"].update(f1=0.999),
+    "its auc": lambda record: record["metrics"].update(auc=0.5),
+    "fingerprint": lambda record: record["dataset"].update(fingerprint="other"),
+    "folds aren't those": lambda record: record.update(folds_digest="other"),
+    "protocol": lambda record: record.update(protocol=0),
+    "random split is published": lambda record: record.update(split="random"),
+    "built-in corpus": lambda record: record["dataset"].update(name="../elsewhere"),
+    "sweep": lambda record: record["method"].update(swept=["size"], config={"size": 1}),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_faulty_record_is_refused_and_fails_the_check(repository, submission, capsys, fault):
+    main(["--add", str(submission)])
+    edit(next(submission.glob("reported/*/*.json")), FAULTS[fault])
+    before = snapshot(repository)
+    assert main(["--add", str(submission)]) == 2
+    assert fault in capsys.readouterr().err
+    assert snapshot(repository) == before
+    edit(next(PUBLISHED.glob("submitted/mine/reported/*/*.json")), FAULTS[fault])
+    assert main(["--check"]) == 1
+    assert fault in capsys.readouterr().err
+
+
+def test_a_submission_displaces_nobody_elses_row(repository, submission, tmp_path, capsys):
+    submit(tmp_path / "baseline", out=tmp_path / "theirs", method="lr", **CARD)
+    main(["--add", str(submission)])
+    for other in (tmp_path / "baseline", shutil.copytree(submission, tmp_path / "namesake")):
+        assert main(["--add", str(other)]) == 2
+        assert "already published" in capsys.readouterr().err
+
+
+def test_submitting_again_keeps_the_card_and_every_other_file(repository, tmp_path, pmc, monkeypatch, capsys):
+    pmc("theirs")(MINE)
+    work = tmp_path / "work"
+    (work / "reported").mkdir(parents=True)
+    for name in ("mine.py", "reported/notes.json"):
+        (work / name).write_text("mine")
+    with monkeypatch.context() as within:
+        references = published()
+        within.setattr("twinbench.reports.publish.submission.published_runs", lambda: references)
+        within.chdir(work)
+        assert submit(".", out="../theirs", description="Mine.").blanks == ["trained_on", "code"]
+    assert main(["--add", str(work)]) == 2
+    assert "lacks trained_on, code" in capsys.readouterr().err
+    card = work / "card.toml"
+    card.write_text(text(card).replace('trained_on = ""', 'trained_on = "Nothing"'), encoding="utf-8")
+    pmc("theirs")(MINE, seed=1)
+    again = submit(work, out=tmp_path / "theirs", code="https://example.org")
+    assert (again.blanks, len(again.records)) == ([], 2)
+    assert text(work / "mine.py") == text(work / "reported/notes.json") == "mine"
+    card.write_text("somebody = 'else'")
+    with pytest.raises(UserError, match="isn't a submission's card"):
+        submit(work, out=tmp_path / "theirs")
+    assert text(card) == "somebody = 'else'"
+
+
+def test_there_is_nothing_to_submit_from_a_folder_dataset_or_a_sweep(repository, tmp_path, pmc):
+    Maker(tmp_path / "own", table_corpus())(MINE)
+    pmc("swept")(MINE, size=1, record={"swept": ("size",)})
+    for out, said in (("own", "nothing to submit"), ("swept", "tuned on test")):
+        with pytest.raises(UserError, match=said):
+            submit(tmp_path / "to", out=tmp_path / out)
+    assert not (tmp_path / "to").exists()
+
+
+@settings(max_examples=25, derandomize=True)
+@given(st.text(), st.text())
+def test_any_text_survives_a_card(tmp_path_factory, name, words):
+    file, cards = (
+        tmp_path_factory.getbasetemp() / "card.toml",
+        {name: MethodCard(description=words, commands=(words,))},
+    )
+    file.write_text(card_text(cards), encoding="utf-8")
+    assert read_card(file) == cards
+
+
+def test_another_copy_of_a_corpus_is_explained(repository, tmp_path, pmc):
+    def line(corpus, name="pmc", **card):
+        return corpus_drift(Maker(tmp_path, corpus, name, **card).dataset, PUBLISHED)
+
+    assert line(table_corpus()) is None
+    assert "tables 133 here, 140 there; pairs 114 here, 120 there" in line(table_corpus(19))
+    assert "every count is the same" in line(table_corpus(text="retyped"))
+    assert line(table_corpus(19), source="My folder") is line(table_corpus(19), "arxiv") is None
+
+
+def test_one_corpus_is_read_without_the_others(repository):
+    next(PUBLISHED.glob("records/wikisql/*")).write_text("{")
+    assert [run.result.dataset.name for run in published_runs("pmc", PUBLISHED)] == ["pmc"]

@@ -6,12 +6,14 @@ import pytest
 
 from support.made_up_runs import Maker, pattern_corpus, table_corpus
 from twinbench.reports.papers import quoted
+from twinbench.reports.papers.dail_sql import dail_sql_sheets
 from twinbench.reports.papers.sps import sps_sheets
 from twinbench.reports.papers.tabsim import tabsim_sheets
 from twinbench.reports.tables.board_set import BoardSet
-from twinbench.reports.tables.diagnostics import breakdown_sheets, shuffle_sheets
+from twinbench.reports.tables.breakdowns import shuffle_sheets
 from twinbench.reports.tables.formats import to_csv
 from twinbench.reports.tables.leakage import leakage_sheets
+from twinbench.reports.tasks import view_of
 from twinbench.results.boards import build_boards
 
 
@@ -119,9 +121,50 @@ def test_the_command_for_a_leaky_split_keeps_the_options(make):
 
 def test_details_are_averaged_over_seeds(make, make_patterns):
     seeds = [make_patterns("sps", 0, seed=seed) for seed in (0, 1)]
-    constituents, frequency = built(breakdown_sheets, seeds)[0].values()
-    expected = fmean(run.result.details["accuracy_by_constituent"]["type"] for run in seeds)
+    constituents, frequency = built(lambda boards: view_of("patterns").topics(boards, None)[1].sheets, seeds)[
+        0
+    ].values()
+    expected = fmean(run.result.details.accuracy_by_constituent["type"] for run in seeds)
     assert float(records(constituents)[0]["type"]) == round(100 * expected, 1)
     overall = fmean(run.metrics["accuracy_all"] for run in seeds)
     assert float(records(frequency)[0]["10-99"]) == round(100 * overall, 1)
     assert records(built(shuffle_sheets, [make("lr")])[0]["shuffle"])[0]["Mean change"] == "0.01"
+
+
+def test_tables_one_and_three_are_repeated_without_captions(pmc):
+    runs = [pmc(name, 1, "authors", caption=False) for name in ("tabsim", "tabsim-c")]
+    sheets, _ = built(tabsim_sheets, [*runs, pmc("tabsim", 2, "authors", caption=False, rows=15)])
+    architectures = records(sheets["table-1-no-caption"])
+    assert [(row["Method"], row["Quoted F1"]) for row in architectures] == [
+        ("tabsim-c", ""),
+        ("tabsim", "87.55"),
+    ]
+    assert float(architectures[0]["F1"]) == round(100 * runs[1].metrics["fixed_f1"], 2)
+    assert [row["Method"] for row in records(sheets["table-3-no-caption"])] == [
+        "9 rows, 9 columns",
+        "15 rows, 9 columns",
+    ]
+    assert "table-1" not in sheets
+
+
+def test_dail_sql_is_quoted_on_spider_alone_with_both_pools(tmp_path, make_patterns):
+    assert not built(dail_sql_sheets, [make_patterns("masked-nn")])[0]
+    spider = Maker(tmp_path, pattern_corpus(split="dev-as-test"), "spider")
+    runs = [spider("masked-nn", 0), spider("sps-plus", 3)]
+    [sheet] = built(dail_sql_sheets, runs)[0].values()
+    rows = {row[0].text: [cell.value for cell in row[2:]] for row in sheet.sections[0].rows}
+    ours = [round(100 * runs[0].metrics[f"similarity_at_{k}"], 1) for k in (1, 5)]
+    assert rows["masked-nn"] == [*ours, 80, 77]
+    assert rows["sps-plus"][2:] == [None, None]
+    assert "among 8,659 questions, and our methods among 48" in " ".join(sheet.notes)
+
+
+def test_boards_of_two_protocols_are_kept_apart(make):
+    old = make("lr", split="random", result={"protocol": 0})
+    board_set = BoardSet(build_boards([make("lr"), make("lr", result={"protocol": 0}), old]))
+    assert [board_set.slug(board) for board in board_set.boards] == [
+        "ports-disjoint",
+        "ports-disjoint-protocol0",
+        "ports-random",
+    ]
+    assert not leakage_sheets(board_set)
