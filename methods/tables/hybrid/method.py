@@ -70,9 +70,9 @@ class Hybrid(TableMethod):
         """Load the encoder and the word vectors."""
         import twinbench.methods.tables.hybrid.model  # noqa: F401 (so that fit() isn't timed with its imports)
 
-        config = self.config
-        vectors = config.load_vectors(config.dimensions, self.context)
-        self.profiler = Profiler(load_encoder(config.encoder), Vocabulary.distilled(config.encoder), vectors)
+        config, encoder = self.config, load_encoder(self.config.encoder)
+        vectors = config.load_vectors(min(config.dimensions, encoder.dimensions), self.context)
+        self.profiler = Profiler(encoder, Vocabulary.distilled(config.encoder), vectors)
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:
         """For search: a reading for each table."""

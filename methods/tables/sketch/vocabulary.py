@@ -8,10 +8,13 @@ from typing import Self
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.encoders.identity import identify
 from twinbench.methods.tables.sketch.characters import Characters
 from twinbench.methods.tables.sketch.runs import find, firsts_of, ranges
+from twinbench.methods.word_vectors.vector_cache import Entries, cached_vectors
 
 DIMENSIONS = 256
+_FORMAT = 1  # of the cached entries
 # BERT's vocabulary lists whole words by falling frequency, from about here.
 _FIRST_WORD = 1900
 _COMMONEST, _RAREST = 100, 90_000  # the last is the rank of a word that it lacks
@@ -28,36 +31,12 @@ class Vocabulary:
 
     @classmethod
     def distilled(cls, encoder: str) -> Vocabulary:
-        """The encoder's pieces that can start a word, in the scripts that it reads."""
-        from twinbench.methods.encoders.minilm import minilm_tokenizer
-        from twinbench.methods.word_vectors.distilled import distilled_vectors
-
-        source = distilled_vectors(DIMENSIONS, encoder)
-        pieces = source.tokenizer.pieces
-        # WordPiece marks the pieces that go on with a word, and other tokenizers those that start one.
-        if "##s" not in pieces:
-            pieces = tuple(piece[1:] if piece.startswith(("▁", "Ġ")) else "" for piece in pieces)
-        ids = [
-            id_
-            for id_, word in enumerate(pieces)
-            if word.isalnum() and (word.isascii() or not source.tokenizer.lacks_script(word))
-        ]
-        words = Characters([pieces[id_] for id_ in ids])
-        hashes, firsts = np.unique(words.hashes(words.starts, words.ends), return_index=True)
-        kept = np.array(ids)[firsts]
-
-        # By Zipf's law, the log of a word's rank stands in for its idf in English at large.
-        english = {word: id_ - _FIRST_WORD for id_, word in enumerate(minilm_tokenizer().pieces)}
-        ranks = [english.get(pieces[id_].lower(), _RAREST) for id_ in kept.tolist()]
-        rarities = np.log(2 * np.maximum([*ranks, _RAREST], _COMMONEST) / _COMMONEST)
-
-        # Half whitened: the leading axes, which tell kinds of word apart rather than topics, count for less.
-        matrix = source.matrix[kept] / np.sqrt(source.matrix.std(axis=0))
-        vectors = np.zeros((len(kept) + 1, DIMENSIONS), np.int8)
-        vectors[:-1] = np.rint(matrix * (127 / np.abs(matrix).max()))
-        # Numbers only blur what a table is about.
-        vectors[:-1][[not pieces[id_].isalpha() for id_ in kept.tolist()]] = 0
-        return cls(hashes.astype(np.int32), vectors, (rarities / rarities[-1]).astype(np.float32))
+        """From the encoder's pieces. Once this is cached, it needs neither the encoder nor its tokenizer."""
+        words, rows = cached_vectors("words", [_FORMAT, identify(encoder).digest], lambda: _entries(encoder))
+        text = Characters(words)
+        hashes, kept = np.unique(text.hashes(text.starts, text.ends), return_index=True)
+        vectors = np.vstack([rows[:, 1:].astype(np.int8)[kept], np.zeros(DIMENSIONS, np.int8)])
+        return cls(hashes.astype(np.int32), vectors, np.append(rows[kept, 0], np.float32(1)))
 
     def rows(self, hashes: Ints) -> Ints:
         """Each word's row, or -1."""
@@ -78,3 +57,34 @@ class Vocabulary:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+def _entries(encoder: str) -> Entries:
+    """The pieces that can start a word, in the scripts that the encoder reads: a rarity, then a vector."""
+    from twinbench.methods.encoders.loading import load_encoder
+    from twinbench.methods.encoders.minilm import minilm_tokenizer
+    from twinbench.methods.word_vectors.distilled import distilled_vectors
+
+    source = distilled_vectors(min(DIMENSIONS, load_encoder(encoder).dimensions), encoder)
+    pieces = source.tokenizer.pieces
+    # WordPiece marks the pieces that go on with a word, and other tokenizers those that start one.
+    if not any(piece.startswith("##") and piece[2:].isalpha() for piece in pieces):
+        pieces = tuple(piece[1:] if piece.startswith(("▁", "Ġ")) else "" for piece in pieces)
+    ids = [
+        id_ for id_, word in enumerate(pieces) if word.isalnum() and not source.tokenizer.lacks_script(word)
+    ]
+    words = [pieces[id_] for id_ in ids]
+
+    # By Zipf's law, the log of a word's rank stands in for its idf in English at large. The ranks are always
+    # BERT's, since another tokenizer's ids mean something else.
+    english = {word: id_ - _FIRST_WORD for id_, word in enumerate(minilm_tokenizer().pieces)}
+    ranks = np.maximum([english.get(word.lower(), _RAREST) for word in words], _COMMONEST)
+    rarities = np.log(2 * ranks / _COMMONEST) / np.log(2 * _RAREST / _COMMONEST)
+
+    # Half whitened: the leading axes, which tell kinds of word apart rather than topics, count for less.
+    matrix = source.matrix[ids] / np.sqrt(np.maximum(source.matrix.std(axis=0), 1e-9))
+    vectors = np.zeros((len(words), DIMENSIONS))
+    vectors[:, : source.dimensions] = np.rint(matrix * (127 / np.abs(matrix).max()))
+    # Numbers only blur what a table is about.
+    vectors[[not word.isalpha() for word in words]] = 0
+    return zip(words, np.column_stack([rarities, vectors]), strict=True)

@@ -7,6 +7,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from support.rivers_by_script import FOREIGN
+from support.tiny_encoders import write_encoder
 from support.toy_tables import AWKWARD, NO_PAIRS, shuffled, topic_pairs
 from twinbench.core.contracts import Context
 from twinbench.core.errors import UserError
@@ -149,3 +150,14 @@ def test_the_penalty_is_light_for_telling_features_and_heavy_for_noise():
     features, sides = generator.normal(size=(100, 30)), np.arange(200).reshape(-1, 2)
     assert chosen_penalty(features, features[:, 0] > 0, sides) == min(PENALTIES)
     assert chosen_penalty(features, generator.random(100) > 0.5, sides) >= 100
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+def test_another_encoder_gives_the_vectors_but_not_the_rarity_of_words(prepared, tmp_path, family):
+    write_encoder(tmp_path / family, family)
+    config = HybridConfig(encoder=tmp_path / family)
+    other, test = fit(Hybrid.create(config, Context()), topic_pairs(16)), topic_pairs(6, seed=1)
+    assert ((other.score(test.pairs) > 0.5) == test.labels).all()
+    assert Hybrid.inputs(config) != Hybrid.inputs(prepared.config)
+    ours, theirs = prepared.profiler.vocabulary, other.profiler.vocabulary
+    assert (theirs.rarities[:-1] == ours.rarities[ours.rows(theirs.hashes)]).all()

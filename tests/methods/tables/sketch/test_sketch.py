@@ -119,12 +119,14 @@ def test_headers_that_only_number_columns_are_left_out(header, named):
 
 
 def test_fitting_discounts_what_all_tables_share_and_reads_no_label(sketch, tmp_path):
-    tables = [Table.of([["Report", "Total"], [f"x{row}y", str(row)]], "Yearly report") for row in range(200)]
+    common, rare = [(column("code", f"{word} q1"), column("code", f"{word} z22")) for word in ("kxa", "kxb")]
+    tables = [column("code", f"kxa x{row}") for row in range(200)]
     pairs = list(zip(tables[::2], tables[1::2], strict=True))
     fitted, other = copy.deepcopy(sketch), copy.deepcopy(sketch)
     fitted.fit(LabelledPairs(pairs, np.ones(100, bool)), NO_PAIRS)
     other.fit(LabelledPairs(pairs, np.zeros(100, bool)), NO_PAIRS)
-    assert fitted.score(pairs).mean() < sketch.score(pairs).mean() - 0.05
+    assert score(sketch, *common) == pytest.approx(score(sketch, *rare), abs=0.01)
+    assert score(fitted, *common) < score(fitted, *rare) - 0.1
     write_state(other.state(), tmp_path)
     restored = Sketch(sketch.config, sketch.context)
     restored.restore(read_state(tmp_path))
