@@ -13,7 +13,7 @@ from twinbench.reports.own_files import own_files, read_manifest
 from twinbench.reports.site.contents import ABLATIONS, Contents, gather
 from twinbench.reports.site.files import figure_files, sheet_files
 from twinbench.reports.site.page import render_page
-from twinbench.reports.tables.boards import board_sheet
+from twinbench.reports.tables.boards import RANK_NOTE, board_sheet
 from twinbench.reports.tables.formats import to_markdown
 from twinbench.reports.tables.sheet import Sheet
 from twinbench.reports.tables.standings import standing_sheet
@@ -134,8 +134,8 @@ def _blocks(contents: Contents) -> dict[str, str]:
     overall = list(map(standing_sheet, contents.standings))
     sheets: dict[str, list[Sheet]] = {name: [] for names in BLOCKS.values() for name in names}
     sheets["overall"] = overall
-    # The README says once, after the last, how to read them.
-    sheets["headline"] = [_brief(sheet, overall) for sheet in overall]
+    # The README says once, after the last, how to read the ranks.
+    sheets["headline"] = [*map(_brief, overall[:-1]), *overall[-1:]]
     for board in board_set.boards:
         sheet = board_sheet(board_set, replace(board, rows=board.rivals))  # its variants are the ablations
         sheets["leaking" if board.leaks else "boards"].append(sheet)
@@ -147,9 +147,8 @@ def _blocks(contents: Contents) -> dict[str, str]:
     }
 
 
-def _brief(sheet: Sheet, among: Sequence[Sheet]) -> Sheet:
-    later = {note for each in among[among.index(sheet) + 1 :] for note in each.notes}
-    return replace(sheet, notes=[note for note in sheet.notes if note not in later])
+def _brief(sheet: Sheet) -> Sheet:
+    return replace(sheet, notes=[note for note in sheet.notes if note != RANK_NOTE])
 
 
 def _filled(file: Path, blocks: Mapping[str, str]) -> str:
