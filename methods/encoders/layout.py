@@ -87,6 +87,7 @@ class Layout:
     uncased_vocabulary: bool = True  # matters only where vocab.txt is all of the tokenizer
     prompts: dict[str, str] = field(default_factory=dict)
     default_prompt: str = ""
+    kept_dimensions: int | None = None  # the leading ones, of a Matryoshka model
     settings_files: tuple[Path, ...] = ()  # from which all this was read
 
     @property
@@ -149,6 +150,7 @@ def _read(root: Path, name: str) -> Layout:
         bool(tokenizer.get("do_lower_case", True)),
         prompts,
         prompts[model["default_prompt_name"]] if model.get("default_prompt_name") else "",
+        model.get("truncate_dim"),
         tuple(path for folder in (root, *folders) for file in SETTINGS if (path := folder / file).is_file()),
     )
 

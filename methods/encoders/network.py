@@ -58,7 +58,7 @@ class SentenceNetwork(nn.Module):
     def __init__(self, layout: Layout) -> None:
         super().__init__()
         self.transformer = Bert(_weights(layout.folder), layout.architecture)
-        self.pooling = layout.pooling
+        self.pooling, self.kept_dimensions = layout.pooling, layout.kept_dimensions
         steps = (DenseLayer(step) if isinstance(step, Dense) else Normalize() for step in layout.head)
         self.head = nn.Sequential(*steps)
         self.dimensions: int = self(Batch.of([[0]], "cpu")).shape[1]
@@ -81,7 +81,7 @@ class SentenceNetwork(nn.Module):
         runs, _ = batch.split(self.transformer(batch))
         pooled = [torch.cat([_pool(run, mode, skipped) for mode in self.pooling.modes], 1) for run in runs]
         vectors: Tensor = self.head(torch.cat(pooled))
-        return vectors
+        return vectors[:, : self.kept_dimensions]
 
     def on(self, device: str) -> SentenceNetwork:
         """This network, or a shared copy of it on another device."""

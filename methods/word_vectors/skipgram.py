@@ -46,6 +46,7 @@ CONTEXTS: dict[str, tuple[Callable[[Sequence[Table]], Iterator[list[str]]], int]
 
 
 def skipgram_vectors(kind: str, tables: Sequence[Table], dimensions: int) -> ListedVectors:
+    """Trained once on the tables, and then cached by their content. `kind` is one of CONTEXTS."""
     content = [
         [table.digest for table in tables],
         dimensions,

@@ -23,6 +23,7 @@ _TEXT_RECORD = re.compile(rb"[^\n]*\n\S+ [-+.\deE]+ [-+.\deE ]{3}")
 
 
 def file_vectors(path: Path) -> ListedVectors:
+    """The file's vectors, converted once and then mapped. A file that can't be read raises UserError."""
     try:
         words, matrix = cached_vectors("file", file_digest(path), lambda: _read(path))
     except PermissionError as error:

@@ -72,6 +72,12 @@ def test_a_prompt_is_chosen_by_name_or_given_as_text(tmp_path):
         assert np.array_equal(encoder.encode(["a"], FRESH, prompt=prompt), expected)
 
 
+def test_a_model_that_truncates_its_vectors_keeps_the_leading_dimensions(folder):
+    whole = load_encoder(str(folder)).model_vectors(TEXTS, FRESH)
+    (folder / "config_sentence_transformers.json").write_text('{"truncate_dim": 3}')
+    assert np.array_equal(load_encoder(str(folder)).model_vectors(TEXTS, FRESH), whole[:, :3])
+
+
 def test_older_folders_load_alike(folder):
     expected = load_encoder(str(folder)).encode(TEXTS, FRESH)
     weights = load_file(folder / "model.safetensors")
