@@ -12,6 +12,7 @@ import requests
 
 import twinbench
 from support.toy import run_untracked, start, wait_until
+from twinbench.results.tracking.contents import metrics
 from twinbench.results.tracking.location import Location
 
 SPS = {"vectors": "random", "epochs": 2}
@@ -67,6 +68,13 @@ def test_beta_curves_and_losses_are_stepped(out):
     assert sorted(m.step for m in client.get_metric_history(run.info.run_id, "beta_test_rejected")) == list(
         range(10, 251, 5)
     )
+
+
+def test_a_lakes_curves_are_stepped_by_k(tmp_path):
+    stored = run_untracked(tmp_path, "bm25", "demo-lake")
+    [(curve, columns)] = stored.result.curves.model_dump().items()
+    steps = [step for name, _, step in metrics(stored.result) if name == f"{curve}_precision"]
+    assert steps == columns["k"]
 
 
 def test_nothing_is_logged_twice(out, tmp_path):
@@ -145,10 +153,9 @@ def test_a_server_that_is_down_costs_no_result_and_sync_logs_it_later(tmp_path, 
 
 
 def test_three_commands_on_one_new_folder_all_finish(tmp_path):
-    commands = [
-        start("run", "--method", methods, "--dataset", "demo", "--out", tmp_path / "out", "--json")
-        for methods in ("constant,jaccard", "jaccard,constant", "memory")
-    ]
+    for method in ("constant", "jaccard", "memory"):
+        run_untracked(tmp_path / "out", method, "demo")
+    commands = [start("sync", "--out", tmp_path / "out") for _ in range(3)]
     errors = [command.communicate()[1] for command in commands]
     assert [command.returncode for command in commands] == [0, 0, 0], errors
     assert not any("Can't log" in each for each in errors)
