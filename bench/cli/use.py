@@ -167,7 +167,7 @@ def index(
 @app.command()
 def search(
     files: Annotated[
-        list[str], typer.Argument(help="Table files; FILE#2 or FILE#Sheet for one of several in one.")
+        list[str], typer.Argument(help="Table files; FILE#2 or FILE#Sheet for one table of a file.")
     ],
     index: IndexFolder,
     k: Annotated[int, typer.Option("-k", min=1, help="How many tables.")] = 10,

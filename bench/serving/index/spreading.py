@@ -97,7 +97,7 @@ def _is_lost_worker(error: BaseException) -> bool:
 
 
 def in_lots(results: Iterator[T]) -> Iterator[list[T]]:
-    """Those that come in quick succession together, to be stored in one write. An error loses none of them."""
+    """Those that come in quick succession together, to be stored in one write. An error loses none."""
     lot: list[T] = []
     stored = time.monotonic()
     while True:

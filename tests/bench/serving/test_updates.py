@@ -167,7 +167,7 @@ def test_damage_is_noticed_and_the_advised_command_repairs_it(folder, index, pat
     file.unlink()
     if damage == "zeroed":
         file.write_bytes(content[: len(content) * 2 // 3].ljust(len(content), b"\0"))
-    with pytest.raises(UserError, match="damaged. `twinbench index`"):
+    with pytest.raises(UserError, match=r"damaged\. `twinbench index`"):
         found(index)
     assert updated(folder, index).embedded == 0
     assert found(index, 20) == before
