@@ -158,9 +158,9 @@ def index(
         print_json(asdict(report))
     else:
         say(
-            f"{index} holds {report.tables:,} tables, by {report.method}: {report.embedded:,} newly embedded, "
-            f"{report.files_removed:,} files removed, {len(report.unreadable):,} files unreadable, "
-            f"{len(report.passed_over):,} passed over."
+            f"{index} holds {report.tables:,} tables, by {report.method}: "
+            f"{report.embedded:,} newly embedded, {report.files_removed:,} files removed, "
+            f"{len(report.unreadable):,} files unreadable, {len(report.passed_over):,} passed over."
         )
 
 

@@ -64,7 +64,8 @@ def write_page(
 
 
 def _lines(group: Group, table: Callable[[str], Table]) -> list[_Line]:
-    first, lines = table(group.tables[0]), []
+    first = table(group.tables[0])
+    lines: list[_Line] = []
     for name in group.tables[:TABLES_SHOWN]:
         found = align(table(name), first)
         own = [_column(cells) for cells in zip(*found.left.rows[:20], strict=True)]

@@ -12,7 +12,7 @@ from twinbench.core.registry import FoundMethod
 from twinbench.core.table import Table
 from twinbench.datasets.readers.files import one_table
 from twinbench.serving.answers import Comparison, TableLike
-from twinbench.serving.relations.explanation import explain
+from twinbench.serving.relations.probing import explain_sources
 from twinbench.serving.stored_model import Model
 from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, checked_scores
 
@@ -41,7 +41,8 @@ class TableModel(Model[TableMethod]):
         self.method.require_readable([left, right])
         score, threshold = self._score(left, right), self.record.threshold
         similar = None if threshold is None else score > threshold
-        return Comparison(score, similar, threshold, **vars(explain(left, right)))
+        explanation = explain_sources((first, second), (left, right), encoding)
+        return Comparison(score, similar, threshold, **vars(explanation))
 
     def _score(self, left: Table, right: Table) -> float:
         return float(checked_scores(self.method, [(left, right)])[0])

@@ -21,6 +21,7 @@ from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.ranking import checked_search
 
 if TYPE_CHECKING:
+    from twinbench.serving.index.snapshot import Snapshot
     from twinbench.serving.stored_model import Model
 
 
@@ -39,6 +40,8 @@ class TableIndex:
         retriever: The one that answers, as on the boards. It gives positions, not names.
     """
 
+    _snapshot: Snapshot
+
     def __init__(self, index: str | Path, method: MethodReference | None = None, device: str = "cpu") -> None:
         self._folder, self._method, self._device = Path(index).expanduser(), method, device
         self._record: str | None = None
@@ -51,11 +54,7 @@ class TableIndex:
                 self._follow_updates()
 
     @overload
-    def search(
-        self, query: TableLike, k: int = ..., *, explain: bool = ..., encoding: str | None = ...
-    ) -> SearchResult: ...
-    @overload
-    def search(
+    def search(  # type: ignore[overload-overlap]
         self,
         query: list[Any] | tuple[Any, ...],
         k: int = ...,
@@ -63,6 +62,10 @@ class TableIndex:
         explain: bool = ...,
         encoding: str | None = ...,
     ) -> SearchResults: ...
+    @overload
+    def search(
+        self, query: TableLike, k: int = ..., *, explain: bool = ..., encoding: str | None = ...
+    ) -> SearchResult: ...
     def search(
         self, query: Any, k: int = 10, *, explain: bool = False, encoding: str | None = None
     ) -> SearchResult | SearchResults:
@@ -154,7 +157,7 @@ def _own_table(query: object, table: Table, source: Path) -> Callable[[str], boo
         each.relative_to(root).as_posix() for each in spellings for root in roots if each.is_relative_to(root)
     }
     names = paths | {f"{path}#{each}" for path in paths for each in (part, table.sheet) if each}
-    if COLLECTION in paths:
+    if paths & {COLLECTION, f"{COLLECTION}.gz"}:
         names.add(part)
     # Named without a part, the file has just one table, whatever its id.
     prefixes = () if part else tuple(f"{path}#" for path in paths)

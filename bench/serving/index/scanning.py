@@ -39,11 +39,11 @@ class Source:
         sheets = Counter(table.sheet for table in tables.values())
         if len(tables) == 1 or list(sheets) == [""]:
             return tables
-        named = {
-            f"{path}#{table.sheet}" if table.sheet and sheets[table.sheet] == 1 else name: table
-            for name, table in tables.items()
+        # "#2" is the second table, whatever a sheet may be called.
+        unclear = {"", *map(str, range(1, len(tables) + 1)), *(name for name in sheets if sheets[name] > 1)}
+        return {
+            name if each.sheet in unclear else f"{path}#{each.sheet}": each for name, each in tables.items()
         }
-        return named if len(named) == len(tables) else tables
 
     def stamp(self, status: os.stat_result) -> str:
         """It changes whenever a file must be read again."""

@@ -106,7 +106,7 @@ class Grid:
         """Hash every cell of `data_rows`. Rows with nothing in them are left out."""
         rows = data_rows(table, numbered)
         cells = hashed(rows[1:]).reshape(len(rows) - 1, len(rows[0]))
-        filled = cells.any(axis=1)
+        filled = np.asarray(cells.any(axis=1))
         return cls(table, [rows[0], *compress(rows[1:], filled)], cells[filled])
 
     @property

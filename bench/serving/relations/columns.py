@@ -168,7 +168,7 @@ def _similarities(left: Signatures, right: Signatures) -> Floats:
 
     classes = [side["classes"].astype(np.float32) / 255 for side in (left, right)]
     kind = np.minimum(classes[0] @ classes[1].transpose(0, 2, 1), 1)
-    empty = ~classes[0].any(axis=-1)[:, :, None] | ~classes[1].any(axis=-1)[:, None, :]
+    empty = classes[0].sum(axis=-1)[:, :, None] * classes[1].sum(axis=-1)[:, None, :] == 0
     # The Bhattacharyya coefficient of two normal distributions.
     variances = [spread**2 + 0.05 for spread in both("spread")]
     total = variances[0] + variances[1]

@@ -60,4 +60,4 @@ def _plausible(prints: Fingerprints, left: Ints, right: Ints) -> Ints:
     common = np.minimum(prints.cells[left], prints.cells[right])
     unequal = np.maximum(*((prints.cells[side] - common).sum(axis=1) for side in (left, right)))
     cells = more[kept] * prints.widths[[left, right]].max(axis=0)
-    return np.stack([left, right], axis=1)[cells - unequal >= NEAR_DUPLICATE * cells]
+    return np.stack([left, right], axis=1).compress(cells - unequal >= NEAR_DUPLICATE * cells, axis=0)

@@ -31,23 +31,28 @@ def shares(left: Grid, right: Grid, overlap: Overlap) -> Shares:
     if not overlap.count:
         return Shares(0, 0, False, False)
     if not (left.table.sampled_from or right.table.sampled_from):
-        return Shares(overlap.left.mean(), overlap.right.mean(), overlap.left.all(), overlap.right.all())
+        first, second = float(overlap.left.mean()), float(overlap.right.mean())
+        return Shares(first, second, first == 1, second == 1)
     from twinbench.datasets.readers.sampling import row_hashes
 
     # A sample holds the rows of smallest hash, so its largest tells the rate at which it was drawn.
     hashes = [np.unique(row_hashes(grid.table.body)) / 2**64 for grid in (left, right)]
     rates = [
-        each[-1] if grid.table.sampled_from else 1 for each, grid in zip(hashes, (left, right), strict=True)
+        float(each[-1]) if grid.table.sampled_from else 1
+        for each, grid in zip(hashes, (left, right), strict=True)
     ]
     shared = len(set(map(tuple, compress(left.rows[1:], overlap.left))))
-    same_draw = 2 * len(np.intersect1d(*hashes, assume_unique=True)) >= shared
-    if same_draw:
-        expected = [np.count_nonzero(each <= min(rates)) for each in hashes]
+    # How many of each sample's rows would be in the other sample if the other table held them all.
+    if 2 * len(np.intersect1d(hashes[0], hashes[1], assume_unique=True)) >= shared:
+        first, second = (float(np.count_nonzero((each > 0) & (each <= min(rates)))) for each in hashes)
+        margin = 0.0
     else:  # other columns give other hashes, so the two samples meet by chance alone
-        expected = [len(hashes[0]) * rates[1], len(hashes[1]) * rates[0]]
-    margin = 0 if same_draw else 2 * math.sqrt(shared)
+        first, second = len(hashes[0]) * rates[1], len(hashes[1]) * rates[0]
+        margin = 2 * math.sqrt(shared)
+    telling = shared >= _LEAST_WITNESSES
     return Shares(
-        min(shared / max(expected[0], 1), 1),
-        min(shared / max(expected[1], 1), 1),
-        *(shared >= _LEAST_WITNESSES and shared + margin >= each for each in expected),
+        shared / max(first, shared),
+        shared / max(second, shared),
+        telling and shared + margin >= first,
+        telling and shared + margin >= second,
     )

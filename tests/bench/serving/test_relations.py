@@ -13,6 +13,7 @@ from twinbench.serving.relations.cells import cell_hash
 from twinbench.serving.relations.columns import matching
 from twinbench.serving.relations.explanation import explain
 from twinbench.serving.relations.fingerprints import Fingerprints
+from twinbench.serving.relations.probing import explain_sources
 
 ORDERS = synthetic_table("orders", 0, 100)
 
@@ -159,6 +160,18 @@ def test_samples_of_long_tables():
     assert found.shared_rows == pytest.approx(2000, rel=0.15)
     edited = Table.of([*long.rows[:-1], ("x",) * 5])
     assert len(set(Fingerprints.of([sampled(long), sampled(edited)]).content)) == 2
+
+
+def test_a_short_extract_is_looked_up_in_a_long_file(tmp_path):
+    long = synthetic_table("birds", 0, 3000)
+    file, sample = write_csv(tmp_path / "long.csv", long), one_table(long, max_rows=50)
+    extract, overlapping = disguised(part(long, slice(20))), synthetic_table("birds", 2990, 3010)
+    for short, expected in ((extract, ("contains", 20, False)), (overlapping, ("unionable", 10, False))):
+        found = explain_sources((file, short), (sample, short), None)
+        assert (found.relation, found.shared_rows, found.estimated) == expected
+    assert explain_sources((extract, file), (extract, sample), None).relation == "contained"
+    later = synthetic_table("birds", 3000, 3020)
+    assert explain_sources((later, file), (later, sample), None).shared_rows == 0
 
 
 CELLS = st.one_of(st.text(max_size=4), st.sampled_from(["", "1", "2", "1.0", "1e999", "a", "NA"]))
