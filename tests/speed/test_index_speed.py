@@ -1,9 +1,9 @@
-"""`index`, `compare` and `search` on the santos files, each as a whole process on one thread."""
+"""`index`, `compare` and `search` on the santos files, each as a whole process on one thread; and `groups`."""
 
 import os
 import subprocess
 import sys
-from itertools import count
+from itertools import combinations, count
 from pathlib import Path
 
 import pytest
@@ -70,3 +70,24 @@ def index(files, tmp_path_factory):
     folder = tmp_path_factory.mktemp("index")
     twinbench.update_index(files, folder)
     return folder
+
+
+def test_unionable_groups_on_santos(files, index, benchmark, finding):
+    """Against its families: the slices of one source table, by their files' names."""
+    groups = benchmark.pedantic(lambda: twinbench.groups(index), rounds=1)
+    names = sorted(file.name for file in files.iterdir())
+    true = {
+        (first, second)
+        for first, second in combinations(names, 2)
+        if santos.family(first) == santos.family(second)
+    }
+    found = {
+        pair
+        for each in groups
+        if each.relation == "unionable"
+        for pair in combinations(sorted(each.tables), 2)
+    }
+    both = len(found & true)
+    detail = f"precision {both / len(found):.3f}, recall {both / len(true):.3f}"
+    finding("unionable groups of santos: pairwise F1", 2 * both / (len(found) + len(true)), 0.9, detail)
+    assert {name for each in groups for name in each.tables} <= set(names)

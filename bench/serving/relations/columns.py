@@ -220,6 +220,10 @@ def matching(scores: Floats) -> tuple[Ints, Floats]:
     return partners, np.where(partners >= 0, matched, 0)
 
 
-def unionability(matched: Floats, left_width: Ints | int, right_width: Ints | int) -> Floats:
-    """Between 0 and 1: the sum of the matches' scores, over the geometric mean of the tables' widths."""
-    return np.asarray(matched.sum(axis=-1) / np.sqrt(left_width * right_width))
+def unionability(matched: Floats, left_width: int, right_width: int) -> Floats:
+    """Between 0 and 1: about the mean score of the narrower table's columns.
+
+    A few columns are easily found in a much wider table, so there up to one and a half more count as missing.
+    """
+    narrow, wide = sorted((left_width, right_width))
+    return np.asarray(matched.sum(axis=-1) / (narrow + 1.5 * (1 - narrow / wide)))

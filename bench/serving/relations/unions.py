@@ -11,11 +11,13 @@ from twinbench.serving.relations.cells import mixed
 from twinbench.serving.relations.columns import matching, similarities, unionability
 from twinbench.serving.relations.fingerprints import Fingerprints, neighbours
 
-# Two groups are joined where a table of each is this unionable with the other, and their leaders are at
-# least loosely so. The first is stricter than for one pair, since a lake offers many chances to be wrong.
+# Two groups are joined where a table of each is this unionable with the other, and their leaders
+# nearly so. The first is stricter than for one pair, since a lake offers many chances to be wrong.
 # The second stops chains that lead from one kind of table to another in small steps.
-JOINING, LEADERS = 0.6, 0.4
-_BANDS = 6
+JOINING, LEADERS = 0.6, 0.55
+# Weaker pairs wait until all have been seen, so that a table joins the group that suits it best.
+_CERTAIN = 0.8
+_BANDS, _MOST_ROUNDS = 6, 200
 _COLUMN_PAIRS_AT_ONCE = 50_000
 
 
@@ -28,24 +30,27 @@ def union_leaders(prints: Fingerprints, leader: Ints, advance: Callable[[float],
     headers = np.ascontiguousarray(prints.names[:, :4]).view(np.uint64)[:, 0]
     tables = np.unique(mixed(leader.astype(np.uint64)) ^ headers, return_index=True)[1]
     rank = np.argsort(np.lexsort((-prints.row_counts, -prints.widths)))
+    doubtful = []
     for band in range(_BANDS):
         for min_hashes in (prints.names, prints.words):
-            left, right = neighbours(min_hashes, tables, band)
-            narrow, wide = np.sort(prints.widths[[left, right]], axis=0)
-            open_pairs = np.flatnonzero((leader[left] != leader[right]) & (narrow >= JOINING**2 * wide))
+            pairs = np.stack(neighbours(min_hashes, tables, band))
             # One try a band for each pair of groups.
-            groups = np.sort(leader[[left[open_pairs], right[open_pairs]]], axis=0)
-            tried = open_pairs[np.unique(groups[0] * len(leader) + groups[1], return_index=True)[1]]
-            scores = pair_unionability(prints, left[tried], right[tried])
-            passed = tried[np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= JOINING)]]
-            leader = _joined(prints, leader, rank, left[passed], right[passed])
+            low, high = np.sort(leader[pairs], axis=0)
+            tried = np.unique(low * len(leader) + high, return_index=True)[1]
+            pairs = pairs[:, tried[low[tried] != high[tried]]]
+            scores = pair_unionability(prints, pairs[0], pairs[1])
+            leader = _joined(prints, leader, rank, pairs[:, scores >= _CERTAIN], scores[scores >= _CERTAIN])
+            waiting = (scores >= JOINING) & (scores < _CERTAIN)
+            doubtful.append((pairs[:, waiting], scores[waiting]))
             advance(1 / (2 * _BANDS))
-    return leader
+    all_pairs, all_scores = (np.hstack(each) for each in zip(*doubtful, strict=True))
+    return _joined(prints, leader, rank, all_pairs, all_scores)
 
 
-def _joined(prints: Fingerprints, leader: Ints, rank: Ints, left: Ints, right: Ints) -> Ints:
+def _joined(prints: Fingerprints, leader: Ints, rank: Ints, pairs: Ints, scores: Floats) -> Ints:
     """Join groups along pairs of tables, the best first. In a round, a group either moves or is moved to."""
-    for turn in range(64):
+    left, right = pairs[:, np.argsort(-scores, kind="stable")]
+    for turn in range(_MOST_ROUNDS):
         apart = leader[left] != leader[right]
         left, right = left[apart], right[apart]
         if not len(left):
