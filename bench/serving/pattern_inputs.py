@@ -26,7 +26,7 @@ def question_texts(questions: object) -> list[str]:
             raise UserError(
                 f"A question must be text, not {type(text).__name__}. Give a str, or a list of them."
             )
-    return texts
+    return list(map(str, texts))
 
 
 def given_schemas(schema: object, dialect: str, encoding: str | None) -> dict[str, Schema]:

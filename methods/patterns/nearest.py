@@ -33,7 +33,8 @@ def contenders(scores: Floats, k: int, slack: float = 0) -> Ints:
     # The k-th highest of a sample is a floor, and finding it costs far less than a partition of them all.
     sample = scores[:: max(1, len(scores) // (200 * k))]
     above = np.flatnonzero(scores >= np.partition(sample, -k)[-k] - slack)
-    return above[scores[above] >= np.partition(scores[above], -k)[-k] - slack]
+    near: Ints = above[scores[above] >= np.partition(scores[above], -k)[-k] - slack]
+    return near
 
 
 def highest(scores: Floats, k: int) -> Ints:

@@ -56,7 +56,7 @@ def audit(corpus: PatternCorpus) -> PatternAudit:
             name: round(float(np.mean([each[name] for each in by_fold])), 6) for name in (by_fold or [{}])[0]
         },
         texts_digest=digest(sorted(f"{each.part} {each.text}" for each in questions))[:16],
-        questions_by_value=_questions_by_value(corpus, patterns),
+        questions_by_value={} if truth.skeleton_count else _questions_by_value(corpus, patterns),
     )
 
 

@@ -36,7 +36,7 @@ class PatternAudit(Record):
     ceilings: dict[str, float] = {}
     # These two tell why a copy has another fingerprint: by its texts, or by its labels.
     texts_digest: str | None = None
-    questions_by_value: dict[str, int] = {}  # "type: number", for the constituents with few values
+    questions_by_value: dict[str, int] = {}  # "type: number", for constituents with few values, without SQL
 
 
 class BetaCurve(Columns):

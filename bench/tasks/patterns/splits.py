@@ -110,9 +110,9 @@ def _fold(questions: Sequence[Question], index: int, parts: Sequence[Part], spli
             raise UserError(f"The corpus has no {part} questions. It needs train, dev and test.")
     before = len(train)
     if split == DISJOINT:
-        tested, taught = ([questions[item] for item in items] for items in (test, train))
+        tested, taught = ([questions[item] for item in items.tolist()] for items in (test, train))
         train = train[~np.any(leaks(tested, taught), axis=1)]
-    if all(questions[item].pattern == NO_ANSWER for item in train):
+    if all(questions[item].pattern == NO_ANSWER for item in train.tolist()):
         cause = "shares its text or SQL with a test question" if not len(train) else "is without an answer"
         raise UserError(f"Every training question {cause}. Add other questions, or give a split.")
     return Fold(index, train, dev, test, before - len(train))

@@ -39,7 +39,8 @@ class Truth:
         for row, item in enumerate(items.tolist()):
             if item in self._same:
                 right[row] = np.isin(self.patterns[found[row]], self.patterns[self._same[item]])
-        return right & (found != NO_MATCH) & self.answerable[items, None]
+        right &= (found != NO_MATCH) & self.answerable[items, None]
+        return right
 
     def reachable(self, items: Ints, known: Ints, searched: Sequence[Ints] | None = None) -> Bools:
         """Whether a right answer is among `known`, or among the positions in it that each item `searched`."""
@@ -50,7 +51,7 @@ class Truth:
             for row, item in enumerate(items.tolist())
             for among in [everywhere if searched is None else patterns[searched[row]]]
         ]
-        return np.array(reachable, dtype=bool) & self.answerable[items]
+        return np.array(np.logical_and(reachable, self.answerable[items]), dtype=bool)
 
     def similarity(self, items: Ints, found: Ints) -> Floats:
         """Of each skeleton of (items, k) to the likest of its row's question. 0 for NO_MATCH."""

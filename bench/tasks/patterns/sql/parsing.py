@@ -3,9 +3,8 @@
 import logging
 from typing import NamedTuple
 
-from sqlglot import Dialect, exp
+from sqlglot import Dialect, Token, exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import quoted

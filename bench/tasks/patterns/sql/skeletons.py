@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenType, exp
 
 from twinbench.core.hashing import digest
 from twinbench.tasks.patterns.sql.parsing import Parsed
