@@ -1,18 +1,23 @@
 """Boards and standings as text: for a terminal, a spreadsheet, a README or a paper."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from rich.console import RenderableType
+from rich.text import Text
 
 from twinbench.core.errors import unknown
-from twinbench.reports.tables.board_set import BoardSet
-from twinbench.reports.tables.boards import board_sheet
+from twinbench.reports.published import PUBLISHED, published_runs
 from twinbench.reports.tables.marks import board_marks, is_self_reported, latency_marks, row_marks
 from twinbench.reports.tables.sheet import Sheet
-from twinbench.reports.tables.standings import standing_rows, standing_sheet
+from twinbench.reports.tables.shipped import keyed_sheets, shipped_sheets
+from twinbench.reports.tables.standings import standing_rows
 from twinbench.reports.tables.terminal import TerminalSheet
-from twinbench.results.boards import Board
-from twinbench.results.standing import Standing
+from twinbench.reports.tables.wording import one_line
+from twinbench.results.boards import Board, build_boards
+from twinbench.results.standing import Standing, build_standings
+from twinbench.results.store import StoredRun
+from twinbench.tasks import task_names
 
 
 def render_boards(items: Sequence[Board | Standing], format: str) -> str:
@@ -22,20 +27,39 @@ def render_boards(items: Sequence[Board | Standing], format: str) -> str:
     if format == "csv":
         records = (_board_records(e) if isinstance(e, Board) else _standing_records(e) for e in items)
         return records_to_csv([record for each in records for record in each])
-    renderers = {"markdown": to_markdown, "latex": to_latex}
+    renderers: dict[str, Callable[[Sheet], str]] = {"markdown": to_markdown, "latex": to_latex}
     if format not in renderers:
         raise unknown("format", format, ["csv", *renderers])
-    return "\n".join(map(renderers[format], _sheets(items)))  # type: ignore[arg-type]
+    return "\n".join(renderers[format](each.sheet) for each in keyed_sheets(items))
 
 
 def terminal_tables(items: Sequence[Board | Standing]) -> list[RenderableType]:
     """A table an item, for a Rich console."""
-    return [TerminalSheet(sheet) if sheet.sections[0].rows else sheet.verdict for sheet in _sheets(items)]
+    return [_in_terminal(each.sheet) for each in keyed_sheets(items)]
 
 
-def _sheets(items: Sequence[Board | Standing]) -> list[Sheet]:
-    board_set = BoardSet(item for item in items if isinstance(item, Board))
-    return [board_sheet(board_set, e) if isinstance(e, Board) else standing_sheet(e) for e in items]
+def published_tables(
+    own: Sequence[StoredRun], overall: bool = False, folder: Path = PUBLISHED
+) -> list[RenderableType]:
+    """As terminal_tables() of every board, or standing, of a user's runs and the published ones.
+
+    Only the corpora that `own` touches, or for standings the tasks, are ranked anew.
+    """
+    shipped = shipped_sheets(folder)
+    tasks, corpora = {run.result.task for run in own}, {run.result.dataset.name for run in own}
+    if overall:
+        corpora = {each.dataset for each in shipped if each.dataset and each.task in tasks}
+        kept = [each for each in shipped if not each.dataset and each.task not in tasks]
+    else:
+        kept = [each for each in shipped if each.dataset and each.dataset not in corpora]
+    boards = build_boards([*own, *(run for name in sorted(corpora) for run in published_runs(name, folder))])
+    sheets, order = [*kept, *keyed_sheets(build_standings(boards) if overall else boards)], task_names()
+    sheets.sort(key=lambda each: (order.index(each.task), each.dataset or ""))
+    return [_in_terminal(each.sheet) for each in sheets]
+
+
+def _in_terminal(sheet: Sheet) -> RenderableType:
+    return TerminalSheet(sheet) if sheet.sections[0].rows else Text(one_line(sheet.verdict))
 
 
 def _board_records(board: Board) -> Iterator[dict[str, object]]:

@@ -12,12 +12,13 @@ from twinbench.reports.figures.style import finish, panels, plain
 from twinbench.results.rows import Row
 
 CAPTION = "Pairs judged wrongly at the fixed threshold, by each method's lowest seed. Areas are not to scale."
+_Point = tuple[float, float]
 # By the number of circles: each one's centre and name, and each region's count, by the circles it is in.
-_CIRCLES = {
+_CIRCLES: dict[int, list[tuple[_Point, _Point]]] = {
     2: [((-0.24, 0), (-0.42, -0.66)), ((0.24, 0), (0.42, -0.66))],
     3: [((-0.24, 0.14), (-0.45, 0.8)), ((0.24, 0.14), (0.45, 0.8)), ((0, -0.28), (0, -0.92))],
 }
-_REGIONS = {
+_REGIONS: dict[int, dict[str, _Point]] = {
     2: {"10": (-0.46, 0), "01": (0.46, 0), "11": (0, 0)},
     3: {
         "100": (-0.45, 0.26),

@@ -16,6 +16,7 @@ from twinbench.reports.site.page import render_page
 from twinbench.reports.tables.boards import RANK_NOTE, board_sheet
 from twinbench.reports.tables.formats import to_markdown
 from twinbench.reports.tables.sheet import Sheet
+from twinbench.reports.tables.shipped import SHEETS_FILE, shipped_text
 from twinbench.reports.tables.standings import standing_sheet
 from twinbench.reports.tasks.view import PAPERS
 from twinbench.results.store import StoredRun
@@ -94,6 +95,7 @@ def stale_texts(root: Path, contents: Contents) -> dict[Path, str | None]:
     texts: dict[Path, str | None] = dict.fromkeys(_linked_tables(root / PAGE))
     texts[root / PAGE] = render_page(contents, f"../{FIGURES.name}", figures)
     texts |= {site / name: text for name, text in sheet_files(contents, ("csv", "tex")).items()}
+    texts[root / PUBLISHED / SHEETS_FILE] = shipped_text([*contents.board_set.boards, *contents.standings])
     blocks = _blocks(contents)
     for file, names in BLOCKS.items():
         texts[root / file] = _filled(root / file, {name: blocks[name] for name in names})

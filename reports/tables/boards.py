@@ -6,7 +6,7 @@ from dataclasses import replace
 from twinbench.core.metric import Metric
 from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.marks import board_marks, latency_marks, mark_notes, row_tags
-from twinbench.reports.tables.sheet import Cell, Section, Sheet
+from twinbench.reports.tables.sheet import Cell, Extras, Section, Sheet
 from twinbench.reports.tables.wording import counted, metric_text, p_text, percent, points
 from twinbench.results import statistics
 from twinbench.results.boards import Board
@@ -115,12 +115,12 @@ def metric_cells(metric: Metric, values: Sequence[float | None], marks: Sequence
     ]
 
 
-def _comparable(metric: Metric, mark: str) -> dict[str, float | bool | str]:
+def _comparable(metric: Metric, mark: str) -> Extras:
     return {"comparable": not mark} if metric.is_latency else {}
 
 
 def _name_cell(board: Board, row: Row) -> Cell:
-    extras: dict[str, float | bool | str] = {"variant of": row.parent.label} if row.parent else {}
+    extras: Extras = {"variant of": row.parent.label} if row.parent else {}
     return Cell(row.label, tags=row_tags(row, board.rows), indented=row.parent is not None, extras=extras)
 
 
@@ -146,7 +146,7 @@ def _difference_cell(board: Board, row: Row) -> Cell:
         return Cell("")
     found = board.versus(row, row.parent)
     gap, low, high = map(points, (found.difference, *found.interval))
-    extras: dict[str, float | bool | str] = {"low": float(low), "high": float(high), "p": round(found.p, 4)}
+    extras: Extras = {"low": float(low), "high": float(high), "p": round(found.p, 4)}
     return Cell(gap, float(gap), detail=f"({low} to {high})", extras=extras)
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from twinbench.reports.tables.marks import tagged
 from twinbench.reports.tables.wording import ABSENT
 
+Extras = dict[str, bool | int | float | str]
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -17,7 +19,7 @@ class Cell:
     mark: str = ""  # a sign that the sheet's notes explain
     detail: str = ""  # in small print, such as an interval
     # What `mark` and `detail` say, as columns of their own for CSV: {suffix of the column's name: value}.
-    extras: dict[str, float | bool | str] = field(default_factory=dict)
+    extras: Extras = field(default_factory=dict)
     tags: Sequence[str] = ()  # words after a name
     indented: bool = False  # a variant's name, under its parent's
 

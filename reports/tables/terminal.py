@@ -107,7 +107,9 @@ def _rendered(columns: Sequence[_Column], room: int) -> Iterator[Segment]:
     widths = [column.width for column in columns]
     gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= room else " "
     tall = max(len(column.heading) for column in columns)
-    headings = [[[]] * (tall - len(column.heading)) + column.heading for column in columns]
+    headings: list[list[_Line]] = [
+        [_Line()] * (tall - len(column.heading)) + column.heading for column in columns
+    ]
     rules = [[[Segment("─" * width, _DIM)]] for width in widths]
     for row in (headings, rules, *zip(*(column.cells for column in columns), strict=True)):
         for number in range(max(map(len, row))):

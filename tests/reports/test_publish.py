@@ -1,5 +1,6 @@
 """Publishing and submitting, in a made-up repository."""
 
+import io
 import json
 import shutil
 from pathlib import Path
@@ -7,16 +8,20 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rich.console import Console
 
 from support.made_up_runs import CORPUS_WORD, Maker, lake_corpus, pattern_corpus, table_corpus
 from twinbench.core import registry
 from twinbench.core.errors import UserError
+from twinbench.reports.leaderboard import published_tables, terminal_tables
 from twinbench.reports.publish.__main__ import main
 from twinbench.reports.publish.generated import BLOCKS, FIGURES, PAGE, PUBLISHED
 from twinbench.reports.publish.submission import submit
 from twinbench.reports.published import published_datasets, published_runs
 from twinbench.reports.published.card import MethodCard, card_text, read_card
 from twinbench.reports.published.drift import corpus_drift
+from twinbench.results.boards import build_boards
+from twinbench.results.standing import build_standings
 from twinbench.tasks import get_task
 
 MINE = "mine.py:Mine"
@@ -136,7 +141,9 @@ def test_only_the_figures_that_are_shown_are_kept(repository, results, pmc):
     assert "F1: low" in text(PAGE.parent / "tables/pmc-random.csv")
 
 
-@pytest.mark.parametrize("file", [PAGE, *BLOCKS, PAGE.parent / "tables/wikisql-authors.tex"])
+@pytest.mark.parametrize(
+    "file", [PAGE, *BLOCKS, PUBLISHED / "sheets.json", PAGE.parent / "tables/wikisql-authors.tex"]
+)
 def test_the_check_needs_the_records_alone_and_finds_an_edit(repository, results, capsys, file):
     shutil.rmtree(results)
     assert main(["--check"]) == 0
@@ -320,3 +327,20 @@ def test_another_copy_of_a_corpus_is_explained(repository, tmp_path, pmc):
 def test_one_corpus_is_read_without_the_others(repository):
     next(PUBLISHED.glob("records/wikisql/*")).write_text("{")
     assert [run.result.dataset.name for run in published_runs("pmc", PUBLISHED)] == ["pmc"]
+
+
+@pytest.mark.parametrize("overall", [False, True])
+def test_the_shipped_sheets_print_as_the_records_do(repository, results, tmp_path, pmc, overall):
+    def printed(tables):
+        console = Console(width=100, file=io.StringIO(), force_terminal=True)
+        console.print(*tables)
+        return console.file.getvalue()
+
+    for each in ({"seed": 1}, {"size": 2}, {"split": "random", "contended": True}):
+        pmc(results)("lr", **each)
+    Maker(results, table_corpus(text="a"), "arxiv")("lr")
+    main(["--from", str(results)])
+    for own in ([], [pmc("own")(MINE), Maker(tmp_path / "own", lake_corpus(), "folder")("bm25")]):
+        boards = build_boards([*own, *published()])
+        expected = printed(terminal_tables(build_standings(boards) if overall else boards))
+        assert printed(published_tables(own, overall, PUBLISHED)) == expected
