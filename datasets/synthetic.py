@@ -45,6 +45,7 @@ GENERAL_COLUMNS = {"rank|position": 20, "total|overall": 5000, "change|growth": 
 
 
 def say(wordings: str, random: Random) -> str:
+    """One of the wordings, which `|` separates."""
     return random.choice(wordings.split("|"))
 
 

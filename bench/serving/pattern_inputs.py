@@ -68,7 +68,7 @@ def given_examples(
         with_sql_named,
     )
     from twinbench.datasets.folder.question_schemas import column_schemas
-    from twinbench.datasets.readers.tidy import clean, value_text
+    from twinbench.datasets.readers.cells import clean, value_text
 
     if isinstance(examples, str | os.PathLike):
         rows = read_question_rows(Path(examples), encoding)

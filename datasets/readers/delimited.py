@@ -53,7 +53,7 @@ def _parts(blocks: Iterator[str], dialect: Dialect, top_rows: int, max_rows: int
     rest, count = "", 0
     for block in chain(blocks, [""]):
         text = rest + block
-        long = count > top_rows and (count > (max_rows or count) or len(text) > 2**15)
+        long = count > top_rows and (len(text) > 2**16 or count + text.count("\n") > (max_rows or 2**16))
         if long and block and (parsed := _read_well_formed(text, dialect)):
             yield parsed[0]
             rest = parsed[1]

@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeAlias
 
 from twinbench.core.problems import LineError
 from twinbench.datasets.readers import limits
-from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS, NUMBER
+from twinbench.datasets.readers.cells import NUMBER
+from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS
 
 Rows: TypeAlias = list[tuple[int, list[str]]]  # each with the index of the line that it starts on
 
@@ -120,9 +121,13 @@ def _fit(dialect: Dialect, sample: str, lines: list[str]) -> tuple[tuple[bool, f
     split = [position for position, each in enumerate(widths) if each > 1]
     if not split or (split[0] and all(_ONE_VALUE.fullmatch(lines[rows[at][0]].strip()) for at in split)):
         return None
-    usable = True
+    usable = split != [0] or weights[0] == 1 or len(rows) == 1
     if dialect.separator == " ":
-        usable = set(widths[start:]) == {width} and _has_numbers([row for _, row in rows[start:]])
+        body = [row for _, row in rows[start + 1 :]]
+        usable = set(widths[start:]) == {width} and _has_numbers([rows[start][1], *body])
+        if usable and width == 2 and not all(NUMBER.fullmatch(cell) for row in body for cell in row):
+            # Not "Room 1" and "Room 2", nor "7 May".
+            usable = len({row[0] for row in body}) > 1 and not NUMBER.fullmatch(body[0][0])
     elif split[0]:  # notes above a table, or one name above cells such as "Moss, Ana"?
         fewest = max((len(rows) - start) / 2, 1 if dialect.separator == "," else 2)
         usable = start <= MAX_TITLE_ROWS and sum(at >= start for at in split) >= fewest
@@ -132,8 +137,7 @@ def _fit(dialect: Dialect, sample: str, lines: list[str]) -> tuple[tuple[bool, f
 
 
 def _has_numbers(rows: Sequence[list[str]]) -> bool:
-    """Whether these are numbers alone, or names above a column of numbers (but not "Room 1, Room 2")."""
+    """Whether these are numbers alone, or names above a column of numbers."""
     header, *body = [[bool(NUMBER.fullmatch(cell.strip())) for cell in row] for row in rows]
-    numbered = len(header) == 2 and len(body) > 1 and len({row[0] for row in rows[1:]}) == 1
     columns = [all(column) for column in zip(*body, strict=False)]
-    return any(columns) and (all(columns) or not (any(header) or numbered))
+    return any(columns) and (all(columns) or not any(header))

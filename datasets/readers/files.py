@@ -12,8 +12,9 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
+from twinbench.datasets.readers.limits import Cap
 from twinbench.datasets.readers.source import Source
-from twinbench.datasets.readers.tidy import Cap, tidy_tables
+from twinbench.datasets.readers.tidy import tidy_tables
 
 COLLECTION = "tables.jsonl"
 SAMPLE_ROWS = 1000  # enough for any built-in method
@@ -40,13 +41,16 @@ _OWN = (
 
 
 def read_tables(path: Path | str, *, encoding: str | None = None, max_rows: int | None = None) -> list[Table]:
-    """A file's tables in order: at least one. A file that can't be read raises `UserError`.
+    """Read a table file.
 
     Args:
         path: Its extension gives the format.
         encoding: Of a text file. Otherwise it is guessed, and a guess is named on standard error.
         max_rows: A longer body gives a sample of this many rows, which doesn't depend on their order. By
             default a table is whole up to 2,000,000 cells, and a sample of 10,000 rows beyond that.
+
+    Returns:
+        Its tables in order: at least one. A file that can't be read raises `UserError`.
     """
     return [table for _, table in _read(Source(Path(path), encoding, Cap(max_rows)))]
 
@@ -88,35 +92,33 @@ def one_table(
         encoding: As in `read_tables`.
         max_rows: As in `read_tables`.
         only: Hashes from `sampling.row_hashes`. Rows that have none of them are left out.
+
+    Returns:
+        The table. A file of several, with none picked, raises `UserError` too.
     """
     cap = Cap(max_rows, only)
     if isinstance(source, Table):
         if only is None and len(source.rows) - 1 <= (max_rows or len(source.rows)):
             return source
         found = tidy_tables(source.body, source.caption, cap, header=[source.header], sheet=source.sheet)
-        origin = {"sampled_from": source.sampled_from, "checksum": source.checksum}
-        return replace(found[0], **origin if source.sampled_from else {}) if found else source  # type: ignore[arg-type]
+        if found and source.sampled_from:
+            return replace(found[0], sampled_from=source.sampled_from, checksum=source.checksum)
+        return found[0] if found else source
     if isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ())):
         from twinbench.datasets.readers.frame import table_from_frame
 
         return table_from_frame(source, max_rows=max_rows, only=only)
     if not isinstance(source, str | os.PathLike):
-        raise UserError(
-            f"A {type(source).__name__} isn't a table. Give a path, a Table or a pandas DataFrame."
-        )
+        raise UserError(f"A {type(source).__name__} isn't a table. Give a path, a Table or a DataFrame.")
     name = os.path.expanduser(os.fsdecode(source))  # noqa: PTH111  # Path would rewrite a sheet's name
     ends = [len(name), *(position for position, sign in enumerate(name) if sign == "#")]
     end = next((end for end in ends if os.path.isfile(name[:end])), len(name))  # noqa: PTH113
     path, part = Path(name[:end]), name[end + 1 :]
     tables = _read(Source(path, encoding, cap))
-    for names in (
-        [id_ for id_, _ in tables],
-        map(str, range(1, len(tables) + 1)),
-        (each.sheet for _, each in tables),
-    ):
-        for each, (_, table) in zip(names, tables, strict=True):
-            if (part and each.casefold() == part.casefold()) or (not part and len(tables) == 1):
-                return table
+    parts = {table.sheet.casefold(): table for _, table in tables}
+    parts |= {str(number): table for number, (_, table) in enumerate(tables, 1)} | dict(tables)
+    if (part and (part in parts or part.casefold() in parts)) or (not part and len(tables) == 1):
+        return parts.get(part) or parts[part.casefold()]
     known = ", ".join(quoted(id_ or table.sheet or str(n)) for n, (id_, table) in enumerate(tables[:10], 1))
     cause = f"Has no table {quoted(part)}" if part else f"Holds {len(tables)} tables"
     raise problem(path, None, f"{cause}. Name one after #, as in {path.name}#1: it has {known}.")
@@ -159,14 +161,12 @@ def _read(source: Source) -> list[tuple[str, Table]]:
     with in_file(source.path):
         with source.open() as file:  # a missing file is a likelier mistake than its extension
             start = file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
-        reader = next(
-            (_READERS[each] for each in EXTENSIONS if source.path.name.lower().endswith(each)), None
-        )
+        reader = _READERS.get(source.extension + ".gz" * (source.path.suffix.lower() == ".gz"))
         if reader is None:
             raise UserError(f"Not a known kind of table file. Use one of {' '.join(EXTENSIONS)}.")
         if source.extension == ".xls" and not start.startswith((b"\xd0\xcf", b"PK", b"\t")):
             reader = _READERS[".html" if start.startswith(b"<") else ".tsv"]  # as web sites export "Excel"
-        found = []
+        found: list[tuple[str, Table]] = []
         cells = characters = 0
         for each in resolve_name(f"{__package__}.{reader}")(source):
             name, table = ("", each) if isinstance(each, Table) else each

@@ -11,11 +11,14 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import parsing
 from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
+from twinbench.datasets.readers.cells import value_text
+from twinbench.datasets.readers.limits import Cap
 from twinbench.datasets.readers.sampling import text_array
 from twinbench.datasets.readers.source import Source
-from twinbench.datasets.readers.tidy import Cap, tidy_tables, value_text
+from twinbench.datasets.readers.tidy import tidy_tables
 
 _BATCH_BYTES = 2**23
+_STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 
 
 def table_from_frame(
@@ -29,15 +32,14 @@ def table_from_frame(
         caption: The table's title.
         max_rows: As in `read_tables`.
         only: As in `one_table`.
+
+    Returns:
+        The table, with every value as text. A frame without any raises `UserError`.
     """
     size = int(frame.iloc[:: len(frame) // 100 + 1].memory_usage(deep=True).sum()) // min(len(frame) + 1, 100)
     step = _BATCH_BYTES // (size + 32 * frame.shape[1] + 1) + 1
     parts = (_texts(_columns(frame.iloc[start : start + step])) for start in range(0, len(frame), step))
-    if (
-        tables := tidy_tables(parts, caption, Cap(max_rows, only), header=_header(frame))
-        if frame.shape[1]
-        else []
-    ):
+    if frame.shape[1] and (tables := tidy_tables(parts, caption, Cap(max_rows, only), header=_header(frame))):
         return tables[0]
     raise UserError("The data frame has no cell with text. Give it at least one column.")
 
@@ -88,9 +90,8 @@ def _index_levels(frame: Any) -> list[Any]:
 
 
 def _header(frame: Any) -> list[list[str]]:
-    names = [
-        _as_text(frame.columns.get_level_values(each)).to_pylist() for each in range(frame.columns.nlevels)
-    ]
+    levels = map(frame.columns.get_level_values, range(frame.columns.nlevels))
+    names = [_as_text(level).to_pylist() for level in levels]
     corner = [value_text(level.name) for level in _index_levels(frame)]
     return [(corner if depth == 0 else [""] * len(corner)) + row for depth, row in enumerate(names)]
 
@@ -107,40 +108,29 @@ def _texts(columns: Iterable[Any]) -> Any:
 def _as_text(values: Any) -> Any:
     """What `value_text` would give for each of Arrow's or pandas' values, but by Arrow where it can."""
     if not isinstance(values, pa.Array):
-        if values.dtype.kind not in "iufbMU" and values.dtype != "string" and values.dtype != "str":
-            pairs = zip(values.array, values.isna(), strict=True)
-            return text_array("" if missing else value_text(_plain(value)) for value, missing in pairs)
-        values = pa.chunked_array(
-            pa.array(values.array.to_dense() if "Sparse" in str(values.dtype) else values, from_pandas=True)
-        ).combine_chunks()
-    kind, is_ = values.type, pa.types
-    if is_.is_dictionary(kind):
+        if values.dtype.kind not in "iufbMU" and str(values.dtype) not in ("string", "str"):
+            return text_array(map(_object_text, values.array, values.isna()))
+        dense = values.array.to_dense() if "Sparse" in str(values.dtype) else values
+        values = pa.chunked_array(pa.array(dense, from_pandas=True)).combine_chunks()
+    kind, types = values.type, pa.types
+    if types.is_dictionary(kind):
         return _as_text(values.dictionary_decode())
-    if is_.is_floating(kind):
-        texts, numbers = values.cast(pa.string()), np.abs(values.to_numpy(zero_copy_only=False), dtype=float)
-        odd = pa.array(
-            ~(((numbers >= 1e-4) & (numbers < 1e10)) | (numbers == 0))
-        )  # Arrow writes them otherwise
+    if types.is_floating(kind):  # Arrow and Python differ in when they write an exponent
+        texts, sizes = values.cast(pa.string()), np.abs(values.to_numpy(zero_copy_only=False), dtype=float)
+        odd = pa.array(~(((sizes >= 1e-4) & (sizes < 1e10)) | (sizes == 0)))
         written = (value_text(float(text or "nan")) for text in texts.filter(odd).to_pylist())
         return pc.replace_with_mask(texts, odd, text_array(written))
-    if is_.is_timestamp(kind) and kind.tz is None:
-        texts = pc.replace_substring(
-            values.cast(pa.timestamp("us"), safe=False).cast(pa.string()), ".000000", ""
-        )
-        return pc.replace_substring(texts, " 00:00:00", "").fill_null("")
-    if is_.is_boolean(kind):
+    if types.is_timestamp(kind) and kind.tz is None:
+        texts = values.cast(pa.timestamp("us"), safe=False).cast(pa.string()).fill_null("")
+        return pc.replace_substring(pc.replace_substring(texts, ".000000", ""), " 00:00:00", "")
+    if types.is_boolean(kind):
         return pc.ascii_capitalize(values.cast(pa.string())).fill_null("")
-    if is_.is_integer(kind) or is_.is_date(kind) or is_.is_decimal(kind) or "string" in str(kind)[:12]:
+    if types.is_integer(kind) or types.is_date(kind) or types.is_decimal(kind) or kind in _STRINGS:
         return values.cast(pa.string()).fill_null("")
     return text_array(map(value_text, values.to_pylist()))
 
 
-def _plain(value: Any) -> Any:
-    """A float goes by way of text, so that a 32-bit 0.1 doesn't become 0.10000000149."""
-    return (
-        float(str(value))
-        if isinstance(value, np.floating)
-        else list(value)
-        if isinstance(value, np.ndarray)
-        else value
-    )
+def _object_text(value: Any, is_missing: bool) -> str:
+    if isinstance(value, np.floating):
+        value = float(str(value))  # or a 32-bit 0.1 would become 0.10000000149
+    return "" if is_missing else value_text(list(value) if isinstance(value, np.ndarray) else value)

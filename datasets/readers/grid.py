@@ -15,6 +15,14 @@ class Cell(NamedTuple):
     start: int = 0
 
 
+class Sheet(NamedTuple):
+    """Rows and columns count from 0. A merged area is its first and its last cell."""
+
+    name: str
+    rows: dict[int, list[str]]
+    merged: list[tuple[tuple[int, int], tuple[int, int]]]
+
+
 def expand_spans(rows_of_cells: Iterable[Iterable[Cell]]) -> list[list[str]]:
     """A rectangular grid in which a merged cell is repeated in every position that it covers.
 

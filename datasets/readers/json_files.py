@@ -9,8 +9,10 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import LineError, on_line, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
+from twinbench.datasets.readers.cells import clean, value_text
+from twinbench.datasets.readers.limits import Cap
 from twinbench.datasets.readers.source import Source
-from twinbench.datasets.readers.tidy import Cap, clean, tidy_tables, value_text
+from twinbench.datasets.readers.tidy import tidy_tables
 
 Values: TypeAlias = Iterator[tuple[int, Any]]
 
@@ -92,7 +94,7 @@ def _records(document: Any) -> list[Any]:
 def read_json(source: Source) -> Iterable[Table | tuple[str, Table]]:
     """The file's tables, each with its id if it has one."""
     values = numbered_values(source)
-    first = next(values, (1, []))
+    first: tuple[int, Any] = next(values, (1, []))
     lines = chain([first], values)
     if _is_table(first[1]):
         return _collection(lines, source.cap)

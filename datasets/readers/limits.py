@@ -1,5 +1,7 @@
 """The most that the readers accept. docs/reference/files.md lists the same figures."""
 
+from typing import Any, NamedTuple
+
 from twinbench.core.errors import UserError
 
 MAX_CELLS = 2_000_000  # in a table that is held whole, counting repeated and padded cells
@@ -18,6 +20,13 @@ MAX_SPAN = 10_000  # the rows or the columns of one merged cell
 MAX_NESTING = 100
 
 
+class Cap(NamedTuple):
+    """Which rows to keep. See `read_tables` and `one_table`."""
+
+    max_rows: int | None = None
+    only: Any = None
+
+
 def check_limit(found: int, limit: int, what: str) -> None:
     """`what` is a plural, such as "cells". The caller adds the file's name to the message."""
     if found > limit:
@@ -28,6 +37,11 @@ def check_size(cells: int, characters: int = 0) -> None:
     """Refuse a grid that is too large to hold whole."""
     check_limit(cells, MAX_CELLS, "cells")
     check_limit(characters, MAX_CHARACTERS, "characters")
+
+
+def check_sheet(cells: int) -> None:
+    """Refuse a sheet that is too large to hold before it is sampled."""
+    check_limit(cells, MAX_SHEET_CELLS, "cells in a sheet")
 
 
 def check_expansion(unpacked: int, packed: int, *, parquet: bool = False) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from html import escape
 from html.entities import html5
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 import webencodings
@@ -16,10 +16,12 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from twinbench.core.problems import LineError, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
+from twinbench.datasets.readers.cells import LOWERED, RAISED, mark_scripts
 from twinbench.datasets.readers.grid import Cell, expand_spans
 from twinbench.datasets.readers.latex_text import formula_text
+from twinbench.datasets.readers.limits import Cap
 from twinbench.datasets.readers.source import Source
-from twinbench.datasets.readers.tidy import LOWERED, RAISED, Cap, mark_scripts, tidy_tables
+from twinbench.datasets.readers.tidy import tidy_tables
 
 _TABLES = {"table", "array", "informaltable"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -30,7 +32,9 @@ _BEFORE = {"sup": RAISED, "sub": LOWERED, "td": " ", "th": " ", "entry": " "}
 _BEFORE |= dict.fromkeys([*_BLOCKS.split(), *_HEADINGS], "\n")
 _BETWEEN = {"msup": RAISED, "msub": LOWERED, "msubsup": LOWERED, "mfrac": "/"}
 _UNSEEN = {"script", "style", "template", "annotation", "annotation-xml", "noscript", "rp", "desc"}
-_HIDES = re.compile(r"display\s*:\s*none|(visibility)\s*:\s*hidden", re.IGNORECASE)
+_DISPLAY = re.compile(r"(?<![\w-])display\s*:\s*(\w+)", re.IGNORECASE)
+_INVISIBLE = re.compile(r"visibility\s*:\s*hidden", re.IGNORECASE)
+_NO_RULE = re.compile(r"/\*.*?(?:\*/|\Z)|@[^{};@]*(?:;|\{(?:[^{}]|\{[^{}]*\})*+\})", re.DOTALL)
 _DECLARED = re.compile(rb"""<(?:meta\b[^<>]*\bcharset|\?xml\b[^<>]*\bencoding)\s*=\s*["']?([\w-]+)""", re.I)
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 
@@ -52,39 +56,34 @@ def read_markup(source: Source) -> Iterator[Table]:
 
 
 def html_tables(text: str, cap: Cap) -> Iterator[Table]:
-    """Lexbor builds the tree by HTML5's rules, and lxml then holds it, so that XML shares the rest."""
+    """Lexbor builds the tree by HTML5's rules, and lxml then holds it, so that XML shares the rest.
+
+    MediaWiki hides its sort keys by a style sheet that isn't in the page, so that rule is added.
+    """
     _parse(text, "HTML")  # it refuses at once a depth that would take Lexbor minutes
     page = LexborHTMLParser(text)
-    sheets = (
-        re.sub(r"/\*.*?\*/|@[^{};]*\{(?:[^{}]|\{[^{}]*\})*+\}", "", each.text(), flags=re.S)
-        for each in page.css("style")
-    )
-    rules = [rule.rpartition("{") for sheet in sheets for rule in sheet.split("}")]
-    hiding = [selector for selector, _, style in rules if (found := _HIDES.search(style)) and not found[1]]
-    for selector in [".sortkey", *hiding[:200]]:  # MediaWiki's style sheet isn't in the page
+    sheet = _NO_RULE.sub("", ".sortkey {display: none}" + "".join(each.text() for each in page.css("style")))
+    rules = (rule.rpartition("{") for rule in sheet.split("}") if _DISPLAY.search(rule.rpartition("{")[2]))
+    for selector, _, style in islice(rules, 1000):  # the last that matches wins, however specific it is
         with suppress(SelectolaxError):
             for node in page.css(selector.strip()):
-                node.attrs["hidden"] = ""
+                node.attrs["data-display"] = _DISPLAY.findall(style)[-1]
     return _tables(_parse(page.html or "", "HTML"), cap)
 
 
 def _parse(text: str, kind: str) -> Any:
     limits.check_size(text.count("<") - text.count("</"))
     options = {"encoding": "utf-8", "remove_comments": True, "remove_pis": True, "no_network": True}
-    parser = (
-        etree.HTMLParser(huge_tree=True, **options)
-        if kind == "HTML"
-        else etree.XMLParser(resolve_entities=False, **options)
-    )
+    parser = etree.XMLParser(resolve_entities=False, **options)
+    parser = etree.HTMLParser(huge_tree=True, **options) if kind == "HTML" else parser
     with suppress(etree.XMLSyntaxError):
         root = etree.fromstring(text.encode() if text.strip() else b"<p/>", parser)
         if not parser.error_log.filter_from_fatals():  # else it stopped early, and tables may be missing
             return etree.Element("p") if root is None else root
     error = (parser.error_log.filter_from_fatals() or parser.error_log)[0]
     limits.check_nesting(limits.MAX_NESTING + ("Excessive depth" in error.message))
-    raise LineError(
-        error.line, f"Not well-formed {kind} ({quoted(error.message)}). Repair it, or export it again."
-    )
+    cause = f"Not well-formed {kind} ({quoted(error.message)})."
+    raise LineError(error.line, f"{cause} Repair it, or export it again.")
 
 
 def _name(element: Any) -> str:
@@ -93,8 +92,11 @@ def _name(element: Any) -> str:
 
 
 def _is_gone(element: Any) -> bool:
-    hides = _HIDES.search(element.get("style", ""))
-    return element.get("hidden") is not None or bool(hides and not hides[1]) or _name(element) in _UNSEEN
+    by_rule = element.get("data-display", "" if element.get("hidden") is None else "none")
+    return (
+        _name(element) in _UNSEEN
+        or [by_rule, *_DISPLAY.findall(element.get("style", ""))][-1].lower() == "none"
+    )
 
 
 def _tables(root: Any, cap: Cap) -> Iterator[Table]:
@@ -172,7 +174,7 @@ def _shown(element: Any, depth: int) -> str:
         if f"{element.name};" not in html5:
             raise LineError(element.getparent().sourceline, cause)
         return html5[f"{element.name};"]
-    if _is_gone(element) or _HIDES.search(element.get("style", "")):
+    if _is_gone(element) or _INVISIBLE.search(element.get("style", "")):
         return ""
     if name == "tex-math":
         return formula_text(element.text or "")

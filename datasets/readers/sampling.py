@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from twinbench.datasets.readers import limits
-from twinbench.datasets.readers.tidy import Cap, clean
+from twinbench.datasets.readers.cells import clean
+from twinbench.datasets.readers.limits import Cap
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
@@ -55,19 +56,14 @@ def sample_rows(parts: Iterable[Any], cap: Cap) -> tuple[list[list[str]], int | 
             distinct = known[1:][known[1:] != known[:-1]]
             wanted &= hashes <= (ceiling := int(distinct[most]) if len(distinct) > most else ceiling)
         rows = np.flatnonzero(wanted)
-        positions = rows[:, None] + np.arange(width) * len(hashes)
-        held.append(
-            pa.ListArray.from_arrays(_array(np.arange(len(rows) + 1) * width), cells.take(_array(positions)))
-        )
+        by_row = cells.take(_array(rows[:, None] + np.arange(width) * len(hashes)))
+        held.append(pa.ListArray.from_arrays(_array(np.arange(len(rows) + 1) * width), by_row))
         keys = np.hstack([keys, [hashes[rows], sizes[rows]]])
         if not whole and (keys.shape[1] > 2 * most or keys[1].sum() > 1.5 * limits.MAX_CHARACTERS):
             kept = _best(every := pa.concat_arrays(held), keys, most)
             lost = np.setdiff1d(keys[0], keys[0, kept])
-            held, keys, ceiling = (
-                [every.take(_array(kept))],
-                keys[:, kept],
-                int(lost[0]) - 1 if len(lost) else ceiling,
-            )
+            held, keys = [every.take(_array(kept))], keys[:, kept]
+            ceiling = int(lost[0]) - 1 if len(lost) else ceiling
     if not held or (whole and keys.shape[1] == total):
         return [row for rows in held for row in rows.to_pylist()], None, None
     kept = _best(every := pa.concat_arrays(held), keys, total if whole else most)
@@ -79,11 +75,10 @@ def _best(rows: Any, keys: Hashes, most: int) -> NDArray[np.intp]:
     order = np.argsort(keys[0])
     hashes, exact = keys[0, order], np.zeros(len(order), np.uint64)
     if len(tied := np.flatnonzero((hashes == np.roll(hashes, 1)) | (hashes == np.roll(hashes, -1)))):
-        edges = np.from_dlpack((alike := rows.take(_array(order[tied]))).offsets)
+        edges = np.from_dlpack((alike := rows.take(_array(order[tied]))).offsets).astype(np.intp)
         columns = (np.arange(edges[-1]) - np.repeat(edges[:-1], np.diff(edges))).astype(np.uint64)
-        exact[tied] = np.add.reduceat(
-            _mixed(_hashes(alike.values, exact=True) * (2 * columns + 1)), edges[:-1]
-        )
+        cells = _mixed(_hashes(alike.values, exact=True) * (2 * columns + 1))
+        exact[tied] = np.add.reduceat(cells, edges[:-1])
         order, exact = order[by_both := np.lexsort((exact, hashes))], exact[by_both]
     distinct = np.cumsum((hashes != np.roll(hashes, 1)) | (exact != np.roll(exact, 1)))
     copies = np.arange(len(order)) - np.searchsorted(distinct, distinct)

@@ -12,9 +12,9 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import LineError, parsing
 from twinbench.datasets.readers import limits
 from twinbench.datasets.readers.encodings import decoder_for
-from twinbench.datasets.readers.tidy import Cap
+from twinbench.datasets.readers.limits import Cap
 
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES = 2**19
 
 
 class Source(NamedTuple):
@@ -42,7 +42,7 @@ class Source(NamedTuple):
         return file
 
     def blocks(self, limit: int | None = None) -> Iterator[bytes]:
-        """A megabyte at a time, unpacked if they are gzipped. `limit` bounds their sum."""
+        """Half a megabyte at a time, unpacked if they are gzipped. `limit` bounds their sum."""
         with self.open() as file, parsing("gzip"):
             packed = file.read(2) == b"\x1f\x8b"
             size = file.seek(0, io.SEEK_END)

@@ -1,55 +1,17 @@
 """The rules that every format shares, so that the same table reads the same in each."""
 
-import datetime
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
+from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
+from twinbench.datasets.readers.cells import NUMBER, clean
+from twinbench.datasets.readers.limits import Cap
 
 MAX_TITLE_ROWS = 100
 TOP_ROWS = 2 * MAX_TITLE_ROWS  # what the separator and the header are found from
-NUMBER = re.compile(r"[-+−]?[$€£]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+|%)?")
-RAISED, LOWERED = "\ufdd0", "\ufdd1"  # noncharacters, which open a superscript or subscript
-_FUSES = re.compile(rf"(?<=\S){RAISED}(?=[-+−–]?\d)|(?<=\d)(?:{RAISED}(?=[^\W\d]\b)|({LOWERED})(?=\d))")
-
-
-class Cap(NamedTuple):
-    """Which rows to keep. See `read_tables` and `one_table`."""
-
-    max_rows: int | None = None
-    only: Any = None
-
-
-def clean(text: str) -> str:
-    """Remove what differs between programs and can't be seen: outer space, and how accents are stored."""
-    return unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n"))
-
-
-def mark_scripts(text: str) -> str:
-    """Write ^ or _, as LaTeX does, where a superscript or subscript would fuse with what it follows."""
-    return _FUSES.sub(lambda found: "_" if found[1] else "^", text).replace(RAISED, "").replace(LOWERED, "")
-
-
-def value_text(value: object, depth: int = 1) -> str:
-    """The text of a cell, in a format whose cells are typed."""
-    match value:
-        case str():  # half a surrogate pair is accepted by no file or terminal
-            return value if value.isascii() else value.encode(errors="replace").decode()
-        case float():
-            return "" if value != value else repr(float(value)).removesuffix(".0")
-        case datetime.datetime() if value.time() == datetime.time() and value.tzinfo is None:
-            return value.date().isoformat()
-        case bytes():
-            return value.decode(errors="replace")
-        case list() | tuple() | dict():
-            limits.check_nesting(depth)
-            items = value.items() if isinstance(value, dict) else zip(value)
-            return ", ".join(": ".join(value_text(each, depth + 1) for each in item) for item in items)
-    return "" if value is None else str(value)
 
 
 def tidy_tables(
@@ -66,7 +28,10 @@ def tidy_tables(
     A part is a row, or an Arrow table of text. `titles` is for formats that don't mark their header: notes
     above it join the caption. `header` has the rows of one that is known. They are read after the parts.
     """
-    parts, rest, grid = iter(parts), [], []
+    if cap.max_rows is not None and cap.max_rows < 1:
+        raise UserError(f"max_rows is {cap.max_rows}. Give 1 or more, or None for whole tables.")
+    grid: list[list[str]] = []
+    parts, rest = iter(parts), []
     width = characters = 0
     for part in parts:
         full = len(grid) * width > limits.MAX_CELLS or characters > limits.MAX_CHARACTERS

@@ -1,22 +1,16 @@
 """Spreadsheets: a table for each visible sheet."""
 
 from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 from zipfile import ZipFile, is_zipfile
 
 from twinbench.core.problems import parsing
 from twinbench.core.table import Table
 from twinbench.datasets.readers import limits
+from twinbench.datasets.readers.cells import value_text
+from twinbench.datasets.readers.grid import Sheet
 from twinbench.datasets.readers.source import Source
-from twinbench.datasets.readers.tidy import tidy_tables, value_text
-
-
-class Sheet(NamedTuple):
-    """Rows and columns count from 0. A merged area is its first and its last cell."""
-
-    name: str
-    rows: dict[int, list[str]]
-    merged: list[tuple[tuple[int, int], tuple[int, int]]]
+from twinbench.datasets.readers.tidy import tidy_tables
 
 
 def read_workbook(source: Source) -> Iterator[Table]:
@@ -38,37 +32,26 @@ def read_workbook(source: Source) -> Iterator[Table]:
 
 
 def _other_sheets(file: BinaryIO) -> Iterator[Sheet]:
-    import python_calamine as calamine
+    from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
     file.seek(0)
-    book = calamine.CalamineWorkbook.from_filelike(file)
+    book = CalamineWorkbook.from_filelike(file)
     for entry in book.sheets_metadata:
-        if (entry.visible, entry.typ) == (
-            calamine.SheetVisibleEnum.Visible,
-            calamine.SheetTypeEnum.WorkSheet,
-        ):
+        if entry.visible == SheetVisibleEnum.Visible and entry.typ == SheetTypeEnum.WorkSheet:
             try:
                 sheet = book.get_sheet_by_name(entry.name, load_merged_cells=True)
                 merged = sheet.merged_cell_ranges
-            except calamine.MergedCellsNotSupported:
+            except MergedCellsNotSupported:
                 sheet, merged = book.get_sheet_by_name(entry.name, load_merged_cells=False), []
-            limits.check_limit(
-                sheet.total_height * sheet.total_width, limits.MAX_SHEET_CELLS, "cells in a sheet"
-            )
-            rows = sheet.to_python(skip_empty_area=False)
-            yield Sheet(
-                entry.name, {number: list(map(_shown, row)) for number, row in enumerate(rows)}, merged
-            )
+            limits.check_sheet(sheet.total_height * sheet.total_width)
+            rows = (list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False))
+            yield Sheet(entry.name, dict(enumerate(rows)), merged)
 
 
 def _shown(value: object) -> str:
-    return (
-        str(value).upper()
-        if isinstance(value, bool)
-        else f"{value:.15g}"
-        if isinstance(value, float)
-        else value_text(value).strip()
-    )
+    if isinstance(value, bool):
+        return str(value).upper()
+    return f"{value:.15g}" if isinstance(value, float) else value_text(value).strip()
 
 
 def _rows(sheet: Sheet) -> Iterator[list[str]]:
@@ -83,5 +66,8 @@ def _rows(sheet: Sheet) -> Iterator[list[str]]:
             for row in (rows.setdefault(number, []) for number in range(top, bottom + 1)):
                 row[left : right + 1] = [""] * (left - len(row)) + text * (right - left + 1)
     width = max(map(len, rows.values()), default=0)
-    for number in sorted(rows):
-        yield from ([], rows[number] + [""] * (width - len(rows[number])))[number - 1 in rows :]
+    limits.check_sheet(width * sum(map(bool, rows.values())))
+    for number in sorted(number for number in rows if rows[number]):
+        if not rows.get(number - 1):
+            yield []  # a gap can set notes apart from the header
+        yield rows[number] + [""] * (width - len(rows[number]))

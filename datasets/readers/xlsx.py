@@ -19,8 +19,8 @@ from openpyxl.utils import datetime as dates
 from openpyxl.utils.escape import unescape
 
 from twinbench.datasets.readers import limits
-from twinbench.datasets.readers.tidy import LOWERED, RAISED, mark_scripts, value_text
-from twinbench.datasets.readers.workbook import Sheet
+from twinbench.datasets.readers.cells import LOWERED, RAISED, mark_scripts, value_text
+from twinbench.datasets.readers.grid import Sheet
 
 _PLAIN_FORMAT = re.compile(r"(?P<thousands>#,##)?(?P<digits>0+)(\.(?P<decimals>0+))?(?P<percent>%)?")
 _FORMATS = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd") | numbers.BUILTIN_FORMATS
@@ -63,14 +63,14 @@ class Workbook:
                 left, top, right, bottom = addresses.range_boundaries(element.get("ref"))
                 sheet.merged.append(((top - 1, left - 1), (bottom - 1, right - 1)))
                 continue
-            number, column, row = int(element.get("r", number + 1)), 0, []
+            number, column, row = int(element.get("r", number + 1)), 0, list[str]()
             for cell in element:
                 letters = cell.get("r", "").rstrip("0123456789")
                 column = addresses.column_index_from_string(letters) if letters else column + 1
                 if len(cell) and (text := self._shown(cell).strip()):
                     row += [*[""] * (column - 1 - len(row)), text]
             sheet.rows[number - 1], cells = row, cells + len(row)
-            limits.check_limit(cells, limits.MAX_SHEET_CELLS, "cells in a sheet")
+            limits.check_sheet(cells)
         return sheet
 
     def _shown(self, cell: Any) -> str:
@@ -81,10 +81,12 @@ class Workbook:
         value = inside["v"].text if "v" in inside else None
         if not value:  # no spreadsheet has worked out the formula yet
             return f"={inside['f'].text}" if "f" in inside and inside["f"].text and kind != "str" else ""
+        if kind == "s":
+            return self._strings[int(value)]
+        if kind == "d":
+            return value_text(dates.from_ISO8601(value))
         if kind != "n":
-            known = {"s": lambda: self._strings[int(value)], "b": lambda: "FALSE" if value == "0" else "TRUE"}
-            known["d"] = lambda: value_text(dates.from_ISO8601(value))
-            return known[kind]() if kind in known else str(unescape(value))
+            return ("FALSE" if value == "0" else "TRUE") if kind == "b" else str(unescape(value))
         code = "".join(self._formats[int(cell.get("s", 0)) :][:1])
         if code in self._dated and 0 <= float(value) < 2_900_000:
             return value_text(dates.from_excel(float(value), self._epoch, numbers.is_timedelta_format(code)))

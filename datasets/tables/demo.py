@@ -19,6 +19,7 @@ _SHARED_TOPICS = TOPICS[::7]
 
 
 def generate_tables() -> TableCorpus:
+    """The same synthetic corpus on every call."""
     random = Random(0)
     tables = {
         f"shared/{site}-{subject}": topic_table(site, subject, random) for site, subject in _SHARED_TOPICS
@@ -67,9 +68,12 @@ def topic_table(site: str, subject: str, random: Random) -> Table:
 
 
 class DemoTables(Dataset):
+    """Made-up tables, for trying the tools."""
+
     card = synthetic_card(
         "Synthetic tables of made-up figures. Similar ones measure one thing at one kind of site."
     )
 
     def load(self) -> TableCorpus:
+        """Generated, with no download."""
         return generate_tables()

@@ -28,7 +28,8 @@ def pairs_from_judgments(
     The pairs grow with the square of the judgments. `per_judgment` takes a fixed sample instead, of about
     that many for each judgment, at a cost that is linear too.
     """
-    relevant_to, irrelevant_to = defaultdict(set), defaultdict(set)
+    relevant_to: dict[str, set[str]] = defaultdict(set)
+    irrelevant_to: dict[str, set[str]] = defaultdict(set)
     for keywords, graded in judgments.items():
         for table, grade in graded.items():
             (relevant_to if grade >= lowest_relevant else irrelevant_to)[table].add(keywords)

@@ -75,6 +75,7 @@ class WikipediaDev(Dataset):
 
 
 def read_collection(queries: Path, qrels: Path, *table_files: Path) -> tuple[dict[str, Table], Judgments]:
+    """The tables by id, and the grades by keyword query."""
     keywords = dict(line.strip().split(maxsplit=1) for line in queries.read_text("utf-8").splitlines())
     judgments: dict[str, dict[str, int]] = defaultdict(dict)
     for line in qrels.read_text("utf-8").splitlines():
@@ -85,6 +86,7 @@ def read_collection(queries: Path, qrels: Path, *table_files: Path) -> tuple[dic
 
 
 def board(tables: Mapping[str, Table], judgments: Judgments) -> TableCorpus:
+    """A fixed sample of the implied pairs, from each keyword query that has enough tables."""
     implied, dropped = pairs_from_judgments(judgments, LOWEST_RELEVANT)
     pairs = _sample(implied, CANDIDATES, QUERY_TABLES, QUERY_TABLES)
     dropped["keyword queries with too few tables"] = len(judgments) - len({pair.group for pair in pairs})
@@ -92,6 +94,7 @@ def board(tables: Mapping[str, Table], judgments: Judgments) -> TableCorpus:
 
 
 def development(tables: Mapping[str, Table], judgments: Judgments) -> TableCorpus:
+    """From the keyword queries that the board doesn't use, without any of its tables."""
     on_board = board(tables, judgments)
     taken_keywords = {pair.group for pair in on_board.pairs}
     taken_grids = {table.rows for table in on_board.tables.values()}

@@ -1,7 +1,12 @@
 import hashlib
 import socket
+import ssl
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 
@@ -79,6 +84,73 @@ def test_a_silent_server_is_given_up_on(source, monkeypatch):
         assert "can't be reached" in refusal(
             replace(source, url=f"http://127.0.0.1:{silent.getsockname()[1]}/")
         )
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    waits = []
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=waits.append))
+    return waits
+
+
+def test_a_busy_server_is_asked_again_when_it_says(server, source, target, waits):
+    in_a_minute = formatdate(time.time() + 60, usegmt=True)
+    server.refusals += [(429, "7"), (503, None), (503, "soon"), (429, in_a_minute)]
+    assert fetch(source) == [target]
+    assert waits == [7, 2, 4, pytest.approx(50, abs=10)]
+
+
+@pytest.mark.parametrize(
+    ("refusals", "cause", "asked"),
+    [
+        ([(503, None)] * 9, "503 (it is busy) on each of 5 attempts", 5),
+        ([(429, "3600")], "429, and asks for a wait of 60 minutes", 1),
+        ([(403, "1")], "the server answered 403", 1),
+    ],
+)
+def test_asking_again_has_an_end(server, source, waits, refusals, cause, asked):
+    server.refusals += refusals
+    assert cause in refusal(source)
+    assert (len(server.asked), len(waits)) == (asked, asked - 1)
+
+
+def test_an_untrusted_certificate_is_named_and_can_be_trusted(source, target, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
+    command = [
+        "openssl",
+        *options.split(),
+        "subjectAltName=IP:127.0.0.1",
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    ]
+    subprocess.run(command, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with serve({"/water.csv": CONTENT}, tls) as server:
+        secure = replace(source, url=f"{server.url}/water.csv")
+        assert "certificate isn't trusted (self" in refusal(secure)
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+        assert fetch(secure) == [target]
+
+
+def test_a_proxy_that_refuses_or_is_down_is_named_without_its_password(server, source, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    secure = replace(source, url=source.url.replace("http", "https"))
+    with socket.socket() as closed_port:
+        closed_port.bind(("127.0.0.1", 0))
+        ports = {
+            server.server_port: "the proxy answered 407",
+            closed_port.getsockname()[1]: "the proxy can't",
+        }
+        for port, cause in ports.items():
+            monkeypatch.setenv("https_proxy", f"http://name:hidden@127.0.0.1:{port}")
+            message = refusal(secure)
+            assert cause in message
+            assert "hidden" not in message
 
 
 def test_a_wrong_file_put_there_is_refused_and_kept(source, target):

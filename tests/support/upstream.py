@@ -10,6 +10,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        if self.server.refusals:
+            status, wait = self.server.refusals.pop(0)
+            self.send_response(status)
+            if wait is not None:
+                self.send_header("Retry-After", wait)
+            self.end_headers()
+            return
         content = self.server.files.get(self.path)
         if content is None:
             self.send_error(404)
@@ -19,16 +26,25 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content[: len(content) // 2] if self.server.cuts_off else content)
 
+    def do_CONNECT(self):
+        self.send_error(407)
+
     def log_message(self, *_):
         pass
 
 
 @contextmanager
-def serve(files):
-    """Yield a server with `url`, `files` (content by path), `asked` and the switch `cuts_off`."""
+def serve(files, tls=None):
+    """Yield a server with `url`, `files` (content by path), `asked` and the switch `cuts_off`.
+
+    Its `refusals`, pairs of a status and a Retry-After, are answered first. `tls` is an SSL context.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.files, server.asked, server.cuts_off = files, [], False
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.refusals = []
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

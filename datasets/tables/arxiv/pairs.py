@@ -27,6 +27,7 @@ _DEVELOPMENT = _Plan(fewest_candidates=1, most_queries=3)
 
 
 def board(found: Results) -> TableCorpus:
+    """One query table for each leaderboard that has enough candidates."""
     return board_with_leaderboards(found)[0]
 
 

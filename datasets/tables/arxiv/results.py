@@ -31,6 +31,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Results:
+    """What the archive gives, before any pair is made."""
+
     results: tuple[Result, ...]
     tables: Mapping[str, Table]
     datasets: Mapping[str, tuple[str, ...]]  # by paper: all that it reports on, with or without a table found
@@ -38,6 +40,7 @@ class Results:
 
 
 def read_results(archive: Path) -> Results:
+    """Parse every listed paper, and find its table for each of its leaderboards."""
     floats: dict[str, list[Table]] = {}
     annotations: dict[str, str] = {}
     dropped: Counter[str] = Counter()

@@ -144,6 +144,8 @@ def test_dozens_of_notes_join_the_caption(separator, note):
             "",
             [["Address"], ["1 High St, Leeds, UK"], ["Bath, UK"]],
         ),
+        ("Week of\n7 May\n14 May", "", [["Week of"], ["7 May"], ["14 May"]]),
+        ("GDP; rank\n36\n23", "", [["GDP; rank"], ["36"], ["23"]]),
         ("Towns\ntown, size\nOslo, 7\nBern, 1", "Towns", PLAIN),
         ("Sales, by area\narea,q1,q2\nN,1,2", "Sales, by area", [["area", "q1", "q2"], ["N", "1", "2"]]),
         ("a,b\nx,1,2\ny,3,4", "", [["a", "b", ""], ["x", "1", "2"], ["y", "3", "4"]]),

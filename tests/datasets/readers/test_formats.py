@@ -190,6 +190,8 @@ def test_a_frame_has_a_header_row_for_each_level():
         ),
         ("<math><msup><mn>10</mn><mn>4</mn></msup><annotation>x</annotation></math>", "10^4"),
         ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "1/2"),
+        ("<style>i {display:none} .on {display:inline}</style><i class=on>1</i><i>0</i>", "1"),
+        ('<style>i {display:none}</style><i style="display:inline">1</i>', "1"),
         ("a<o:p></o:p><svg><title></title></svg>", "a"),
     ],
 )

@@ -70,6 +70,7 @@ def test_a_huge_file_of_nothing_is_refused_unread(tmp_path, extension):
 
 def test_gzip_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(limits, "MAX_EXPANSION", 20)
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress((b"a" * 9 + b"\n") * 2**21))
     assert_refused_in_little_memory(tmp_path / "t.csv.gz", "unpacked")
 

@@ -1,0 +1,23 @@
+import json
+
+from typer.testing import CliRunner
+
+from twinbench.cli.show import app
+
+
+def show(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_every_cell_of_a_wide_table_is_shown(tmp_path):
+    rows = [[f"{kind}{number:02}" for number in range(30)] for kind in ("column", "value")]
+    (tmp_path / "t.csv").write_text("\n".join(map(",".join, rows)))
+    assert {*rows[0], *rows[1]} <= set(show(tmp_path / "t.csv").stdout.split())
+
+
+def test_a_guessed_encoding_is_named_and_can_be_overridden(tmp_path):
+    (path := tmp_path / "t.csv").write_text("Stadt\nMünchen", encoding="cp1252")
+    assert "Guessed the encoding windows-1252" in show(path).stdout
+    assert json.loads(show(path, "--json").stdout)[0]["guessed_encoding"] == "windows-1252"
+    given = json.loads(show(f"{path}#1", "--json", "--encoding", "cp1251").stdout)
+    assert given == [{"caption": "", "rows": [["Stadt"], ["Mьnchen"]]}]
