@@ -1,4 +1,4 @@
-"""`index`, `compare` and `search` on the santos files, each as a whole process on one thread; and `groups`."""
+"""`index`, `compare` and `search` on the santos files, each as a whole process; and `groups`."""
 
 import os
 import subprocess
@@ -11,16 +11,15 @@ import pytest
 import twinbench
 from twinbench.datasets.download import fetch, repository_files
 from twinbench.datasets.search import santos
-from twinbench.running.machine import THREAD_VARIABLES
+from twinbench.running.machine import THREAD_VARIABLES, usable_cores
 
 PEERS = Path(__file__).with_name("index_peers.py")
-ONE_THREAD = os.environ | dict.fromkeys(THREAD_VARIABLES, "1")
 
 
-def python(*arguments):
-    subprocess.run(
-        [sys.executable, "-P", *map(str, arguments)], env=ONE_THREAD, check=True, capture_output=True
-    )
+def python(*arguments, threads=1):
+    command = [sys.executable, "-P", *map(str, arguments)]
+    environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
+    subprocess.run(command, env=environment, check=True, capture_output=True)
 
 
 @pytest.fixture(scope="module")
@@ -32,21 +31,18 @@ def files(mirror, minilm, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    ("peer", "title", "target"), [("tfidf", "tf-idf", 2), ("minilm", "sentence-transformers", 5)]
-)
-def test_indexing(files, tmp_path, speedup, peer, title, target):
+@pytest.mark.parametrize("cores", sorted({1, usable_cores()}))
+@pytest.mark.parametrize(("peer", "title", "target"), [("tfidf", "tf-idf", 2), ("minilm", "MiniLM", 5)])
+def test_indexing(files, tmp_path, speedup, cores, peer, title, target):
     if peer == "minilm":
         pytest.importorskip("sentence_transformers")
-    numbers = count()
+    command, numbers = ("-m", "twinbench", "index", files, "--jobs", cores), count()
     speedup(
-        f"index of santos, beside pandas and {title}",
-        lambda: python(
-            "-m", "twinbench", "index", files, "--index", tmp_path / str(next(numbers)), "--jobs", 1
-        ),
-        lambda: python(PEERS, peer, files, tmp_path / "peer"),
+        f"index of santos on {cores} core(s), beside pandas and {title}",
+        lambda: python(*command, "--index", tmp_path / str(next(numbers)), threads=cores),
+        lambda: python(PEERS, peer, files, tmp_path / "peer", threads=cores),
         target=target,
-        rounds=2,
+        rounds=2 if peer == "tfidf" else 1,
     )
     assert len(twinbench.TableIndex(tmp_path / "0").search(next(files.iterdir()))) == 10
 

@@ -119,6 +119,8 @@ def _read_there(source: Source, sizes: dict[str, int]) -> Scan | None:
 
 
 def _read(source: Source, paths: dict[str, int]) -> Scan:
+    # Once it has freed a block this large, glibc keeps the readers' buffers instead of mapping each anew.
+    bytes(30 * 2**20)
     found = Scan()
     with guessed_encodings() as found.guesses:
         for path in paths:

@@ -32,6 +32,9 @@ _ROW_NUMBERS = ("", "Unnamed: 0", "__index_level_0__")
 
 def plain(cell: str) -> str:
     """One spelling for each value: 1.0 is 1, midnight is the date alone, and a missing value is empty."""
+    # The commonest cells of a long table, by a quicker way.
+    if len(cell) < 15 and cell[:1] not in "0." and cell.replace(".", "", 1).isdecimal():
+        return cell.rstrip("0").rstrip(".") if "." in cell else cell
     text = " ".join(cell.split())
     if text[:1] not in _NUMBER_STARTS:
         return "" if len(text) < 5 and text.lower() in _MISSING else text
