@@ -91,13 +91,17 @@ def given_examples(
     if not rows:
         return [], {}
     found, questions = to_questions(rows, dialect)
-    if found != tuple(constituents):
+    if sorted(found) != sorted(constituents):
         with in_file(rows[0].path):
             raise UserError(
                 f"Its patterns have the parts {quoted(', '.join(found))}, and the model's have "
                 f"{quoted(', '.join(constituents))}. Label examples as those that it was trained on."
             )
-    return column_schemas(rows, questions, dialect)
+    order = list(map(found.index, constituents))
+    ordered = [
+        replace(each, pattern=each.pattern and tuple(each.pattern[at] for at in order)) for each in questions
+    ]
+    return column_schemas(rows, ordered, dialect)
 
 
 def with_database(questions: Iterable[Question], schemas: Mapping[str, Schema]) -> list[Question]:

@@ -90,7 +90,7 @@ class PatternModel(Model[PatternMethod]):
         return self._examples.known.sql_dialect
 
     @overload
-    def match(self, question: str, k: int = 1, **options: Any) -> Answer: ...  # type: ignore[overload-overlap]
+    def match(self, question: str, k: int = 1, **options: Any) -> Answer: ...
     @overload
     def match(self, question: Iterable[str], k: int = 1, **options: Any) -> list[Answer]: ...
     def match(  # type: ignore[misc]

@@ -17,14 +17,14 @@ _REPEAT = 0.25
 class Chooser:
     """An example's worth is a blend of the chance that it has the pattern and its expected similarity.
 
-    `sizes` counts each kind's examples. Without skeletons, the worth is that chance alone.
+    `sizes` counts each kind's examples. Unless each has a skeleton, the worth is that chance alone.
     """
 
     def __init__(self, kinds: Sequence[Kind], sizes: Sequence[int], similarity_weight: float) -> None:
         numbers: dict[tuple[str, ...], int] = {}
         self._patterns = np.array([numbers.setdefault(kind.pattern, len(numbers)) for kind in kinds])
         self._skeletons = skeleton_vectors([kind.skeleton for kind in kinds])
-        self._weight = similarity_weight if self._skeletons.size else 0.0
+        self._weight = similarity_weight if all(kind.skeleton for kind in kinds if kind.pattern) else 0.0
         self._sizes, self._answers = sizes, np.flatnonzero(sizes)
 
     def choose(self, chances: Floats, k: int) -> list[tuple[float, int, int]]:

@@ -107,3 +107,11 @@ def test_a_langchain_prompt_gets_its_examples(folder):
     assert prompt.format(input=NEW["question"], dialect="").startswith(
         f"Q: {NEW['question']}\nSQL: {NEW['query']}"
     )
+
+
+def test_constituents_are_added_by_name():
+    model = twinbench.train("bm25-nn", "demo-patterns")
+    pattern = {name: f"new {name}" for name in model.record.constituents}
+    model.add({"text": "zebra crossings"} | {f"pattern_{name}": value for name, value in pattern.items()})
+    assert model.known[-1].pattern == tuple(pattern.values())
+    assert model.match("zebra").nearest == "zebra crossings"
