@@ -153,17 +153,21 @@ def load_boards(
     Returns:
         A board for each corpus, split and protocol.
     """
-    own = stored_runs(out) if published else require_runs(out)
+    own = own_runs_beside_published(out) if published else require_runs(out)
     if dataset is not None:
         names = {run.result.dataset.name for run in own} | set(published_datasets() if published else ())
         name = dataset if dataset in names else Path(dataset).resolve().name
         if name not in names:
             raise unknown("dataset among these results:", dataset, names)
         own, dataset = [run for run in own if run.result.dataset.name == name], name
-    if not published:
-        return build_boards(own)
-    _tell_of_drift(own)
-    return build_boards([*own, *published_runs(dataset)])
+    return build_boards([*own, *(published_runs(dataset) if published else ())])
+
+
+def own_runs_beside_published(out: str | Path) -> list[StoredRun]:
+    """The user's runs, with a notice for each corpus that differs from the published one of its name."""
+    runs = stored_runs(out)
+    _tell_of_drift(runs)
+    return runs
 
 
 def load_standings(out: str | Path = "results", published: bool = False) -> list[Standing]:

@@ -31,6 +31,11 @@ def leaderboard(
     from twinbench.reports import leaderboard as text
     from twinbench.results.standing import build_standings
 
+    if published and dataset is None and style == "table" and not as_json:
+        # Ready-made, but for the boards that the user's own runs stand on.
+        for table in text.published_tables(api.own_runs_beside_published(out), overall):
+            output.print(table)
+        return
     boards = api.load_boards(out, published, dataset)
     shown = build_standings(boards) if overall else boards
     if as_json or style == "json":
