@@ -20,8 +20,17 @@ from twinbench.tasks.search.types import Query
 PICKLES = (".pickle", ".pkl")
 _MAX_PICKLE_BYTES, _MAX_JUDGMENTS = 2**29, 20_000_000
 _ALIASES = {
-    "query_table": ["query", "query_id", "query_table_name", "query_name", "table1", "table_1"],
+    "query_table": [
+        "query",
+        "query table",
+        "query_id",
+        "query_table_name",
+        "query_name",
+        "table1",
+        "table_1",
+    ],
     "data_lake_table": [
+        *("data lake table", "lake table", "candidate table"),
         *("datalake_table", "lake_table", "candidate_table", "candidate_table_name", "candidate"),
         *("target_table", "table", "table_id", "table2", "table_2"),
     ],

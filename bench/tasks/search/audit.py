@@ -3,7 +3,7 @@
 import numpy as np
 
 from twinbench.tasks.search.contract import Hits
-from twinbench.tasks.search.metrics import mean_of, perfect
+from twinbench.tasks.search.metrics import Judged, mean_of, perfect
 from twinbench.tasks.search.ranking import judge_query
 from twinbench.tasks.search.record import SearchAudit, Spread
 from twinbench.tasks.search.types import SearchCorpus
@@ -23,11 +23,15 @@ def audit(corpus: SearchCorpus) -> SearchAudit:
         relevant_per_query=Spread(
             least=min(relevant),
             median=float(np.median(relevant)),
-            mean=float(np.mean(relevant)),
+            mean=round(float(np.mean(relevant)), 2),
             most=max(relevant),
         ),
         queries_with_ignored_tables=sum(bool(query.ignored) for query in queries),
-        ceilings=mean_of([judge_query(perfect(query.relevant), query, corpus) for query in queries]),
-        chance=mean_of([judge_query(nothing, query, corpus) for query in queries]),
+        ceilings=_rounded([judge_query(perfect(query.relevant), query, corpus) for query in queries]),
+        chance=_rounded([judge_query(nothing, query, corpus) for query in queries]),
         dropped=dict(corpus.dropped),
     )
+
+
+def _rounded(judged: list[Judged]) -> dict[str, float]:
+    return {name: round(value, 6) for name, value in mean_of(judged).items()}

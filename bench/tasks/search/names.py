@@ -18,7 +18,7 @@ class Spellings:
             name = unicodedata.normalize("NFC", each)
             self._exact[name].add(each)
             file = name.rpartition("#")[0]
-            for path in filter(None, (name.casefold(), file.casefold())):
+            for path in filter(None, (_loose(name), _loose(file))):
                 for text in (path, path.removesuffix(PurePosixPath(path).suffix)):
                     self._paths[text].add(each)
                     self._base_names[text.rpartition("/")[2]].add(each)
@@ -29,6 +29,11 @@ class Spellings:
         parts = name.replace("\\", "/").split("/")
         # A path from further up, such as datalake/a.csv, loses its leading folders one by one.
         for path in (name, *("/".join(parts[start:]) for start in range(len(parts)))):
-            if found := self._exact.get(path) or self._paths.get(path.casefold()):
+            if found := self._exact.get(path) or self._paths.get(_loose(path)):
                 return sorted(found)
-        return sorted(self._base_names.get(name.casefold(), ()))
+        return sorted(self._base_names.get(_loose(name), ()))
+
+
+def _loose(name: str) -> str:
+    """The same in any letter case, and with any kind of space."""
+    return unicodedata.normalize("NFKC", name).casefold()

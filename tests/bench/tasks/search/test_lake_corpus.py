@@ -128,6 +128,7 @@ def test_a_method_without_labels_gets_the_tables_and_a_learner_needs_four():
         ("book.xlsx", ["book.xlsx#1", "book.xlsx#2"]),
         ("cafe\u0301.csv", ["café.csv"]),
         ("v1", []),
+        ("ｖ1.2", ["v1.2.csv"]),
         ("B", ["sub/b.csv"]),
         ("elsewhere/b.csv", []),
     ],

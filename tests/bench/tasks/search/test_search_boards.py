@@ -60,10 +60,10 @@ def test_a_run_has_every_metric(tmp_path):
 def test_constant_and_a_tie_past_k_score_as_a_random_order():
     corpus = toy_corpus(per_topic=300)
     chance = audit(corpus).chance
-    assert chance["ndcg_at_10"] == pytest.approx(299 / 1199)
+    assert chance["ndcg_at_10"] == pytest.approx(299 / 1199, abs=1e-6)
     for method in (methods().load("constant"), AllEqual):
         raw, evaluation = judged(method, corpus)
-        assert evaluation.folds[0].metrics == pytest.approx(chance)
+        assert evaluation.folds[0].metrics == pytest.approx(chance, abs=1e-6)
         assert len(raw) <= 4 * (100 + 299 + 1)
 
 
