@@ -12,7 +12,7 @@ from twinbench.datasets.folder.columns import one_spelling, read_rows
 from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, Question
 
 TEXT_NAMES = ("question", "spiderquestion", "input", "query")
-_DATABASE_NAMES = ("db_id", "database")
+_DATABASE_NAMES = ("db_id", "db id", "db-id", "dbid", "database")
 _QUERY_START = re.compile(r"[(\s]*(select|with)[\s(*]", re.IGNORECASE)
 _NO_ANSWER = "null"  # as EHRSQL writes it
 _EMPTY_CURES = {"sql": f"Fill it in, write {_NO_ANSWER} if the question has no answer, or remove the row."}
@@ -48,6 +48,7 @@ def to_questions(rows: Sequence[Row], dialect: str) -> tuple[tuple[str, ...], li
     """
     several_files = rows[0].path != rows[-1].path
     groups = one_spelling(_column(rows, "group")) or [""] * len(rows)
+    databases = one_spelling(next(filter(None, map(row.values.get, _DATABASE_NAMES)), "") for row in rows)
     questions = [
         Question(
             f"{row.path.name}:{row.line}" if several_files else str(row.line),
@@ -55,10 +56,10 @@ def to_questions(rows: Sequence[Row], dialect: str) -> tuple[tuple[str, ...], li
             NO_ANSWER,
             group,
             "train",
-            database=next(filter(None, map(row.values.get, _DATABASE_NAMES)), None),
+            database=database or None,
             columns={name: cell for name, cell in row.values.items() if name not in ("text", "sql")},
         )
-        for row, group in zip(rows, groups, strict=True)
+        for row, group, database in zip(rows, groups, databases, strict=True)
     ]
     if labelled := _labels(rows):
         return labelled[0], [

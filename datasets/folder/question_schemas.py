@@ -7,8 +7,9 @@ from pathlib import Path
 
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
-from twinbench.core.problems import LineError, in_file, on_line, quoted
+from twinbench.core.problems import in_file, on_line, quoted
 from twinbench.core.progress import notice
+from twinbench.datasets.folder.columns import loosely
 from twinbench.datasets.folder.question_rows import Row
 from twinbench.datasets.readers.source import Source
 from twinbench.tasks.patterns.sql.schemas import ddl_schema, listed_schemas
@@ -26,7 +27,7 @@ def parse_schemas(text: str, name: str, dialect: str) -> dict[str, Schema]:
     try:
         return listed_schemas(json.loads(text))
     except json.JSONDecodeError as error:
-        raise LineError(error.lineno, f"Not valid JSON: {error.msg}. Correct it.") from error
+        raise UserError(f"Not valid JSON, at line {error.lineno}: {error.msg}. Correct it.") from error
     except RecursionError:
         raise UserError("The JSON is nested too deeply. Give a file like Spider's tables.json.") from None
 
@@ -68,6 +69,10 @@ def folder_schemas(
         shared += [name] * (is_ddl and name not in wanted)
     if wanted == {None} and len(schemas) == 1:
         return [replace(question, database=next(iter(schemas))) for question in questions], schemas
+    spellings = {loosely(name): schema for name, schema in schemas.items()}
+    schemas = {
+        name: spellings[loosely(name)] for name in wanted if name and loosely(name) in spellings
+    } | schemas
     if len(shared) == 1:
         schemas |= {name: schemas[shared[0]] for name in wanted if name and name not in schemas}
     if schemas and (missing := sorted(name or "" for name in wanted - set(schemas))):

@@ -129,7 +129,9 @@ def test_spiders_files_are_read_as_they_are(tmp_path):
     (tmp_path / "dev.json").write_text(json.dumps(rows[30:], indent=2))
     corpus = load(tmp_path, json.dumps(rows[:30]), "train_spider.json")
     assert {each.sql for each in corpus.questions} == {row["query"] for row in rows}
-    assert [each.part for each in corpus.questions[30:]] == ["test"] * 10
+    assert [each.sql for each in corpus.questions if each.part == "test"] == [
+        row["query"] for row in rows[30:]
+    ]
     assert all(corpus.asked(each).schema.links == ((0, 1),) for each in corpus.questions)
 
 
@@ -155,3 +157,10 @@ def test_null_is_a_question_without_an_answer(tmp_path):
 def test_the_encoding_can_be_named(tmp_path):
     (tmp_path / "questions.csv").write_bytes("text,pattern\nKolik řek?,p\nb,q\nc,p".encode("cp1250"))
     assert FolderDataset(tmp_path, "cp1250").load().questions[0].text == "Kolik řek?"
+
+
+def test_a_database_typed_another_way_keeps_its_schema(tmp_path):
+    (tmp_path / "tables.json").write_text(json.dumps(TABLES_JSON))
+    rows = ["a,p,GEO", "b,q,Geo", "c,p,geo."]
+    corpus = load(tmp_path, "\n".join(["question,pattern,DB ID", *rows]))
+    assert [len(corpus.asked(each).schema.tables) for each in corpus.questions] == [2, 2, 2]
