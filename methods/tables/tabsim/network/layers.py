@@ -11,7 +11,7 @@ from twinbench.core.arrays import Ints
 from twinbench.methods.tables.tabsim.network.sizes import MARGIN, WIDTH
 from twinbench.methods.tables.tabsim.shortcuts.batch_norm import CountedBatchNorm
 from twinbench.methods.tables.tabsim.shortcuts.embedding import Embedding
-from twinbench.methods.tables.tabsim.shortcuts.kernels import Dense, product, take
+from twinbench.methods.tables.tabsim.shortcuts.kernels import Dense, take
 from twinbench.methods.tables.tabsim.shortcuts.lstm import BiLstm
 
 
@@ -41,7 +41,7 @@ class SelfAttention(nn.Module):
     def forward(self, items: Tensor, sets: Ints) -> Tensor:
         """(items, 100) and (sets, size) -> (sets, size, 100)"""
         members = take(items, sets)  # φ: (sets, size, 100)
-        queries = take(product(items, self.weight), sets)  # φᵀ Wa
+        queries = take(items @ self.weight, sets)  # φᵀ Wa
         affinity = torch.sigmoid(queries @ members.mT + self.bias).exp()  # exp(a): (sets, size, size)
         return affinity / affinity.sum(dim=2, keepdim=True) @ members
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from twinbench.core.arrays import Ints
 
+_MULTIPLIER = 6364136223846793005  # odd, and its powers wrap around in 64 bits
+
 
 @dataclass(frozen=True)
 class DistinctTables:
@@ -52,7 +54,8 @@ def _distinct_rows(array: Ints) -> tuple[Ints, Ints]:
     """The distinct vectors along the last axis, zeros first, and the row among them of each vector."""
     rows = array.reshape(-1, array.shape[-1])
     filled = np.flatnonzero(np.einsum("ij->i", rows))  # ids aren't negative; faster than any()
-    order = filled[np.lexsort(rows[filled].T)]
+    # Sorting by a hash brings equal rows together. A collision could only leave a row held twice.
+    order = filled[np.argsort(rows[filled] @ np.full(rows.shape[1], _MULTIPLIER).cumprod())]
     ordered = np.concatenate([np.zeros((1, rows.shape[1]), rows.dtype), rows[order]])
     is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
     positions = np.zeros(len(rows), np.int64)
@@ -62,5 +65,9 @@ def _distinct_rows(array: Ints) -> tuple[Ints, Ints]:
 
 def renumbered(references: Ints) -> tuple[Ints, Ints]:
     """0 and the numbers referred to, ascending, and the references as positions among those."""
-    used, positions = np.unique(np.append(0, references), return_inverse=True)
-    return used, positions[1:].reshape(references.shape)
+    is_used = np.zeros(references.max(initial=0) + 1, bool)
+    is_used[0] = is_used[references] = True
+    used = np.flatnonzero(is_used)
+    positions = np.empty(len(is_used), np.int64)
+    positions[used] = np.arange(len(used))
+    return used, positions[references]

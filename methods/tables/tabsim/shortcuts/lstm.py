@@ -25,5 +25,5 @@ class BiLstm(nn.Module):
 
     def forward(self, items: Tensor, sequences: Ints) -> Tensor:
         """(items, inputs) and (sequences, steps) of their rows -> the last states, (sequences, outputs)."""
-        projected = self.input(items).view(-1, GATES * self.units)  # each item once, not once for each use
+        projected = self.input.padded(items).view(-1, GATES * self.units)  # once an item, not once a use
         return last_states(projected, self.recurrent, Prefixes.of(sequences))

@@ -26,36 +26,28 @@ class Prefixes:
     @classmethod
     def of(cls, sequences: Ints) -> "Prefixes":
         """From (sequences, steps). Item 0 is padding, wherever it stands."""
-        count, steps = sequences.shape
-        side = np.arange(DIRECTIONS)[:, None]
-        # (2, steps, sequences), with the padding moved to the end.
-        both = np.zeros((DIRECTIONS, steps, count), sequences.dtype)
+        (count, steps), side = sequences.shape, np.arange(DIRECTIONS)[:, None, None]
         lengths = np.count_nonzero(sequences, axis=1)
         sequence, step = np.nonzero(np.arange(steps) < lengths[:, None])
+        # (2, steps, sequences), with the padding moved to the end. NumPy sorts narrow integers fastest.
+        both = np.zeros((DIRECTIONS, steps, count), np.min_scalar_type(sequences.max()))
         both[0, step, sequence] = both[1, lengths[sequence] - 1 - step, sequence] = sequences[sequences != 0]
-
-        inputs, parents, levels = [np.zeros(1, np.int64)], [np.zeros(1, np.int64)], [1]
-        ends = np.zeros((DIRECTIONS, count), np.int64)
-        span = DIRECTIONS * (int(sequences.max(initial=0)) + 1)
-        for level in range(int(lengths.max(initial=0))):
-            going = np.flatnonzero(lengths > level)
-            # A node is its parent and its input. Forward nodes sort first, as their parents do.
-            before = ends[:, going] if level else side
-            keys, ranks = np.unique(
-                before * span + DIRECTIONS * both[:, level, going] + side, return_inverse=True
-            )
-            forward = len(keys) - int((keys % DIRECTIONS).sum())
-            width = max(forward, len(keys) - forward)
-            slots = np.arange(len(keys)) + (width - forward) * (keys % DIRECTIONS)
-            nodes = np.zeros((2, DIRECTIONS * width), np.int64)
-            nodes[:, slots] = np.divmod(keys, span)
-            parents.append(nodes[0] * (level > 0))
-            inputs.append(nodes[1])
-            ends[:, going] = levels[-1] + slots[ranks].reshape(DIRECTIONS, -1)
-            levels.append(levels[-1] + DIRECTIONS * width)
-        return cls(
-            [slice(*each) for each in pairwise(levels)],
-            np.concatenate(inputs),
-            np.concatenate(parents),
-            ends.T,
+        # Sorted, the sequences with one prefix are neighbours, and the first of them makes its node.
+        order = np.lexsort(both.swapaxes(0, 1)[::-1])  # (2, sequences)
+        items = np.stack([each[:, columns] for each, columns in zip(both, order, strict=True)]).astype(
+            np.int64
         )
+        is_first = np.logical_or.accumulate(np.diff(items, prepend=-1) != 0, axis=1) & (items != 0)
+        ranks = is_first.cumsum(axis=2)
+        widths = ranks[..., -1].max(axis=0)
+        starts = np.append(0, (DIRECTIONS * widths).cumsum())
+        paths = np.zeros((DIRECTIONS, 1 + steps, count), np.int64)  # each sequence's nodes, from the root
+        paths[:, 1:] = ranks + (side * widths[:, None] + starts[:-1, None])
+
+        inputs, parents = np.zeros((2, 1 + starts[-1]), np.int64)
+        nodes = paths[:, 1:][is_first]
+        inputs[nodes], parents[nodes] = (DIRECTIONS * items + side)[is_first], paths[:, :-1][is_first]
+        ends = np.zeros((count, DIRECTIONS), np.int64)
+        ends[order, side[..., 0]] = paths[side[..., 0], lengths[order], np.arange(count)]
+        levels = [slice(1 + start, 1 + stop) for start, stop in pairwise(starts.tolist()) if stop > start]
+        return cls(levels, inputs, parents, ends)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from twinbench.methods.tables.tabsim.shortcuts.kernels import multiply, take
+from twinbench.methods.tables.tabsim.shortcuts.kernels import take
 from twinbench.methods.tables.tabsim.shortcuts.prefixes import DIRECTIONS, Prefixes
 
 GATES = 4  # input, forget, output and candidate, in this order
@@ -36,7 +36,7 @@ class _Recurrence(torch.autograd.Function):
         for depth, level in enumerate(tree.levels):
             if depth:
                 previous = _by_direction(hidden.index_select(0, parents[level]))
-                gates[level].add_(multiply(previous, recurrent).flatten(0, 1))
+                _by_direction(gates[level]).baddbmm_(previous, recurrent)
             # tanh(x) is 2σ(2x) - 1, and torch's sigmoid is up to ten times as fast.
             offered = candidate[level].mul_(2)
             gates[level].sigmoid_()
@@ -72,8 +72,8 @@ class _Recurrence(torch.autograd.Function):
             of_level = of_gates[level].mul_(torch.cat([of_cell, of_cell, of_state, of_cell], dim=1))
             if depth:
                 above, of_level = parents[level], _by_direction(of_level)
-                of_recurrent += multiply(_by_direction(hidden.index_select(0, above)).mT, of_level)
-                of_hidden.index_add_(0, above, multiply(of_level, recurrent.mT).flatten(0, 1))
+                of_recurrent.baddbmm_(_by_direction(hidden.index_select(0, above)).mT, of_level)
+                of_hidden.index_add_(0, above, (of_level @ recurrent.mT).flatten(0, 1))
                 of_memory.index_add_(0, above, of_cell.mul_(keep[level]))
         inputs = torch.as_tensor(tree.inputs[1:], device=gates.device)
         return (
