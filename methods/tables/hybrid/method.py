@@ -93,7 +93,9 @@ class Hybrid(TableMethod):
             bare = np.concatenate(
                 [everything[train.labels == label][: _MOST_FOR_STAND_IN // 2] for label in (0, 1)]
             )
-        training = {"bare": (_without_captions([train.pairs[row] for row in bare]), train.labels[bare])}
+        training = {
+            "bare": (_without_captions([train.pairs[row] for row in bare.tolist()]), train.labels[bare])
+        }
         if captioned.any():
             training["captioned"] = list(train.pairs), train.labels
         self.models = {
@@ -109,7 +111,7 @@ class Hybrid(TableMethod):
         captioned = np.array([reads_captions and _captioned(pair) for pair in pairs], bool)
         scores = np.zeros(len(pairs))
         for name, chosen in (("captioned", captioned), ("bare", ~captioned)):
-            if part := [pairs[row] for row in np.flatnonzero(chosen)]:
+            if part := [pairs[row] for row in np.flatnonzero(chosen).tolist()]:
                 scores[chosen] = self._predict(name, _without_captions(part) if name == "bare" else part)
         return scores
 

@@ -82,4 +82,6 @@ class Model:
     @classmethod
     def from_state(cls, state: State) -> Model:
         """The model whose `state()` this is."""
-        return cls(**state | {"background": Background.from_state(state["background"])})
+        return cls(
+            Background.from_state(state["background"]), state["weights"], state["intercept"], state["penalty"]
+        )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -87,18 +88,12 @@ class Profiler:
         grids = [outline.grid_text for outline in outlines]
         embeddings["grid"] = embed(grids, self.encoder, context)
         views = list(map(word_views, tables, outlines))
-        counts = {}
-        for unit, names in (("word", tuple(views[0])), ("character", _BY_CHARACTER)):
-            matrix = count([view[name] for name in names for view in views], unit, NGRAMS[unit])
-            rows = list(
-                zip(
-                    *(np.split(each, matrix.indptr[1:-1]) for each in (matrix.indices, matrix.data)),
-                    strict=True,
-                )
-            )
-            counts |= {
-                (name, unit): rows[at * len(views) : (at + 1) * len(views)] for at, name in enumerate(names)
-            }
+        counted: dict[Unit, Sequence[str]] = {"word": list(views[0]), "character": _BY_CHARACTER}
+        counts = {
+            (name, unit): _counts([view[name] for view in views], unit)
+            for unit, names in counted.items()
+            for name in names
+        }
         return [
             Profile(
                 reading,
@@ -133,3 +128,8 @@ class Profiler:
             return float(there + back) / 2
 
         return [[match(*sides) for sides in views] for views in numbered]
+
+
+def _counts(texts: list[str], unit: Unit) -> list[tuple[Ints, Floats]]:
+    matrix = count(texts, unit, NGRAMS[unit])
+    return [(matrix.indices[start:end], matrix.data[start:end]) for start, end in pairwise(matrix.indptr)]

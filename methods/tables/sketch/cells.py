@@ -51,11 +51,20 @@ def named_header(table: Table) -> set[str]:
     header = _filled(table.header)
     if "0" in header and header == set(map(str, range(len(table.header)))):
         return set()
-    return header.difference(filter(_PLACEHOLDER.fullmatch, header))
+    return {cell for cell in header if not _PLACEHOLDER.fullmatch(cell)}
+
+
+def most_cells(table: Table) -> int:
+    """How many cells may be read, found without reading any."""
+    return len(table.header) * min(len(table.rows), _quota(table) + 1) + 1
+
+
+def _quota(table: Table) -> int:
+    return min(max(_TABLE_CELLS // len(table.header), _FEWEST_CELLS), _MOST_CELLS)
 
 
 def _fields(table: Table) -> list[tuple[int, set[str]]]:
-    quota = min(max(_TABLE_CELLS // len(table.header), _FEWEST_CELLS), _MOST_CELLS)
+    quota = _quota(table)
     caption, header = table.caption.strip()[:_CAPTION_CHARACTERS], named_header(table)
     fields = [(CAPTION, {caption})] if caption else []
     if header:

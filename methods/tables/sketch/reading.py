@@ -13,14 +13,14 @@ import numpy as np
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
 from twinbench.methods.tables.parts import unit_rows
-from twinbench.methods.tables.sketch.cells import COLUMN, HEADER, Cells
+from twinbench.methods.tables.sketch.cells import COLUMN, HEADER, Cells, most_cells
 from twinbench.methods.tables.sketch.characters import HASH_BITS, Characters
-from twinbench.methods.tables.sketch.runs import offsets_of, totals
+from twinbench.methods.tables.sketch.runs import firsts_of, offsets_of, totals
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
 
 TERM = np.dtype([("key", "<u4"), ("value", "<f2")])  # a key is a view, then a hash
 HASH_MASK = 2**HASH_BITS - 1
-_BATCH = 128  # tables: their arrays stay in the processor's cache
+_BATCH_CELLS = 5000  # so that a batch's arrays stay in the processor's cache
 _SHAPE_SYMBOLS, _END_CHARACTERS = 12, 3
 _FOREIGN_STEM = 3, 5  # letters
 
@@ -63,10 +63,11 @@ class Readings:
 def read(tables: Sequence[Table], vocabulary: Vocabulary, more: Floats | None = None) -> list[bytes]:
     """A reading for each table, which depends on it alone: its vector, its row of `more`, then its terms."""
     readings = []
-    for start in range(0, len(tables), _BATCH):
-        vectors, terms = _read_batch(tables[start : start + _BATCH], vocabulary)
+    starts = firsts_of(np.cumsum(list(map(most_cells, tables)), dtype=np.int64) // _BATCH_CELLS)
+    for start, end in pairwise([*starts.tolist(), len(tables)]):
+        vectors, terms = _read_batch(tables[start:end], vocabulary)
         if more is not None:
-            vectors = np.hstack([vectors, more[start : start + _BATCH]])
+            vectors = np.hstack([vectors, more[start:end]])
         readings += [b"".join(parts) for parts in zip(vectors.astype("<f2"), terms, strict=True)]
     return readings
 

@@ -24,7 +24,7 @@ class Effort(NamedTuple):
     slots: int  # of the query, whose lists are read
     depth: int  # tables of each list
     shortlist: int  # tables whose dense parts are compared
-    count: int  # tables that are kept
+    kept: int  # tables that are scored in full
 
 
 def candidates(queries: Sketches, store: Store, postings: Postings, effort: Effort) -> Iterator[Ints]:
@@ -34,4 +34,4 @@ def candidates(queries: Sketches, store: Store, postings: Postings, effort: Effo
     for vector, (start, end) in zip(queries.vectors, pairwise(bounds), strict=True):
         listed = start + highest(sums[start:end], effort.shortlist)
         found = holders[listed]
-        yield found[highest(sums[listed] + _DENSE_BOOST * store.dense_products(vector, found), effort.count)]
+        yield found[highest(sums[listed] + _DENSE_BOOST * store.dense_products(vector, found), effort.kept)]

@@ -73,10 +73,10 @@ def expanded(similarities: Floats, support: Floats, hubness: Floats, tables: int
     trust = tables / (tables + NEIGHBOURS)
 
     def raised(similarities: Floats, support: Floats) -> Floats:
-        return 1 - (1 - similarities) * np.exp(-trust * support)
+        return np.asarray(1 - (1 - similarities) * np.exp(-trust * support))
 
     scores = raised(similarities.clip(0, 1), support.clip(0)) ** np.exp(2 * trust * hubness)
-    return np.interp(scores, raised(_GRID, 3 * _GRID), _GRID)
+    return np.asarray(np.interp(scores, raised(_GRID, 3 * _GRID), _GRID))
 
 
 def _nearest(positions: Ints, store: Store, postings: Postings) -> tuple[Ints, Floats]:
@@ -85,7 +85,7 @@ def _nearest(positions: Ints, store: Store, postings: Postings) -> tuple[Ints, F
         owners, holders, sums = postings.estimates(queries, _SMALL_EFFORT.slots, _SMALL_EFFORT.depth)
         estimates = queries.vectors @ store.vectors.T
         estimates[owners, holders] += sums
-        found = [highest(row, _SMALL_EFFORT.count) for row in estimates]
+        found = [highest(row, _SMALL_EFFORT.kept) for row in estimates]
     else:
         found = list(candidates(queries, store, postings, _LARGE_EFFORT))
     neighbours = np.repeat(positions[:, None], NEIGHBOURS, axis=1)

@@ -44,7 +44,7 @@ class Postings:
         for piece in _pieces(_sorted_postings(store, None if complete else fills)):
             slots = (piece >> 32 + WEIGHT_BITS).view(np.int64)
             firsts = firsts_of(slots)
-            lengths = np.diff(firsts, append=len(piece)).clip(max=None if complete else _TABLES_A_SLOT)
+            lengths = np.diff(firsts, append=len(piece)).clip(max=len(store) if complete else _TABLES_A_SLOT)
             kept = piece[ranges(firsts, lengths)]
             columns.append(slots=slots[firsts], fills=fills[slots[firsts]], starts=written + lengths.cumsum())
             columns.append(holders=kept & 0xFFFFFFFF, weights=~kept >> 32 & WEIGHT_STEPS)
@@ -56,7 +56,7 @@ class Postings:
         lists = find(self._slots, query.slots)
         known = lists >= 0
         _, holders, terms = self._walk(lists[known], query.weights[known], tables)
-        return np.bincount(holders, terms, tables)
+        return np.asarray(np.bincount(holders, terms, tables), np.float64)
 
     def estimates(self, queries: Sketches, slots: int, depth: int) -> tuple[Ints, Ints, Floats]:
         """Parts of sparse similarities, from the first `depth` tables of each query's most telling `slots`.

@@ -16,7 +16,7 @@ from twinbench.methods.tables.sketch.sketches import Sketches
 from twinbench.tasks.search.contract import Hits
 
 _COPY = 0.995  # a table this similar to the query is the query, not a neighbour
-_EFFORT = Effort(slots=32, depth=1024, shortlist=400, count=70)
+_EFFORT = Effort(slots=48, depth=1024, shortlist=800, kept=140)
 _HOP = 8  # of the best candidates have their neighbours scored at once
 # Then, this many times, so do the k best by their scores so far and a few more.
 _ROUNDS, _LEADERS = 1, 6
@@ -48,7 +48,7 @@ class Lake:
 
     def _approximately(self, query: Sketches, k: int, expand: bool) -> Hits:
         """Tables that share telling terms with the query, then the neighbours of those that lead."""
-        effort = _EFFORT._replace(shortlist=_EFFORT.shortlist + 4 * k, count=_EFFORT.count + k)
+        effort = _EFFORT._replace(shortlist=_EFFORT.shortlist + 4 * k, kept=_EFFORT.kept + k)
         (found,) = candidates(query, self.store, self.postings, effort)
         block = self.store.block(found)
         products = block.products(query)
