@@ -14,7 +14,7 @@ from twinbench.reports.published import published_runs
 from twinbench.reports.site import GENERATOR
 from twinbench.reports.tables.board_set import Missing
 from twinbench.results.boards import board_key
-from twinbench.results.rows import current_rows
+from twinbench.results.rows import Row, current_rows
 from twinbench.results.store import DamagedResult, StoredRun, read_runs, require_runs
 
 INDEX_FILE = "index.html"
@@ -125,6 +125,14 @@ def sound_runs(runs: Iterable[StoredRun]) -> tuple[list[StoredRun], list[str]]:
     return sound, problems
 
 
+def shown_rows(runs: Iterable[StoredRun]) -> list[Row]:
+    """The rows that boards would show, without the cost of ranking them."""
+    boards = defaultdict(list)
+    for run in runs:
+        boards[board_key(run)].append(run)
+    return [row for each in boards.values() for row in current_rows(each)]
+
+
 @cache
 def code_digest() -> str:
     """Of the code and templates that draw a report, so that an upgrade draws it again."""
@@ -135,10 +143,7 @@ def code_digest() -> str:
 
 def _stamp(runs: Sequence[StoredRun], problems: Sequence[str]) -> str:
     """Changes with the runs that the boards show, and not when one is merely asked for again."""
-    boards = defaultdict(list)
-    for run in runs:
-        boards[board_key(run)].append(run)
-    shown = [run.result.id for each in boards.values() for row in current_rows(each) for run in row.runs]
+    shown = [run.result.id for row in shown_rows(runs) for run in row.runs]
     return digest(code_digest(), sorted(shown), list(problems))[:16]
 
 

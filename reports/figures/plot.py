@@ -86,7 +86,7 @@ def _content(figure: Figure, extension: str) -> bytes:
         figure.savefig(content, format="pdf", metadata={"CreationDate": None})
     else:
         pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-        # With a palette the file is a third of the size, and quicker to write.
+        # A palette makes the file much smaller.
         image = Image.frombytes("RGBA", size, pixels).convert("RGB")
-        image.quantize(method=Image.Quantize.MAXCOVERAGE).save(content, "png", dpi=(figure.dpi, figure.dpi))
+        image.quantize().save(content, "png", dpi=(figure.dpi, figure.dpi))
     return content.getvalue()

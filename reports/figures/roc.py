@@ -61,4 +61,4 @@ def _inset(axes: Axes, series: Sequence[Series], crowd: Sequence[Series]) -> Non
     inset.locator_params(nbins=3)
     inset.tick_params(labelsize=8, pad=0)
     inset.spines[:].set_visible(True)
-    inset.set_title("The top left corner", fontsize=8, backgroundcolor="white", pad=5)
+    inset.set_title("The top left corner", fontsize=8, backgroundcolor="white", pad=7)

@@ -12,7 +12,7 @@ from twinbench.reports.publish.checks import (
     is_publishable_corpus,
     own_faults,
 )
-from twinbench.reports.publish.records import current, for_publishing, record_name, record_text, row_identity
+from twinbench.reports.publish.records import for_publishing, record_name, record_text, row_identity
 from twinbench.reports.published import (
     RECORDS,
     REPORTED,
@@ -23,7 +23,7 @@ from twinbench.reports.published import (
     submitted_runs,
 )
 from twinbench.reports.published.card import CARD_FILE, card_text, read_card
-from twinbench.reports.report import sound_runs
+from twinbench.reports.report import shown_rows, sound_runs
 from twinbench.reports.tables.wording import slug
 from twinbench.results.store import StoredRun, read_runs
 
@@ -47,7 +47,9 @@ def adopt_results(results: Path, published: Path, replace: bool) -> tuple[list[S
     homes = _submissions_by_method(published)
     taken: dict[Path, StoredRun] = {}
     texts = {}
-    for row in sorted(current(sound), key=lambda row: max(run.last_wanted for run in row.runs), reverse=True):
+    for row in sorted(
+        shown_rows(sound), key=lambda row: max(run.last_wanted for run in row.runs), reverse=True
+    ):
         result = row.result
         faults = [
             fault

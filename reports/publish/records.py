@@ -1,22 +1,9 @@
 """Stored runs as the files of published records."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import PurePath
 
 from twinbench.reports.tables.wording import slug
-from twinbench.results.boards import board_key
 from twinbench.results.record import Result
-from twinbench.results.rows import Row, current_rows
-from twinbench.results.store import StoredRun
-
-
-def current(runs: Iterable[StoredRun]) -> list[Row]:
-    """The rows that boards would show, unranked."""
-    boards = defaultdict(list)
-    for run in runs:
-        boards[board_key(run)].append(run)
-    return [row for each in boards.values() for row in current_rows(each)]
 
 
 def row_identity(result: Result) -> tuple[str, str, str]:

@@ -13,9 +13,10 @@ from twinbench.reports.publish.checks import (
     is_publishable_corpus,
     own_faults,
 )
-from twinbench.reports.publish.records import current, for_publishing, record_name, record_text, row_identity
+from twinbench.reports.publish.records import for_publishing, record_name, record_text, row_identity
 from twinbench.reports.published import REPORTED, published_runs
 from twinbench.reports.published.card import CARD_FILE, MethodCard, card_text, read_card
+from twinbench.reports.report import shown_rows
 from twinbench.reports.tables.board_set import method_argument
 from twinbench.results.record import Result
 from twinbench.results.rows import Row
@@ -96,7 +97,7 @@ def submit(
 
 def _chosen(out: str | Path, methods: Sequence[str], published: Sequence[Result]) -> list[Row]:
     runs = [run for run in require_runs(out) if is_publishable_corpus(run.result)]
-    rows = current(run for run in runs if run.result.source != "quoted")
+    rows = shown_rows(run for run in runs if run.result.source != "quoted")
     if not rows:
         raise UserError(
             f"{out} has no result on a real, built-in corpus, so there is nothing to submit. "

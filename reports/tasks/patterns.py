@@ -17,7 +17,11 @@ from twinbench.results.record import Result
 from twinbench.results.store import StoredRun
 from twinbench.tasks.patterns.record import PatternAudit, PatternDetails, PatternExamples
 
-_SQL_SIGNS = " In them, _ is a column, ? a value, and - a clause that is absent."
+# By a part that only one kind of pattern has.
+_SIGNS = {
+    "select": " In them, _ is a column, ? a value, and - a clause that is absent.",
+    "=": " The last three count the conditions with each operator.",
+}
 
 
 class PatternView(View):
@@ -92,7 +96,7 @@ class PatternView(View):
 
     def key(self, audit: PatternAudit) -> str:
         """The parts of a pattern, in the order in which they are written."""
-        signs = _SQL_SIGNS if "select" in audit.constituents else ""
+        signs = "".join(text for part, text in _SIGNS.items() if part in audit.constituents)
         return f"A pattern has these parts, written in this order: {' | '.join(audit.constituents)}.{signs}"
 
     def mistakes(self, run: StoredRun) -> list[Mistake]:
