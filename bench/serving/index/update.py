@@ -189,6 +189,7 @@ class _Update:
             self.folders.withdraw(reader)
             self.catalogue.forget_readings(reader)
         self._read_tables(retriever, reader, keys)
+        self.spreader.close()  # writing the index needs their memory
 
         record = SnapshotRecord(
             source=uri,
