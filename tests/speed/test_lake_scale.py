@@ -9,32 +9,19 @@ import random
 import subprocess
 import time
 from contextlib import suppress
-from itertools import cycle, islice
-from operator import itemgetter
+from itertools import islice
 
 import numpy as np
 import psutil
 import pytest
 
 import twinbench
+from support.slices import distinct_slices
 from support.toy import start
 from twinbench.datasets.patterns.wikisql import training_tables
 
 LARGE = int(os.environ.get("TWINBENCH_LAKE_SIZE", 1_000_000))
 SMALL, FILES, QUERIES, EXACT_QUERIES = LARGE // 10, 200, 200, 40
-
-
-def distinct_slices(tables, seed):
-    """Of each table in turn: three to six of its rows, and all but one of its columns, shuffled."""
-    generator, seen = random.Random(seed), set()
-    for table in cycle(each for each in tables if len(each.rows) > 5 and len(each.header) > 3):
-        height, width = len(table.rows), len(table.header)
-        columns = itemgetter(*generator.sample(range(width), width - 1))
-        chosen = generator.sample(range(1, height), generator.randint(3, min(6, height - 1)))
-        rows = tuple(columns(table.rows[row]) for row in (0, *chosen))
-        if (key := hash(rows)) not in seen:
-            seen.add(key)
-            yield rows
 
 
 def measured(*arguments):

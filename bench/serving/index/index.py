@@ -54,7 +54,7 @@ class TableIndex:
                 self._follow_updates()
 
     @overload
-    def search(  # type: ignore[overload-overlap]
+    def search(
         self,
         query: list[Any] | tuple[Any, ...],
         k: int = ...,

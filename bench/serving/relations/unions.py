@@ -21,11 +21,12 @@ _BANDS, _MOST_ROUNDS = 6, 200
 _COLUMN_PAIRS_AT_ONCE = 50_000
 
 
-def union_leaders(prints: Fingerprints, leader: Ints, advance: Callable[[float], None]) -> Ints:
+def union_leaders(prints: Fingerprints, copy_of: Ints, advance: Callable[[float], None]) -> Ints:
     """For each table, the widest of its unionable group, which may be itself.
 
-    `leader` has the groups to start from. `advance` is told each share of the work that is done.
+    `copy_of` has each table's original. `advance` is told each share of the work that is done.
     """
+    leader = copy_of
     # One table stands for its copies, but for those under other headers.
     headers = np.ascontiguousarray(prints.names[:, :4]).view(np.uint64)[:, 0]
     tables = np.unique(mixed(leader.astype(np.uint64)) ^ headers, return_index=True)[1]
@@ -39,15 +40,19 @@ def union_leaders(prints: Fingerprints, leader: Ints, advance: Callable[[float],
             tried = np.unique(low * len(leader) + high, return_index=True)[1]
             pairs = pairs[:, tried[low[tried] != high[tried]]]
             scores = pair_unionability(prints, pairs[0], pairs[1])
-            leader = _joined(prints, leader, rank, pairs[:, scores >= _CERTAIN], scores[scores >= _CERTAIN])
+            leader = _joined(
+                prints, copy_of, leader, rank, pairs[:, scores >= _CERTAIN], scores[scores >= _CERTAIN]
+            )
             waiting = (scores >= JOINING) & (scores < _CERTAIN)
             doubtful.append((pairs[:, waiting], scores[waiting]))
             advance(1 / (2 * _BANDS))
     all_pairs, all_scores = (np.hstack(each) for each in zip(*doubtful, strict=True))
-    return _joined(prints, leader, rank, all_pairs, all_scores)
+    return _joined(prints, copy_of, leader, rank, all_pairs, all_scores)
 
 
-def _joined(prints: Fingerprints, leader: Ints, rank: Ints, pairs: Ints, scores: Floats) -> Ints:
+def _joined(
+    prints: Fingerprints, copy_of: Ints, leader: Ints, rank: Ints, pairs: Ints, scores: Floats
+) -> Ints:
     """Join groups along pairs of tables, the best first. In a round, a group either moves or is moved to."""
     left, right = pairs[:, np.argsort(-scores, kind="stable")]
     for turn in range(_MOST_ROUNDS):
@@ -62,8 +67,13 @@ def _joined(prints: Fingerprints, leader: Ints, rank: Ints, pairs: Ints, scores:
             np.where(np.isin(moving, staying), heads[0], True) & (~heads[1] | ~np.isin(staying, moving))
         )
         ready = ready[np.unique(moving[ready], return_index=True)[1]]
-        unchecked = ready[(first[ready] != left[ready]) | (second[ready] != right[ready])]
-        refused = unchecked[pair_unionability(prints, moving[unchecked], staying[unchecked]) < LEADERS]
+        # A copy of a leader speaks for it, since the leader's own headers may have been renamed.
+        ends = np.stack([left[ready], right[ready]])
+        speakers = np.where(copy_of[ends] == leader[ends], ends, leader[ends])
+        checked = np.flatnonzero((speakers != ends).any(axis=0))
+        refused = ready[
+            checked[pair_unionability(prints, speakers[0, checked], speakers[1, checked]) < LEADERS]
+        ]
         ready = np.setdiff1d(ready, refused, assume_unique=True)
         moved = np.arange(len(leader))
         moved[moving[ready]] = staying[ready]
