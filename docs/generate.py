@@ -21,8 +21,8 @@ def commands_page() -> str:
     parts = [
         "# Commands",
         NOTE,
-        "With `--json`, standard output holds JSON alone. Progress goes to standard error. The exit status is 2 "
-        "for a mistake that one line explains, 1 where a method crashed, and 130 after Ctrl-C.",
+        "With `--json`, standard output holds JSON alone. Progress goes to standard error. The exit status "
+        "is 2 for a mistake that one line explains, 1 where a method crashed, and 130 after Ctrl-C.",
     ]
     for name, command in _commands("twinbench", typer.main.get_command(app)):
         rows = [_parameter_row(each) for each in command.params if each.name != "help"]

@@ -51,6 +51,7 @@ def write_state(state: State, folder: Path) -> None:
 
 def read_state(folder: Path) -> State:
     """What write_state() saved. Damaged or unsafe files are a UserError."""
+
     def value(node: dict[str, Any]) -> Any:
         [(kind, content)] = node.items()
         if kind == "dict":

@@ -25,7 +25,10 @@ def record(number, caption="Lakes", column=2):
         "caption": caption,
         "header": [
             {"level": 0, "columns": [{"name": "All", "col_span": 3, "row_span": 1}]},
-            {"level": 1, "columns": [{"name": "Name", "col_span": 1}, *[{"name": "Size", "col_span": 2}] * 2]},
+            {
+                "level": 1,
+                "columns": [{"name": "Name", "col_span": 1}, *[{"name": "Size", "col_span": 2}] * 2],
+            },
         ],
         "rows": [
             {
