@@ -81,15 +81,15 @@ def _read_well_formed(text: str, dialect: Dialect) -> tuple[Any, str] | None:
     outside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
     if separator == " " or not end or outside.tobytes().translate(None, f"{separator}{quote}\n".encode()):
         return None
-    names = list(map(str, range(dialect.width)))
+    names, quoting = list(map(str, range(dialect.width))), quote if len(quotes) else False
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(data[:end]),
+            pa.BufferReader(memoryview(data)[:end]),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=end + 1),
-            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote, newlines_in_values=True),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quoting, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:  # a row is longer or shorter
         return None
-    joined = len(quotes) and table.num_rows < text.count("\n") and dialect.has_row_on_each_line(text)
-    return None if joined else (table, data[end:].decode())
+    joined = len(quotes) and table.num_rows < np.count_nonzero(codes == ord("\n"))
+    return None if joined and dialect.has_row_on_each_line(text) else (table, data[end:].decode())

@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import filterfalse
 from typing import Any
 
 import chardetng_py
@@ -20,7 +21,7 @@ _guesses: ContextVar[dict[str, str] | None] = ContextVar("guesses", default=None
 def decoder_for(name: str | None, start: bytes, path: str) -> Any:
     """An incremental decoder for text that has `start`, by its byte-order mark, else `name`, else a guess."""
     detector = chardetng_py.EncodingDetector()
-    lines = [] if name else [line for line in start.splitlines() if not line.isascii()]
+    lines = () if name else filterfalse(bytes.isascii, start.splitlines())
     detector.feed(b"\n".join(lines)[:_EVIDENCE_BYTES], last=False)
     encoding = find_encoding(name or detector.guess(tld=None, allow_utf8=True))
     if not (name or encoding.name == "utf-8" or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):

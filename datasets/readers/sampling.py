@@ -6,8 +6,8 @@ they share. Python strings are made only for rows that are kept. Nothing here le
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
-from typing import Any, TypeAlias
+from itertools import chain, pairwise, zip_longest
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -27,26 +27,43 @@ _ODD, _LOWER_CASE = np.uint64(0x9E3779B97F4A7C15), np.uint64(0x2020202020202020)
 _MISSING = np.array([b"na", b"n/a", b"nan", b"null", b"none"], "S8").view("<u8")
 
 
+class Batch(NamedTuple):
+    """Some rows. Most columns repeat their values, and each value is cleaned and hashed once."""
+
+    texts: Any  # an Arrow array of clean cells
+    positions: NDArray[np.intp]  # in `texts`: (columns, rows)
+
+    def row_sums(self, values: NDArray[Any]) -> Hashes:
+        """From a number for each of `texts`, the sum for each row."""
+        sums: Hashes = values.take(self.positions, mode="wrap").sum(0, np.uint64)
+        return sums
+
+    def rows(self, chosen: NDArray[np.intp]) -> Any:
+        """As an Arrow array of lists."""
+        cells = self.texts.take(_array(self.positions.T[chosen]))
+        return pa.ListArray.from_arrays(_array(np.arange(len(chosen) + 1) * len(self.positions)), cells)
+
+
 def row_hashes(rows: Iterable[Sequence[str]]) -> Hashes:
     """What rows are sampled by. A sample holds a row for every hash of the whole table up to its largest.
 
     The order of cells, missing values (empty, NA, NaN, null...), the case of ASCII letters, the zeros that
     end a decimal, and midnight after a date make no difference.
     """
-    sums = [_hashes(cells).reshape(width, -1).sum(0) for cells, width in _batches(rows)]
+    sums = [batch.row_sums(_hashes(batch.texts)) for batch in _batches(rows)]
     return np.concatenate([np.zeros(0, np.uint64), *sums])
 
 
-def sample_rows(parts: Iterable[Any], cap: Cap) -> tuple[list[list[str]], int | None, int | None]:
+def sample_rows(parts: Iterable[Any], cap: Cap) -> tuple[list[tuple[str, ...]], int | None, int | None]:
     """The rows to keep of clean rows and Arrow tables. If that isn't all, also their count and checksum."""
     held = []  # Arrow lists of cells
     keys = np.zeros((2, 0), np.uint64)  # the hash and the bytes of each
     ceiling, total, checksum, widest, size, whole = 2**64 - 1, 0, 0, 1, 0, True
-    for cells, width in _batches(parts):
-        hashes = _hashes(cells).reshape(width, -1).sum(0)
-        sizes = np.from_dlpack(pc.binary_length(cells)).reshape(width, -1).sum(0).astype(np.uint64)
+    for batch in _batches(parts):
+        hashes = batch.row_sums(_hashes(batch.texts))
+        sizes = batch.row_sums(np.from_dlpack(pc.binary_length(batch.texts)).astype(np.uint64))
         total, size = total + int(np.count_nonzero(sizes)), size + int(sizes.sum())
-        checksum, widest = (checksum + int(hashes.sum())) % 2**64, max(widest, width)
+        checksum, widest = (checksum + int(hashes.sum())) % 2**64, max(widest, len(batch.positions))
         fitting = max(limits.MAX_CELLS // widest, 1)
         whole = total <= min(cap.max_rows or total, fitting) and size <= limits.MAX_CHARACTERS
         most = min(cap.max_rows or LARGE_SAMPLE_ROWS, fitting)
@@ -56,18 +73,25 @@ def sample_rows(parts: Iterable[Any], cap: Cap) -> tuple[list[list[str]], int | 
             distinct = known[1:][known[1:] != known[:-1]]
             wanted &= hashes <= (ceiling := int(distinct[most]) if len(distinct) > most else ceiling)
         rows = np.flatnonzero(wanted)
-        by_row = cells.take(_array(rows[:, None] + np.arange(width) * len(hashes)))
-        held.append(pa.ListArray.from_arrays(_array(np.arange(len(rows) + 1) * width), by_row))
+        held.append(batch.rows(rows))
         keys = np.hstack([keys, [hashes[rows], sizes[rows]]])
         if not whole and (keys.shape[1] > 2 * most or keys[1].sum() > 1.5 * limits.MAX_CHARACTERS):
             kept = _best(every := pa.concat_arrays(held), keys, most)
-            lost = np.setdiff1d(keys[0], keys[0, kept])
+            lost = keys[0, keys[0] > keys[0, kept].max()] if len(kept) else keys[0]
             held, keys = [every.take(_array(kept))], keys[:, kept]
-            ceiling = int(lost[0]) - 1 if len(lost) else ceiling
+            ceiling = int(lost.min()) - 1 if len(lost) else ceiling
     if not held or (whole and keys.shape[1] == total):
-        return [row for rows in held for row in rows.to_pylist()], None, None
+        return [row for rows in held for row in _tuples(rows)], None, None
     kept = _best(every := pa.concat_arrays(held), keys, total if whole else most)
-    return every.take(_array(kept)).to_pylist(), total, checksum
+    return _tuples(every.take(_array(kept))), total, checksum
+
+
+def _tuples(rows: Any) -> list[tuple[str, ...]]:
+    """Equal cells share one string."""
+    encoded = rows.values.dictionary_encode()
+    texts = np.array(encoded.dictionary.to_pylist(), object)
+    cells = tuple(texts[np.from_dlpack(encoded.indices)].tolist())
+    return [cells[start:end] for start, end in pairwise(rows.offsets.to_pylist())]
 
 
 def _best(rows: Any, keys: Hashes, most: int) -> NDArray[np.intp]:
@@ -86,8 +110,20 @@ def _best(rows: Any, keys: Hashes, most: int) -> NDArray[np.intp]:
     return order[np.cumsum(keys[1, order]) <= limits.MAX_CHARACTERS]
 
 
-def _batches(parts: Iterable[Any]) -> Iterator[tuple[Any, int]]:
-    """Clean cells in one Arrow array, a column after another, with the number of columns."""
+def _batches(parts: Iterable[Any]) -> Iterator[Batch]:
+    repetitive = True  # until a long batch shows that finding the repeats doesn't pay
+    for cells, width in _by_column(parts):
+        if repetitive:
+            encoded = cells.dictionary_encode()
+            texts, positions = encoded.dictionary, np.from_dlpack(encoded.indices).astype(np.intp)
+            repetitive = 2 * len(texts) < len(cells) or len(cells) < _BATCH_CELLS // 16
+        else:
+            texts, positions = cells, np.arange(len(cells))
+        yield Batch(_cleaned(texts), positions.reshape(width, -1))
+
+
+def _by_column(parts: Iterable[Any]) -> Iterator[tuple[Any, int]]:
+    """Cells in one Arrow array, a column after another, with the number of columns."""
     rows: list[Sequence[str]] = []
     width = size = padding = 0
     for part in chain(parts, [None]):
@@ -98,11 +134,11 @@ def _batches(parts: Iterable[Any]) -> Iterator[tuple[Any, int]]:
             limits.check_limit(width, limits.MAX_COLUMNS, "columns")
             padding = max(padding + len(rows) * width - 100 * sum(map(len, rows)), 0)
             limits.check_limit(padding, limits.MAX_CELLS, "cells that only pad short rows")
-            yield _cleaned(text_array(chain.from_iterable(zip_longest(*rows, fillvalue="")))), width
+            yield text_array(chain.from_iterable(zip_longest(*rows, fillvalue=""))), width
             rows, width, size = [], 0, 0
         if part is not None and not is_row and part.num_rows:
             chunks = [chunk for column in part.columns for chunk in column.chunks]
-            yield _cleaned(pa.concat_arrays(chunks)), part.num_columns
+            yield pa.concat_arrays(chunks), part.num_columns
 
 
 def text_array(texts: Iterable[str]) -> Any:
@@ -146,7 +182,7 @@ def _hashes(cells: Any, *, exact: bool = False) -> Hashes:
         lengths[times[words_at[starts[times] + 11] == int.from_bytes(b"00:00:00", "little")]] = 10
     hashes = words(starts, lengths)
     if not exact and len(short := np.flatnonzero(hashes.astype(np.uint8) == ord("n"))):
-        hashes[short[np.isin(hashes[short], _MISSING)]] = 0
+        hashes[short[(hashes[short] == _MISSING[:, None]).any(0)]] = 0
     if len(long := np.flatnonzero(lengths > 8)):
         counts = (lengths[long] - 1) >> 3
         firsts = np.cumsum(counts) - counts

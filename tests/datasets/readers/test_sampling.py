@@ -70,6 +70,12 @@ def test_tables_of_few_values_get_a_full_and_varied_sample_in_any_order(monkeypa
     assert len(set(first.body)) == 100
 
 
+def test_hashes_do_not_depend_on_whether_values_repeat(monkeypatch):
+    monkeypatch.setattr(sampling, "_BATCH_CELLS", 20)
+    rows = [["a ", "a"]] * 30 + [[f" {number}.0", f"{number}e\u0301"] for number in range(60)] + [["a", "A"]]
+    assert row_hashes(rows).tolist() == [int(row_hashes([row])[0]) for row in rows]
+
+
 def test_a_table_too_large_to_hold_whole_is_sampled(tmp_path, frame, monkeypatch):
     frame.to_csv(tmp_path / "t.csv", index=False)
     monkeypatch.setattr(limits, "MAX_CELLS", 8000)
