@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import unicodedata
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,6 +13,11 @@ from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
 
 _PACKING = b"T1"  # the version of the packed form
+
+
+def clean(text: str) -> str:
+    """Remove what differs between programs and can't be seen: outer space, and how accents are stored."""
+    return unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n"))
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,8 @@ from twinbench.datasets.folder.lake_labels import (
 )
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.settings import Settings
-from twinbench.datasets.readers.files import SAMPLE_ROWS, list_folder, named_tables
+from twinbench.datasets.listing import list_folder
+from twinbench.datasets.readers.files import SAMPLE_ROWS, named_tables
 from twinbench.datasets.search import cut
 from twinbench.datasets.search.cache import cached_lake
 from twinbench.tasks.search.types import SearchCorpus

@@ -8,11 +8,11 @@ from pathlib import Path
 from pydantic import Field
 
 from twinbench.core.problems import in_file, problem, quoted
+from twinbench.core.table import clean
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.pairs import check_usable
 from twinbench.datasets.folder.shelf import Shelf, ShelfSettings
-from twinbench.datasets.readers.cells import clean
-from twinbench.datasets.readers.limits import MAX_CELLS, check_limit
+from twinbench.datasets.limits import MAX_CELLS, check_limit
 from twinbench.datasets.readers.source import Source
 from twinbench.datasets.tables.pairing import Judgments, corpus_of, pairs_from_judgments
 from twinbench.tasks.tables.types import TableCorpus

@@ -12,7 +12,8 @@ from twinbench.core.problems import problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.settings import Settings
-from twinbench.datasets.readers.files import COLLECTION, list_folder, named_tables
+from twinbench.datasets.listing import list_folder
+from twinbench.datasets.readers.files import COLLECTION, named_tables
 
 
 def _composed(name: str) -> str:

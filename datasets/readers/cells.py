@@ -2,18 +2,13 @@
 
 import datetime
 import re
-import unicodedata
 
-from twinbench.datasets.readers import limits
+from twinbench.core.table import clean as clean
+from twinbench.datasets import limits
 
 NUMBER = re.compile(r"[-+−]?[$€£]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+|%)?")
 RAISED, LOWERED = "\ufdd0", "\ufdd1"  # noncharacters, which open a superscript or subscript
 _FUSES = re.compile(rf"(?<=\S){RAISED}(?=[-+−–]?\d)|(?<=\d)(?:{RAISED}(?=[^\W\d]\b)|({LOWERED})(?=\d))")
-
-
-def clean(text: str) -> str:
-    """Remove what differs between programs and can't be seen: outer space, and how accents are stored."""
-    return unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n"))
 
 
 def mark_scripts(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from twinbench.core.errors import UserError
 from twinbench.core.problems import LineError
 from twinbench.core.table import Table
-from twinbench.datasets.readers import limits
+from twinbench.datasets import limits
 from twinbench.datasets.readers.dialect import Dialect, find_dialect, is_prose
 from twinbench.datasets.readers.source import Source
 from twinbench.datasets.readers.tidy import TOP_ROWS, tidy_tables

@@ -8,7 +8,7 @@ from operator import mul
 from typing import NamedTuple, TypeAlias
 
 from twinbench.core.problems import LineError
-from twinbench.datasets.readers import limits
+from twinbench.datasets import limits
 from twinbench.datasets.readers.cells import NUMBER
 from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS
 

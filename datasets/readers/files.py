@@ -2,17 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, problem, quoted
 from twinbench.core.table import Table
-from twinbench.datasets.readers import limits
-from twinbench.datasets.readers.limits import Cap
+from twinbench.datasets import limits
+from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.source import Source
 from twinbench.datasets.readers.tidy import tidy_tables
 
@@ -31,13 +30,6 @@ _FORMATS = {
 }
 _READERS = {extension: reader for reader, extensions in _FORMATS.items() for extension in extensions.split()}
 EXTENSIONS = tuple(_READERS)
-# What shows that twinbench wrote a folder: an index, a model, or results.
-_OWN = (
-    "catalogue.sqlite",
-    "model.json state.json",
-    "result.json predictions.parquet",
-    "*/result.json */predictions.parquet",
-)
 
 
 def read_tables(path: Path | str, *, encoding: str | None = None, max_rows: int | None = None) -> list[Table]:
@@ -91,7 +83,7 @@ def one_table(
             a file's tables.
         encoding: As in `read_tables`.
         max_rows: As in `read_tables`.
-        only: Hashes from `sampling.row_hashes`. Rows that have none of them are left out.
+        only: Hashes from `row_hashes`. Rows that have none of them are left out.
 
     Returns:
         The table. A file of several, with none picked, raises `UserError` too.
@@ -124,39 +116,6 @@ def one_table(
     raise problem(path, None, f"{cause}. Name one after #, as in {path.name}#1: it has {known}.")
 
 
-class Listing(NamedTuple):
-    """Both are sorted. A file or folder that is passed over has the reason."""
-
-    files: list[Path]
-    passed_over: dict[Path, str]
-
-
-def list_folder(folder: Path, leave_out: Iterable[Path] = ()) -> Listing:
-    """At any depth. The folders in `leave_out` go unmentioned."""
-    unwanted, files, passed_over = {path.resolve() for path in leave_out}, [], {}
-    with in_file(folder):
-        pending = list(os.scandir(folder))
-    for entry in pending:
-        path, is_folder = Path(entry.path), os.path.isdir(entry)  # noqa: PTH112  # it never raises
-        if is_folder and path.resolve() in unwanted:
-            continue
-        if entry.name.startswith((".", "~$")) or entry.name == "__MACOSX":
-            passed_over[path] = "hidden"
-        elif not is_folder and entry.name.lower().endswith(EXTENSIONS):
-            files.append(path)
-        elif not is_folder or entry.is_symlink():
-            passed_over[path] = "a link to a folder" if is_folder else "not a known kind of table file"
-        else:
-            try:
-                if any(all(any(path.glob(name)) for name in names.split()) for names in _OWN):
-                    passed_over[path] = "written by twinbench"
-                else:
-                    pending += os.scandir(path)
-            except OSError as error:
-                passed_over[path] = f"can't be listed ({error.strerror})"
-    return Listing(sorted(files, key=Path.as_posix), dict(sorted(passed_over.items())))
-
-
 def _read(source: Source) -> list[tuple[str, Table]]:
     with in_file(source.path):
         with source.open() as file:  # a missing file is a likelier mistake than its extension
@@ -179,3 +138,8 @@ def _read(source: Source) -> list[tuple[str, Table]]:
         if not found:
             raise UserError("No table found in it. Check that it holds one, with some text.")
         return found
+
+
+def list_folder(*arguments: Any) -> Any:
+    """Moved to `twinbench.datasets.listing`."""
+    return resolve_name("twinbench.datasets.listing:list_folder")(*arguments)

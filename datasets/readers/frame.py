@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 from twinbench.core.errors import UserError
 from twinbench.core.problems import parsing
 from twinbench.core.table import Table
-from twinbench.datasets.readers import limits
+from twinbench.datasets import limits
+from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.cells import value_text
-from twinbench.datasets.readers.limits import Cap
-from twinbench.datasets.readers.sampling import text_array
 from twinbench.datasets.readers.source import Source
 from twinbench.datasets.readers.tidy import tidy_tables
+from twinbench.datasets.sampling.batches import text_array
 
 _BATCH_BYTES = 2**23
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())

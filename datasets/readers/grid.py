@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from twinbench.datasets.readers.limits import check_size, check_span
+from twinbench.datasets.limits import check_size, check_span
 
 
 class Cell(NamedTuple):

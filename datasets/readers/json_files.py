@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import LineError, on_line, quoted
-from twinbench.core.table import Table
-from twinbench.datasets.readers import limits
-from twinbench.datasets.readers.cells import clean, value_text
-from twinbench.datasets.readers.limits import Cap
+from twinbench.core.table import Table, clean
+from twinbench.datasets import limits
+from twinbench.datasets.limits import Cap
+from twinbench.datasets.readers.cells import value_text
 from twinbench.datasets.readers.source import Source
 from twinbench.datasets.readers.tidy import tidy_tables
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from twinbench.core.table import Table
+from twinbench.datasets.limits import MAX_MARKUP_BYTES, check_size
 from twinbench.datasets.readers.latex_commands import CAPTION_SCOPES, CAPTIONS, RESERVED, TABULARS
 from twinbench.datasets.readers.latex_macros import Macros, strip_comments
 from twinbench.datasets.readers.latex_tabular import read_caption, read_tabular
 from twinbench.datasets.readers.latex_text import read_text, spell_units
 from twinbench.datasets.readers.latex_tree import ROW_END, Cursor, Group, Node, parse
-from twinbench.datasets.readers.limits import MAX_MARKUP_BYTES, check_size
 from twinbench.datasets.readers.source import Source
 from twinbench.datasets.readers.tidy import tidy_tables
 

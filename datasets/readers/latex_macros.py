@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from twinbench.datasets.readers.limits import check_limit, check_nesting
+from twinbench.datasets.limits import check_limit, check_nesting
 
 MAX_EXPANSIONS = 200_000
 MAX_EXPANDED_CHARACTERS = 10_000_000

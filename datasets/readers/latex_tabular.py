@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from twinbench.core.errors import UserError
+from twinbench.datasets.limits import check_size
 from twinbench.datasets.readers.grid import Cell, expand_spans
 from twinbench.datasets.readers.latex_commands import CAPTIONS
 from twinbench.datasets.readers.latex_text import contents, read_cell, read_text
 from twinbench.datasets.readers.latex_tree import ROW_END, Cursor, Group, Node
-from twinbench.datasets.readers.limits import check_size
 
 # Each ends the rows that a longtable repeats on some of its pages.
 _SECTION_ENDS = (r"\endfirsthead", r"\endhead", r"\endfoot", r"\endlastfoot")

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from twinbench.datasets.limits import check_span
 from twinbench.datasets.readers import latex_commands as known
 from twinbench.datasets.readers.grid import Cell
 from twinbench.datasets.readers.latex_tree import Cursor, Group, Node, parse
-from twinbench.datasets.readers.limits import check_span
 
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "~": " "}
 _LIGATURE = re.compile("|".join(_LIGATURES))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from twinbench.datasets.readers.limits import check_nesting
+from twinbench.datasets.limits import check_nesting
 
 ROW_END = "\\\\"
 

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from twinbench.core.table import Table
-from twinbench.datasets.readers import limits
+from twinbench.datasets import limits
 from twinbench.datasets.readers.markup import html_tables
 from twinbench.datasets.readers.source import Source
 

@@ -15,11 +15,11 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from twinbench.core.problems import LineError, quoted
 from twinbench.core.table import Table
-from twinbench.datasets.readers import limits
+from twinbench.datasets import limits
+from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.cells import LOWERED, RAISED, mark_scripts
 from twinbench.datasets.readers.grid import Cell, expand_spans
 from twinbench.datasets.readers.latex_text import formula_text
-from twinbench.datasets.readers.limits import Cap
 from twinbench.datasets.readers.source import Source
 from twinbench.datasets.readers.tidy import tidy_tables
 

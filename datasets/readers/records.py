@@ -7,8 +7,8 @@ from typing import TypeAlias
 from twinbench.core.errors import UserError
 from twinbench.core.exchange import Record
 from twinbench.core.problems import LineError, in_file, quoted
-from twinbench.datasets.readers import limits
-from twinbench.datasets.readers.cells import clean
+from twinbench.core.table import clean
+from twinbench.datasets import limits
 from twinbench.datasets.readers.dialect import SEPARATORS, Dialect
 from twinbench.datasets.readers.json_files import json_text, numbered_values
 from twinbench.datasets.readers.source import Source

@@ -10,9 +10,9 @@ from typing import BinaryIO, NamedTuple, cast
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import LineError, parsing
-from twinbench.datasets.readers import limits
+from twinbench.datasets import limits
+from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.encodings import decoder_for
-from twinbench.datasets.readers.limits import Cap
 
 _BLOCK_BYTES = 2**19
 

@@ -5,10 +5,10 @@ from itertools import chain
 from typing import Any
 
 from twinbench.core.errors import UserError
-from twinbench.core.table import Table
-from twinbench.datasets.readers import limits
-from twinbench.datasets.readers.cells import NUMBER, clean
-from twinbench.datasets.readers.limits import Cap
+from twinbench.core.table import Table, clean
+from twinbench.datasets import limits
+from twinbench.datasets.limits import Cap
+from twinbench.datasets.readers.cells import NUMBER
 
 MAX_TITLE_ROWS = 100
 TOP_ROWS = 2 * MAX_TITLE_ROWS  # what the separator and the header are found from
@@ -50,7 +50,7 @@ def tidy_tables(
     top, body = ([], body) if header else (body[:1], body[1:])
     total = checksum = None
     if rest or cap.only is not None or len(body) > (cap.max_rows or len(body)):
-        from twinbench.datasets.readers.sampling import sample_rows
+        from twinbench.datasets.sampling.sample import sample_rows
 
         body, total, checksum = sample_rows(chain(body, rest, parts), cap)
     rows = _without_margins([*filter(any, ([*map(clean, row)] for row in header)), *top, *body])

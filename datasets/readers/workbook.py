@@ -6,7 +6,7 @@ from zipfile import ZipFile, is_zipfile
 
 from twinbench.core.problems import parsing
 from twinbench.core.table import Table
-from twinbench.datasets.readers import limits
+from twinbench.datasets import limits
 from twinbench.datasets.readers.cells import value_text
 from twinbench.datasets.readers.grid import Sheet
 from twinbench.datasets.readers.source import Source

@@ -18,7 +18,7 @@ from openpyxl.utils import cell as addresses
 from openpyxl.utils import datetime as dates
 from openpyxl.utils.escape import unescape
 
-from twinbench.datasets.readers import limits
+from twinbench.datasets import limits
 from twinbench.datasets.readers.cells import LOWERED, RAISED, mark_scripts, value_text
 from twinbench.datasets.readers.grid import Sheet
 

@@ -14,7 +14,7 @@ from twinbench.core.progress import progress_bar
 from twinbench.core.table import Table
 from twinbench.datasets.cache import cached
 from twinbench.datasets.download import DAMAGE, Source, fetch
-from twinbench.datasets.readers.limits import check_size
+from twinbench.datasets.limits import check_size
 from twinbench.datasets.tables.pairing import corpus_of
 from twinbench.tasks.tables.types import Pair, TableCorpus
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from support.table_files import WRITERS
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.datasets.readers.files import EXTENSIONS, list_folder, named_tables, one_table, read_tables
+from twinbench.datasets.listing import list_folder
+from twinbench.datasets.readers.files import EXTENSIONS, named_tables, one_table, read_tables
 from twinbench.datasets.readers.frame import table_from_frame
 
 ROWS = [

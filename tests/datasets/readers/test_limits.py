@@ -9,7 +9,7 @@ import pytest
 
 from support.table_files import WRITERS, write_xlsx
 from twinbench.core.errors import UserError
-from twinbench.datasets.readers import limits
+from twinbench.datasets import limits
 from twinbench.datasets.readers.files import read_tables
 
 SHEET = "xl/worksheets/sheet1.xml"

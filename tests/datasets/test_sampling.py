@@ -9,9 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from twinbench.core.table import Table
-from twinbench.datasets.readers import delimited, limits, sampling, source
+from twinbench.datasets import limits
+from twinbench.datasets.readers import delimited, source
 from twinbench.datasets.readers.files import one_table, read_content, read_tables
-from twinbench.datasets.readers.sampling import row_hashes
+from twinbench.datasets.sampling import batches
+from twinbench.datasets.sampling.hashes import row_hashes
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +62,7 @@ def test_neither_order_nor_names_nor_format_change_which_rows_are_kept(
 
 @pytest.mark.parametrize("values", [["0", "1"], ["yes", "Yes", "NA", ""], list("abcdefgh")])
 def test_tables_of_few_values_get_a_full_and_varied_sample_in_any_order(monkeypatch, values):
-    monkeypatch.setattr(sampling, "_BATCH_CELLS", 500)
+    monkeypatch.setattr(batches, "_BATCH_CELLS", 500)
     generator = random.Random(0)
     rows = [generator.choices(values, k=8) for _ in range(2000)]
     first, second = (
@@ -71,7 +73,7 @@ def test_tables_of_few_values_get_a_full_and_varied_sample_in_any_order(monkeypa
 
 
 def test_hashes_do_not_depend_on_whether_values_repeat(monkeypatch):
-    monkeypatch.setattr(sampling, "_BATCH_CELLS", 20)
+    monkeypatch.setattr(batches, "_BATCH_CELLS", 20)
     rows = [["a ", "a"]] * 30 + [[f" {number}.0", f"{number}e\u0301"] for number in range(60)] + [["a", "A"]]
     assert row_hashes(rows).tolist() == [int(row_hashes([row])[0]) for row in rows]
 
@@ -79,12 +81,12 @@ def test_hashes_do_not_depend_on_whether_values_repeat(monkeypatch):
 def test_a_table_too_large_to_hold_whole_is_sampled(tmp_path, frame, monkeypatch):
     frame.to_csv(tmp_path / "t.csv", index=False)
     monkeypatch.setattr(limits, "MAX_CELLS", 8000)
-    monkeypatch.setattr(sampling, "LARGE_SAMPLE_ROWS", 30)
+    monkeypatch.setattr("twinbench.datasets.sampling.sample.LARGE_SAMPLE_ROWS", 30)
     assert read_tables(tmp_path / "t.csv") == read_tables(tmp_path / "t.csv", max_rows=30)
 
 
 def test_long_cells_make_a_shorter_sample_in_any_order(frame, monkeypatch):
-    monkeypatch.setattr(sampling, "_BATCH_CELLS", 500)
+    monkeypatch.setattr(batches, "_BATCH_CELLS", 500)
     whole, expected = one_table(frame), one_table(frame, max_rows=100)
     monkeypatch.setattr(limits, "MAX_CHARACTERS", 1000)
     for body in (whole.body, whole.body[::-1]):

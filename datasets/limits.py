@@ -1,4 +1,4 @@
-"""The most that the readers accept. docs/reference/files.md lists the same figures."""
+"""The most that is accepted, and held, of a file or a table. docs/reference/files.md lists them."""
 
 from typing import Any, NamedTuple
 
