@@ -1,6 +1,7 @@
 """From `--set KEY=VALUE` to typed configs."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar, get_type_hints
 
 from pydantic import ValidationError
@@ -42,6 +43,9 @@ def build_config(cls: type[ConfigT], options: Mapping[str, object]) -> ConfigT:
     try:
         return cls.model_validate(own)
     except ValidationError as error:
+        refused = {str(each["loc"][0]) for each in error.errors() if each["loc"]}
+        with suppress(ValidationError):
+            return cls.model_validate(own | {key: _other_reading(own[key]) for key in refused & own.keys()})
         first = error.errors()[0]
         where = f"{first['loc'][0]}={own.get(str(first['loc'][0]), '')}" if first["loc"] else "s"
         raise UserError(f"Bad option {where}: {first['msg']}.") from error
@@ -57,3 +61,10 @@ def option_text(value: object) -> str:
     if isinstance(value, list | tuple):
         return ",".join(map(option_text, value))
     return str(value).lower() if isinstance(value, bool) or value is None else str(value)
+
+
+def _other_reading(value: object) -> object:
+    """The None or the list that option_text() would have written so."""
+    if not isinstance(value, str):
+        return value
+    return None if value.lower() == "none" else [item.strip() for item in value.split(",") if item.strip()]
