@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
@@ -95,7 +95,8 @@ def run(
     requests = grid.combine(methods, datasets, split) if methods else load_suite(str(suite or "demo"))
     requests = grid.with_label([replace(each, split=split or each.split) for each in requests], label)
     requests = grid.with_options(requests, options or {}, sweep)
-    requests = grid.with_seeds(requests, _listed(seed)) if _listed(seed) else grid.without_repeats(requests)
+    seeds = _listed(seed)
+    requests = grid.with_seeds(requests, seeds) if seeds else grid.without_repeats(requests)
     book = logbook(out)
     outcomes = run_requests(requests, Path(out), settings or Settings(), book.add)
     finished = [outcome for outcome in outcomes if isinstance(outcome, StoredRun)]
@@ -208,6 +209,8 @@ def versus(
         The first's score less the second's, with its 95% interval and p-value.
     """
     boards = [board for board in load_boards(out, published, dataset) if split in (None, board.split)]
+    # A corpus that was edited has several boards. The one that was asked for last is current.
+    boards.sort(key=lambda b: (b.outdated, b.task.splits.index(b.split), -b.last_wanted.timestamp()))
     errors = [UserError(f"No result on {dataset} has the split '{split}'. Leave out --split.")]
     for board in boards:
         try:
@@ -287,7 +290,8 @@ def _draw_board(board: Board, folder: Path) -> None:
 
 
 def _listed(value: T | Sequence[T]) -> list[T]:
-    return cast(list[T], list(value) if isinstance(value, list | tuple | range) else [value])
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return cast(list[T], list(value) if several else [value])
 
 
 def _describe(error: Exception) -> str:

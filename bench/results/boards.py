@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from typing import Any
 
 from twinbench.core.errors import UserError, unknown
@@ -60,6 +61,11 @@ class Board:
     def outdated(self) -> bool:
         """Whether an earlier protocol judged it, so that no new run can join it."""
         return self.protocol < self.task.protocol
+
+    @property
+    def last_wanted(self) -> datetime:
+        """When one of its runs was last asked for. Of two versions of a corpus, the later is current."""
+        return max(run.last_wanted for row in self.rows for run in row.runs)
 
     def versus(self, first: Row, second: Row, metric: str | None = None) -> statistics.Difference:
         """The first row's score less the second's, in the main metric unless another is named."""
@@ -149,8 +155,9 @@ def _board(runs: list[StoredRun]) -> Board:
     task, groups = get_task(newest.task), len(set(newest.groups.group))
     main = task.main_metric
     rows = sorted(current_rows(runs), key=lambda row: (-row.metrics[main], row.label))
+    nearest = {row: _nearest_parent(row, rows) for row in rows}
     for row in rows:
-        row.parent = _parent(row, rows)
+        row.parent = _root(row, nearest)
     rivals = [row for row in rows if row.parent is None]
     ranks = ranks_by_score([row.metrics[main] for row in rivals])
     intervals = statistics.rank_intervals([row.resampled[main] for row in rivals], groups)
@@ -162,22 +169,32 @@ def _board(runs: list[StoredRun]) -> Board:
     return Board(task, newest.dataset, newest.split, newest.folds_digest, newest.protocol, groups, ordered)
 
 
-def _parent(row: Row, rows: Sequence[Row]) -> Row | None:
+def _nearest_parent(row: Row, rows: Sequence[Row]) -> Row | None:
     """The method at its defaults, or the one that it is an ablation of, where the board has that row."""
     method = row.result.method
     rival = {key: value for key, value in method.changed.items() if key in method.rival_options}
-    wanted = [(method.variant_of, rival), (method.variant_of, method.changed), (method.name, rival)]
-    for name, options in wanted:
-        found = [
-            other
-            for other in rows
-            if (other.key.name, other.result.method.changed) == (name, options)
-            and other.key.origin in (None, method.origin)
-            and not other.key.swept
-            and other.published >= row.published
-        ]
+    candidates = [other for other in rows if not other.key.swept and other.published >= row.published]
+    # A plug-in's name is FILE.py:Class, and its ablation may lie in another file.
+    ablated = [
+        other for other in candidates if method.variant_of in (other.key.name, other.key.name.split(":")[-1])
+    ]
+    same = [
+        other
+        for other in candidates
+        if other.key.name == method.name and other.key.origin in (None, method.origin)
+    ]
+    for kin, options in ((ablated, rival), (ablated, method.changed), (same, rival)):
+        found = [other for other in kin if other.result.method.changed == options]
         # A user's own run of a published method is no variant of it.
         if found and row not in found:
-            best = min(found, key=lambda other: other.published)
-            return _parent(best, rows) or best
+            return min(found, key=lambda other: (other.key.origin != method.origin, other.published))
     return None
+
+
+def _root(row: Row, nearest: Mapping[Row, Row | None]) -> Row | None:
+    """The ranked row that a variant stands under. Methods that call each other ablations are rivals."""
+    line = [row]
+    while (parent := nearest[line[-1]]) and parent not in line:
+        line.append(parent)
+    root = parent or line[-1]
+    return None if root is row else root

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 from twinbench.core.arrays import Floats
 from twinbench.core.hashing import digest
 from twinbench.results import statistics
-from twinbench.results.record import Result
+from twinbench.results.record import MethodRecord, Result
 from twinbench.results.store import StoredRun
 from twinbench.tasks import get_task
 
@@ -31,7 +31,7 @@ class RowKey(NamedTuple):
     def of(cls, run: StoredRun) -> RowKey:
         """The row that a run belongs to."""
         method = run.result.method
-        return cls(run.published, method.name, method.origin, digest(method.changed), method.swept)
+        return cls(run.published, method.name, method.origin, digest(method.shown_options), method.swept)
 
 
 @dataclass(eq=False)
@@ -154,9 +154,16 @@ def _same_code(run: StoredRun, latest: StoredRun) -> bool:
 
 
 def _tell_apart(rows: list[Row]) -> None:
-    """Rows that would share a label get their full names, and then their files."""
-    for detail in (lambda m: m.title and m.model_copy(update={"title": None}).label, lambda m: m.origin):
-        uses = Counter((row.published, row.label) for row in rows)
+    """Rows that would share a label get what differs: their full names, their files, or a sweep."""
+    details: list[Callable[[MethodRecord], str | None]] = [
+        lambda method: method.title and method.model_copy(update={"title": None}).label,
+        lambda method: method.origin,
+        lambda method: f"swept: {', '.join(method.swept)}" if method.swept else None,
+    ]
+    for detail in details:
+        seen = defaultdict(set)
         for row in rows:
-            if uses[row.published, row.label] > 1 and (added := detail(row.result.method)):
+            seen[row.published, row.label].add(detail(row.result.method))
+        for row in rows:
+            if len(seen[row.published, row.label]) > 1 and (added := detail(row.result.method)):
                 row.label += f" [{added}]"

@@ -117,16 +117,17 @@ def _counted(boards: list[Board]) -> list[Board]:
 
 def _precedence(board: Board) -> tuple[int, float]:
     """The default split, and the corpus as it last was."""
-    newest = max(run.last_wanted for row in board.rows for run in row.runs)
-    return board.task.splits.index(board.split), -newest.timestamp()
+    return board.task.splits.index(board.split), -board.last_wanted.timestamp()
 
 
 def _standing(boards: list[Board]) -> Standing:
     task, groups = boards[0].task, _groups(boards)
     by_method: dict[RowKey, list[Row | None]] = defaultdict(lambda: [None] * len(boards))
+    # A rival on one board is a variant on another that has its parent, and has run on both.
+    rivals = {row.key for board in boards for row in board.rivals}
     for position, board in enumerate(boards):
-        for row in board.rivals:
-            if not row.tuned_on_test:
+        for row in board.rows:
+            if row.key in rivals and not row.tuned_on_test:
                 by_method[row.key][position] = row
 
     def score(rows: Sequence[Row]) -> float:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from math import prod
+from numbers import Integral
 
 from twinbench.core import registry
 from twinbench.core.contracts import Config
@@ -75,9 +76,9 @@ def with_options(
 
 def with_seeds(requests: Sequence[Request], seeds: Sequence[int]) -> list[Request]:
     """Each request with each seed."""
-    if not all(0 <= seed <= MAX_SEED for seed in seeds):
+    if not all(isinstance(seed, Integral) and 0 <= seed <= MAX_SEED for seed in seeds):
         raise UserError(f"A seed is a whole number from 0 to {MAX_SEED}.")
-    return without_repeats([replace(request, seed=seed) for request in requests for seed in seeds])
+    return without_repeats([replace(request, seed=int(seed)) for request in requests for seed in seeds])
 
 
 def with_label(requests: Sequence[Request], label: str | None) -> list[Request]:

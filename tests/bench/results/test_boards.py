@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from support.made_up_runs import Maker, table_corpus
 from support.toy import InMemory, Overlap, random_corpus, run_untracked
+from twinbench.api import versus
 from twinbench.results.boards import build_boards
 from twinbench.results.standing import build_standings
 from twinbench.results.store import read_runs
@@ -139,3 +141,43 @@ def test_a_damaged_result_is_named_and_passed_over(runs, tmp_path, damage, cause
     assert [run.result for run in found] == [runs[1].result]
     assert str(file) in problem
     assert cause in problem
+
+
+def parents(runs):
+    [board] = build_boards(runs)
+    return {row.label: row.parent and row.parent.label for row in board.rows}
+
+
+def test_methods_that_call_each_other_ablations_are_rivals(runs):
+    claims = {"a": "b", "b": "a", "c": "a", "d": "d"}
+    named = [with_method(runs[3], name=name, variant_of=other) for name, other in claims.items()]
+    assert parents(named) == {"a": None, "b": None, "c": "a", "d": None}
+
+
+@pytest.mark.parametrize("claim", ["Mine", "mine.py:Mine"])
+def test_a_plug_ins_ablation_may_lie_in_another_file(runs, claim):
+    whole = with_method(runs[0], name="mine.py:Mine", origin="mine.py")
+    part = with_method(runs[3], name="less.py:Less", origin="less.py", variant_of=claim)
+    assert parents([whole, part]) == {"mine.py:Mine": None, "less.py:Less": "mine.py:Mine"}
+
+
+def test_a_point_of_a_sweep_has_one_row_and_a_label_of_its_own(runs):
+    point = with_method(runs[2], swept=("bonus",))
+    made_the_default = with_method(point, changed={}, code="newer")
+    assert sorted(parents([runs[2], point, made_the_default])) == [
+        "Overlap (bonus=1.0)",
+        "Overlap (bonus=1.0) [swept: bonus]",
+    ]
+
+
+def test_a_row_on_every_board_gets_a_mean_though_one_board_has_its_parent(tmp_path):
+    first, second = (Maker(tmp_path, table_corpus(text=name), name) for name in "ab")
+    [standing] = build_standings(build_boards([first("mine"), first("mine", size=2), second("mine", size=2)]))
+    assert [each.label for each in standing.contenders] == ["mine (size=2)"]
+
+
+def test_versus_takes_a_corpus_as_it_last_was(tmp_path):
+    for text, skill in (("before", 0), ("after", 4)):
+        make = Maker(tmp_path, table_corpus(text=text))
+        expected = make("a", skill).metrics["f1"] - make("b").metrics["f1"]
+    assert versus("a", "b", "ports", out=tmp_path).difference == pytest.approx(expected, abs=1e-6)
