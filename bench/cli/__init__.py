@@ -9,6 +9,16 @@ from twinbench.cli import benchmark, data, match, publishing, results, show, tra
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 
+_FULL = "Finished work is kept: free some space, and run this again."
+_CURES: dict[int | None, str] = {
+    errno.ENOSPC: _FULL,
+    errno.EDQUOT: _FULL,
+    errno.EFBIG: "Finished work is kept: raise `ulimit -f`, or write to a disk that takes larger files.",
+    errno.EMFILE: "Raise `ulimit -n`, or use fewer --jobs.",
+    errno.EROFS: "Name a folder that you can write to.",
+    errno.EACCES: "Check its permissions, or name another path.",
+}
+
 app = typer.Typer(
     help="Benchmark learned similarity between tables, and between the SQL patterns of questions.",
     no_args_is_help=True,
@@ -30,8 +40,7 @@ def main() -> None:
         message = error.format_message()  # empty where the help was shown instead
         status = _fail(f"{message.rstrip('.')}. See --help.") if message else 2
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        cure = "Finished work is kept: free some space, and run this again." if full else "Check the path."
+        cure = _CURES.get(error.errno, "Check the path.")
         status = _fail(f"{error.strerror or error}: {error.filename or 'while writing'}. {cure}")
     if status == 130:
         notice("Interrupted. Finished work is kept: the same command goes on from there.")

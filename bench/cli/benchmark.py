@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -147,6 +148,7 @@ def _present(runs: list[StoredRun], out: Path, as_json: bool) -> None:
             [
                 {
                     "method": each.result.method.name,
+                    "label": each.result.method.label,
                     "dataset": each.result.dataset.name,
                     "split": each.result.split,
                     "seed": each.result.seed,
@@ -190,7 +192,8 @@ def _point_onwards(out: Path, stored: list[StoredRun], problems: list[str]) -> N
 
 def _items(values: list[str] | None) -> list[str]:
     """From repeated and comma-separated values. A folder may have a comma in its name."""
-    parts = [[value] if Path(value).exists() else value.split(",") for value in values or []]
+    # Path.exists() would raise for a list that is longer than a file's name may be.
+    parts = [[value] if os.path.exists(value) else value.split(",") for value in values or []]  # noqa: PTH110
     return [item.strip() for items in parts for item in items if item.strip()]
 
 

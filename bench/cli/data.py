@@ -7,7 +7,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from twinbench.cli.common import Encoding, Json, output, print_json, say
+from twinbench.cli.common import Encoding, Json, output, print_json, quiet_stdout, say
 from twinbench.core import registry
 
 app = typer.Typer()
@@ -24,7 +24,8 @@ def list_entries(
 ) -> None:
     """List the methods and datasets."""
     if method:
-        listing = {"options": _options(method)}
+        with quiet_stdout():
+            listing = {"options": _options(method)}
     else:
         listing = {
             title: [
@@ -51,7 +52,8 @@ def fetch(name: Name, encoding: Encoding = None, as_json: Json = False) -> None:
     """Download, verify and prepare a dataset."""
     from twinbench.running.corpora import load_dataset
 
-    loaded = load_dataset(name, encoding)
+    with quiet_stdout():
+        loaded = load_dataset(name, encoding)
     if as_json:
         print_json({"name": loaded.name, "fingerprint": loaded.corpus.fingerprint})
     else:
@@ -63,7 +65,8 @@ def info(name: Name, encoding: Encoding = None, as_json: Json = False) -> None:
     """Describe and audit a dataset: its counts, duplicates and leaks."""
     from twinbench.running.corpora import load_dataset
 
-    loaded = load_dataset(name, encoding)
+    with quiet_stdout():
+        loaded = load_dataset(name, encoding)
     facts = {"name": loaded.name, "task": loaded.task.name, "fingerprint": loaded.corpus.fingerprint}
     described = facts | loaded.card.model_dump(mode="json") | loaded.record.audit.model_dump(mode="json")
     if as_json:
@@ -79,7 +82,13 @@ def _options(method: str) -> list[dict[str, str]]:
     cls = registry.find_method(method).cls
     fields = config_class(cls).model_fields | get_task(cls.task).options.model_fields
     return [
-        {"name": name, "default": option_text(field.default), "meaning": field.description or ""}
+        {
+            "name": name,
+            "default": "required"
+            if field.is_required()
+            else option_text(field.get_default(call_default_factory=True)),
+            "meaning": field.description or "",
+        }
         for name, field in fields.items()
     ]
 

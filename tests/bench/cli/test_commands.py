@@ -156,3 +156,17 @@ def test_show_keeps_cells_as_text(cli, tmp_path):
         {"caption": "", "rows": [["code", "note"], ["007", "[bold]NA[/bold]"]]}
     ]
     assert "[bold]NA[/bold]" in cli("show", "codes.csv")[1]
+
+
+def test_a_list_of_names_may_be_longer_than_a_files_name(cli):
+    status, _, errors = cli("run", "--method", ",".join(["jaccard"] * 40 + ["jacard"]), "--dataset", "demo")
+    assert (status, "Did you mean 'jaccard'?" in errors) == (2, True)
+
+
+def test_what_a_plug_in_prints_stays_out_of_the_json_of_its_options(cli, tmp_path):
+    (tmp_path / "loud.py").write_text(
+        "import pydantic, twinbench\nprint('loading')\nclass Options(twinbench.Config):\n"
+        "    sizes: list[int] = pydantic.Field(default_factory=lambda: [1, 2])\n"
+        "class Loud(twinbench.TableMethod):\n    config: Options\n    score = len\n"
+    )
+    assert json.loads(cli("list", "loud.py:Loud", "--json")[1])["options"][0]["default"] == "1,2"
