@@ -78,11 +78,6 @@ class FoundMethod:
     cls: type[Method]
     file: Path | None = None  # of one that isn't registered, where it has one
 
-    @property
-    def built_in(self) -> bool:
-        """Whether twinbench ships it, and so knows all that its scores depend on."""
-        return self.cls.__module__.startswith("twinbench.")
-
 
 @dataclass(frozen=True)
 class FoundDataset:

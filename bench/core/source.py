@@ -42,7 +42,12 @@ def read_source(file: Path) -> str:
 
 @cache
 def source_digest(module: str) -> str:
-    """Covers a module and whatever it imports, at any depth, from twinbench or its own project."""
+    """Of source_files(), as they were when this process first asked."""
+    return digest(sorted(map(read_source, source_files(module))))
+
+
+def source_files(module: str) -> list[Path]:
+    """A module's, and those of whatever it imports, at any depth, from twinbench or its own project."""
     file = _in_twinbench(module) or Path(sys.modules[module].__file__ or "")
     root = file.parents[module.count(".") + (file.name == "__init__.py")]
     shared_root = root.name in ("site-packages", "dist-packages")
@@ -55,7 +60,7 @@ def source_digest(module: str) -> str:
         own = project != "twinbench" and (top == project or not shared_root)
         return module_file(root.joinpath(*name.split("."))) if own else None
 
-    return digest(sorted(map(read_source, imported_files(module, file, locate).values())))
+    return list(imported_files(module, file, locate).values())
 
 
 @cache

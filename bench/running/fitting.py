@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from twinbench.core.contracts import Context, Corpus, Method
+from twinbench.core.errors import UserError
 from twinbench.core.progress import progress_bar
 from twinbench.core.task import Fold
 from twinbench.running import machine
@@ -38,7 +39,7 @@ def fit_fold(prepared: Method, corpus: Corpus, fold: Fold, context: Context, thr
         turns = [(inner, replace(context, checkpoint_dir=None)) for inner in fold.inner]
         for each, own in [*turns, (fold, replace(context, on_epoch=_epoch_recorder(history, advance)))]:
             with machine.repeatable(context.seed, threads, context.device):
-                method = copy.deepcopy(prepared)
+                method = _copy_of(prepared)
                 method.context = own
                 start = time.perf_counter()
                 task.fit(method, corpus, each)
@@ -47,6 +48,16 @@ def fit_fold(prepared: Method, corpus: Corpus, fold: Fold, context: Context, thr
                 parts.append(task.predict(method, corpus, each))
     method.context = Context(context.seed, context.device)
     return Fit(method, pd.concat(parts, ignore_index=True), seconds, history)
+
+
+def _copy_of(prepared: Method) -> Method:
+    try:
+        return copy.deepcopy(prepared)
+    except TypeError as error:
+        raise UserError(
+            f"Each fold fits a copy of {type(prepared).__name__}, but what prepare() made can't be copied "
+            f"({error}). Keep a connection or a lock outside the method, in a cached function."
+        ) from error
 
 
 def _epoch_recorder(

@@ -1,26 +1,56 @@
 """What a method's scores depend on: its code, and the models and files that it reads."""
 
+import hashlib
 import os
 import sys
+import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from twinbench.core.contracts import Config, Method
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest, file_digest
 from twinbench.core.plug_ins import plug_in_of
-from twinbench.core.source import source_digest
+from twinbench.core.source import read_source, source_digest, source_files
 
 _LONGEST_PATH = 4096
+_START_TIME_ERROR = 1.0  # seconds: Linux gives its boot time, and so a process's start, in whole ones
 _watchers: list[set[str]] = []
 
 
+@dataclass(frozen=True)
+class Code:
+    """The source of a class and its bases, with all that they import from twinbench or their project.
+
+    Attributes:
+        digest: Of that source.
+        certain: Whether an equal digest proves that the same code runs.
+    """
+
+    digest: str
+    certain: bool = True
+
+    @property
+    def key(self) -> str:
+        """For stored work: no other process takes what uncertain code made for its own."""
+        return self.digest if self.certain else digest(self.digest, os.getpid(), _process_start())
+
+
+def code_of(method: type[Method]) -> Code:
+    """As it is now. A notebook's class counts with the globals that it uses, which a run may change."""
+    parts = [_own_code(cls) for cls in method.__mro__ if issubclass(cls, Method)]
+    return Code(digest([part.digest for part in parts]), all(part.certain for part in parts))
+
+
 def code_digest(method: type[Method]) -> str:
-    """Of the source of a class and its bases, with all that they import from twinbench or their project."""
-    return digest([_own_code(cls) for cls in method.__mro__ if issubclass(cls, Method)])
+    """The digest of code_of()."""
+    return code_of(method).digest
 
 
 def declared_inputs(method: type[Method], config: Config) -> dict[str, str]:
@@ -35,9 +65,11 @@ def declared_inputs(method: type[Method], config: Config) -> dict[str, str]:
     return {key: _content(value) if isinstance(value, Path) else str(value) for key, value in inputs.items()}
 
 
-def is_reusable(method: type[Method], config: Config) -> bool:
+def declares_inputs(method: type[Method], config: Config) -> bool:
     """Whether code and declared inputs are known to be all that it depends on."""
-    return method.__module__.startswith("twinbench.") or method.inputs(config) is not None
+    # A built-in method's inputs() doesn't speak for a user's subclass.
+    speaker = next(cls for cls in method.__mro__ if "inputs" in vars(cls))
+    return _is_built_in(method) or (not _is_built_in(speaker) and method.inputs(config) is not None)
 
 
 @contextmanager
@@ -62,14 +94,33 @@ def data_digests(opened: Iterable[str], home: Path) -> dict[str, str]:
     }
 
 
-def _own_code(cls: type[Method]) -> str:
+def _is_built_in(cls: type) -> bool:
+    return cls.__module__.startswith("twinbench.")
+
+
+def _own_code(cls: type[Method]) -> Code:
+    if _is_built_in(cls):
+        return Code(source_digest(cls.__module__))
     if plug_in := plug_in_of(cls.__module__):
-        return plug_in.code
-    if getattr(sys.modules.get(cls.__module__), "__file__", None) and "<locals>" not in cls.__qualname__:
-        return source_digest(cls.__module__)
+        return Code(plug_in.code)
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    if file and Path(file).is_file() and "<locals>" not in cls.__qualname__:
+        return _imported_code(source_files(cls.__module__))
     import cloudpickle
 
-    return digest(cloudpickle.dumps(cls).hex())  # defined in a notebook or a function
+    with suppress(Exception):  # defined in a notebook or a function, perhaps beside an open connection
+        return Code(hashlib.sha256(cloudpickle.dumps(cls)).hexdigest())
+    return Code(uuid.uuid4().hex, certain=False)
+
+
+def _imported_code(files: list[Path]) -> Code:
+    """Python may hold any version of a file that was edited while it ran: reloaded, or not."""
+    edited = max(file.stat().st_mtime for file in files) > _process_start() + _START_TIME_ERROR
+    return Code(digest(sorted(map(read_source, files))), certain=not edited)
+
+
+def _process_start() -> float:
+    return float(psutil.Process().create_time())
 
 
 def _content(path: Path) -> str:

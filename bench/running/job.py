@@ -93,10 +93,13 @@ class Job:
                 facts = self._timed(facts, fit.method, corpus)
         return FoldOutput(fit.raw, facts, _pickled(fit.method) if _worth_keeping(facts) else None)
 
-    def retime(self, earlier: FoldOutput, corpus: Corpus) -> FoldOutput:
-        """The same output, with the latency of its kept fit measured now."""
-        assert earlier.fitted
-        facts = self._timed(earlier.facts, cloudpickle.loads(earlier.fitted), corpus)
+    def retime(self, earlier: FoldOutput, corpus: Corpus) -> FoldOutput | None:
+        """The same output, with the latency of its kept fit measured now. None if there is no such fit."""
+        try:
+            method = cloudpickle.loads(earlier.fitted or b"")
+        except Exception:  # absent or damaged, or it holds something that pickles and doesn't load
+            return None
+        facts = self._timed(earlier.facts, method, corpus)
         return FoldOutput(earlier.raw, facts, earlier.fitted if _worth_keeping(facts) else None)
 
     def _timed(self, facts: FoldFacts, method: Method, corpus: Corpus) -> FoldFacts:

@@ -1,6 +1,7 @@
 """A request, resolved: its method, config, corpus and folds."""
 
 import inspect
+from collections.abc import Callable
 from functools import cached_property
 
 from twinbench.core.contracts import Config, Context, Method
@@ -13,7 +14,7 @@ from twinbench.core.table import Table
 from twinbench.core.task import Fold
 from twinbench.results.record import MethodRecord
 from twinbench.running.corpora import LoadedDataset
-from twinbench.running.identity import code_digest, declared_inputs
+from twinbench.running.identity import Code, code_of, declared_inputs
 from twinbench.running.request import Request
 from twinbench.tasks import AnyTask
 
@@ -37,6 +38,7 @@ class Plan:
         request: Request,
         device: str = "cpu",
         threads: int = 1,
+        code_of: Callable[[type[Method]], Code] = code_of,
     ) -> None:
         require_served(method, dataset.name, dataset.task)
         self.method, self.dataset, self.task, self.request = method, dataset, dataset.task, request
@@ -44,7 +46,9 @@ class Plan:
         self.split = self.task.resolve_split(dataset.corpus, request.split)
         self.config = build_config(config_class(method.cls), request.options)
         self.options: Config = build_config(self.task.options, request.options)
-        self.fitted_class = method.cls.same_fit_as or method.cls
+        # A subclass may fit or predict otherwise, so it doesn't inherit the claim.
+        self.fitted_class: type[Method] = vars(method.cls).get("same_fit_as") or method.cls
+        self.code_of = code_of
 
     @cached_property
     def folds(self) -> list[Fold]:
@@ -77,7 +81,7 @@ class Plan:
             description=inspect.cleandoc(cls.__doc__ or ""),
             config=config,
             changed=changed_options(self.config) | changed_options(self.options),
-            code=digest(code_digest(cls), self.sources, self.inputs)[:16],
+            code=digest(self.code_of(cls).key, self.sources, self.inputs)[:16],
             version=cls.version,
             inputs=self.inputs,
             title=self.request.label,

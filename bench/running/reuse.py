@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,17 +12,18 @@ from filelock import FileLock
 from twinbench.core.files import atomic_file, atomic_folder, cache_dir
 from twinbench.core.hashing import digest
 from twinbench.core.task import Fold
-from twinbench.running.identity import code_digest
 from twinbench.running.job import FoldFacts, FoldOutput
 from twinbench.running.machine import library_versions
 from twinbench.running.plan import Plan
+
+_DAYS_A_FIT_IS_KEPT = 14
 
 
 def fit_key(plan: Plan) -> str:
     """Equal where the same fits would be made, so that one set of them serves several runs."""
     fitted = plan.fitted_class
     return digest(
-        (fitted.__qualname__, code_digest(fitted), plan.sources, plan.inputs, _full_path(plan)),
+        (fitted.__qualname__, plan.code_of(fitted).key, plan.sources, plan.inputs, _full_path(plan)),
         plan.config.model_dump(mode="json"),
         plan.dataset.corpus.fingerprint,
         [_items(fold) for fold in plan.folds],
@@ -84,6 +86,7 @@ class FinishedFolds:
     def put(self, fold: int, output: FoldOutput) -> None:
         """Keep it, and drop its checkpoints."""
         if output.fitted:
+            _drop_abandoned(self._fitted.parent)
             with atomic_file(self._fitted) as draft:
                 draft.write_bytes(output.fitted)
         elif fold == 0:
@@ -97,3 +100,11 @@ class FinishedFolds:
         """Drop them all."""
         shutil.rmtree(self.folder, ignore_errors=True)
         self._fitted.unlink(missing_ok=True)
+
+
+def _drop_abandoned(folder: Path) -> None:
+    """Fits that nobody came back to time. One that is missed after all is made again."""
+    for file in folder.glob("*.pickle"):
+        with suppress(OSError):
+            if file.stat().st_mtime < time.time() - _DAYS_A_FIT_IS_KEPT * 86400:
+                file.unlink()

@@ -10,7 +10,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.task import Fold
 from twinbench.results.store import StoredRun, read_run
 from twinbench.running import machine, reuse
-from twinbench.running.identity import data_digests, is_reusable, watch_files
+from twinbench.running.identity import data_digests, declares_inputs, watch_files
 from twinbench.running.job import FoldOutput, Job, Timing
 from twinbench.running.judging import judge_and_store
 from twinbench.running.plan import Plan
@@ -26,7 +26,8 @@ class Run:
         self.fit_key = reuse.fit_key(plan)
         self.path = out / reuse.folder_name(plan, self.fit_key)
         self.finished = reuse.FinishedFolds(out, self.fit_key)
-        self.reusable = is_reusable(plan.method.cls, plan.config)
+        self.declares_inputs = declares_inputs(plan.method.cls, plan.config)
+        self.reusable = self.declares_inputs and plan.code_of(plan.method.cls).certain
         self.outputs: dict[int, FoldOutput] = {}
         self._opened: set[str] = set()
 
@@ -85,16 +86,14 @@ class Run:
         """Measure its latency in this process: on the kept fit, or else on a new one. No score changes."""
         fold, corpus = self.plan.folds[TIMED_FOLD], self.plan.dataset.corpus
         earlier, job = self.outputs[TIMED_FOLD], self.job(fold, "alone")
-        if fitted := self.finished.fitted():
-            self.add(fold, job.retime(replace(earlier, fitted=fitted), corpus))
-        else:
-            self.add(fold, replace(job.run(self.method, corpus), raw=earlier.raw))
+        timed = job.retime(replace(earlier, fitted=self.finished.fitted()), corpus)
+        self.add(fold, timed or replace(job.run(self.method, corpus), raw=earlier.raw))
 
     def store(self) -> StoredRun:
         """Judge the folds, which must all be finished, and write the result."""
         plan, outputs = self.plan, [self.outputs[fold.index] for fold in self.plan.folds]
         inputs = plan.inputs
-        if plan.method.file and not self.reusable:
+        if plan.method.file and not self.declares_inputs:
             opened = self._opened.union(*(output.facts.files_read for output in outputs))
             inputs = data_digests(opened, plan.method.file.resolve().parent) | inputs
         method = plan.record.model_copy(update={"origin": reuse.origin(plan, self.out), "inputs": inputs})

@@ -4,11 +4,12 @@ import errno
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
+from pickle import PicklingError
 
 from filelock import Timeout
 
@@ -19,8 +20,9 @@ from twinbench.core.progress import notice, progress_bar
 from twinbench.core.task import Fold
 from twinbench.results.boards import leaks
 from twinbench.results.store import StoredRun, mark_reused
-from twinbench.running.corpora import load_dataset
+from twinbench.running.corpora import LoadedDataset, load_dataset
 from twinbench.running.external import store_quoted
+from twinbench.running.identity import code_of
 from twinbench.running.job import FoldOutput, Job, Timing
 from twinbench.running.machine import resolve_device
 from twinbench.running.plan import Plan
@@ -33,6 +35,7 @@ from twinbench.running.workers import Workers, default_jobs, open_workers
 SECONDS_BETWEEN_TIMINGS = 600
 
 Outcome = StoredRun | Exception
+_Send = Callable[[], Future[FoldOutput]]
 
 
 def run_requests(
@@ -70,7 +73,7 @@ class _Runner:
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     open_runs: dict[Run, int] = field(default_factory=dict)  # with their requests' positions
     errors: dict[Run, Exception] = field(default_factory=dict)
-    under_way: dict[Future[FoldOutput], tuple[Run, Fold]] = field(default_factory=dict)
+    under_way: dict[Future[FoldOutput], tuple[Run, Fold, _Send]] = field(default_factory=dict)
     unsettled: Counter[Run] = field(default_factory=Counter)
     untimed: list[Run] = field(default_factory=list)
     last_timing: float = field(default_factory=time.monotonic)
@@ -102,15 +105,20 @@ class _Runner:
         return [self.outcomes[position] for position in range(len(self.requests))]
 
     def _planned(self) -> Iterator[Run]:
-        dataset = cache(partial(load_dataset, encoding=self.settings.encoding))
+        # Once a command, so that all the seeds of a notebook's class count as the same code.
+        code = cache(code_of)
+        datasets: dict[object, LoadedDataset] = {}
         quoted = set()
         for position, request in enumerate(self.requests):
             try:
                 method = registry.find_method(request.method)
-                plan = Plan(method, dataset(request.dataset), request, self.device, self.settings.threads)
+                key = request.dataset if isinstance(request.dataset, str | Path) else id(request.dataset)
+                if key not in datasets:
+                    datasets[key] = load_dataset(request.dataset, self.settings.encoding)
+                plan = Plan(method, datasets[key], request, self.device, self.settings.threads, code)
                 run = Run(plan, self.out)
-                if request.dataset not in quoted:
-                    quoted.add(request.dataset)
+                if key not in quoted:
+                    quoted.add(key)
                     for stored in store_quoted(plan, self.out):
                         self.on_result(stored)
             except Exception as error:
@@ -127,7 +135,7 @@ class _Runner:
             self._close(run, mark_reused(stored))
             return
         if again and run.fit_key not in self.fresh:
-            if not run.reusable and run.path.exists() and not self.settings.force:
+            if not run.declares_inputs and run.path.exists() and not self.settings.force:
                 notice(f"{run.plan.title}: computed again. To allow reuse, give the method inputs().")
             run.finished.forget()
         self.fresh.add(run.fit_key)
@@ -146,25 +154,45 @@ class _Runner:
         alone = len(self.requests) == len(folds) == 1 and not remote
         workers = Workers() if alone else self.workers
         timing: Timing = "beside others" if remote else "later" if workers.parallel else "alone"
-        method = workers.share(run.method)
+        method = run.method
+        try:
+            shared = workers.share(method), workers.share(corpus)
+        except (TypeError, PicklingError) as error:
+            raise UserError(
+                f"{run.plan.method.name} can't be sent to a worker ({error}). Run it here, with --jobs 1."
+            ) from error
         for fold in folds:
             if run not in self.errors:
-                job = run.job(fold, timing, checkpoints=not remote)
-                self.under_way[workers.submit(Job.run, job, method, workers.share(corpus))] = run, fold
+                send = partial(workers.submit, Job.run, run.job(fold, timing, not remote), *shared)
+                self.under_way[send()] = run, fold, send
                 self.unsettled[run] += 1
                 self._collect(leaving=workers.capacity() - 1)
 
     def _collect(self, leaving: int) -> None:
         while len(self.under_way) > leaving:
             for future in wait(self.under_way, return_when=FIRST_COMPLETED).done:
-                run, fold = self.under_way.pop(future)
+                run, fold, send = self.under_way.pop(future)
                 with self._charged_to(run):
-                    run.add(fold, future.result())
+                    if isinstance(future.exception(), BrokenExecutor) and run not in self.errors:
+                        run.add(fold, self._again_alone(send))
+                    else:
+                        run.add(fold, future.result())
                     done = f"{run.plan.title}: {len(run.outputs)}/{len(run.plan.folds)} folds"
                     self.advance(0, done)
                     if run.outputs[fold.index].facts.seconds > 5:
                         notice(done)
                 self._one_settled(run)
+
+    def _again_alone(self, send: _Send) -> FoldOutput:
+        """A dead worker takes every job under way with it. Alone, each shows whether it was the cause."""
+        wait(self.under_way)
+        try:
+            return send().result()
+        except BrokenExecutor as error:
+            raise UserError(
+                "Its process died, also when it ran alone: it crashed, or ran out of memory. "
+                "Run it with --jobs 1 to see which."
+            ) from error
 
     def _one_settled(self, run: Run) -> None:
         self.unsettled[run] -= 1

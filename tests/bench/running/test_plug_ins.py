@@ -1,12 +1,22 @@
 """A plug-in's result is never stale, and never another's."""
 
+import importlib
+import os
+import sys
+import time
+
 import pytest
 from joblib import cpu_count
 
 from support.toy import InMemory, random_corpus, run_untracked
 from twinbench.core.plug_ins import unload_plug_ins
+from twinbench.core.registry import find_method
 from twinbench.results.boards import build_boards
 from twinbench.results.store import stored_runs
+from twinbench.running.corpora import load_dataset
+from twinbench.running.plan import Plan
+from twinbench.running.request import Request
+from twinbench.running.runner import run_requests
 from twinbench.running.settings import Settings
 
 DATASET = InMemory(random_corpus())
@@ -98,3 +108,53 @@ def test_a_file_that_an_option_names_counts_by_its_content(tmp_path):
     for weight in (1, 2):
         (tmp_path / "weight.txt").write_text(str(weight))
         assert score(tmp_path / "out", method, options={"file": str(tmp_path / "weight.txt")}) == weight
+
+
+def test_a_built_in_methods_inputs_do_not_speak_for_its_subclass(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from pathlib import Path\nfrom twinbench.core.registry import find_method\n"
+        "HERE = Path(__file__).parent\nclass Mine(find_method('cosine').cls):\n"
+        f"    def score(self, pairs):\n        return [{READ}] * len(pairs)\n"
+    )
+    for weight in (1, 2):
+        (tmp_path / "weight.txt").write_text(str(weight))
+        assert score(tmp_path / "out", f"{tmp_path}/mine.py:Mine", options={"vectors": "random"}) == weight
+
+
+def test_a_subclass_is_fitted_itself_though_its_base_shares_a_fit():
+    class Mine(find_method("accept-all").cls):
+        pass
+
+    plan = Plan(find_method(Mine), load_dataset("demo-patterns"), Request(Mine, "demo-patterns"))
+    assert plan.fitted_class is Mine
+
+
+def test_a_module_that_is_edited_while_python_runs_is_never_served_stale(tmp_path, monkeypatch):
+    def edit(value):
+        plug_in(tmp_path, f"value = {value}", body=DECLARED)
+        os.utime(tmp_path / "mine.py", (time.time() + 10 * value,) * 2)
+
+    edit(1)
+    monkeypatch.syspath_prepend(tmp_path)
+    try:
+        module = importlib.import_module("mine")
+        assert score(tmp_path / "out", module.Mine) == 1
+        edit(2)
+        assert score(tmp_path / "out", module.Mine) == 1  # not yet reloaded
+        assert score(tmp_path / "out", importlib.reload(module).Mine) == 2
+    finally:
+        del sys.modules["mine"]
+
+
+@pytest.mark.parametrize("shared", ["[]", "[__import__('threading').Lock()]"])
+def test_a_notebooks_class_keeps_its_seeds_in_one_row_whatever_its_globals_hold(tmp_path, shared):
+    cell = {"__name__": "__main__"}
+    exec(
+        f"import twinbench\nCALLS = {shared}\ndef make():\n    class Mine(twinbench.TableMethod):\n"
+        "        def score(self, pairs):\n            CALLS.append(1)\n            return [0] * len(pairs)\n"
+        "    return Mine\nMine = make()",
+        cell,
+    )
+    requests = [Request(cell["Mine"], DATASET, seed=seed) for seed in (0, 1)]
+    run_requests(requests, tmp_path, Settings(jobs=1), lambda run: None)
+    assert [row.seeds for row in rows(tmp_path)] == [[0, 1]]

@@ -1,5 +1,7 @@
 import errno
+import os
 import signal
+import threading
 
 import pandas as pd
 import pytest
@@ -163,3 +165,33 @@ def test_an_untrained_embedder_reads_each_table_once_and_no_test_table_beside_a_
     for _, fold in run.predictions().groupby("fold"):
         tested = {corpus.tables[name] for name in {*fold["query"], *fold.candidate}}
         assert all(len({table in tested for table in originals & {*batch}}) <= 1 for batch in batches)
+
+
+def test_a_method_that_cannot_be_copied_is_told_why(tmp_path):
+    class Connected(Overlap):
+        def prepare(self):
+            self.lock = threading.Lock()
+
+    with pytest.raises(UserError, match=r"can't be copied.*lock"):
+        run_untracked(tmp_path, Connected, DATASET)
+
+
+def test_a_dataset_object_need_not_be_hashable(tmp_path):
+    class Compared(InMemory):
+        __hash__ = None
+
+    assert run_untracked(tmp_path, "constant", Compared(DATASET.corpus)).metrics["auc"] == 0.5
+
+
+def test_a_damaged_kept_fit_is_made_again_and_an_abandoned_one_goes(tmp_path, monkeypatch, empty_cache):
+    (empty_cache / "fitted").mkdir(parents=True)
+    (abandoned := empty_cache / "fitted" / "abandoned.pickle").touch()
+    os.utime(abandoned, (0, 0))
+    monkeypatch.setattr(job, "WORTH_KEEPING_SECONDS", -1)
+    monkeypatch.setattr(Stopwatch, "disturbed", lambda _: True)
+    run_untracked(tmp_path, "constant", DATASET)
+    [kept] = empty_cache.glob("fitted/*")
+    assert kept != abandoned
+    kept.write_bytes(b"cut")
+    monkeypatch.setattr(Stopwatch, "disturbed", lambda _: False)
+    assert not run_untracked(tmp_path, "constant", DATASET, Settings(retime=True)).result.latency_contended

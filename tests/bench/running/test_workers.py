@@ -15,7 +15,9 @@ from support import toy
 from support.toy import InMemory, random_corpus, run_untracked, wait_until
 from twinbench.core.errors import UserError
 from twinbench.running.cost import Stopwatch
+from twinbench.running.request import Request
 from twinbench.running.run import Run
+from twinbench.running.runner import run_requests
 from twinbench.running.settings import Settings
 from twinbench.running.workers import open_workers
 
@@ -36,6 +38,19 @@ def test_two_jobs_give_the_serial_scores_and_a_latency_measured_here(tmp_path, m
     parallel = run_untracked(tmp_path / "two", method, DATASET, Settings(jobs=2), options=options)
     assert scores(parallel) == scores(run_untracked(tmp_path / "one", method, DATASET, options=options))
     assert (parallel.result.latency_contended, parallel.metrics["ms_per_pair"]) == (False, 7.0)
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="needs two cores")
+def test_a_method_that_kills_its_worker_costs_no_other_run(tmp_path):
+    (tmp_path / "fatal.py").write_text(
+        "import os, twinbench\nclass Fatal(twinbench.TableMethod):\n"
+        "    def score(self, pairs):\n        os._exit(1)\n"
+    )
+    requests = [Request(each, DATASET) for each in (f"{tmp_path}/fatal.py:Fatal", "constant")]
+    died, finished = run_requests(requests, tmp_path / "out", Settings(jobs=2), lambda run: None)
+    assert isinstance(died, UserError)
+    assert "died" in str(died)
+    assert finished.metrics["auc"] == 0.5
 
 
 class Large:
