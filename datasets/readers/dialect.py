@@ -92,6 +92,8 @@ def find_dialect(sample: str) -> Dialect:
     best = max((fit[0] for fit in fits if fit), default=None)
     tied = {fit[1].separator: fit[1] for fit in fits if fit and fit[0] == best}
     first = next(iter(tied.values()), Dialect(NO_SEPARATOR, quote))
+    if below := next((fit[1] for fit in fits if fit and _follows_notes(fit[1], first, lines)), None):
+        return below
     if len(tied) < 2 or first.separator == "\t":
         return first
     import clevercsv  # it judges by the types of the cells, but is slow to load and to run
@@ -134,6 +136,16 @@ def _fit(dialect: Dialect, sample: str, lines: list[str]) -> tuple[tuple[bool, f
         usable &= any(weights[at] == 1 for at in split) or _has_numbers([rows[at][1] for at in split])
     found = dialect._replace(width=width, start=rows[start][0])
     return ((len(set(widths)) == 1, score), found) if usable else None
+
+
+def _follows_notes(dialect: Dialect, rival: Dialect, lines: list[str]) -> bool:
+    """Whether it makes a table of the last lines, below notes that the rival would take for the table."""
+    above, below = lines[rival.start : dialect.start], lines[dialect.start :]
+    if not above or rival.separator in below[0] or is_prose(below[0], dialect.separator):
+        return False
+    widths = [len(row) for _, row in dialect.rows("\n".join(below))[0] if row]
+    are_notes = dialect.width > rival.width or all(is_prose(line, rival.separator) for line in above)
+    return are_notes and len(widths) > 2 and set(widths) == {dialect.width}
 
 
 def _has_numbers(rows: Sequence[list[str]]) -> bool:

@@ -188,3 +188,23 @@ def test_no_text_is_lost(text):
     [table] = read_delimited(text := f"{text}a")
     kept = table.caption + "".join(map("".join, table.rows))
     assert [letter for letter in kept if letter in "ab"] == [letter for letter in text if letter in "ab"]
+
+
+@pytest.mark.parametrize(
+    ("note", "table", "separator"),
+    [
+        ("# Note {}: measured on site, by hand", "day\theat\n1\t7\n2\t8", "\t"),
+        ("Line {} of the licence, which says much, and more", "name|city\nAnn|Oslo\nBo|Rome", "|"),
+        ("Gauge {} = 1,5 m", "day;heat;wind\n" + "1;7,5;3\n" * 300, ";"),
+        ("key{}\tvalue", "t,x,y\n1,2,3\n4,5,6", ","),
+    ],
+)
+def test_notes_with_a_separator_of_their_own_are_not_the_table(note, table, separator):
+    [found] = read_delimited("\n".join([*map(note.format, range(45)), table]))
+    assert found.rows == Table.of(line.split(separator) for line in table.splitlines()).rows
+    assert "44" in found.caption
+
+
+def test_notes_below_a_table_do_not_take_its_place():
+    [found] = read_delimited("town,size\n" + "Oslo,7\n" * 9 + "By\tus\nOn\tMonday\nFor\tyou")
+    assert found.header == ("town", "size")
