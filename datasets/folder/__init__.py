@@ -12,6 +12,10 @@ from twinbench.datasets.readers.encodings import find_encoding, guessed_encoding
 
 _LABELLED = ("pairs", "qrels", "questions")
 _OTHERWISE = "lake"
+_LABEL_FILES = {
+    Path(name).stem: name for name in ("pairs.csv", "qrels.txt", "questions.csv", "groundtruth.csv")
+}
+_LIKELY_LABELS = {"", ".csv", ".tsv", ".txt", ".trec", ".json", ".jsonl", ".xlsx", ".xls", ".ods", ".parquet"}
 
 
 class FolderDataset(Dataset):
@@ -55,7 +59,19 @@ def _recognise(folder: Path) -> tuple[str, Path]:
         )
     if found:
         return found[0]
-    if path := _layout(_OTHERWISE).find(folder):
+    path = _layout(_OTHERWISE).find(folder)
+    if path is None or path.is_dir():
+        _refuse_unread_labels(folder)
+    if path:
         return _OTHERWISE, path
     cure = "Add pairs.csv or qrels.txt beside tables/, or add questions.csv."
     raise problem(folder, None, f"No labels and no table files in this folder. {cure}")
+
+
+def _refuse_unread_labels(folder: Path) -> None:
+    """Or else pairs.xlsx would pass for a table, in a lake without labels."""
+    for path in sorted(folder.iterdir()):
+        name = _LABEL_FILES.get(path.stem.lower())
+        if name and path.is_file() and path.suffix.lower() in _LIKELY_LABELS:
+            cure = f"Save it as {name}, or rename it if it holds no labels."
+            raise problem(path, None, f"Labels aren't read from this kind of file. {cure}")

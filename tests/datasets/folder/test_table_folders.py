@@ -192,3 +192,15 @@ def test_the_card_comes_from_the_settings_and_holds_no_path(folder, tmp_path):
 def test_mistakes_get_the_file_the_line_and_the_cause(folder, files, message):
     with pytest.raises(UserError, match=message):
         folder(files).load()
+
+
+@pytest.mark.parametrize(
+    ("name", "cure"),
+    [("Pairs.xlsx", "pairs.csv"), ("qrels", "qrels.txt"), ("groundtruth.txt", "groundtruth.csv")],
+)
+def test_labels_in_another_format_do_not_pass_for_a_table(tmp_path, name, cure):
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables" / "a.csv").write_text("a,b\n1,2")
+    (tmp_path / name).write_text("a,b\n1,2")
+    with pytest.raises(UserError, match=f"{name}: .*Save it as {cure}"):
+        FolderDataset(tmp_path)
