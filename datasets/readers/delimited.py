@@ -27,11 +27,7 @@ def read_delimited(source: Source) -> list[Table]:
     """The file's table. A .txt file holds one only if most of its lines have the same columns."""
     texts = source.texts()
     text = "".join(islice(texts, 2))  # a last line without its end comes apart
-    if text.startswith("```"):
-        raise LineError(1, "The table is inside a Markdown code fence. Remove the ``` lines.")
-    for pattern, cause in _OTHER_CONTENT.items():
-        if re.match(rf"\s*{pattern}", text, re.IGNORECASE):
-            raise UserError(f"{cause}, not delimited text. Get the file again, or correct its extension.")
+    check_delimited(text)
     hint = _EXCEL_HINT.match(text)
     text = text[hint.end() :] if hint else text
     for size in (_PLAIN_ROWS, TOP_ROWS):
@@ -47,6 +43,15 @@ def read_delimited(source: Source) -> list[Table]:
         return []
     blocks = filter(None, chain([top, text[len(top) :]], texts))
     return tidy_tables(_parts(blocks, dialect, size // 2, source.cap.max_rows), "", source.cap, titles=True)
+
+
+def check_delimited(text: str) -> None:
+    """Refuse a text that is plainly something else, and say what."""
+    if text.startswith("```"):
+        raise LineError(1, "The table is inside a Markdown code fence. Remove the ``` lines.")
+    for pattern, cause in _OTHER_CONTENT.items():
+        if re.match(rf"\s*{pattern}", text, re.IGNORECASE):
+            raise UserError(f"{cause}, not delimited text. Get the file again, or correct its extension.")
 
 
 def _parts(blocks: Iterator[str], dialect: Dialect, top_rows: int, max_rows: int | None) -> Iterator[Any]:

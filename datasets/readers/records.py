@@ -9,6 +9,7 @@ from twinbench.core.exchange import Record
 from twinbench.core.problems import LineError, in_file, quoted
 from twinbench.core.table import clean
 from twinbench.datasets import limits
+from twinbench.datasets.readers.delimited import check_delimited
 from twinbench.datasets.readers.dialect import SEPARATORS, Dialect
 from twinbench.datasets.readers.json_files import json_text, numbered_values
 from twinbench.datasets.readers.source import Source
@@ -63,6 +64,7 @@ def _delimited_records(
     text = source.text()
     if not text.strip():
         raise UserError(f"The file is empty. It needs the columns {', '.join(required)}.")
+    check_delimited(text)
     top = "\n".join(text[:200_000].split("\n")[: MAX_TITLE_ROWS + 1])
     dialects = (Dialect(separator, quote) for quote in "\"'" for separator in SEPARATORS)
     headers = (

@@ -69,3 +69,12 @@ def test_numbers_as_people_write_them():
 def test_other_numbers_are_refused(text):
     with pytest.raises(UserError, match=f"r.csv, line 7: The score '{text}'"):
         number(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("```csv\na,b\n1,2\n```", "code fence"), ("<html><p>a,b</p>", "failed download")]
+)
+def test_other_content_is_named(tmp_path, text, cause):
+    (tmp_path / "pairs.csv").write_text(text)
+    with pytest.raises(UserError, match=cause):
+        read_records(tmp_path / "pairs.csv", ["a"])
