@@ -21,9 +21,8 @@ class LineError(UserError):
 
 def problem(path: Path, line: int | None, cause: str) -> UserError:
     """The error for a cause in a file: one line, with no character that a terminal would obey."""
-    unit = (
-        "record" if path.name.lower().endswith((".json", ".json.gz")) else "line"
-    )  # an array may be one line
+    # A whole JSON array may stand on one line.
+    unit = "record" if path.name.lower().endswith((".json", ".json.gz")) else "line"
     where = f"{path}, {unit} {line}" if line else str(path)
     message = f"{where}: {' '.join(cause.splitlines())}"
     return UserError("".join(each if each.isprintable() else repr(each)[1:-1] for each in message))

@@ -49,9 +49,8 @@ def numbered_values(source: Source) -> Values:
         if end == len(text):  # otherwise it is JSON Lines under this name
             yield from enumerate(_records(document), 1)
             return
-    for number, line in enumerate(
-        chain.from_iterable(text.removesuffix("\n").split("\n") for text in texts), 1
-    ):
+    lines = (line for text in texts for line in text.removesuffix("\n").split("\n"))
+    for number, line in enumerate(lines, 1):
         if line := line.strip():
             with on_line(number):
                 value, end = _decode(line)
@@ -73,22 +72,40 @@ def _decode(text: str) -> tuple[Any, int]:
 
 
 def _records(document: Any) -> list[Any]:
-    """An array; one wrapped in an object, as APIs answer; or columns, as pandas writes by default."""
+    """An array; one wrapped in objects, as APIs answer; or columns, as pandas writes by default."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else []
     fields, values = _by_name(document), list(document.values())
-    if isinstance(fields.get("columns"), list) and isinstance(fields.get("data"), list):
-        return [fields["columns"], *fields["data"]]
-    arrays = [each for each in values if each and isinstance(each, list) and isinstance(each[0], dict)]
-    if arrays or _is_table(document):
-        return max(arrays, key=len) if arrays else [document]
+    header, rows = fields.get("columns", fields.get("header")), fields.get("data")
+    if isinstance(header, list) and isinstance(rows, list):
+        return _with_index([header, *rows], fields.get("index"))
+    if (found := _longest_array(values)) or _is_table(document):
+        return found or [document]
+    inner = values
+    while inner := [each for outer in inner if isinstance(outer, dict) for each in outer.values()]:
+        if "0" not in _by_name(values[0]) and (found := _longest_array(inner)):  # else it is in a cell
+            return found
+    arrays = [each for each in values if isinstance(each, list)]
+    if len(arrays) == 1 and all(isinstance(row, list) for row in arrays[0]):
+        return arrays[0]
     columns = [dict(enumerate(each)) if isinstance(each, list) else each for each in values]
-    if (
-        not all(isinstance(each, dict) and each.keys() == columns[0].keys() for each in columns)
-        or not columns
-    ):
-        return []
-    return [dict(zip(document, (each[key] for each in columns), strict=True)) for key in columns[0]]
+    if columns and all(isinstance(each, dict) and each.keys() == columns[0].keys() for each in columns):
+        return [dict(zip(document, (each[key] for each in columns), strict=True)) for key in columns[0]]
+    return []
+
+
+def _longest_array(values: list[Any]) -> list[Any]:
+    """Of objects."""
+    arrays = (each for each in values if each and isinstance(each, list) and isinstance(each[0], dict))
+    return max(arrays, key=len, default=[])
+
+
+def _with_index(rows: list[Any], index: Any) -> list[Any]:
+    """As for a data frame, an index is the first column unless it is one of integers."""
+    fits = isinstance(index, list) and len(index) == len(rows) - 1 and all(type(row) is list for row in rows)
+    if not fits or all(str(label).isdigit() for label in index):
+        return rows
+    return [[label, *row] for label, row in zip(["", *index], rows, strict=True)]
 
 
 def read_json(source: Source) -> Iterable[Table | tuple[str, Table]]:
@@ -131,10 +148,8 @@ def _collection(lines: Values, cap: Cap) -> Iterator[Table | tuple[str, Table]]:
     seen: dict[str, int] = {}
     for number, value in lines:
         fields = _by_name(value)
-        rows, header = (
-            fields.get("rows"),
-            [fields[key] for key in ("header", "columns") if fields.get(key)][:1],
-        )
+        rows = fields.get("rows")
+        header = [fields[key] for key in ("header", "columns") if fields.get(key)][:1]
         with on_line(number):
             if not isinstance(rows, list) or not all(isinstance(row, list) for row in header + rows):
                 raise UserError('Not a table. Write {"id": "a", "caption": "...", "rows": [["x"], ["1"]]}.')

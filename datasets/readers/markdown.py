@@ -41,14 +41,12 @@ def read_markdown(source: Source) -> Iterator[Table]:
             token.type == "code_block" and re.match(r"\s*</?t", token.content)
         ):
             page.append(token.content)  # after an empty line, the indented rows of a table count as code
-        elif (
-            token.type == "tr_close"
-        ):  # the parser drops cells beyond the header's, which no other format does
+        elif token.type == "tr_close":
+            # The parser drops cells beyond the header's, which no other format does.
             line = re.sub(r"^(?:[\s>]|(?:[-*+]|\d+[.)])\s)*\|?", "", lines[(tokens[row].map or [0])[0]])
-            extra = (
-                re.split(r"(?<!\\)\|", line)[(position - row) // 3 :] if tokens[row + 1].tag == "td" else []
-            )
-            page += [f"<td>{_inline(cell, links)}</td>" for cell in extra if cell.strip()]
+            if tokens[row + 1].tag == "td":
+                extra = re.split(r"(?<!\\)\|", line)[(position - row) // 3 :]
+                page += [f"<td>{_inline(cell, links)}</td>" for cell in extra if cell.strip()]
         elif token.type == "table_close":
             page.append(f"<caption>{_inline(_caption(tokens, start, position), links)}</caption></table>")
         elif token.nesting:

@@ -32,8 +32,8 @@ _BEFORE = {"sup": RAISED, "sub": LOWERED, "td": " ", "th": " ", "entry": " "}
 _BEFORE |= dict.fromkeys([*_BLOCKS.split(), *_HEADINGS], "\n")
 _BETWEEN = {"msup": RAISED, "msub": LOWERED, "msubsup": LOWERED, "mfrac": "/"}
 _UNSEEN = {"script", "style", "template", "annotation", "annotation-xml", "noscript", "rp", "desc"}
-_DISPLAY = re.compile(r"(?<![\w-])display\s*:\s*(\w+)", re.IGNORECASE)
-_INVISIBLE = re.compile(r"visibility\s*:\s*hidden", re.IGNORECASE)
+_UNSEEN |= {"datalist", "iframe", "noembed", "noframes"}
+_SHOWING = re.compile(r"(?<![\w-])(display|visibility)\s*:\s*(\w+)", re.IGNORECASE)
 _NO_RULE = re.compile(r"/\*.*?(?:\*/|\Z)|@[^{};@]*(?:;|\{(?:[^{}]|\{[^{}]*\})*+\})", re.DOTALL)
 _DECLARED = re.compile(rb"""<(?:meta\b[^<>]*\bcharset|\?xml\b[^<>]*\bencoding)\s*=\s*["']?([\w-]+)""", re.I)
 _SPACE = re.compile(r"[ \t\r\n\f]+")
@@ -49,9 +49,13 @@ def read_markup(source: Source) -> Iterator[Table]:
         return _tables(_parse(text.strip() if "<?xml" in text[:99] else text.rstrip(), "XML"), source.cap)
     if source.extension == ".xhtml" or text.startswith("<?xml") or "/1999/xhtml" in text[:1000]:
         try:
-            text = etree.tostring(_parse(text, "XML"), method="html", encoding="unicode")
+            root = _parse(text, "XML")
+            for element in root.iter(etree.Element):
+                element.tag = _name(element)
+            text = etree.tostring(root, method="html", encoding="unicode")
         except LineError:  # many pages that call themselves XHTML aren't well-formed
             text = re.sub(r"<!\[CDATA\[(.{0,9999}?)\]\]>", lambda data: escape(data[1]), text, flags=re.S)
+            text = re.sub(r"<(script|style|title|textarea|iframe)\b[^<>]*/>", "", text)  # open to the end
     return html_tables(text, source.cap)
 
 
@@ -63,11 +67,12 @@ def html_tables(text: str, cap: Cap) -> Iterator[Table]:
     _parse(text, "HTML")  # it refuses at once a depth that would take Lexbor minutes
     page = LexborHTMLParser(text)
     sheet = _NO_RULE.sub("", ".sortkey {display: none}" + "".join(each.text() for each in page.css("style")))
-    rules = (rule.rpartition("{") for rule in sheet.split("}") if _DISPLAY.search(rule.rpartition("{")[2]))
+    rules = (rule.rpartition("{") for rule in sheet.split("}") if _SHOWING.search(rule.rpartition("{")[2]))
     for selector, _, style in islice(rules, 1000):  # the last that matches wins, however specific it is
         with suppress(SelectolaxError):
             for node in page.css(selector.strip()):
-                node.attrs["data-display"] = _DISPLAY.findall(style)[-1]
+                for name, value in _SHOWING.findall(style):
+                    node.attrs[f"data-{name.lower()}"] = value
     return _tables(_parse(page.html or "", "HTML"), cap)
 
 
@@ -91,12 +96,17 @@ def _name(element: Any) -> str:
     return element.tag.rpartition("}")[2].rpartition(":")[2] if isinstance(element.tag, str) else ""
 
 
+def _style(element: Any, name: str, default: str = "") -> str:
+    """Its display or visibility: by its own style, or else by the page's rules."""
+    own = dict(_SHOWING.findall(element.get("style", "").lower()))
+    return str(own.get(name) or element.get(f"data-{name}", default).lower())
+
+
 def _is_gone(element: Any) -> bool:
-    by_rule = element.get("data-display", "" if element.get("hidden") is None else "none")
-    return (
-        _name(element) in _UNSEEN
-        or [by_rule, *_DISPLAY.findall(element.get("style", ""))][-1].lower() == "none"
-    )
+    name = _name(element)
+    closed = element.get("hidden") is not None or (name == "dialog" and element.get("open") is None)
+    is_tooltip = name == "title" and _name(element.getparent()) == "svg"
+    return name in _UNSEEN or is_tooltip or _style(element, "display", "none" * closed) == "none"
 
 
 def _tables(root: Any, cap: Cap) -> Iterator[Table]:
@@ -174,7 +184,7 @@ def _shown(element: Any, depth: int) -> str:
         if f"{element.name};" not in html5:
             raise LineError(element.getparent().sourceline, cause)
         return html5[f"{element.name};"]
-    if _is_gone(element) or _INVISIBLE.search(element.get("style", "")):
+    if _is_gone(element) or _style(element, "visibility") in ("hidden", "collapse"):
         return ""
     if name == "tex-math":
         return formula_text(element.text or "")
@@ -185,9 +195,6 @@ def _shown(element: Any, depth: int) -> str:
         return _BETWEEN[name].join(_shown(child, depth + 1).strip() for child in element)
     space = re.compile(r"[ \t]+") if name == "pre" else _SPACE
     inside = "".join(_shown(child, depth + 1) + space.sub(" ", child.tail or "") for child in element)
-    gap = (
-        RAISED
-        if re.search(r"vertical-align\s*:\s*super", element.get("style", ""))
-        else _BEFORE.get(name, "")
-    )
+    is_raised = re.search(r"vertical-align\s*:\s*super", element.get("style", ""))
+    gap = RAISED if is_raised else _BEFORE.get(name, "")
     return gap + space.sub(" ", element.text or "") + inside + gap.strip(RAISED + LOWERED)

@@ -105,9 +105,8 @@ class Workbook:
         links = {}
         for link in self._read(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship"):
             target = posixpath.join("/", folder, unquote(link.get("Target")).replace("\\", "/").lower())
-            links[link.get("Id")] = links[link.get("Type").rpartition("/")[2]] = posixpath.normpath(target)[
-                1:
-            ]
+            kind = link.get("Type").rpartition("/")[2]
+            links[link.get("Id")] = links[kind] = posixpath.normpath(target)[1:]
         return links
 
     def _read(self, part: str | None, *names: str) -> Iterator[Any]:
@@ -124,8 +123,6 @@ def _rich_text(item: Any) -> str:
     for text in item.iter("{*}t"):
         if not (run := text.getparent()).tag.endswith("rPh"):  # a phonetic guide
             script = "" if run is item else "".join(each.get("val") for each in run.iter("{*}vertAlign"))
-            pieces += [
-                {"superscript": RAISED, "subscript": LOWERED}.get(script, ""),
-                unescape(text.text or ""),
-            ]
+            mark = {"superscript": RAISED, "subscript": LOWERED}.get(script, "")
+            pieces += [mark, unescape(text.text or "")]
     return mark_scripts("".join(pieces)).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

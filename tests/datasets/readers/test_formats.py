@@ -178,6 +178,11 @@ def test_a_frame_has_a_header_row_for_each_level():
 @pytest.mark.parametrize(
     ("cell", "text"),
     [
+        (
+            "<style>.pad {visibility: hidden}</style><b class=pad>0</b><b style=visibility:collapse>0</b>7",
+            "7",
+        ),
+        ("<svg><title>Up</title></svg><dialog>More</dialog><iframe>No frames</iframe>7", "7"),
         ('<span hidden>0</span><span style="VISIBILITY: hidden">0</span><i class="sortkey">0</i>7', "7"),
         (
             "<style>@media print {b {display:none}} .a, td .k {display: none}</style><i class=k>0</i><b>7",
@@ -208,6 +213,16 @@ def test_a_cell_is_the_text_that_a_browser_shows(read, cell, text):
             "t.xhtml",
             "<html xmlns='http://www.w3.org/1999/xhtml'><script/><table><tr><th><![CDATA[a]]></th><th>b</th></tr><tr><td>1</td><td>2</td><td/></tr></table></html>",
         ),
+        ("t.xhtml", "<title/><script src='a.js'/><table><tr><th>a&nbsp;<th>b<tr><td>1<td>2"),
+        (
+            "t.xhtml",
+            "<h:table xmlns:h='http://www.w3.org/1999/xhtml'><h:tr><h:td>a</h:td><h:td>b</h:td></h:tr>"
+            "<h:tr><h:td>1</h:td><h:td>2</h:td></h:tr></h:table>",
+        ),
+        ("t.json", '{"meta": {"count": 1}, "data": {"items": [{"a": 1, "b": 2}]}}'),
+        ("t.json", '{"data": {"items": [{"a": 1, "b": 2}]}}'),
+        ("t.json", '{"range": "A1:B2", "values": [["a", "b"], [1, 2]]}'),
+        ("t.json", '{"header": ["a", "b"], "data": [[1, 2]]}'),
         ("t.xhtml", "<table><tr><th><![CDATA[a]]>&nbsp;<th>b<tr><td>1<td>2"),
         (
             "t.xml",
@@ -302,3 +317,9 @@ def test_the_types_that_only_pandas_has(tmp_path):
     sparse = pd.DataFrame({1: pd.arrays.SparseArray([0.0, 1.5]), 2: np.float16([1, 2.5])})
     assert table_from_frame(sparse) == Table.of([["1", "2"], ["0", "1"], ["1.5", "2.5"]])
     assert table_from_frame(frame[:0]).rows == (("when", "bin", "kind", "wait"),)
+
+
+@pytest.mark.parametrize("index", [["x", "y"], [0, 1]])
+def test_json_in_the_split_form_reads_as_its_data_frame_does(read, index):
+    frame = pd.DataFrame({"a": [1, 2]}, index=index)
+    assert read("t.json", frame.to_json(orient="split")) == [table_from_frame(frame)]
