@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,13 +28,15 @@ _DECIMAL = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(\.\d+)?(?:Z|\+00:?00)?")
+# Not a half: many numbers end in 5, and a parser's last bit would then decide which way they go.
+_ROUNDS_UP_BY = math.sqrt(2) / 3
 _ROW_NUMBERS = ("", "Unnamed: 0", "__index_level_0__")
 
 
 def plain(cell: str) -> str:
     """One spelling for each value: 1.0 is 1, midnight is the date alone, and a missing value is empty."""
     # The commonest cells of a long table, by a quicker way.
-    if len(cell) < 15 and cell[:1] not in "0." and cell.replace(".", "", 1).isdecimal():
+    if len(cell) < 10 and cell[:1] not in "0." and cell.replace(".", "", 1).isdecimal():
         return cell.rstrip("0").rstrip(".") if "." in cell else cell
     text = " ".join(cell.split())
     if text[:1] not in _NUMBER_STARTS:
@@ -48,12 +51,24 @@ def plain(cell: str) -> str:
     if whole := _INTEGER.fullmatch(text):
         return f"-{whole[2]}" if whole[1] == "-" and whole[2] != "0" else whole[2]
     if _DECIMAL.fullmatch(text):
-        # Spreadsheets keep 15 digits, and parsers differ in the last of those.
-        return f"{float(text):.14g}"
+        return _rounded(float(text))
     if moment := _MOMENT.fullmatch(text):
         time = f"{moment[2]}{moment[3] or ':00'}{(moment[4] or '').rstrip('0').rstrip('.')}"
         return moment[1] if time == "00:00:00" else f"{moment[1]} {time}"
     return text
+
+
+def _rounded(number: float) -> str:
+    """Well short of the digits that programs cut: spreadsheets keep 15, and pandas' JSON 10 decimals.
+
+    That is to 7 decimals, but to between 5 and 12 digits, and to cents at least.
+    """
+    if not 1e-30 < abs(number) < 1e13:
+        return f"{number + 0:.14g}"
+    digits = math.floor(math.log10(abs(number))) + 1
+    decimals = max(min(7, 12 - digits), 5 - digits, 2)
+    steps = math.floor(abs(number) * 10**decimals + _ROUNDS_UP_BY)
+    return f"{math.copysign(steps / 10**decimals, number):.{decimals}f}".rstrip("0").rstrip(".")
 
 
 @lru_cache(maxsize=2**17)

@@ -33,6 +33,9 @@ def outcome(first, second):
         ("1", "1.0", " 1.00", "+1", "01", "1e0"),
         ("1234.5", "1,234.50", "1234,5"),
         ("0.3", "0.30000000000000004", ".3"),
+        ("0", "-0.0", "0e5"),
+        ("0.12345675", "0.12345674999999999", "0.12345675000000001"),
+        ("1234567.5", "1234567.50000000", "1.2345675e6"),
         ("2020-01-02", "2020-01-02 00:00:00", "2020-01-02T00:00:00.000Z"),
         ("2020-01-02 10:30", "2020-01-02T10:30:00"),
         ("New  York ", "new york", "New\u00a0York"),
@@ -53,6 +56,12 @@ def test_values_that_differ_stay_apart():
         "0",
         "1234567890123456789",
         "1234567890123456788",
+        "1234567890123.45",
+        "1234567890123.46",
+        "51.5072178",
+        "51.5072179",
+        "1.5e-12",
+        "1.6e-12",
         "1.2.3",
         "e",
         "²",
@@ -84,6 +93,16 @@ def test_nor_does_another_format(tmp_path, suffix):
     tables = one_table(original), one_table(copy)
     assert outcome(*tables) == ("duplicate", 100)
     assert len(set(Fingerprints.of(tables).content)) == 1
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "json"])
+def test_nor_do_the_digits_that_a_format_cuts(tmp_path, suffix):
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(2, 2, (50, 20))).add_prefix("measure ")
+    copy = tmp_path / f"a.{suffix}"
+    frame.to_excel(copy, index=False) if suffix == "xlsx" else frame.to_json(copy, orient="records")
+    found = explain(one_table(frame), one_table(copy))
+    assert found.relation == "duplicate"
+    assert found.shared_rows >= 48
 
 
 def test_parts_of_one_table():
