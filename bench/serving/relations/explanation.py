@@ -12,7 +12,7 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
 from twinbench.serving.relations.cells import Grid, Hashes, side_by_side
 from twinbench.serving.relations.columns import matching, signatures, similarities, unionability
-from twinbench.serving.relations.rows import Overlap, agreements, changed_rows
+from twinbench.serving.relations.rows import Overlap, agreements, changed_rows, row_hashes
 from twinbench.serving.relations.sampled import shares
 
 Relation: TypeAlias = Literal["duplicate", "contains", "contained", "unionable", "related", "unrelated"]
@@ -99,21 +99,18 @@ def align(left_table: Table, right_table: Table) -> Alignment:
     if overlap.count:
         found = changed_rows(left.cells[:, first], right.cells[:, second], overlap)
         changed = min(round(found * shared / overlap.count), min(left.row_count, right.row_count) - shared)
-    all_left, all_right, longer = (
-        _covers(left, first),
-        _covers(right, second),
-        max(left.row_count, right.row_count),
-    )
-    closeness = 0.0
-    if all_left and all_right and shared and 2 * shared >= longer:
-        closeness = (shared + changed * (1 - 1 / len(first))) / longer
+    all_left, all_right = _covers(left, first), _covers(right, second)
+    longer = max(left, right, key=lambda grid: grid.row_count)
+    same_checksum = left.table.checksum is not None and left.table.checksum == right.table.checksum
+    may_be_copy = all_left and all_right and (same_checksum or not share.repeats_unknown)
+    closeness = _closeness(longer, shared, changed, len(first)) if may_be_copy else 0.0
 
     inside = all_left and share.all_left and left.row_count <= right.row_count
     around = all_right and share.all_right and right.row_count <= left.row_count
     relation: Relation
     if inside != around:
         relation = "contained" if inside else "contains"
-    elif inside or closeness >= NEAR_DUPLICATE:
+    elif (inside and may_be_copy) or closeness >= NEAR_DUPLICATE:
         relation = "duplicate"
     elif unionability(scores, *similarity.shape) >= UNIONABLE:
         relation = "unionable"
@@ -125,12 +122,22 @@ def align(left_table: Table, right_table: Table) -> Alignment:
         ColumnMatch(left.rows[0][i], right.rows[0][j], round(float(score), 3))
         for i, j, score in zip(first, second, scores, strict=True)
     ]
-    if left.table.checksum is not None and left.table.checksum == right.table.checksum and shared == longer:
+    if same_checksum and shared == longer.row_count:
         estimated = False
     explanation = Explanation(relation, matches, shared, changed, left.row_count, right.row_count, estimated)
     return Alignment(
         explanation, left, right, dict(zip(first.tolist(), second.tolist(), strict=True)), closeness
     )
+
+
+def _closeness(longer: Grid, shared: int, changed: int, width: int) -> float:
+    """The share of the longer table's cells that the other has too, less what repeats would give by chance."""
+    if not shared or 2 * shared < longer.row_count:
+        return 0.0
+    # Of a row that occurs n times, any other slice of the same data has all but about √n.
+    repeats = np.unique(row_hashes(longer.cells), return_counts=True)[1]
+    telling = longer.row_count * float(np.sqrt(repeats).sum()) / len(longer.cells)
+    return 1 - (longer.row_count - shared - changed * (1 - 1 / width)) / telling
 
 
 def _best_pairing(left: Grid, right: Grid, similarity: Floats) -> tuple[Ints, Ints, Overlap]:

@@ -24,6 +24,8 @@ class Shares:
     # Whether all of that table's rows are in the other, as far as can be told.
     all_left: bool
     all_right: bool
+    # Whether a sample stands for rows that mostly repeat. It doesn't tell how often each does.
+    repeats_unknown: bool = False
 
 
 def shares(left: Grid, right: Grid, overlap: Overlap) -> Shares:
@@ -55,4 +57,9 @@ def shares(left: Grid, right: Grid, overlap: Overlap) -> Shares:
         shared / max(second, shared),
         telling and shared + margin >= first,
         telling and shared + margin >= second,
+        any(
+            grid.table.sampled_from and 2 * len(each) / rate < grid.row_count
+            for grid, each, rate in zip((left, right), hashes, rates, strict=True)
+            if rate
+        ),
     )

@@ -149,6 +149,17 @@ def test_slices_that_differ_in_one_column_of_many_are_no_duplicates():
     assert outcome(part(table, slice(70)), part(table, slice(30, None))) == ("unionable", 40)
 
 
+@pytest.mark.parametrize("max_rows", [None, 100])
+def test_slices_of_a_survey_share_most_rows_by_chance_and_are_no_duplicates(max_rows):
+    generator = random.Random(0)
+    choices = ("yes", "no"), ("north", "south", "east"), ("pupil", "teacher")
+    survey = Table.of([("agrees", "region", "role"), *(map(generator.choice, choices) for _ in range(4000))])
+    first, second = part(survey, slice(2000)), part(survey, slice(2000, None))
+    sample, other, copy = (one_table(each, max_rows=max_rows) for each in (first, second, disguised(first)))
+    assert explain(sample, other).relation == "unionable"
+    assert explain(sample, copy).relation == "duplicate"
+
+
 def test_rows_that_hold_the_same_values_in_other_columns_are_not_shared():
     generator = random.Random(0)
     rows = list({tuple(generator.sample("1111000000000000", 16)): None for _ in range(80)})
