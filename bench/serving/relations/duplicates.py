@@ -14,6 +14,8 @@ from twinbench.serving.relations.fingerprints import Fingerprints, neighbours
 _BANDS = 12
 # Near copies share half their rows or more: a Jaccard index of a third, less the error of MinHash.
 _LEAST_JACCARD = 0.2
+# Of long tables of one size: so few are all aligned, and otherwise each is weighed against so many.
+_FEW_OF_A_SIZE, _MOST_OF_A_SIZE = 6, 64
 
 
 def originals(prints: Fingerprints) -> Ints:
@@ -34,6 +36,7 @@ def near_originals(
     candidates = [
         _plausible(prints, *neighbours(prints.rows, distinct, band, counts)) for band in range(_BANDS)
     ]
+    candidates.append(_of_one_size(prints, distinct[prints.sampled[distinct]]))
     by_rank = np.argsort(-counts, kind="stable")
     pairs = by_rank[np.unique(np.sort(np.argsort(by_rank)[np.concatenate(candidates)], axis=1), axis=0)]
 
@@ -61,3 +64,21 @@ def _plausible(prints: Fingerprints, left: Ints, right: Ints) -> Ints:
     unequal = np.maximum(*((prints.cells[side] - common).sum(axis=1) for side in (left, right)))
     cells = more[kept] * prints.widths[[left, right]].max(axis=0)
     return np.stack([left, right], axis=1).compress(cells - unequal >= NEAR_DUPLICATE * cells, axis=0)
+
+
+def _of_one_size(prints: Fingerprints, sampled: Ints) -> Ints:
+    """Pairs of long tables that may be copies although their samples hardly meet.
+
+    Row numbers, or dates in another spelling, change the hashes by which rows are sampled.
+    """
+    sizes = prints.row_counts[sampled] * (prints.widths.max() + 1) + prints.widths[sampled]
+    order = np.argsort(sizes, kind="stable")
+    tables, sizes = sampled[order], sizes[order]
+    few = np.searchsorted(sizes, sizes, "right") - np.searchsorted(sizes, sizes) <= _FEW_OF_A_SIZE
+    pairs = []
+    for step in range(1, _MOST_OF_A_SIZE + 1):
+        alike = np.flatnonzero(sizes[step:] == sizes[:-step])
+        left, right = tables[alike], tables[alike + step]
+        meet = (prints.rows[left] == prints.rows[right]).any(axis=1)
+        pairs.append(np.stack([left, right], axis=1)[few[alike] | meet])
+    return np.concatenate(pairs)

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from twinbench.core.arrays import Ints
+from twinbench.core.arrays import Bools, Ints
 from twinbench.core.table import Table
 from twinbench.serving.relations.cells import Hashes, data_rows, hashed, mixed
 from twinbench.serving.relations.columns import Signatures, positions_within, signatures
@@ -27,6 +27,7 @@ class Fingerprints:
     # Equal for tables with the same rows, whatever their headers and the order of rows and columns.
     content: Hashes
     row_counts: Ints  # without empty rows
+    sampled: Bools
     widths: Ints
     columns: Signatures
     cells: NDArray[np.uint8]  # how many have each of a few hashes, up to 255
@@ -69,6 +70,7 @@ class Fingerprints:
             row_counts=np.maximum(
                 np.bincount(table_of_row, minlength=count), unsampled[:, 1].astype(np.int64)
             ),
+            sampled=unsampled[:, 1] > 0,
             widths=widths,
             columns=columns,
             cells=histograms.clip(max=255).astype(np.uint8).reshape(count, _CELL_BINS),

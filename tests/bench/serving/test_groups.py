@@ -9,6 +9,7 @@ import twinbench
 from support.lakes_on_disk import HEADERS, disguised, synthetic_table, write_csv
 from twinbench import Table, UserError
 from twinbench.datasets.patterns.wikisql import training_tables
+from twinbench.datasets.readers.files import one_table
 from twinbench.serving.index.grouping import groups
 from twinbench.serving.relations.duplicates import near_originals, originals
 from twinbench.serving.relations.fingerprints import Fingerprints
@@ -145,3 +146,10 @@ def test_slices_of_real_tables_are_grouped_by_their_source(real_tables):
     assert len(pairs(widest) & true) / len(true) >= 0.97
     # Some sources are of one kind, such as two clubs' seasons, and are rightly joined.
     assert len(set(widest)) >= 0.85 * len(real_tables)
+
+
+def test_a_long_copy_is_found_although_its_row_numbers_change_its_sample():
+    long = synthetic_table("birds", 0, 2400)
+    numbered = Table.of([("", *long.header), *((str(n), *row) for n, row in enumerate(long.body))])
+    tables = [one_table(each, max_rows=600) for each in (long, numbered, synthetic_table("birds", 2400, 4800))]
+    assert pairs(leaders(tables)[0]) == {(0, 1)}
