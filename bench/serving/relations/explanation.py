@@ -12,6 +12,7 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
 from twinbench.serving.relations.cells import Grid, Hashes, side_by_side
 from twinbench.serving.relations.columns import matching, signatures, similarities, unionability
+from twinbench.serving.relations.keys import shared_keys
 from twinbench.serving.relations.rows import Overlap, agreements, changed_rows, row_hashes
 from twinbench.serving.relations.sampled import shares
 
@@ -57,6 +58,8 @@ class Explanation:
 
     def summary(self) -> str:
         """The relation and the rows, in a line."""
+        if self.relation == "unrelated":  # the topic may be the same, which is the score's to say
+            return "unrelated by their cells: no columns match by name or by value"
         about = "about " if self.estimated and self.shared_rows else ""
         changed = f", and {about}{self.changed_rows:,} differ in one cell" if self.changed_rows else ""
         sampled = " (from a sample)" if self.estimated else ""
@@ -115,6 +118,7 @@ def align(left_table: Table, right_table: Table) -> Alignment:
     elif unionability(scores, *similarity.shape) >= UNIONABLE:
         relation = "unionable"
     else:
+        scores = np.maximum(scores, [shared_keys(left, i, right, j) for i, j in zip(first, second, strict=True)])
         clear = scores >= CLEAR_MATCH
         relation = "related" if clear.any() else "unrelated"
         first, second, scores = first[clear], second[clear], scores[clear]

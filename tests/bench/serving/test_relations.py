@@ -135,6 +135,17 @@ def test_related_and_unrelated():
     assert (found.relation, found.columns, found.shared_rows) == ("unrelated", [], 0)
 
 
+def test_shared_ids_relate_tables_and_shared_ranks_do_not():
+    def relation(numbers):
+        people = Table.of([("id", "town"), *((str(number), "Oslo") for number in numbers)])
+        sales = Table.of([("paid", "buyer"), *(("$1.50", str(number)) for number in numbers[:30] * 2)])
+        found = explain(people, sales)
+        return found.relation, [(each.left, each.right) for each in found.columns]
+
+    assert relation(random.Random(0).sample(range(10_000, 99_999), 40)) == ("related", [("id", "buyer")])
+    assert relation(list(range(1, 41))) == ("unrelated", [])
+
+
 def test_edited_cells_make_a_near_duplicate_and_a_changed_column_does_not():
     rows = [(*row[:4], "0.01", row[5]) for row in ORDERS.body]
     found = explain(ORDERS, disguised(Table.of([ORDERS.header, *rows[:20], *ORDERS.body[20:]])))
