@@ -17,13 +17,10 @@ from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
 from twinbench.running.machine import repeatable
 from twinbench.serving.index.folders import OwnFolders
-from twinbench.serving.index.recipe import Recipe, is_whole_model, path_of
+from twinbench.serving.index.recipe import Recipe, is_whole_model, learns_from_lake, path_of
 from twinbench.serving.models import checked_config, class_name, load_model, require_named
 from twinbench.serving.stored_model import MODEL_FILE, Model, read_model_record
 from twinbench.serving.table_model import DEFAULT_METHOD
-from twinbench.tasks.search.contract import Retriever
-from twinbench.tasks.search.table_retriever import TableRetriever
-from twinbench.tasks.tables.contract import TableMethod
 
 
 @dataclass(frozen=True)
@@ -105,10 +102,3 @@ class Chooser:
 
 def _purpose(model: Path) -> str:
     return digest(read_model_record(model).model_dump())
-
-
-def learns_from_lake(retriever: Retriever) -> bool:
-    """Whether its fit() does anything."""
-    if isinstance(retriever, TableRetriever) and type(retriever).fit is TableRetriever.fit:
-        return type(retriever.method).fit is not TableMethod.fit
-    return type(retriever).fit is not Retriever.fit

@@ -24,6 +24,8 @@ from twinbench.methods.search.adapters import FIRST_STAGE, retriever_for
 from twinbench.serving.models import class_name, load_model, prepared_model, require_named
 from twinbench.serving.stored_model import Model, is_intact, read_model_record
 from twinbench.tasks.search.contract import Retriever, checked_readings
+from twinbench.tasks.search.table_retriever import TableRetriever
+from twinbench.tasks.tables.contract import TableMethod
 
 
 class Recipe(Record):
@@ -69,11 +71,14 @@ class Recipe(Record):
     def maker(
         self, model: Model[Any], retriever: Retriever, method: MethodReference | None
     ) -> dict[str, str]:
-        """What the readings depend on beside the recipe and its model: versions, code and declared inputs."""
-        if retriever.reranks and not isinstance(model.method, Retriever):
-            return {"first stage": str(registry.methods().load(self.first_stage).version)}
+        """What the readings, and a fit on the lake, depend on beside the recipe: versions, code, inputs."""
         cls = type(model.method)
         made = {"version": str(cls.version)}
+        if retriever.reranks and not isinstance(model.method, Retriever):
+            made = {"first stage": str(registry.methods().load(self.first_stage).version)}
+            # The index holds nothing of a pair scorer's, but for its fit on the lake.
+            if self.trained or is_built_in(cls) or not learns_from_lake(retriever):
+                return made
         if not (self.model and is_built_in(cls)):
             from twinbench.running.identity import code_digest, declared_inputs
 
@@ -107,6 +112,13 @@ def is_whole_model(folder: Path) -> bool:
 def is_built_in(method: type[Method]) -> bool:
     """Its `version` then tells when it changes."""
     return method.__module__.startswith("twinbench.")
+
+
+def learns_from_lake(retriever: Retriever) -> bool:
+    """Whether its fit() does anything."""
+    if isinstance(retriever, TableRetriever) and type(retriever).fit is TableRetriever.fit:
+        return type(retriever.method).fit is not TableMethod.fit
+    return type(retriever).fit is not Retriever.fit
 
 
 def still_reads(retriever: Retriever, tables: Sequence[Table], readings: Sequence[bytes]) -> bool:

@@ -19,10 +19,10 @@ from twinbench.core.table import Table
 from twinbench.datasets.readers.encodings import report_guesses
 from twinbench.datasets.readers.files import EXTENSIONS, list_folder
 from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, connect, index_errors
-from twinbench.serving.index.choosing import Chooser, learns_from_lake
+from twinbench.serving.index.choosing import Chooser
 from twinbench.serving.index.folders import OwnFolders, checksums
 from twinbench.serving.index.opening import current_record, current_snapshot
-from twinbench.serving.index.recipe import Recipe, is_built_in, path_of, still_reads
+from twinbench.serving.index.recipe import Recipe, is_built_in, learns_from_lake, path_of, still_reads
 from twinbench.serving.index.scanning import Source, holds_same_tables, scan
 from twinbench.serving.index.snapshot import Snapshot, SnapshotRecord
 from twinbench.serving.index.spreading import Spreader, in_lots, packed_batches

@@ -211,6 +211,31 @@ def test_an_edited_plug_in_never_meets_its_old_vectors(tmp_path, folder, edited)
     )
 
 
+SCORER = """
+import twinbench
+
+class Scorer(twinbench.TableMethod):
+    learns_from_labels = False
+
+    def fit(self, train, validation):
+        self.weight = 0.25
+
+    def score(self, pairs):
+        return [self.weight] * len(pairs)
+"""
+
+
+def test_an_edited_pair_scorer_never_meets_its_old_fit(tmp_path, folder, minilm):
+    (tmp_path / "scorer.py").write_text(SCORER)
+    method, index = f"{tmp_path / 'scorer.py'}:Scorer", tmp_path / "index"
+    twinbench.update_index(folder, index, method=method)
+    (tmp_path / "scorer.py").write_text(SCORER.replace("0.25", "0.5"))
+    with pytest.raises(UserError, match="has changed"):
+        found(index, method=method)
+    twinbench.update_index(folder, index, method=method)
+    assert TableIndex(index, method).search(QUERY, 1)[0].score == 0.5
+
+
 def test_an_index_keeps_its_method_until_another_is_named(tmp_path, folder, minilm):
     index = tmp_path / "index"
     assert twinbench.update_index(folder, index).method == "sketch"
