@@ -84,10 +84,11 @@ class Model(Generic[MethodT]):
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
         """Write the model to `folder`. If writing fails, what was there stays.
 
-        The folder must be new or empty, or with `overwrite` hold a model and nothing else.
+        The folder must be new or empty, or with `overwrite` hold a model and nothing else. Where
+        that is this very model, as after `add`, other files may stand beside it, and stay.
         """
         folder = Path(folder).expanduser()
-        replaced = require_room_for_model(folder, overwrite)
+        replaced = (overwrite and self._own_files(folder)) or require_room_for_model(folder, overwrite)
         with atomic_folder(folder) as draft:
             state.write_state(self.method.state(), draft)
             self.write_own_files(draft)
@@ -96,6 +97,16 @@ class Model(Generic[MethodT]):
             (draft / MODEL_FILE).write_text(record.model_dump_json(indent=2), encoding="utf-8")
         for name in replaced - {*files, MODEL_FILE}:
             (folder / name).unlink(missing_ok=True)
+
+    def _own_files(self, folder: Path) -> set[str]:
+        """Those of this very model, if the folder holds it."""
+        try:
+            saved = read_model_record(folder)
+        except UserError:
+            return set()
+        changing = {"files", "format_version"}
+        same = saved.model_dump(exclude=changing) == self.record.model_dump(exclude=changing)
+        return set(saved.files) if same else set()
 
 
 def require_room_for_model(folder: Path, overwrite: bool) -> set[str]:

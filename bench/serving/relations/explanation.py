@@ -118,7 +118,8 @@ def align(left_table: Table, right_table: Table) -> Alignment:
     elif unionability(scores, *similarity.shape) >= UNIONABLE:
         relation = "unionable"
     else:
-        scores = np.maximum(scores, [shared_keys(left, i, right, j) for i, j in zip(first, second, strict=True)])
+        keys = [shared_keys(left, i, right, j) for i, j in zip(first.tolist(), second.tolist(), strict=True)]
+        scores = np.maximum(scores, keys)
         clear = scores >= CLEAR_MATCH
         relation = "related" if clear.any() else "unrelated"
         first, second, scores = first[clear], second[clear], scores[clear]
@@ -135,7 +136,7 @@ def align(left_table: Table, right_table: Table) -> Alignment:
 
 
 def _closeness(longer: Grid, shared: int, changed: int, width: int) -> float:
-    """The share of the longer table's cells that the other has too, less what repeats would give by chance."""
+    """The share of the longer table's cells that the other has too, less what repeats give by chance."""
     if not shared or 2 * shared < longer.row_count:
         return 0.0
     # Of a row that occurs n times, any other slice of the same data has all but about √n.

@@ -11,7 +11,7 @@ _SUREST = 0.9
 
 
 def shared_keys(left: Grid, left_column: int, right: Grid, right_column: int) -> float:
-    """A score by the share of one column's distinct values that the other has. 0 unless they are such numbers."""
+    """By the share of one column's distinct values that the other has. 0 unless they are such numbers."""
     first, rows = np.unique(left.cells[:, left_column], return_index=True)
     second = np.unique(right.cells[:, right_column])
     shared = rows[np.isin(first, second, assume_unique=True) & (first != 0)]

@@ -78,9 +78,11 @@ def test_mistakes_are_named(model, arguments, message):
 def test_examples_are_added_without_training_and_kept(model, tmp_path, cli):
     model.save(tmp_path / "model")
     pd.DataFrame([NEW]).to_csv(tmp_path / "more.csv", index=False)
+    (tmp_path / "model" / ".DS_Store").write_text("mine")
     for added in (1, 0):
         output = cli("add", tmp_path / "more.csv", "--model", tmp_path / "model", "--json")[1]
         assert json.loads(output) == {"added": added, "examples": len(ROWS) + 1}
+    assert (tmp_path / "model" / ".DS_Store").read_text() == "mine"
     grown = twinbench.load_model(tmp_path / "model")
     assert grown.match("Count the rivers of every sea.").examples[0]["sql"] == NEW["query"]
     assert grown.match(ASKED).nearest == model.match(ASKED).nearest
