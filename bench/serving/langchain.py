@@ -34,6 +34,8 @@ class PatternExampleSelector(BaseExampleSelector):
             or the only one.
         schema: As for `PatternModel.match`. The prompt's variable `db_id`, if any, says which of several.
         example_keys: The keys that an example keeps. By default all.
+        escape_braces: Double the braces in examples, as in Postgres's '{a,b}'. `FewShotPromptTemplate` needs
+            that, since it formats the joined prompt once more. `FewShotChatMessagePromptTemplate` doesn't.
     """
 
     def __init__(
@@ -44,12 +46,13 @@ class PatternExampleSelector(BaseExampleSelector):
         input_key: str | None = None,
         schema: Schema | str | Path | None = None,
         example_keys: Sequence[str] | None = None,
+        escape_braces: bool = False,
     ) -> None:
         loaded = load_model(model) if isinstance(model, str | Path) else model
         if not isinstance(loaded, PatternModel):
             raise loaded.wrong_use("questions")
         self.model, self.k, self.input_key, self.example_keys = loaded, k, input_key, example_keys
-        self.schema = schema
+        self.schema, self.escape_braces = schema, escape_braces
         if schema is not None:  # read a file of one schema once, not for each prompt
             [first, *others] = pattern_inputs.given_schemas(schema, loaded.sql_dialect, None).values()
             self.schema = schema if others else first
@@ -63,21 +66,27 @@ class PatternExampleSelector(BaseExampleSelector):
 
     def select_examples(self, input_variables: dict[str, Any]) -> list[dict[str, Any]]:
         """The k best examples for the question among the variables, best first."""
-        keys = (
-            [self.input_key] if self.input_key else [key for key in _QUESTION_KEYS if key in input_variables]
-        )
-        keys = keys or list(input_variables) * (len(input_variables) == 1)
-        if not keys or keys[0] not in input_variables:
-            raise UserError(f"No question among the variables {', '.join(input_variables)}. Set input_key.")
+        asked, database = self._question_key(input_variables), input_variables.get("db_id")
         with self._lock:
             answer = self.model.match(
-                str(input_variables[keys[0]]),
-                self.k,
-                schema=self.schema,
-                database=input_variables.get("db_id"),
+                str(input_variables[asked]), self.k, schema=self.schema, database=database
             )
         examples = [
-            dict.fromkeys((*_QUESTION_KEYS, keys[0]), each["text"]) | {"query": each["sql"]} | each
+            dict.fromkeys((*_QUESTION_KEYS, asked), each["text"]) | {"query": each["sql"]} | each
             for each in answer.examples
         ]
-        return [{key: each.get(key, "") for key in self.example_keys or each} for each in examples]
+        return [
+            {key: self._shown(each.get(key, "")) for key in self.example_keys or each} for each in examples
+        ]
+
+    def _question_key(self, variables: dict[str, Any]) -> str:
+        only = list(variables) if len(variables) == 1 else []
+        for key in [self.input_key] if self.input_key else [*_QUESTION_KEYS, *only]:
+            if key in variables:
+                return key
+        raise UserError(f"No question among the variables {', '.join(variables)}. Set input_key.")
+
+    def _shown(self, value: object) -> object:
+        if self.escape_braces and isinstance(value, str):
+            return value.replace("{", "{{").replace("}", "}}")
+        return value

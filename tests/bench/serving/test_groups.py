@@ -151,5 +151,7 @@ def test_slices_of_real_tables_are_grouped_by_their_source(real_tables):
 def test_a_long_copy_is_found_although_its_row_numbers_change_its_sample():
     long = synthetic_table("birds", 0, 2400)
     numbered = Table.of([("", *long.header), *((str(n), *row) for n, row in enumerate(long.body))])
-    tables = [one_table(each, max_rows=600) for each in (long, numbered, synthetic_table("birds", 2400, 4800))]
+    tables = [
+        one_table(each, max_rows=600) for each in (long, numbered, synthetic_table("birds", 2400, 4800))
+    ]
     assert pairs(leaders(tables)[0]) == {(0, 1)}

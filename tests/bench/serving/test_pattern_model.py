@@ -111,6 +111,16 @@ def test_a_langchain_prompt_gets_its_examples(folder):
     )
 
 
+def test_braces_reach_a_langchain_prompt_as_they_are(folder):
+    selector, sql = PatternExampleSelector(folder, k=1, escape_braces=True), "SELECT a FROM b WHERE c = '{d}'"
+    selector.add_example({"question": "Which {e}?", "query": sql})
+    example = PromptTemplate.from_template("{question} {query}")
+    prompt = FewShotPromptTemplate(
+        example_selector=selector, example_prompt=example, suffix="{question}", input_variables=["question"]
+    )
+    assert prompt.format(question="Which {e}?") == f"Which {{e}}? {sql}\n\nWhich {{e}}?"
+
+
 def test_constituents_are_added_by_name():
     model = twinbench.train("bm25-nn", "demo-patterns")
     pattern = {name: f"new {name}" for name in model.record.constituents}
