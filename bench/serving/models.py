@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import metadata
+from numbers import Integral
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -117,6 +118,12 @@ def require_named(stored: str, method: MethodReference | None, made: str) -> Non
             f"{made} with {stored}, and opening it runs no code by itself. "
             "If you trust that file, name it with --method."
         )
+
+
+def require_count(k: Any) -> None:
+    """Refuse anything but a number of answers to return."""
+    if isinstance(k, bool) or not isinstance(k, Integral) or int(k) < 1:
+        raise UserError(f"k must be a whole number of at least 1, not {k!r}.")
 
 
 def class_name(argument: str) -> str:

@@ -12,6 +12,7 @@ from twinbench.core.errors import UserError, unknown
 from twinbench.core.task import Fold
 from twinbench.serving import pattern_inputs
 from twinbench.serving.known_questions import Known, KnownQuestions
+from twinbench.serving.models import require_count
 from twinbench.serving.stored_model import Model, ModelRecord
 from twinbench.tasks.patterns.contract import NO_MATCH, PatternMethod
 from twinbench.tasks.patterns.ranking import Ranker
@@ -117,8 +118,7 @@ class PatternModel(Model[PatternMethod]):
             An `Answer` for a text, and a list of them for many.
         """
         texts = pattern_inputs.question_texts(question)
-        if isinstance(k, bool) or not hasattr(k, "__index__") or k < 1:
-            raise UserError(f"k must be a whole number of at least 1, not {k!r}.")
+        require_count(k)
         known = self._examples.known
         schemas = (
             known.schemas

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from twinbench.core.errors import UserError
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
 from twinbench.datasets.readers.files import COLLECTION, one_table
@@ -16,6 +15,7 @@ from twinbench.serving.answers import ExplainedHit, Groups, Hit, SearchResult, S
 from twinbench.serving.index.catalogue import index_errors
 from twinbench.serving.index.opening import current_record, current_snapshot, open_catalogue
 from twinbench.serving.index.recipe import path_of
+from twinbench.serving.models import require_count
 from twinbench.serving.relations.explanation import explain as explanation_of
 from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.ranking import checked_search
@@ -81,8 +81,7 @@ class TableIndex:
         Returns:
             A list of `Hit`, the best first; for a list of queries, a list of those. Both have `to_frame()`.
         """
-        if k < 1:
-            raise UserError("Ask for at least one table.")
+        require_count(k)
         several = isinstance(query, list | tuple | Iterator)
         results = SearchResults()
         for queries in batches(list(query) if several else [query]):

@@ -118,3 +118,9 @@ def test_explained_hits(cli, tmp_path):
     shown = TableIndex(index).search(query, explain=True)._repr_html_()
     assert "<td>&lt;b&gt;copy.csv</td>" in shown
     assert "city = city" in shown
+
+
+@pytest.mark.parametrize("k", [0, 2.5, "3"])
+def test_a_wrong_number_of_hits_is_named(index, k):
+    with pytest.raises(twinbench.UserError, match="whole number of at least 1"):
+        twinbench.TableIndex(index, Letters).search(twinbench.Table.of([["a"]]), k)
