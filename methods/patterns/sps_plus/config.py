@@ -16,6 +16,7 @@ class SpsPlusConfig(WordsConfig):
     attention: bool = Field(True, description="Pool the LSTM's states by attention too")
     ngrams: bool = Field(True, description="Join the network with a linear model of n-grams")
     constituents: bool = Field(True, description="Score a pattern by its parts, not as a whole")
+    calibrate: bool = Field(True, description="Soften the chances, of which both models are too sure")
     similarity_weight: float = Field(
         0.8, ge=0, le=1, description="Of expected skeleton similarity, against the chance of the very pattern"
     )

@@ -64,8 +64,9 @@ class Scorer:
         if config.ngrams:
             ngrams, ngram_heads = NgramModel.fit(rows, examples, random_stream(context.seed, "n-grams"))
             share = network_share(count / len(kinds))
-        both = _SOFTENING * np.hstack([share * heads, (1 - share) * ngram_heads])
-        priors = _SOFTENING * (share * PRIOR_WEIGHT + 1 - share) * examples.log_sizes
+        softening = _SOFTENING if config.calibrate else 1.0
+        both = softening * np.hstack([share * heads, (1 - share) * ngram_heads])
+        priors = softening * (share * PRIOR_WEIGHT + 1 - share) * examples.log_sizes
         return cls(TrainedNetwork(words, weights), ngrams, kinds, parts, both, priors)
 
     def chances(self, questions: Sequence[Linked], encoded: Floats) -> Floats:

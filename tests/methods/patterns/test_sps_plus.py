@@ -75,6 +75,11 @@ def test_a_few_hundred_examples_and_random_vectors_are_enough(method):
     assert method.match(["", "?!"]).nearest.tolist() == [NO_MATCH, NO_MATCH]
 
 
+def test_without_calibration_it_is_surer(method):
+    plain = fitted(SpsPlus, KNOWN, epochs=6, hidden=32, calibrate=False)
+    assert plain.match(TEXTS).distance.mean() < method.match(TEXTS).distance.mean()
+
+
 def test_the_answer_is_the_nearest_question_of_its_pattern(method):
     pool = Pool(KNOWN)
     cosines = method.embed(TEXTS) @ method.embed(pool.texts).T
