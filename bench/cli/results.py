@@ -1,11 +1,13 @@
 """Commands that rank stored results: leaderboard and versus."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
 
 from twinbench.cli.common import DEFAULT_OUT, Json, Out, Split, output, print_json, say
+from twinbench.core.progress import notice
 
 app = typer.Typer()
 
@@ -31,20 +33,25 @@ def leaderboard(
     from twinbench.reports import leaderboard as text
     from twinbench.results.standing import build_standings
 
-    if published and dataset is None and style == "table" and not as_json:
+    chosen = "json" if as_json else style
+    if published and dataset is None:
         # Ready-made, but for the boards that the user's own runs stand on.
-        for table in text.published_tables(api.own_runs_beside_published(out), overall):
-            output.print(table)
-        return
-    boards = api.load_boards(out, published, dataset)
-    shown = build_standings(boards) if overall else boards
-    if as_json or style == "json":
-        print_json([record for each in shown for record in each.records()])
-    elif style == "table":
-        for table in text.terminal_tables(shown):
+        own = api.own_runs_beside_published(out)
+        tables, render = (
+            partial(text.published_tables, own, overall),
+            partial(text.render_published, own, overall),
+        )
+    else:
+        boards = api.load_boards(out, published, dataset)
+        shown = build_standings(boards) if overall else boards
+        if not shown:
+            notice("Every one of these splits leaks, so there is no standing. Run the default split.")
+        tables, render = partial(text.terminal_tables, shown), partial(text.render_boards, shown)
+    if chosen == "table":
+        for table in tables():
             output.print(table)
     else:
-        print(text.render_boards(shown, style), end="")
+        print(render(chosen), end="")
 
 
 @app.command()

@@ -32,7 +32,7 @@ def adopt_results(results: Path, published: Path, replace: bool) -> tuple[list[S
     """Publish a folder of results as made here. Returns the runs that were taken, and a line for each other.
 
     With `replace`, all other records of built-in methods go. Otherwise only those of the same rows do.
-    A submitted method's results take the place of its self-reported rows.
+    A submitted method's results replace its self-reported rows.
     """
     runs, problems = read_runs(results)
     sound, damaged = sound_runs(run for run in runs if is_publishable_corpus(run.result))

@@ -16,7 +16,7 @@ from twinbench.reports.site.page import render_page
 from twinbench.reports.tables.boards import RANK_NOTE, board_sheet
 from twinbench.reports.tables.formats import to_markdown
 from twinbench.reports.tables.sheet import Sheet
-from twinbench.reports.tables.shipped import SHEETS_FILE, shipped_text
+from twinbench.reports.tables.shipped import shipped_texts
 from twinbench.reports.tables.standings import standing_sheet
 from twinbench.reports.tasks.view import PAPERS
 from twinbench.results.store import StoredRun
@@ -41,7 +41,7 @@ _UNTITLED = (ABLATIONS, "leakage", "shuffle")
 
 
 def require_repository(root: Path) -> None:
-    """Raise UserError unless every generated block has its place."""
+    """Raise UserError unless every generated block has its markers."""
     if not (root / PUBLISHED / "__init__.py").is_file():
         raise UserError("This isn't the root of twinbench's repository. Run the command from there.")
     for file, names in BLOCKS.items():
@@ -95,7 +95,7 @@ def stale_texts(root: Path, contents: Contents) -> dict[Path, str | None]:
     texts: dict[Path, str | None] = dict.fromkeys(_linked_tables(root / PAGE))
     texts[root / PAGE] = render_page(contents, f"../{FIGURES.name}", figures)
     texts |= {site / name: text for name, text in sheet_files(contents, ("csv", "tex")).items()}
-    texts[root / PUBLISHED / SHEETS_FILE] = shipped_text([*contents.board_set.boards, *contents.standings])
+    texts |= shipped_texts([*contents.board_set.boards, *contents.standings], root / PUBLISHED)
     blocks = _blocks(contents)
     for file, names in BLOCKS.items():
         texts[root / file] = _filled(root / file, {name: blocks[name] for name in names})

@@ -1,52 +1,120 @@
-"""The published boards' and standings' sheets, stored beside their records when they are published.
+"""The published boards and standings, ready ranked. They are stored beside the records by publishing.
 
 Ranking every record anew takes seconds, and gives the same answer each time.
 """
 
+import json
 from collections.abc import Sequence
+from math import isclose
 from pathlib import Path
+from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import TypeAdapter
 
 from twinbench.core.record import Record
-from twinbench.reports.published import PUBLISHED
+from twinbench.reports.published import published_runs
 from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.boards import board_sheet
+from twinbench.reports.tables.columns import flat_records
 from twinbench.reports.tables.sheet import Sheet
 from twinbench.reports.tables.standings import standing_sheet
-from twinbench.results.boards import Board
-from twinbench.results.standing import Standing
+from twinbench.results.boards import Board, build_boards
+from twinbench.results.standing import Standing, build_standings
+from twinbench.results.store import StoredRun
+from twinbench.tasks import task_names
 
-SHEETS_FILE = "sheets.json"
 
+class _Keyed(Record):
+    """One form of a board, or with no dataset of a standing."""
 
-class KeyedSheet(Record):
-    """A board's sheet, or with no dataset a standing's."""
-
+    file: ClassVar[str]
     task: str
     dataset: str | None
+
+    @classmethod
+    def of(cls, items: Sequence[Board | Standing]) -> list[Self]:
+        """One an item, in their order."""
+        board_set = BoardSet(item for item in items if isinstance(item, Board))
+        return [
+            cls.model_construct(
+                task=item.task.name,
+                dataset=item.dataset.name if isinstance(item, Board) else None,
+                **cls._content(board_set, item),
+            )
+            for item in items
+        ]
+
+    @staticmethod
+    def _content(board_set: BoardSet, item: Board | Standing) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+KeyedT = TypeVar("KeyedT", bound=_Keyed)
+
+
+class KeyedSheet(_Keyed):
+    """As it is printed."""
+
+    file = "sheets.json"
     sheet: Sheet
 
-
-def keyed_sheets(items: Sequence[Board | Standing]) -> list[KeyedSheet]:
-    """One an item, in their order."""
-    board_set = BoardSet(item for item in items if isinstance(item, Board))
-    return [
-        KeyedSheet.model_construct(
-            task=item.task.name, dataset=item.dataset.name, sheet=board_sheet(board_set, item)
-        )
-        if isinstance(item, Board)
-        else KeyedSheet.model_construct(task=item.task.name, dataset=None, sheet=standing_sheet(item))
-        for item in items
-    ]
+    @staticmethod
+    def _content(board_set: BoardSet, item: Board | Standing) -> dict[str, Any]:
+        return {"sheet": board_sheet(board_set, item) if isinstance(item, Board) else standing_sheet(item)}
 
 
-def shipped_text(items: Sequence[Board | Standing]) -> str:
-    """The content of SHEETS_FILE: a JSON array, with a line a sheet."""
-    lines = (each.model_dump_json(exclude_defaults=True) for each in keyed_sheets(items))
-    return "[\n" + ",\n".join(lines) + "\n]\n"
+class KeyedRecords(_Keyed):
+    """Its rows for programs: nested for JSON, and flat for CSV."""
+
+    file = "rows.json"
+    nested: list[dict[str, Any]]
+    flat: list[dict[str, Any]]
+
+    @staticmethod
+    def _content(board_set: BoardSet, item: Board | Standing) -> dict[str, Any]:
+        return {"nested": item.records(), "flat": flat_records(item)}
 
 
-def shipped_sheets(folder: Path = PUBLISHED) -> list[KeyedSheet]:
-    """What shipped_text() stored."""
-    return TypeAdapter(list[KeyedSheet]).validate_json((folder / SHEETS_FILE).read_bytes())
+def shipped_texts(items: Sequence[Board | Standing], folder: Path) -> dict[Path, str]:
+    """What each file should hold: a JSON array, with a line an item."""
+    texts = {}
+    for form in (KeyedSheet, KeyedRecords):
+        lines = (each.model_dump_json(exclude_defaults=True) for each in form.of(items))
+        file, text = folder / form.file, "[\n" + ",\n".join(lines) + "\n]\n"
+        stored = file.read_text(encoding="utf-8") if file.is_file() else ""
+        texts[file] = stored if _agree(stored, text) else text
+    return texts
+
+
+def among_published(
+    form: type[KeyedT], own: Sequence[StoredRun], overall: bool, folder: Path
+) -> list[KeyedT]:
+    """Every board, or standing, of a user's runs and the published ones.
+
+    Only the corpora that `own` touches, or for standings the tasks, are ranked anew.
+    """
+    shipped = TypeAdapter(list[form]).validate_json((folder / form.file).read_bytes())  # type: ignore[valid-type]
+    tasks, corpora = {run.result.task for run in own}, {run.result.dataset.name for run in own}
+    if overall:
+        corpora = {each.dataset for each in shipped if each.dataset and each.task in tasks}
+        kept = [each for each in shipped if not each.dataset and each.task not in tasks]
+    else:
+        kept = [each for each in shipped if each.dataset and each.dataset not in corpora]
+    boards = build_boards([*own, *(run for name in sorted(corpora) for run in published_runs(name, folder))])
+    items, order = [*kept, *form.of(build_standings(boards) if overall else boards)], task_names()
+    return sorted(items, key=lambda each: (order.index(each.task), each.dataset or ""))
+
+
+def _agree(first: str, second: str) -> bool:
+    """Whether two JSON texts differ at most in their fractions' last bits, as they do between processors."""
+    fractions: tuple[list[str], list[str]] = [], []
+    try:
+        shapes = [
+            json.loads(text, parse_float=own.append)
+            for text, own in zip((first, second), fractions, strict=True)
+        ]
+    except ValueError:
+        return False
+    if shapes[0] != shapes[1] or len(fractions[0]) != len(fractions[1]):
+        return False
+    return all(isclose(float(a), float(b), abs_tol=1e-9) for a, b in zip(*fractions, strict=True))

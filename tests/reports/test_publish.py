@@ -13,7 +13,7 @@ from rich.console import Console
 from support.made_up_runs import CORPUS_WORD, Maker, lake_corpus, pattern_corpus, table_corpus
 from twinbench.core import registry
 from twinbench.core.errors import UserError
-from twinbench.reports.leaderboard import published_tables, terminal_tables
+from twinbench.reports.leaderboard import published_tables, render_boards, render_published, terminal_tables
 from twinbench.reports.publish.__main__ import main
 from twinbench.reports.publish.generated import BLOCKS, FIGURES, PAGE, PUBLISHED
 from twinbench.reports.publish.submission import submit
@@ -342,5 +342,14 @@ def test_the_shipped_sheets_print_as_the_records_do(repository, results, tmp_pat
     main(["--from", str(results)])
     for own in ([], [pmc("own")(MINE), Maker(tmp_path / "own", lake_corpus(), "folder")("bm25")]):
         boards = build_boards([*own, *published()])
-        expected = printed(terminal_tables(build_standings(boards) if overall else boards))
-        assert printed(published_tables(own, overall, PUBLISHED)) == expected
+        shown = build_standings(boards) if overall else boards
+        assert printed(published_tables(own, overall, PUBLISHED)) == printed(terminal_tables(shown))
+        for form in ("json", "csv", "markdown", "latex"):
+            assert render_published(own, overall, form, PUBLISHED) == render_boards(shown, form)
+
+
+@pytest.mark.parametrize(("shift", "status"), [(1e-13, 0), (1e-4, 1)])
+def test_the_shipped_rows_are_stale_only_past_a_processors_rounding(repository, shift, status):
+    file = PUBLISHED / "rows.json"
+    file.write_text(json.dumps(json.loads(file.read_text(), parse_float=lambda text: float(text) + shift)))
+    assert main(["--check"]) == status
