@@ -31,7 +31,7 @@ def read_delimited(source: Source) -> list[Table]:
     hint = _EXCEL_HINT.match(text)
     text = text[hint.end() :] if hint else text
     for size in (_PLAIN_ROWS, TOP_ROWS):
-        top = text[: found.end() if (found := re.match(rf"\s*+(?:[^\n]*+\n){{0,{size}}}", text)) else 0]
+        top = _first_lines(text, size)
         dialect = Dialect(hint[1]) if hint else find_dialect(top)
         rows = [row for line, row in dialect.rows(top)[0] if row and line >= dialect.start]
         widths = list(map(len, rows))
@@ -52,6 +52,13 @@ def check_delimited(text: str) -> None:
     for pattern, cause in _OTHER_CONTENT.items():
         if re.match(rf"\s*{pattern}", text, re.IGNORECASE):
             raise UserError(f"{cause}, not delimited text. Get the file again, or correct its extension.")
+
+
+def _first_lines(text: str, count: int) -> str:
+    """A few less, if the last would end inside a quoted cell: half a row tells against the true separator."""
+    top = re.match(rf"\s*+(?:[^\n]*+\n){{0,{count}}}", text)[0]  # type: ignore[index]
+    closed = re.match(r'(?:(?:[^"\n]++|"[^"]*+")*+\n)*+', top)[0]  # type: ignore[index]
+    return closed if top != text and closed.count("\n") > 0.75 * count else top
 
 
 def _parts(blocks: Iterator[str], dialect: Dialect, top_rows: int, max_rows: int | None) -> Iterator[Any]:

@@ -208,3 +208,9 @@ def test_notes_with_a_separator_of_their_own_are_not_the_table(note, table, sepa
 def test_notes_below_a_table_do_not_take_its_place():
     [found] = read_delimited("town,size\n" + "Oslo,7\n" * 9 + "By\tus\nOn\tMonday\nFor\tyou")
     assert found.header == ("town", "size")
+
+
+def test_cells_of_several_lines_hide_no_separator_in_a_long_file(tmp_path):
+    rows = [["id", "note", "tags"], *[["1", "a|b\nc|d\ne|f", "x"]] * 100]
+    write_csv(tmp_path / "t.csv", rows)
+    assert read_tables(tmp_path / "t.csv") == [Table.of(rows)]
