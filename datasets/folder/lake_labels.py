@@ -46,7 +46,10 @@ _LABELS = (
     "rel",
     "score",
 )
-_WORDS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+_RELATED = ("relevant", "similar", "related", "unionable", "joinable")
+_NEGATIVE = {"false", "no", "n", "irrelevant", "dissimilar", "unrelated"}
+_NEGATIVE |= {prefix + word for prefix in ("not ", "not_", "non", "non-", "non_") for word in _RELATED}
+_WORDS = dict.fromkeys(("true", "yes", "y", *_RELATED), 1.0) | dict.fromkeys(_NEGATIVE, 0.0)
 
 
 class Judgment(NamedTuple):
@@ -113,7 +116,7 @@ def _label_column(path: Path, rows: Sequence[Record], given: str | None) -> str:
     # Were labels passed over, irrelevant pairs would count as relevant.
     for name in columns.keys() - {*_ALIASES, "group"}:
         values = {row.values[name].lower().removesuffix(".0") for row in rows} - {""}
-        is_label = values <= {"0", "1", "2", "3", "4", *_WORDS} and values & {"0", "false", "no", "n"}
+        is_label = values <= {*map(str, range(-2, 5)), *_WORDS} and values & {"-2", "-1", "0", *_NEGATIVE}
         if is_label and name and not re.search(r"index|col|serial", name):
             cure = f'Put label_column = "{name}" in dataset.toml, or label_column = "" if it holds none.'
             raise problem(path, None, f"The column {quoted(name)} may hold labels. {cure}")

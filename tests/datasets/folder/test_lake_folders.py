@@ -152,3 +152,15 @@ def test_tables_alone_are_a_board_with_synthetic_labels(folder):
     }
     # The run that is now stored inside the folder is none of its tables.
     assert len(FolderDataset(tables).load().lake) == 16
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"), [("unionable", "Non-unionable"), ("1", "-1"), ("relevant", "irrelevant")]
+)
+def test_negative_labels_in_an_unknown_column_never_count_as_relevant(folder, yes, no):
+    rows = (f"{q},{t},{yes if t in TRUTH[q] else no}" for q in TRUTH for t in TABLES)
+    (folder / "groundtruth.csv").write_bytes(lines("query,table,verdict", rows))
+    with pytest.raises(UserError, match='label_column = "verdict"'):
+        FolderDataset(folder).load()
+    (folder / "dataset.toml").write_text('label_column = "verdict"')
+    assert FolderDataset(folder).load().fingerprint == toy_corpus().fingerprint
