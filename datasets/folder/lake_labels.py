@@ -1,11 +1,13 @@
-"""A lake's ground truth: rows of query, table and an optional label, or a pickle of plain data."""
+"""A lake's ground truth: rows of query, table and an optional label, or a mapping in a pickle or JSON."""
 
+import json
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set, Sized
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from twinbench.core.errors import UserError
 from twinbench.core.exchange import Record, read_number
@@ -14,6 +16,7 @@ from twinbench.core.problems import in_file, parsing, problem, quoted
 from twinbench.datasets.download import unpickle_plain
 from twinbench.datasets.folder.columns import is_given, read_rows
 from twinbench.datasets.folder.layout import RECORD_EXTENSIONS
+from twinbench.datasets.readers.source import Source
 from twinbench.tasks.search.names import Spellings
 from twinbench.tasks.search.types import Query
 
@@ -85,9 +88,11 @@ def read_ground_truth(
     path: Path, encoding: str | None, label_column: str | None, dropped: Counter[str]
 ) -> list[Judgment]:
     """At least one judgment. Without a label column, every pair that is listed is relevant."""
-    if path.suffix.lower() in PICKLES:
-        with in_file(path):
-            return _unpickled(path)
+    with in_file(path):
+        if path.suffix.lower() in PICKLES:
+            return _mapped(_unpickled(path))
+        if Source(path).extension == ".json" and (truth := _json_mapping(path, encoding)):
+            return _mapped(truth)
     rows = read_rows(path, list(_ALIASES), encoding=encoding, aliases=_ALIASES)
     column = _label_column(path, rows, label_column)
     grouped = is_given(path, rows, "group")
@@ -129,33 +134,48 @@ def _grade(path: Path, row: Record, column: str) -> float:
     return max(read_number(path, row, column), 0.0) if word is None else word
 
 
-def _unpickled(path: Path) -> list[Judgment]:
+def _unpickled(path: Path) -> object:
     if path.stat().st_size > _MAX_PICKLE_BYTES:
         raise UserError(f"Larger than {_MAX_PICKLE_BYTES // 2**20} MB. Is it the ground truth?")
     with parsing("pickle"):
-        truth = unpickle_plain(path.read_bytes(), "It")
-    shape = (
-        "Not a ground truth. It must map each query's name to a list of tables' names, or to their grades."
-    )
-    if not isinstance(truth, dict) or not all(
-        isinstance(each, list | tuple | set | frozenset | dict) for each in truth.values()
-    ):
-        raise UserError(shape)
-    if sum(map(len, truth.values())) > _MAX_JUDGMENTS:
+        return unpickle_plain(path.read_bytes(), "It")
+
+
+def _json_mapping(path: Path, encoding: str | None) -> object:
+    """None where the file holds rows or columns instead, or a fault that their reader will name."""
+    with suppress(ValueError, RecursionError):
+        truth = json.loads(Source(path, encoding).text())
+        if _is_mapping(truth) and not {"data", "query_table", *_ALIASES["query_table"]} & {
+            *map(str.lower, truth)
+        }:
+            return truth
+    return None
+
+
+def _is_mapping(truth: object) -> TypeGuard[dict[str, Any]]:
+    """From each query's name to its tables' names, or to their grades."""
+
+    def are_tables(tables: object) -> bool:
+        grades = tables.values() if isinstance(tables, dict) else ()
+        graded = all(isinstance(grade, int | float) and math.isfinite(grade) for grade in grades)
+        return graded and isinstance(tables, list | tuple | Set | dict) and {*map(type, tables)} <= {str}
+
+    if not isinstance(truth, dict):
+        return False
+    if sum(len(each) for each in truth.values() if isinstance(each, Sized)) > _MAX_JUDGMENTS:
         raise UserError(f"More than {_MAX_JUDGMENTS:,} judgments. Keep fewer queries.")
-    judgments = []
-    for query, tables in truth.items():
-        for table in tables:
-            grade = tables[table] if isinstance(tables, dict) else 1
-            if not (
-                isinstance(query, str)
-                and isinstance(table, str)
-                and isinstance(grade, int | float)
-                and math.isfinite(grade)
-            ):
-                raise UserError(shape)
-            judgments.append(Judgment(None, query, table, max(float(grade), 0.0)))
-    return judgments
+    return all(isinstance(query, str) and are_tables(tables) for query, tables in truth.items())
+
+
+def _mapped(truth: object) -> list[Judgment]:
+    if not _is_mapping(truth):
+        cure = "It must map each query's name to a list of tables' names, or to their grades."
+        raise UserError(f"Not a ground truth. {cure}")
+    return [
+        Judgment(None, query, table, max(float(tables[table]), 0.0) if isinstance(tables, dict) else 1.0)
+        for query, tables in truth.items()
+        for table in tables
+    ]
 
 
 def judged_queries(

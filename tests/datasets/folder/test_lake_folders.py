@@ -1,3 +1,4 @@
+import json
 import pickle
 from pathlib import Path
 
@@ -47,6 +48,11 @@ def with_truth(folder, *more, header="query_table,data_lake_table,unionable"):
                 "Query;Table;Label",
                 (f"{q[:-4]};datalake/{t};{t in TRUTH[q]}" for q in TRUTH for t in TABLES),
             ),
+        ),
+        ("groundtruth.json", json.dumps({q: list(tables) for q, tables in TRUTH.items()}).encode()),
+        (
+            "groundtruth.json",
+            json.dumps({"query": [q for q, _ in PAIRS], "table": [t for _, t in PAIRS]}).encode(),
         ),
         ("santosUnionBenchmark.pickle", pickle.dumps(TRUTH)),
         ("groundtruth.pkl", pickle.dumps({q: dict.fromkeys(tables, 1) for q, tables in TRUTH.items()})),
