@@ -178,14 +178,12 @@ def _download(source: Source, path: Path) -> str | None:
                     return None
         except requests.RequestException as error:
             return "it was cut off" if answered else _why_unreachable(error)
-        failure = (
-            f"the {'proxy' if response.status_code == 407 else 'server'} answered {response.status_code}"
-        )
-        if response.status_code not in _BUSY:
+        status = response.status_code
+        failure = f"the {'proxy' if status == 407 else 'server'} answered {status}"
+        if status not in _BUSY:
             return failure
-        seconds = _seconds_asked(response.headers.get("Retry-After")) or FIRST_WAIT_SECONDS * 2 ** (
-            attempt - 1
-        )
+        asked = _seconds_asked(response.headers.get("Retry-After"))
+        seconds = asked or FIRST_WAIT_SECONDS * 2 ** (attempt - 1)
         if seconds > LONGEST_WAIT_SECONDS:
             return f"{failure}, and asks for a wait of {seconds / 60:.0f} minutes"
         if attempt < ATTEMPTS:

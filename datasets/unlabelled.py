@@ -19,13 +19,13 @@ def without_overlaps(tables: Iterable[Table], under_test: Iterable[Table]) -> li
     """Two tables overlap if they share at least half of the distinct data rows of either."""
     tested = [_rows(table) for table in under_test]
     holders = defaultdict(list)
-    for place, rows in enumerate(tested):
+    for position, rows in enumerate(tested):
         for row in rows:
-            holders[row].append(place)
+            holders[row].append(position)
 
     def overlaps(rows: set[str]) -> bool:
-        shared = Counter(place for row in rows for place in holders.get(row, ()))
-        return any(2 * count >= min(len(rows), len(tested[place])) for place, count in shared.items())
+        shared = Counter(position for row in rows for position in holders.get(row, ()))
+        return any(2 * count >= min(len(rows), len(tested[position])) for position, count in shared.items())
 
     return [table for table in tables if not overlaps(_rows(table))]
 

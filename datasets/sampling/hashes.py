@@ -56,7 +56,7 @@ def cell_hashes(cells: Any, *, exact: bool = False) -> Hashes:
 
 
 def mixed(values: Hashes) -> Hashes:
-    """Scrambled in place, so that each bit depends on all."""
+    """So that each bit depends on all. It overwrites `values`."""
     for _ in range(2):
         values *= _ODD
         values ^= values >> np.uint64(32)
