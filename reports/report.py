@@ -1,7 +1,6 @@
 """The whole report: a page, figures, tables and TREC files. To find it current needs no matplotlib."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -13,8 +12,7 @@ from twinbench.reports.own_files import own_files, read_manifest
 from twinbench.reports.published import published_runs
 from twinbench.reports.site import GENERATOR
 from twinbench.reports.tables.board_set import Missing
-from twinbench.results.boards import board_key
-from twinbench.results.rows import Row, current_rows
+from twinbench.results.boards import shown_rows
 from twinbench.results.store import DamagedResult, StoredRun, read_runs, require_runs
 
 INDEX_FILE = "index.html"
@@ -123,14 +121,6 @@ def sound_runs(runs: Iterable[StoredRun]) -> tuple[list[StoredRun], list[str]]:
         else:
             sound.append(run)
     return sound, problems
-
-
-def shown_rows(runs: Iterable[StoredRun]) -> list[Row]:
-    """The rows that boards would show, without the cost of ranking them."""
-    boards = defaultdict(list)
-    for run in runs:
-        boards[board_key(run)].append(run)
-    return [row for each in boards.values() for row in current_rows(each)]
 
 
 @cache

@@ -43,19 +43,8 @@ def ui(out: Out = DEFAULT_OUT, port: Annotated[int, typer.Option(min=1, max=6553
     except Exception as error:  # MLflow and its database drivers share no error type
         raise UserError(explain(error, location)) from error
     say(f"Starting the MLflow UI (Ctrl-C stops it). The runs are at http://{HOST}:{port}/{page}")
-    command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--host",
-        HOST,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
-    command += ["--backend-store-uri", location.uri, "--no-serve-artifacts"]
+    command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
+    command += ["--workers", "1", "--backend-store-uri", location.uri, "--no-serve-artifacts"]
     if database:
         command += ["--default-artifact-root", database.artifact_root]
     sys.stdout.flush()

@@ -133,14 +133,24 @@ def leaks(run: StoredRun) -> bool:
     return get_task(result.task).leakage(result.dataset.audit, result.split) > MOST_LEAKAGE
 
 
-def build_boards(runs: Iterable[StoredRun]) -> list[Board]:
-    """The boards of these runs, by task, corpus and split."""
+def runs_by_board(runs: Iterable[StoredRun]) -> list[list[StoredRun]]:
+    """Those that can be compared, together."""
     comparable = defaultdict(list)
     for run in runs:
         comparable[board_key(run)].append(run)
+    return list(comparable.values())
+
+
+def shown_rows(runs: Iterable[StoredRun]) -> list[Row]:
+    """The rows that boards would show, without the cost of ranking them."""
+    return [row for each in runs_by_board(runs) for row in current_rows(each)]
+
+
+def build_boards(runs: Iterable[StoredRun]) -> list[Board]:
+    """The boards of these runs, by task, corpus and split."""
     tasks = task_names()
     return sorted(
-        map(_board, comparable.values()),
+        map(_board, runs_by_board(runs)),
         key=lambda b: (tasks.index(b.task.name), b.dataset.name, -b.protocol, b.task.splits.index(b.split)),
     )
 

@@ -135,6 +135,15 @@ def read_run(path: Path) -> StoredRun:
     return StoredRun(path, read_result(path / RESULT_FILE), reused=reused)
 
 
+def intact_run(path: Path) -> StoredRun | None:
+    """The run in a folder, unless any of its files is absent or damaged."""
+    with suppress(UserError):
+        run = read_run(path)
+        run.check_files()
+        return run
+    return None
+
+
 def read_runs(out: Path) -> tuple[list[StoredRun], list[str]]:
     """The runs under `out`, oldest first, and a line for each that had to be passed over."""
     runs, problems = [], []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_folder, is_draft
 from twinbench.core.hashing import digest, file_digest
 from twinbench.core.registry import DatasetReference, FoundMethod
-from twinbench.results.store import StoredRun, mark_reused, read_run
+from twinbench.results.store import StoredRun, intact_run, mark_reused
 from twinbench.running import machine, reuse
 from twinbench.running.corpora import LoadedDataset, load_dataset
 from twinbench.running.job import FoldFacts, FoldOutput
@@ -90,9 +89,7 @@ def _plan(name: str, dataset: LoadedDataset, split: str | None) -> Plan:
 
 def _store(plan: Plan, raw: Sequence[pd.DataFrame], out: Path, **fields: Any) -> StoredRun:
     path = out / reuse.folder_name(plan, reuse.fit_key(plan))
-    with suppress(UserError):
-        stored = read_run(path)
-        stored.check_files()
+    if stored := intact_run(path):
         return mark_reused(stored)
     facts = FoldFacts(environment=machine.describe("cpu", 1))
     return judge_and_store(plan, [FoldOutput(frame, facts) for frame in raw], path, **fields)

@@ -1,14 +1,12 @@
 """One run under way: what is reused of it, which jobs remain, and its result."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from twinbench.core.contracts import Context, Method
-from twinbench.core.errors import UserError
 from twinbench.core.task import Fold
-from twinbench.results.store import StoredRun, read_run
+from twinbench.results.store import StoredRun
 from twinbench.running import machine, reuse
 from twinbench.running.identity import data_digests, declares_inputs, watch_files
 from twinbench.running.job import FoldOutput, Job, Timing
@@ -31,14 +29,6 @@ class Run:
         self.outputs: dict[int, FoldOutput] = {}
         self._opened: set[str] = set()
 
-    def stored(self) -> StoredRun | None:
-        """Its earlier result, unless that is absent or damaged."""
-        with suppress(UserError):
-            stored = read_run(self.path)
-            stored.check_files()
-            return stored
-        return None
-
     def resume(self) -> list[Fold]:
         """Take up the folds that are finished, and return the others."""
         found = {fold.index: self.finished.get(fold.index) for fold in self.plan.folds}
@@ -50,6 +40,11 @@ class Run:
         """Prepared once for all its jobs, and never fitted itself."""
         with watch_files(self._opened):
             return self.plan.prepared_method()
+
+    def drop_method(self) -> Method | None:
+        """Free the prepared method, and return it if there was one. It is prepared again if needed."""
+        method: Method | None = vars(self).pop("method", None)
+        return method
 
     def precompute(self) -> None:
         """Do here, once, what every fold would repeat."""
@@ -102,5 +97,5 @@ class Run:
     def release(self) -> None:
         """Free its memory and its lock."""
         self.outputs.clear()
-        vars(self).pop("method", None)
+        self.drop_method()
         self.finished.lock.release(force=True)

@@ -19,7 +19,7 @@ from twinbench.core.files import sweep_drafts
 from twinbench.core.progress import notice, progress_bar
 from twinbench.core.task import Fold
 from twinbench.results.boards import leaks
-from twinbench.results.store import StoredRun, mark_reused
+from twinbench.results.store import StoredRun, intact_run, mark_reused
 from twinbench.running.corpora import LoadedDataset, load_dataset
 from twinbench.running.external import store_quoted
 from twinbench.running.identity import code_of
@@ -129,7 +129,7 @@ class _Runner:
 
     def _start(self, run: Run) -> None:
         again = self.settings.force or not run.reusable
-        stored = None if again else run.stored()
+        stored = None if again else intact_run(run.path)
         if stored and not (self.settings.retime and stored.result.latency_contended):
             notice(f"{run.plan.title}: reused")
             self._close(run, mark_reused(stored))
@@ -198,8 +198,7 @@ class _Runner:
         self.unsettled[run] -= 1
         if self.unsettled[run]:
             return
-        if "method" in vars(run):
-            self.workers.forget(vars(run).pop("method"))
+        self.workers.forget(run.drop_method())
         if run not in self.errors and run.needs_timing(self.settings.retime):
             self.untimed.append(run)
         else:

@@ -23,8 +23,9 @@ from twinbench.reports.published import (
     submitted_runs,
 )
 from twinbench.reports.published.card import CARD_FILE, card_text, read_card
-from twinbench.reports.report import shown_rows, sound_runs
+from twinbench.reports.report import sound_runs
 from twinbench.reports.tables.wording import slug
+from twinbench.results.boards import shown_rows
 from twinbench.results.store import StoredRun, read_runs
 
 

@@ -16,8 +16,8 @@ from twinbench.reports.publish.checks import (
 from twinbench.reports.publish.records import for_publishing, record_name, record_text, row_identity
 from twinbench.reports.published import REPORTED, published_runs
 from twinbench.reports.published.card import CARD_FILE, MethodCard, card_text, read_card
-from twinbench.reports.report import shown_rows
 from twinbench.reports.tables.board_set import method_argument
+from twinbench.results.boards import shown_rows
 from twinbench.results.record import Result
 from twinbench.results.rows import Row
 from twinbench.results.store import require_runs

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice, progress_bar
-from twinbench.results.boards import Board, board_key, build_boards
+from twinbench.results.boards import Board, board_key, build_boards, runs_by_board
 from twinbench.results.rows import current_rows
 from twinbench.results.store import StoredRun, read_runs
 from twinbench.results.tracking.contents import board_version
@@ -58,11 +57,9 @@ class Logbook:
 
     def compare(self, runs: Iterable[StoredRun]) -> None:
         """Log the boards that these runs stand on, if they have two rows or more and have changed."""
-        wanted, boards = set(map(board_key, runs)), defaultdict(list)
-        for run in read_runs(self.location.out)[0] if wanted else []:
-            if board_key(run) in wanted:
-                boards[board_key(run)].append(run)
-        for members in boards.values():
+        wanted = set(map(board_key, runs))
+        stored = read_runs(self.location.out)[0] if wanted else []
+        for members in runs_by_board(run for run in stored if board_key(run) in wanted):
             rows = current_rows(members)
             if len(rows) > 1 and self._lacks(members[-1], board_version(rows)):
                 with self._guarded():

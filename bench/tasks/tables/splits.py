@@ -56,7 +56,7 @@ class Splitter:
             closer = abs(grown.sum() - target) < abs(classes.sum() - target)
             if closer and (grown < everything).all():
                 held[members], classes = True, grown
-        # A slice with one class can't place a threshold: add the smallest units that supply the other.
+        # A slice with one class can't set a threshold: add the smallest units that supply the other.
         for members in sorted(self._members(fold.train[~held[fold.train]], salt="fill"), key=len):
             grown = classes + self._classes(members)
             if np.count_nonzero(grown) > np.count_nonzero(classes) and (grown < everything).all():
