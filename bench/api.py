@@ -209,21 +209,20 @@ def versus(
         The first's score less the second's, with its 95% interval and p-value.
     """
     boards = [board for board in load_boards(out, published, dataset) if split in (None, board.split)]
+    if not boards:
+        raise UserError(f"No result on {dataset} has the split '{split}'. Leave out --split.")
     # A corpus that was edited has several boards. The one that was asked for last is current.
     boards.sort(key=lambda b: (b.outdated, b.task.splits.index(b.split), -b.last_wanted.timestamp()))
-    errors = [UserError(f"No result on {dataset} has the split '{split}'. Leave out --split.")]
-    for board in boards:
-        try:
-            rows = board.row(first), board.row(second)
-        except UserError as error:
-            errors.append(error)
-            continue
-        if metric is not None and not all(metric in row.resampled for row in rows):
-            raise unknown("metric with an interval:", metric, rows[0].resampled.keys() & rows[1].resampled)
-        if board.leaks:
-            notice(f"This split leaks: training has seen {board.leakage:.0%} of what {dataset} tests.")
-        return board.versus(*rows, metric)
-    raise errors[bool(boards)]
+    board = next((b for b in boards if b.rows_named(first) and b.rows_named(second)), boards[0])
+    rows = board.row(first), board.row(second)
+    if metric is not None and not all(metric in row.resampled for row in rows):
+        raise unknown("metric with an interval:", metric, rows[0].resampled.keys() & rows[1].resampled)
+    if board.outdated or board.dataset.fingerprint != boards[0].dataset.fingerprint:
+        what = "an earlier protocol" if board.outdated else f"another version of {dataset} than the latest"
+        notice(f"These rows stand together only under {what}. Run both again to compare them as they are.")
+    if board.leaks:
+        notice(f"This split leaks: training has seen {board.leakage:.0%} of what {dataset} tests.")
+    return board.versus(*rows, metric)
 
 
 def sync(

@@ -72,18 +72,24 @@ class Board:
         name = metric or self.task.main_metric
         return statistics.difference(first.resampled[name], second.resampled[name], self.groups)
 
+    def rows_named(self, name: str) -> list[Row]:
+        """Those with this label, or else with this method, by name or by what `--method` took."""
+        wanted = name.removeprefix(_PUBLISHED)
+        rows = [row for row in self.rows if row.published or wanted == name]
+        return [row for row in rows if row.label == wanted] or [
+            row for row in rows if wanted in (row.result.method.name, *row.result.arguments[2:3])
+        ]
+
     def row(self, name: str) -> Row:
         """By label, by method name, or by what `--method` took.
 
         The user's own row wins over a published one of its label, which is `published:LABEL`.
         """
-        wanted = name.removeprefix(_PUBLISHED)
-        rows = [row for row in self.rows if row.published or wanted == name]
-        found = [row for row in rows if row.label == wanted] or [
-            row for row in rows if wanted in (row.result.method.name, *row.result.arguments[2:3])
-        ]
+        found = self.rows_named(name)
         if not found:
-            raise unknown(f"row on {self.dataset.name}:", name, {row.label for row in rows})
+            prefix = _PUBLISHED * name.startswith(_PUBLISHED)
+            known = {prefix + row.label for row in self.rows if row.published or not prefix}
+            raise unknown(f"row on {self.dataset.name}:", name, known)
         if len(labels := sorted({row.label for row in found})) > 1:
             raise UserError(
                 f"'{name}' has several rows on {self.dataset.name}. Name one: {'; '.join(labels)}."

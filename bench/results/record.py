@@ -41,8 +41,9 @@ class MethodRecord(Record):
 
     @property
     def shown_options(self) -> dict[str, Any]:
-        """Those that tell this row from the method's others."""
-        return self.changed | {key: self.config[key] for key in self.swept}
+        """Those that tell this row from the method's others, the swept ones last."""
+        fixed = {key: value for key, value in self.changed.items() if key not in self.swept}
+        return fixed | {key: self.config[key] for key in self.swept}
 
     @property
     def label(self) -> str:

@@ -8,6 +8,7 @@ import pytest
 from support.made_up_runs import Maker, table_corpus
 from support.toy import InMemory, Overlap, random_corpus, run_untracked
 from twinbench.api import versus
+from twinbench.core.errors import UserError
 from twinbench.results.boards import build_boards
 from twinbench.results.standing import build_standings
 from twinbench.results.store import read_runs
@@ -181,3 +182,22 @@ def test_versus_takes_a_corpus_as_it_last_was(tmp_path):
         make = Maker(tmp_path, table_corpus(text=text))
         expected = make("a", skill).metrics["f1"] - make("b").metrics["f1"]
     assert versus("a", "b", "ports", out=tmp_path).difference == pytest.approx(expected, abs=1e-6)
+
+
+def test_versus_never_falls_back_on_an_earlier_protocol_in_silence(tmp_path, capsys):
+    make = Maker(tmp_path, table_corpus())
+    for name in "ab":
+        make(name, result={"protocol": 1})
+    make("a")
+    versus("a", "b", "ports", out=tmp_path)
+    assert "earlier protocol" in capsys.readouterr().err
+    for size in (1, 2):
+        make("b", size=size)
+    with pytest.raises(UserError, match="several rows"):
+        versus("a", "b", "ports", out=tmp_path)
+
+
+def test_the_points_of_a_sweep_name_their_options_in_one_order(runs):
+    config = {"size": 1, "bonus": 1}
+    points = [with_method(runs[2], config=config, changed=c, swept=("size",)) for c in (config, {"bonus": 1})]
+    assert {point.result.method.label for point in points} == {"Overlap (bonus=1, size=1)"}
