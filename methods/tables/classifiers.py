@@ -12,7 +12,7 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Config, Context, State
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.methods.tables.foreign import foreign_offsets, learned_scripts
+from twinbench.methods.tables.foreign import foreign_offsets, learned_scripts, refuse_foreign
 from twinbench.methods.tables.parameters import Hyperplane, Trees
 from twinbench.methods.tables.parts import cell_text, require_both_labels
 from twinbench.methods.tables.word_sums import WordVectorMethod
@@ -93,6 +93,12 @@ class DifferenceClassifier(WordVectorMethod):
         offsets = foreign_offsets(texts, self.scripts, self.vectors, _OFFSET_DIMENSIONS)
         apart = np.square(offsets[sides[:, 0]] - offsets[sides[:, 1]]).sum(axis=1)
         return np.asarray(scores * np.maximum(1 - apart, 0))
+
+    def require_readable(self, tables: Sequence[Table]) -> None:
+        """Only a model of version 1 refuses any: those in a script that it wasn't trained on."""
+        if self.scripts is None:
+            cells = self.tfidfs[1]
+            refuse_foreign(tables, lambda words: cells.transform_seen([" ".join(words)]).nnz > 0)
 
     def features(self, pairs: Sequence[TablePair]) -> csr_array:
         """Absolute differences of the captions' tf-idf and mean word vector, then of the cells'."""

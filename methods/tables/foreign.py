@@ -7,11 +7,14 @@ such texts alike. The learners therefore move a table by an offset that its fore
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
 from twinbench.core.arrays import Floats
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
+from twinbench.methods.tables.outline import table_text
 from twinbench.methods.text.scripts import other_script
 from twinbench.methods.text.spelling import spelling_vectors
 from twinbench.methods.text.tokens import plain_words
@@ -24,6 +27,24 @@ def learned_scripts(vocabulary: Iterable[str]) -> list[str]:
     """The scripts other than Latin in which a fair share of these words are written."""
     counts = Counter(map(other_script, vocabulary))
     return sorted(name for name, count in counts.items() if name and count >= _LEAST_SHARE * counts.total())
+
+
+def refuse_foreign(tables: Sequence[Table], knows: Callable[[list[str]], bool] = lambda words: False) -> None:
+    """For a model of version 1, which has no offsets: refuse tables that are mostly in other scripts.
+
+    `knows` tells whether the model was trained on such words after all.
+    """
+    foreign = []
+    for table in tables:
+        words = [word for word in plain_words(table_text(table)) if word[0].isalpha()]
+        others = list(filter(other_script, words))
+        if 2 * len(others) > len(words) and not knows(others):
+            foreign.append(others[0])
+    if foreign and 2 * len(foreign) >= len(tables):
+        raise UserError(
+            f"This model is from twinbench 0.1.0, and can't read words such as {foreign[0][:20]!r}: it would "
+            "find any two such tables alike. Train it again, or use `sketch`."
+        )
 
 
 def foreign_offsets(

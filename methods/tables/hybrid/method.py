@@ -13,6 +13,7 @@ from twinbench.core.contracts import Context, State
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
+from twinbench.methods.tables.foreign import refuse_foreign
 from twinbench.methods.tables.hybrid.config import HybridConfig
 from twinbench.methods.tables.hybrid.embeddings import embed_tables, readings_with, recipe_for
 from twinbench.methods.tables.hybrid.profiles import Profiler
@@ -80,6 +81,11 @@ class Hybrid(TableMethod):
             return []
         embeddings = embed_tables(tables, list(map(Outline.of, tables)), self.profiler.encoder, self.context)
         return readings_with(tables, embeddings, self.profiler.vocabulary)
+
+    def require_readable(self, tables: Sequence[Table]) -> None:
+        """Only a model of the first version refuses any: those in other scripts."""
+        if self._first_version:
+            refuse_foreign(tables)
 
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
         """Learn from `train` alone."""

@@ -59,6 +59,14 @@ def test_table_models(stored, expected, pretrained, request):
         assert {key: found[key] for key in answer} == pytest.approx(answer, abs=1e-4), name
 
 
+@pytest.mark.parametrize("name", ["hybrid", "lr", "rf"])
+def test_a_model_that_would_find_all_foreign_tables_alike_refuses_them(stored, name):
+    rivers, menu = [["Река", "Длина"], ["Волга", "3530"]], [["Блюдо", "Цена"], ["Борщ", "250"]]
+    model = twinbench.load_model(stored / "models" / name)
+    with pytest.raises(twinbench.UserError, match="Train it again"):
+        model.compare(twinbench.Table.of(rivers), twinbench.Table.of(menu))
+
+
 def test_pattern_models(stored, expected):
     assert expected["match"]
     for name, answer in expected["match"].items():
