@@ -39,5 +39,5 @@ def correct(method, known, asked):
     """For each asked question, whether its match has its pattern, and the distance."""
     patterns = Pool(known).patterns
     matches = method.match([text for text, _ in asked])
-    found = [None if place == NO_MATCH else patterns[place] for place in matches.nearest]
+    found = [None if position == NO_MATCH else patterns[position] for position in matches.nearest]
     return np.array([a == b for a, (_, b) in zip(found, asked, strict=True)]), matches.distance

@@ -13,10 +13,10 @@ from twinbench.methods.patterns.nearest import SCORES_AT_ONCE, GroupedIndex
 from twinbench.methods.patterns.sps_plus.choice import Chooser
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
 from twinbench.methods.patterns.sps_plus.kinds import Kind, label
-from twinbench.methods.patterns.sps_plus.migration import from_format_1
 from twinbench.methods.patterns.sps_plus.reading import Questions
 from twinbench.methods.patterns.sps_plus.recall import Recall
 from twinbench.methods.patterns.sps_plus.scorer import Scorer
+from twinbench.methods.patterns.sps_plus.version_1 import from_format_1
 from twinbench.methods.patterns.words import ReadsWords
 from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
 from twinbench.tasks.patterns.types import NO_ANSWER, Asked, wording

@@ -19,7 +19,7 @@ from twinbench.methods.tables.tabsim.network.siamese import SiameseNetwork, Word
 from twinbench.methods.tables.tabsim.network.sizes import MARGIN, WIDTH
 from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
 from twinbench.methods.tables.tabsim.training import Examples, train_network
-from twinbench.methods.tables.tabsim.upgrade import upgraded_weights
+from twinbench.methods.tables.tabsim.version_1 import upgraded_weights
 from twinbench.methods.word_vectors.vectors import WordVectors
 from twinbench.tasks.tables.contract import LabelledPairs, distinct_tables
 

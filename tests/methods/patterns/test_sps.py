@@ -68,7 +68,7 @@ def test_training_finds_the_pattern():
 
 def test_clusters_divide_the_pool_and_hold_their_own_questions():
     candidates = fitted(Sps, KNOWN, clusters=6).candidates(Pool(KNOWN).texts)
-    assert all(place in members for place, members in enumerate(candidates))
+    assert all(position in members for position, members in enumerate(candidates))
     clusters = {tuple(members) for members in candidates}
     assert len(clusters) == 6
     assert sum(map(len, clusters)) == len(KNOWN)

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.tables.sketch.index.appended import AppendedArrays
 from twinbench.methods.tables.sketch.index.candidates import Effort, candidates
-from twinbench.methods.tables.sketch.index.columns import Columns
 from twinbench.methods.tables.sketch.index.postings import MOST_FOR_EXACT, Postings
 from twinbench.methods.tables.sketch.index.store import Store
 from twinbench.methods.tables.sketch.runs import highest
@@ -30,27 +30,27 @@ class Graph:
     """Mapped from a folder. A table that has too few neighbours lists itself, with a similarity of 0."""
 
     def __init__(self, folder: Path) -> None:
-        columns = Columns(folder, _TYPES)
+        arrays = AppendedArrays(folder, _TYPES)
         # Each is (tables, NEIGHBOURS), the nearest first.
-        self.neighbours: Ints = columns["neighbours"].reshape(-1, NEIGHBOURS)
-        self.similarities: Floats = columns["similarities"].reshape(-1, NEIGHBOURS)
-        self.links: Floats = columns["links"].reshape(-1, NEIGHBOURS)
-        self.hubness: Floats = columns["hubness"]  # 0 for the average table
+        self.neighbours: Ints = arrays["neighbours"].reshape(-1, NEIGHBOURS)
+        self.similarities: Floats = arrays["similarities"].reshape(-1, NEIGHBOURS)
+        self.links: Floats = arrays["links"].reshape(-1, NEIGHBOURS)
+        self.hubness: Floats = arrays["hubness"]  # 0 for the average table
 
     @classmethod
     def write(cls, folder: Path, store: Store, postings: Postings) -> Graph:
         """Find every table's neighbours, in time that grows with the lake rather than with its square."""
-        columns = Columns(folder, _TYPES)
+        arrays = AppendedArrays(folder, _TYPES)
         for positions in store.batches(_BATCH):
             neighbours, similarities = _nearest(positions, store, postings)
-            columns.append(neighbours=neighbours, similarities=similarities)
-        neighbours, similarities = (columns[name].reshape(-1, NEIGHBOURS) for name in list(_TYPES)[:2])
+            arrays.append(neighbours=neighbours, similarities=similarities)
+        neighbours, similarities = (arrays[name].reshape(-1, NEIGHBOURS) for name in list(_TYPES)[:2])
         hubness = similarities.mean(axis=1, dtype=np.float32)
         hubness -= hubness.mean()
-        columns.append(hubness=hubness)
+        arrays.append(hubness=hubness)
         for positions in store.batches():
             links = link_weights(similarities[positions].astype(np.float32), hubness[neighbours[positions]])
-            columns.append(links=links)
+            arrays.append(links=links)
         return cls(folder)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.tables.sketch.index.columns import Columns
+from twinbench.methods.tables.sketch.index.appended import AppendedArrays
 from twinbench.methods.tables.sketch.index.store import WEIGHT_BITS, WEIGHT_STEPS, Store
 from twinbench.methods.tables.sketch.runs import find, firsts_of, largest, owners_of, ranges, totals
 from twinbench.methods.tables.sketch.sketches import SLOT_BITS, Sketches
@@ -27,10 +27,10 @@ class Postings:
     """Mapped from a folder."""
 
     def __init__(self, folder: Path) -> None:
-        columns = Columns(folder, _TYPES)
-        self._slots, self._starts = columns["slots"], columns["starts"]
-        self._fills = columns["fills"]  # how many tables fill each slot, listed or not
-        self._holders, self._weights = columns["holders"], columns["weights"]
+        arrays = AppendedArrays(folder, _TYPES)
+        self._slots, self._starts = arrays["slots"], arrays["starts"]
+        self._fills = arrays["fills"]  # how many tables fill each slot, listed or not
+        self._holders, self._weights = arrays["holders"], arrays["weights"]
 
     @classmethod
     def write(cls, folder: Path, store: Store) -> Postings:
@@ -39,15 +39,15 @@ class Postings:
         fills = np.zeros(2**SLOT_BITS, np.int64)
         for positions in store.batches():
             np.add.at(fills, store.take(positions).slots, 1)
-        columns, written = Columns(folder, _TYPES), 0
-        columns.append(starts=np.zeros(1))
+        arrays, written = AppendedArrays(folder, _TYPES), 0
+        arrays.append(starts=np.zeros(1))
         for piece in _pieces(_sorted_postings(store, None if complete else fills)):
             slots = (piece >> 32 + WEIGHT_BITS).view(np.int64)
             firsts = firsts_of(slots)
             lengths = np.diff(firsts, append=len(piece)).clip(max=len(store) if complete else _TABLES_A_SLOT)
             kept = piece[ranges(firsts, lengths)]
-            columns.append(slots=slots[firsts], fills=fills[slots[firsts]], starts=written + lengths.cumsum())
-            columns.append(holders=kept & 0xFFFFFFFF, weights=~kept >> 32 & WEIGHT_STEPS)
+            arrays.append(slots=slots[firsts], fills=fills[slots[firsts]], starts=written + lengths.cumsum())
+            arrays.append(holders=kept & 0xFFFFFFFF, weights=~kept >> 32 & WEIGHT_STEPS)
             written += len(kept)
         return cls(folder)
 

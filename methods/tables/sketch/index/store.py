@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.tables.sketch.index.columns import Columns
+from twinbench.methods.tables.sketch.index.appended import AppendedArrays
 from twinbench.methods.tables.sketch.runs import offsets_of, ranges
 from twinbench.methods.tables.sketch.sketches import SLOT_BITS, Sketches
 
@@ -58,19 +58,19 @@ class Store:
     """Sketches by position, mapped from a folder."""
 
     def __init__(self, folder: Path) -> None:
-        columns = Columns(folder, _TYPES)
-        self._offsets, self._entries = columns["offsets"], columns["entries"]
-        self._vectors = columns["vectors"].reshape(len(self), -1)
+        arrays = AppendedArrays(folder, _TYPES)
+        self._offsets, self._entries = arrays["offsets"], arrays["entries"]
+        self._vectors = arrays["vectors"].reshape(len(self), -1)
 
     @classmethod
     def write(cls, folder: Path, batches: Iterable[Sketches]) -> Store:
         """Stream the sketches into `folder`."""
-        columns, written = Columns(folder, _TYPES), 0
-        columns.append(offsets=np.zeros(1))
+        arrays, written = AppendedArrays(folder, _TYPES), 0
+        arrays.append(offsets=np.zeros(1))
         for batch in map(rounded, batches):
             entries = batch.slots << WEIGHT_BITS | np.rint(batch.weights * WEIGHT_STEPS).astype(np.int64)
             vectors = batch.vectors * _VECTOR_STEPS
-            columns.append(offsets=written + batch.offsets[1:], entries=entries, vectors=vectors)
+            arrays.append(offsets=written + batch.offsets[1:], entries=entries, vectors=vectors)
             written += len(entries)
         return cls(folder)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Columns:
+class AppendedArrays:
     """Flat arrays in a folder. `types` gives each one's name and element type."""
 
     def __init__(self, folder: Path, types: Mapping[str, str]) -> None:
