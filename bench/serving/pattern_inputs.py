@@ -8,6 +8,7 @@ from typing import Any
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, problem, quoted
+from twinbench.core.table import clean
 from twinbench.tasks.patterns.types import Question, Schema
 
 _MOST_TOKENS_LINKED = 128
@@ -68,7 +69,7 @@ def given_examples(
         with_sql_named,
     )
     from twinbench.datasets.folder.question_schemas import column_schemas
-    from twinbench.datasets.readers.cells import clean, value_text
+    from twinbench.datasets.readers.cells import value_text
 
     if isinstance(examples, str | os.PathLike):
         rows = read_question_rows(Path(examples), encoding)

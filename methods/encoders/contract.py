@@ -16,6 +16,7 @@ from twinbench.core.errors import UserError
 
 MINILM = "all-MiniLM-L6-v2"
 MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
+CHECKED_TEXTS = 200  # of a large input, enough for `require_readable`
 WEIGHTS_TRAVEL = ContextVar("weights_travel", default=False)
 
 

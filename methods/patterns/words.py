@@ -6,12 +6,12 @@ from typing import Any
 from pydantic import Field
 
 from twinbench.core.contracts import Context, State
-from twinbench.methods.encoders.contract import EncoderConfig
 from twinbench.methods.text.tokens import keras_words, tokenize
-from twinbench.methods.word_vectors.vectors import WordVectors, load_word_vectors
+from twinbench.methods.word_vectors.config import VectorsConfig
+from twinbench.methods.word_vectors.vectors import WordVectors
 
 
-class WordsConfig(EncoderConfig):
+class WordsConfig(VectorsConfig):
     """Which word vectors. `encoder` is the model that `vectors=minilm` distils them from."""
 
     vectors: str = Field("minilm", description="minilm, random, or a word2vec or GloVe file")
@@ -27,18 +27,13 @@ class ReadsWords:
     any_script = True
 
     @classmethod
-    def inputs(cls, config: Any) -> Mapping[str, str]:
+    def inputs(cls, config: WordsConfig) -> Mapping[str, str]:
         """The revision of the encoder behind the word vectors."""
-        from twinbench.methods.encoders.loading import encoder_inputs
-
-        return encoder_inputs(config.encoder) if config.vectors == "minilm" else {}
+        return config.vector_inputs()
 
     def prepare(self) -> None:
         """Load the word vectors."""
-        config = self.config
-        self.vectors = load_word_vectors(
-            config.vectors, config.dimensions, self.context, encoder=config.encoder
-        )
+        self.vectors: WordVectors = self.config.load_vectors(self.config.dimensions, self.context)
 
     def words_of(self, text: str) -> list[str]:
         """The text's words, cut as those of the pool were."""

@@ -10,14 +10,13 @@ from pydantic import Field
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
 from twinbench.core.table import Table
-from twinbench.methods.encoders.contract import EncoderConfig
+from twinbench.methods.encoders.contract import CHECKED_TEXTS, EncoderConfig
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.search.column_matching import ColumnMatcher, ranked_columns
 from twinbench.methods.text.cells import clipped
 from twinbench.tasks.search.lake import sample
 
 _CELL_WORDS = 8
-_CHECKED_TABLES = 200
 
 
 class ColumnsConfig(EncoderConfig):
@@ -49,7 +48,7 @@ class Columns(ColumnMatcher):
     def require_readable(self, tables: Sequence[Table]) -> None:
         """Raise UserError if at least half of the tables are mostly in a script that the encoder lacks."""
         self.encoder.require_readable(
-            [" ".join(self._texts(table)) for table in sample(tables, _CHECKED_TABLES)]
+            [" ".join(self._texts(table)) for table in sample(tables, CHECKED_TEXTS)]
         )
 
     def state(self) -> State:

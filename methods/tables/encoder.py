@@ -9,12 +9,10 @@ from pydantic import Field
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import State
 from twinbench.core.table import Table
-from twinbench.methods.encoders.contract import EncoderConfig
+from twinbench.methods.encoders.contract import CHECKED_TEXTS, EncoderConfig
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.tables.outline import table_text
 from twinbench.tasks.tables.contract import TableEmbedder
-
-_CHECKED_TABLES = 200
 
 
 class EncoderTablesConfig(EncoderConfig):
@@ -42,7 +40,7 @@ class SentenceTables(TableEmbedder):
 
     def require_readable(self, tables: Sequence[Table]) -> None:
         """Raise UserError if at least half of the tables are mostly in a script that the encoder lacks."""
-        rows = range(0, len(tables), len(tables) // _CHECKED_TABLES + 1)
+        rows = range(0, len(tables), len(tables) // CHECKED_TEXTS + 1)
         self.encoder.require_readable([table_text(tables[row]) for row in rows])
 
     def embed(self, tables: Sequence[Table]) -> Floats:

@@ -12,8 +12,6 @@ from itertools import chain
 from twinbench.core.table import Table
 from twinbench.methods.text.cells import clipped, ranked
 
-__all__ = ["MAX_TOKENS", "Outline", "has_words", "ranked", "table_text"]
-
 MAX_TOKENS = 128  # of any text that MiniLM reads
 _MOST_CELLS = 2000
 _CAPTION_WORDS, _HEADER_WORDS, _BODY_WORDS, _CELL_WORDS = 40, 24, 48, 8

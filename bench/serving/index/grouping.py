@@ -48,11 +48,10 @@ def groups(index: str | Path, *, page: str | Path | None = None, jobs: int | Non
         with connection:
             connection.execute("BEGIN")
             snapshot = current_snapshot(index, connection)
-            stored = snapshot.stored()
+            stored, lake = snapshot.stored(), snapshot.lake()
             names: list[list[str]] = [[] for _ in range(len(stored))]
             for position, name in snapshot.all_names():
                 names[position].append(name)
-        lake = Lazy(lambda position: snapshot.unpack(stored[position]), range(len(stored)))
         prints = _fingerprints(stored, snapshot.unpack, jobs)
         with progress_bar("grouping", 2) as advance:
             original = originals(prints)

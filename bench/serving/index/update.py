@@ -16,8 +16,9 @@ from twinbench.core.files import is_draft
 from twinbench.core.progress import notice, progress_bar
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
+from twinbench.datasets.listing import list_folder
 from twinbench.datasets.readers.encodings import report_guesses
-from twinbench.datasets.readers.files import EXTENSIONS, list_folder
+from twinbench.datasets.readers.files import EXTENSIONS
 from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, connect, index_errors
 from twinbench.serving.index.choosing import Chooser
 from twinbench.serving.index.folders import OwnFolders, checksums

@@ -29,7 +29,7 @@ def explain_sources(
         or found.relation == "duplicate"
     ):
         return found
-    from twinbench.datasets.readers.sampling import row_hashes
+    from twinbench.datasets.sampling.hashes import row_hashes
 
     asked = Table("", (short.header, *dict.fromkeys(one_table(short, max_rows=_ROWS_LOOKED_UP).body)))
     with guessed_encodings():  # named at the first reading

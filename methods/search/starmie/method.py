@@ -14,7 +14,7 @@ from twinbench.core.arrays import Floats
 from twinbench.core.contracts import Config, State
 from twinbench.core.progress import progress_bar
 from twinbench.core.table import Table
-from twinbench.methods.encoders.contract import MINILM
+from twinbench.methods.encoders.contract import CHECKED_TEXTS, MINILM
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.search.column_matching import ColumnMatcher
 from twinbench.methods.search.starmie.sequences import Frequencies, Serialised, column_words, serialise
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from twinbench.methods.search.starmie.network import ColumnEncoder
 
 _MOST_TABLES = 2000  # from which idf is counted and training batches are drawn
-_CHECKED_TABLES = 200
 
 
 class StarmieConfig(Config):
@@ -62,7 +61,7 @@ class StarmieMini(ColumnMatcher):
 
     def require_readable(self, tables: Sequence[Table]) -> None:
         """Raise UserError if at least half of the tables are mostly in a script that MiniLM lacks."""
-        starts = ([words[:20] for words in column_words(table)] for table in sample(tables, _CHECKED_TABLES))
+        starts = ([words[:20] for words in column_words(table)] for table in sample(tables, CHECKED_TEXTS))
         self.encoder.require_readable([" ".join(chain.from_iterable(each)) for each in starts])
 
     def fit(self, lake: Sequence[Table]) -> None:

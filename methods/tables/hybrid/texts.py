@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-import zlib
 from collections.abc import Iterable
 
 import regex
 
 from twinbench.core.table import Table
-from twinbench.methods.tables.outline import Outline, has_words, ranked
+from twinbench.methods.tables.outline import Outline, has_words
 from twinbench.methods.tables.sketch.cells import named_header
+from twinbench.methods.text.cells import checksum, clipped, ranked
 from twinbench.methods.text.tokens import plain_words
 
 COLUMN_TOKENS = 32
@@ -25,10 +25,10 @@ def column_texts(table: Table) -> list[str]:
     """Up to 8 columns, each as its name and commonest values. Tables with one header tend to pick alike."""
     named, texts = named_header(table), set()
     for header, *cells in table.columns:
-        name = _clipped(header) if header.strip() in named else ""
-        values = ", ".join(map(_clipped, ranked(cells)[:_COLUMN_VALUES]))
+        name = clipped(header, _VALUE_WORDS) if header.strip() in named else ""
+        values = ", ".join(clipped(cell, _VALUE_WORDS) for cell in ranked(cells)[:_COLUMN_VALUES])
         if text := ": ".join(filter(None, (name, values))):
-            texts.add((zlib.crc32((name or values).encode(errors="replace")), text))
+            texts.add((checksum(name or values), text))
     return [text for _, text in sorted(texts)[:_MOST_COLUMNS]]
 
 
@@ -51,10 +51,6 @@ def word_views(table: Table, outline: Outline) -> dict[str, str]:
         # One word each, and 7.50 is 7.5.
         "numbers": " ".join(f"{units}p{fraction.rstrip('0')}" for units, fraction in decimals),
     }
-
-
-def _clipped(cell: str) -> str:
-    return " ".join(cell.split(maxsplit=_VALUE_WORDS)[:_VALUE_WORDS])
 
 
 def _words(texts: Iterable[str]) -> str:

@@ -19,7 +19,6 @@ from twinbench.methods.tables.sketch.runs import firsts_of, offsets_of, totals
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
 
 TERM = np.dtype([("key", "<u4"), ("value", "<f2")])  # a key is a view, then a hash
-HASH_MASK = 2**HASH_BITS - 1
 _BATCH_CELLS = 5000  # so that a batch's arrays stay in the processor's cache
 _SHAPE_SYMBOLS, _END_CHARACTERS = 12, 3
 _FOREIGN_STEM = 3, 5  # letters

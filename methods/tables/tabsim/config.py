@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from twinbench.methods.tables.word_sums import VectorsConfig
+from twinbench.methods.word_vectors.config import VectorsConfig
 
 
 class SiameseConfig(VectorsConfig):

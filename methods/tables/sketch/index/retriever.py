@@ -6,10 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from safetensors.numpy import load_file, save
 
-from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
 from twinbench.methods.tables.sketch.index.graph import Graph
 from twinbench.methods.tables.sketch.index.postings import Postings
@@ -58,15 +56,6 @@ class SketchRetriever(TableRetriever[Any]):
             expand = self.method.config.expand
             hits += [self._lake.search(sketches[row], k, exact, expand) for row in range(len(tables))]
         return hits
-
-    def neighbours(self, k: int) -> tuple[Ints, Floats]:
-        """The positions of each indexed table's k nearest others, 16 at most, and their plain similarities.
-
-        Both are (tables, k), the nearest first, and were found while indexing. Where a table has fewer
-        neighbours, it lists itself with a similarity of 0.
-        """
-        graph = self._lake.graph
-        return graph.neighbours[:, :k], graph.similarities[:, :k].astype(np.float32)
 
     def _parsed(self, readings: Sequence[bytes]) -> Iterator[Readings]:
         return (Readings.parse(batch, self.method.recipe.dimensions) for batch in batches(readings, _BATCH))

@@ -92,7 +92,8 @@ def test_each_tables_neighbours_are_its_nearest(sketch, lake, large, request):
     if large:
         request.getfixturevalue("as_if_large")
     retriever = indexed(sketch, lake, expand=False)
-    positions, similarities = retriever.neighbours(5)
+    graph = retriever._lake.graph
+    positions, similarities = graph.neighbours[:, :5], graph.similarities[:, :5].astype(np.float32)
     exact = retriever.search(lake[::9], 6, exact=True)
     assert (positions != np.arange(len(lake))[:, None]).all()
     assert np.mean(np.abs(similarities[::9] - [hits.scores[1:] for hits in exact]) < 0.01) > (
