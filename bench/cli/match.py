@@ -76,7 +76,7 @@ def add(
     if as_json:
         print_json({"added": added, "examples": len(loaded.known)})
     else:
-        say(f"Added {added:,} examples. The model can now return {len(loaded.known):,}.")
+        say(f"Added {added:,} example{'s' * (added != 1)}. The model can now return {len(loaded.known):,}.")
 
 
 def _pattern_model(folder: Path, method: str | None, device: str) -> "PatternModel":
@@ -103,5 +103,5 @@ def _show(answer: "Answer", k: int) -> None:
     for number, example in enumerate(answer.examples, 1):
         if k > 1 or example["sql"]:
             say(f"{number}. {example['text']}  ({example['distance']:.4f})")
-        if example["sql"]:
-            say(f"   {example['sql']}")
+        for line in (example["sql"] or "").splitlines():  # on one line, a comment would swallow the rest
+            say(f"   {line}")

@@ -88,6 +88,12 @@ def test_examples_are_added_without_training_and_kept(model, tmp_path, cli):
     assert grown.match(ASKED).nearest == model.match(ASKED).nearest
 
 
+def test_sql_is_printed_with_its_lines(model, tmp_path, cli):
+    model.add({"question": "Name the seas.", "query": "SELECT name -- all\nFROM seas"})
+    model.save(tmp_path / "model")
+    assert "-- all\n   FROM seas" in cli("match", "Name the seas.", "--model", tmp_path / "model")[1]
+
+
 def test_a_bad_example_adds_nothing(model):
     with pytest.raises(twinbench.UserError, match=r"line 2: .*SQL"):
         model.add(pd.DataFrame([NEW, {"question": "Oops", "query": "SELECT FROM WHERE ("}]))
