@@ -44,22 +44,22 @@ def shares(left: Grid, right: Grid, overlap: Overlap) -> Shares:
         for each, grid in zip(hashes, (left, right), strict=True)
     ]
     shared = len(set(map(tuple, compress(left.rows[1:], overlap.left))))
+    # A row whose hash differs, by another column or spelling, is in both samples by chance alone.
+    by_chance = max(shared - len(np.intersect1d(hashes[0], hashes[1], assume_unique=True)), 0)
     # How many of each sample's rows would be in the other sample if the other table held them all.
-    if 2 * len(np.intersect1d(hashes[0], hashes[1], assume_unique=True)) >= shared:
+    if 2 * by_chance <= shared:
         first, second = (float(np.count_nonzero((each > 0) & (each <= min(rates)))) for each in hashes)
-        margin = 0.0
-    else:  # other columns give other hashes, so the two samples meet by chance alone
+        stands_for = 1 / max(rates)
+        found, margin = shared + by_chance * (stands_for - 1), 2 * math.sqrt(by_chance) * (stands_for - 1)
+    else:
         first, second = len(hashes[0]) * rates[1], len(hashes[1]) * rates[0]
-        margin = 2 * math.sqrt(shared)
+        found, margin = shared, 2 * math.sqrt(shared)
     telling = shared >= _LEAST_WITNESSES
+    sides = zip((left, right), hashes, rates, strict=True)
     return Shares(
-        shared / max(first, shared),
-        shared / max(second, shared),
-        telling and shared + margin >= first,
-        telling and shared + margin >= second,
-        any(
-            grid.table.sampled_from and 2 * len(each) / rate < grid.row_count
-            for grid, each, rate in zip((left, right), hashes, rates, strict=True)
-            if rate
-        ),
+        found / max(first, found),
+        found / max(second, found),
+        telling and found + margin >= first,
+        telling and found + margin >= second,
+        any(grid.table.sampled_from and 2 * len(each) < rate * grid.row_count for grid, each, rate in sides),
     )

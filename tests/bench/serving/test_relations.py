@@ -203,6 +203,15 @@ def test_samples_of_long_tables():
     assert len(set(Fingerprints.of([sampled(long), sampled(edited)]).content)) == 2
 
 
+def test_a_long_copy_in_which_some_rows_are_spelt_otherwise():
+    original, copy = (
+        Table.of([("well", "zone"), *((f"w{n}", "7" if n % 3 else f"{zeros}{n}") for n in range(3000))])
+        for zeros in ("00", "")
+    )
+    found = outcome(*(one_table(each, max_rows=1000) for each in (original, copy)))
+    assert found == ("duplicate", pytest.approx(3000, rel=0.05))
+
+
 def test_a_short_extract_is_looked_up_in_a_long_file(tmp_path):
     long = synthetic_table("birds", 0, 3000)
     file, sample = write_csv(tmp_path / "long.csv", long), one_table(long, max_rows=50)
