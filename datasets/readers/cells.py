@@ -3,7 +3,6 @@
 import datetime
 import re
 
-from twinbench.core.table import clean as clean
 from twinbench.datasets import limits
 
 NUMBER = re.compile(r"[-+−]?[$€£]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+|%)?")

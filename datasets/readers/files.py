@@ -138,8 +138,3 @@ def _read(source: Source) -> list[tuple[str, Table]]:
         if not found:
             raise UserError("No table found in it. Check that it holds one, with some text.")
         return found
-
-
-def list_folder(*arguments: Any) -> Any:
-    """Moved to `twinbench.datasets.listing`."""
-    return resolve_name("twinbench.datasets.listing:list_folder")(*arguments)

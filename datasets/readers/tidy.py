@@ -46,7 +46,7 @@ def tidy_tables(
     limits.check_limit(width, limits.MAX_COLUMNS, "columns")
     count = _count_titles(grid[:TOP_ROWS]) if titles else 0
     caption = " ".join([caption, *(", ".join(filter(None, row)) for row in grid[:count])])
-    body = list(filter(any, grid[count:]))
+    body: Sequence[Sequence[str]] = list(filter(any, grid[count:]))
     top, body = ([], body) if header else (body[:1], body[1:])
     total = checksum = None
     if rest or cap.only is not None or len(body) > (cap.max_rows or len(body)):

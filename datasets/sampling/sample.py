@@ -53,7 +53,7 @@ def _tuples(rows: Any) -> list[tuple[str, ...]]:
     """Equal cells share one string."""
     encoded = rows.values.dictionary_encode()
     texts = np.array(encoded.dictionary.to_pylist(), object)
-    cells = tuple(texts[np.from_dlpack(encoded.indices)].tolist())
+    cells = tuple(texts[np.from_dlpack(encoded.indices).astype(np.intp)].tolist())
     return [cells[start:end] for start, end in pairwise(rows.offsets.to_pylist())]
 
 

@@ -1,1 +1,0 @@
-from twinbench.datasets.sampling.hashes import row_hashes as row_hashes
