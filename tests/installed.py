@@ -17,19 +17,39 @@ def command(line, *more):
 
 assert Path(twinbench.__file__).is_relative_to(sys.prefix), twinbench.__file__
 Path("tables").mkdir()
-Path("tables/rivers.csv").write_text("river,km\nDanube,2850\n")
+Path("tables/rivers.csv").write_text("river,km\nDanube,2850\nRhine,1230\n")
 Path("tables/genes.md").write_text("|gene|dose|\n|-|-|\n|TP53|low|\n")
 
 runs = json.loads(command("run --json"))
-assert {run["dataset"] for run in runs} == {"demo", "demo-patterns"}
+assert {run["dataset"] for run in runs} == {"demo", "demo-lake", "demo-patterns"}
 assert Path("results/report/index.html").stat().st_size
 assert command("sync").startswith("Logged 0")
 assert any(row["published"] for row in json.loads(command("leaderboard --published --format json")))
 
+assert "overall" in command("leaderboard --published --overall")
+
+# Compare a new method
+Path("mine.py").write_text(
+    "import twinbench\nclass Width(twinbench.TableMethod):\n    'Equal widths.'\n"
+    "    def score(self, pairs):\n        return [len(a.header) == len(b.header) for a, b in pairs]\n"
+)
+command("run --method mine.py:Width --dataset demo --label Width --out mine")
+command("run --method jaccard --dataset demo --out mine")
+assert 0 <= json.loads(command("versus Width jaccard --dataset demo --out mine --json"))["p"] <= 1
+
+# Choose a method, and use it
 command("train --method cosine --dataset demo --set vectors=random --model model")
 assert not json.loads(command("compare tables/rivers.csv tables/genes.md --model model --json"))["similar"]
-command("index tables --index index --model model")
-assert json.loads(command("search tables/genes.md --index index --json"))[0]["table"] == "genes.md"
-command("train --method majority --dataset demo-patterns --model patterns")
-assert json.loads(command("match --model patterns --json", "Which river is longest?"))["accepted"]
+
+# Search a lake
+Path("tables/copy.csv").write_text("km;river\n1230;Rhine\n2850;Danube\n")
+command("index tables --index index")
+assert json.loads(command("search tables/rivers.csv --index index --json"))[0]["table"] == "copy.csv"
+[group] = json.loads(command("groups --index index --page groups.html --json"))
+assert (group["relation"], sorted(group["tables"])) == ("duplicate", ["copy.csv", "rivers.csv"])
+
+# Pick examples for SQL
+command("train --method bm25-nn --dataset demo-patterns --model patterns")
+answer = json.loads(command("match --model patterns -k 3 --json", "What is the highest count?"))
+assert len(answer["examples"]) == 3
 print("The installed package works.")

@@ -1,25 +1,17 @@
 """`index`, `compare` and `search` on the santos files, each as a whole process; and `groups`."""
 
-import os
-import subprocess
-import sys
 from itertools import combinations, count
 from pathlib import Path
 
 import pytest
 
 import twinbench
+from support.processes import python
 from twinbench.datasets.download import fetch, repository_files
 from twinbench.datasets.search import santos
-from twinbench.running.machine import THREAD_VARIABLES, usable_cores
+from twinbench.running.machine import usable_cores
 
 PEERS = Path(__file__).with_name("index_peers.py")
-
-
-def python(*arguments, threads=1):
-    command = [sys.executable, "-P", *map(str, arguments)]
-    environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
-    subprocess.run(command, env=environment, check=True, capture_output=True)
 
 
 @pytest.fixture(scope="module")
