@@ -68,7 +68,9 @@ def _train(kind: str, tables: Sequence[Table], dimensions: int) -> Entries:
     try:
         from gensim.models import Word2Vec
     except ImportError as error:
-        raise UserError(f"vectors={kind} needs gensim: pip install 'twinbench[word2vec]'.") from error
+        raise UserError(
+            f"vectors={kind} needs gensim. In the checkout, run: pip install '.[word2vec]'"
+        ) from error
     notice(f"Training skip-gram vectors on {len(tables):,} unlabelled tables. This happens once.")
     contexts, epochs = CONTEXTS[kind]
     sentences = list(contexts(tables))

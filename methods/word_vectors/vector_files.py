@@ -64,7 +64,9 @@ def _read_binary(path: Path) -> Entries:
     try:
         from gensim.models import KeyedVectors
     except ImportError as error:
-        raise UserError("A binary word2vec file needs gensim: pip install 'twinbench[word2vec]'.") from error
+        raise UserError(
+            "A binary word2vec file needs gensim. In the checkout, run: pip install '.[word2vec]'"
+        ) from error
     wrong_format = UserError(f"{path} isn't in word2vec's binary format. If it is text, name it .txt.")
     # gensim would read the digits of a text file as the bytes of numbers.
     with _open(path) as file:
