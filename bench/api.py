@@ -289,8 +289,9 @@ def _draw_board(board: Board, folder: Path) -> None:
 
 
 def _listed(value: T | Sequence[T]) -> list[T]:
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    return cast(list[T], list(value) if several else [value])
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(value)
+    return [cast(T, value)]
 
 
 def _describe(error: Exception) -> str:

@@ -63,7 +63,7 @@ class PlugIn(MetaPathFinder, Loader):
         file = self.modules[name][0] if name in self.modules else None
         if file is None and name and not self._has(name):
             return None
-        spec = ModuleSpec(fullname, self, origin=file and str(file))
+        spec = ModuleSpec(fullname, self, origin=str(file) if file else None)
         spec.has_location = file is not None
         if file is None or (file.name == "__init__.py" and name != _MAIN):
             spec.submodule_search_locations = [str(self.folder.joinpath(*name.split(".")))]

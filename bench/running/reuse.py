@@ -48,7 +48,7 @@ def folder_name(plan: Plan, key: str) -> str:
 
 
 def _full_path(plan: Plan) -> str | None:
-    return plan.method.file and str(plan.method.file.resolve())
+    return str(plan.method.file.resolve()) if plan.method.file else None
 
 
 def _items(fold: Fold) -> list[object]:

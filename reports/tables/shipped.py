@@ -93,7 +93,8 @@ def among_published(
 
     Only the corpora that `own` touches, or for standings the tasks, are ranked anew.
     """
-    shipped = TypeAdapter(list[form]).validate_json((folder / form.file).read_bytes())  # type: ignore[valid-type]
+    reader: TypeAdapter[list[KeyedT]] = TypeAdapter(list[form])  # type: ignore[valid-type]
+    shipped = reader.validate_json((folder / form.file).read_bytes())
     tasks, corpora = {run.result.task for run in own}, {run.result.dataset.name for run in own}
     if overall:
         corpora = {each.dataset for each in shipped if each.dataset and each.task in tasks}

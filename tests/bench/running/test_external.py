@@ -72,5 +72,5 @@ def test_outside_matches_are_judged(tmp_path):
         == run_untracked(tmp_path / "out", "majority", "demo-patterns").metrics["accuracy_all"]
     )
     matches.assign(nearest=matches.question).to_csv(tmp_path / "matches.csv", index=False)
-    with pytest.raises(UserError, match="a train id"):
+    with pytest.raises(UserError, match="the id of a train question"):
         evaluate_file(tmp_path / "matches.csv", "demo-patterns", "theirs", tmp_path / "out")
