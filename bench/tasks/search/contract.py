@@ -36,6 +36,8 @@ class Hits(NamedTuple):
             positions: Of each score's table. Without them, `scores` covers the whole lake in its order.
         """
         values = np.asarray(scores)
+        if values.dtype.kind != "f":  # unsigned counts and booleans can't be negated
+            values = values.astype(np.float64)
         chosen = np.argpartition(-values, k - 1)[:k] if k < len(values) else np.arange(len(values))
         found = chosen if positions is None else np.asarray(positions)[chosen]
         order = np.lexsort((found, -values[chosen]))

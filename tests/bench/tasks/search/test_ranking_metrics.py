@@ -73,3 +73,8 @@ def test_the_ceilings_depend_on_how_many_are_relevant():
     assert judge(perfect(few), few, 500).metrics["ndcg_at_10"] == pytest.approx(1)
     assert judge(perfect(few), few, 500).metrics["precision_at_10"] == pytest.approx(0.2)
     assert judge(perfect(many), many, 500).metrics["recall_at_100"] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.int64, bool])
+def test_the_best_hits_of_counts_are_the_highest(kind):
+    assert Hits.best(np.array([0, 0, 1, 0], dtype=kind), 1).positions.tolist() == [2]
