@@ -111,11 +111,17 @@ def export(
     to: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
     split: Split = None,
     encoding: Encoding = None,
+    as_json: Json = False,
 ) -> None:
     """Write a dataset's folds, for another program to score."""
     from twinbench.running import external
 
-    say(f"Wrote {' and '.join(external.export(dataset, to, split=split, encoding=encoding))} in {to}.")
+    with quiet_stdout():
+        names = external.export(dataset, to, split=split, encoding=encoding)
+    if as_json:
+        print_json({"files": [str((to / name).resolve()) for name in names]})
+    else:
+        say(f"Wrote {' and '.join(names)} in {to}.")
 
 
 @app.command()
@@ -131,7 +137,8 @@ def evaluate(
     """Judge and rank another program's predictions."""
     from twinbench import api
 
-    stored = api.evaluate(file, dataset, name=name, split=split, out=out, encoding=encoding)
+    with quiet_stdout():
+        stored = api.evaluate(file, dataset, name=name, split=split, out=out, encoding=encoding)
     _present([stored], out, as_json)
 
 

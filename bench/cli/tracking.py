@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from twinbench.cli.common import DEFAULT_OUT, Out, say
+from twinbench.cli.common import DEFAULT_OUT, Json, Out, print_json, quiet_stdout, say
 from twinbench.core.errors import UserError
 
 HOST = "127.0.0.1"
@@ -64,11 +64,17 @@ def sync(
             metavar="TEXT", help="Put before experiment names, instead of TWINBENCH_EXPERIMENT_PREFIX."
         ),
     ] = None,
+    as_json: Json = False,
 ) -> None:
     """Log the stored results that the MLflow store lacks."""
     from twinbench import api
 
-    say(f"Logged {api.sync(out, tracking_uri, experiment_prefix)} run(s) that the store lacked.")
+    with quiet_stdout():  # MLflow prints a link for each run on a server
+        logged = api.sync(out, tracking_uri, experiment_prefix)
+    if as_json:
+        print_json({"logged": logged})
+    else:
+        say(f"Logged {logged} run(s) that the store lacked.")
 
 
 def _latest_experiment(client: Any) -> str:

@@ -170,3 +170,8 @@ def test_what_a_plug_in_prints_stays_out_of_the_json_of_its_options(cli, tmp_pat
         "class Loud(twinbench.TableMethod):\n    config: Options\n    score = len\n"
     )
     assert json.loads(cli("list", "loud.py:Loud", "--json")[1])["options"][0]["default"] == "1,2"
+
+
+def test_export_names_its_files_in_json(cli, tmp_path):
+    files = json.loads(cli("export", "--dataset", "demo", "--to", "folds", "--json")[1])["files"]
+    assert files == sorted(map(str, (tmp_path / "folds").resolve().iterdir()))
