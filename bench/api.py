@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar
 
 from twinbench.core.errors import UserError, unknown
 from twinbench.core.plug_ins import unload_plug_ins
@@ -291,7 +291,7 @@ def _draw_board(board: Board, folder: Path) -> None:
 def _listed(value: T | Sequence[T]) -> list[T]:
     if isinstance(value, Iterable) and not isinstance(value, str):
         return list(value)
-    return [cast(T, value)]
+    return [value]
 
 
 def _describe(error: Exception) -> str:
