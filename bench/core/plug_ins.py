@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import builtins
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -24,6 +25,8 @@ from twinbench.core.source import imported_files, module_file, read_source
 
 _PREFIX = "twinbench_plug_in_"
 _MAIN = "__plug_in__"  # the file's name needn't be one that Python could import
+# What the latest file put on `sys.path`, with the modules that it imported from there.
+_added_entries: dict[str, list[str]] = {}
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,10 @@ def import_file(file: Path) -> ModuleType:
                 files |= imported_files(name, found, lambda name: _neighbour(file, name))
         plug_in = PlugIn(file.parent, {name: (path, read_source(path)) for name, path in files.items()})
         plug_in.register()
-        return import_module(f"{plug_in.package}.{_MAIN}")
+        if plug_in.is_loaded:
+            return sys.modules[f"{plug_in.package}.{_MAIN}"]
+        with _borrowed_search_path():
+            return import_module(f"{plug_in.package}.{_MAIN}")
     except Exception as error:
         raise UserError(f"{file} can't be imported: {type(error).__name__}: {error}") from error
 
@@ -132,16 +138,38 @@ def _neighbour(file: Path, name: str) -> Path | None:
     return module_file(file.parent.joinpath(*name.split(".")))
 
 
+@contextmanager
+def _borrowed_search_path() -> Iterator[None]:
+    """A file may put a folder on `sys.path` itself. What it found there must not serve the next file."""
+    for entry, names in _added_entries.items():
+        if entry in sys.path:
+            sys.path.remove(entry)
+        for name in names:
+            sys.modules.pop(name, None)
+    _added_entries.clear()
+    entries, modules = set(sys.path), set(sys.modules)
+    try:
+        yield
+    finally:
+        for entry in set(sys.path) - entries:
+            if not Path(entry).is_relative_to(sys.prefix):
+                _added_entries[entry] = [name for name in set(sys.modules) - modules if _lies_in(name, entry)]
+
+
+def _lies_in(name: str, entry: str | Path) -> bool:
+    """Whether a loaded module is the source file that this entry of `sys.path` gives for its name."""
+    file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+    stem = Path(entry).absolute().joinpath(*name.split("."))
+    return isinstance(file, str) and Path(file) in (stem.with_suffix(".py"), stem / "__init__.py")
+
+
 def _search_only(folder: Path, others: set[Path]) -> None:
     """For imports by name, as pickle and importlib make them: they see the latest plug-in's folder alone."""
     for other in others - {folder}:
         if (entry := f"{other}/") in sys.path:
             sys.path.remove(entry)
-            for name, module in list(sys.modules.items()):
-                file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-                stem = other.joinpath(*name.split("."))
-                if file in (f"{stem}.py", str(stem / "__init__.py")):
-                    del sys.modules[name]
+            for name in [name for name in list(sys.modules) if _lies_in(name, other)]:
+                del sys.modules[name]
     # The slash tells our entry from one that the user made.
     if f"{folder}/" not in sys.path and str(folder) not in sys.path:
         sys.path.append(f"{folder}/")

@@ -1,4 +1,4 @@
-"""A LangChain example selector. It needs the extra `twinbench[langchain]`."""
+"""A LangChain example selector. It needs the extra `langchain`."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -50,6 +50,7 @@ def rows(out):
         ("helper.py", "", "from helper import VALUE as value", min(2, cpu_count())),
         ("helper.py", "", "value = importlib.import_module('helper').VALUE", 1),
         ("tools/helper.py", "import tools.helper", "value = tools.helper.VALUE", 1),
+        ("lib/own.py", "import sys; sys.path.append(str(HERE / 'lib')); import own", "value = own.VALUE", 1),
         ("tools/__init__.py", "from tools import VALUE", "value = VALUE", 1),
     ],
 )
