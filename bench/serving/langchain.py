@@ -15,7 +15,7 @@ try:
     from langchain_core.example_selectors import BaseExampleSelector
 except ImportError as error:
     raise ImportError(
-        "The example selector needs langchain-core. In the twinbench checkout, run: pip install '.[langchain]'"
+        "The example selector needs langchain-core. In the checkout, run: pip install '.[langchain]'"
     ) from error
 
 _QUESTION_KEYS = ("question", "input", "text")

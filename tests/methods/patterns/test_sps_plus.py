@@ -149,5 +149,5 @@ def test_the_choice_is_by_expected_similarity_and_no_answer_raises_the_distance(
     worth = 0.32 + 0.28 * 3 / 5
     assert by_similarity.choose(chances, 1)[0][0] == pytest.approx(1 - worth, abs=1e-5)
     assert by_similarity.choose(chances / 2 + [0, 0, 0, 0.5], 1)[0][0] == pytest.approx(
-        1 - worth / 2, abs=1e-5
+        1 - (1 - 0.5**0.25) * worth / 2, abs=1e-5
     )

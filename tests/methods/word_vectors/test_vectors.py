@@ -247,5 +247,5 @@ def test_skipgram_vectors_are_repeatable_and_learn_from_context(kind, empty_cach
 
 def test_a_missing_extra_is_named(empty_cache, monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim.models", None)
-    with pytest.raises(UserError, match=r"twinbench\[word2vec\]"):
+    with pytest.raises(UserError, match=r"\.\[word2vec\]"):
         load_word_vectors("tables", 8, Context(unlabelled_tables=list))
