@@ -83,7 +83,7 @@ class Result(Record, Generic[AuditT, CurvesT, DetailsT]):
     format_version: int = FORMAT_VERSION
     id: str  # of this computation
     created: datetime  # when it ended
-    seconds: float | None = None  # that its folds took, added up
+    seconds: float | None = None  # of computing, with its folds added up; None if not ours to time
     task: str
     protocol: int = 1
     # Made by a method that twinbench ran, by another program's predictions, or by those that a corpus ships.

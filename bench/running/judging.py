@@ -35,7 +35,6 @@ def judge_and_store(plan: Plan, outputs: Sequence[FoldOutput], path: Path, **fie
     planned = {
         "id": uuid.uuid4().hex,
         "created": datetime.now(UTC),
-        "seconds": sum(output.facts.seconds for output in outputs),
         "task": plan.task.name,
         "protocol": plan.task.protocol,
         "method": plan.record,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from time import perf_counter
 
 from twinbench.core.contracts import Context, Method
 from twinbench.core.task import Fold
@@ -28,6 +29,7 @@ class Run:
         self.reusable = self.declares_inputs and plan.code_of(plan.method.cls).certain
         self.outputs: dict[int, FoldOutput] = {}
         self._opened: set[str] = set()
+        self._precomputing_seconds = 0.0
 
     def resume(self) -> list[Fold]:
         """Take up the folds that are finished, and return the others."""
@@ -50,8 +52,10 @@ class Run:
         """Do here, once, what every fold would repeat."""
         plan = self.plan
         self.method.context = Context(plan.seed, plan.device)
+        start = perf_counter()
         with machine.repeatable(plan.seed, plan.threads, plan.device), watch_files(self._opened):
             plan.task.precompute(self.method, plan.dataset.corpus, plan.folds)
+        self._precomputing_seconds = perf_counter() - start
 
     def job(self, fold: Fold, timing: Timing, checkpoints: bool = True) -> Job:
         """`timing` applies to the one fold that is timed."""
@@ -92,7 +96,8 @@ class Run:
             opened = self._opened.union(*(output.facts.files_read for output in outputs))
             inputs = data_digests(opened, plan.method.file.resolve().parent) | inputs
         method = plan.record.model_copy(update={"origin": reuse.origin(plan, self.out), "inputs": inputs})
-        return judge_and_store(plan, outputs, self.path, method=method)
+        seconds = self._precomputing_seconds + sum(output.facts.seconds for output in outputs)
+        return judge_and_store(plan, outputs, self.path, method=method, seconds=seconds)
 
     def release(self) -> None:
         """Free its memory and its lock."""
