@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from twinbench.core.progress import printable as printable
+from twinbench.core.progress import printable
 
 DEFAULT_OUT = Path("results")
 

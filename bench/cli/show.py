@@ -8,7 +8,8 @@ import typer
 from rich import box, cells
 from rich.table import Table as Grid
 
-from twinbench.cli.common import Encoding, Json, output, print_json, printable, say
+from twinbench.cli.common import Encoding, Json, output, print_json, say
+from twinbench.core.progress import printable
 from twinbench.core.table import Table
 
 SHOWN_ROWS = 200

@@ -201,10 +201,6 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
         """The operating point, where the task has one, from the rows of predict() that aren't under test."""
         return None
 
-    def known_items(self, corpus: CorpusT, fold: Fold) -> list[Any]:
-        """What a saved model must keep of its training data in order to answer."""
-        return []
-
     @abstractmethod
     def evaluate(
         self,

@@ -8,7 +8,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.tasks.search.contract import Hits, Retriever
 from twinbench.tasks.search.lake import batches
-from twinbench.tasks.search.metrics import DEPTH, Judged, judge, mean_of
+from twinbench.tasks.search.metrics import DEPTH, Judged, judge
 from twinbench.tasks.search.types import JudgedQuery, SearchCorpus
 
 # Past DEPTH, so that one call usually leaves enough once the ignored tables are out, and shows a tie's end.
@@ -88,9 +88,3 @@ def _is_cut_short(hits: Hits, retriever: Retriever) -> bool:
 def judge_query(hits: Hits, query: JudgedQuery, corpus: SearchCorpus) -> Judged:
     """`hits` hold none of the query's ignored tables."""
     return judge(hits, query.relevant, len(corpus.names) - len(query.ignored))
-
-
-def mean_metrics(retriever: Retriever, corpus: SearchCorpus) -> dict[str, float]:
-    """The metrics of a retriever that has indexed `corpus.lake`, with no record kept."""
-    found = zip(rankings(retriever, corpus), corpus.queries, strict=True)
-    return mean_of([judge_query(hits, query, corpus) for hits, query in found])
