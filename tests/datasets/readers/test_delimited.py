@@ -86,7 +86,7 @@ def test_any_encoding_can_be_named(encoding):
         (b"a", "hex", "Unknown encoding 'hex'"),
         (b"404: Not Found", None, "error message"),
         (b'{"message": "Not Found"}', None, "Holds JSON"),
-        (gzip.compress(b"a,b\n" * 99)[:-9], None, "Not a readable gzip"),
+        (gzip.compress(b"a,b\n" * 99, mtime=0)[:-9], None, "Not a readable gzip"),
     ],
 )
 def test_what_is_not_delimited_text_is_refused(content, encoding, message):
