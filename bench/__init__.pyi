@@ -43,9 +43,9 @@ from .serving.index.update import IndexReport as IndexReport
 from .serving.index.update import update_index as update_index
 from .serving.models import load_model as load_model
 from .serving.models import untrained_model as untrained_model
-from .serving.pattern_model import Answer as Answer
-from .serving.pattern_model import PatternModel as PatternModel
-from .serving.table_model import TableModel as TableModel
+from .serving.tasks.patterns.model import Answer as Answer
+from .serving.tasks.patterns.model import PatternModel as PatternModel
+from .serving.tasks.tables import TableModel as TableModel
 from .serving.training import train as train
 from .tasks.patterns.contract import NO_MATCH as NO_MATCH
 from .tasks.patterns.contract import Matches as Matches

@@ -10,7 +10,7 @@ from twinbench.cli.common import Device, Encoding, Json, print_json, quiet_stdou
 from twinbench.cli.use import ModelFolder, OwnMethod
 
 if TYPE_CHECKING:
-    from twinbench.serving.pattern_model import Answer, PatternModel
+    from twinbench.serving.tasks.patterns.model import Answer, PatternModel
 
 app = typer.Typer()
 
@@ -81,7 +81,7 @@ def add(
 
 def _pattern_model(folder: Path, method: str | None, device: str) -> "PatternModel":
     from twinbench.serving.models import load_model
-    from twinbench.serving.pattern_model import PatternModel
+    from twinbench.serving.tasks.patterns.model import PatternModel
 
     model = load_model(folder, method, device)
     if not isinstance(model, PatternModel):

@@ -103,7 +103,7 @@ def compare(
     """Score two tables, and show their matching columns, shared rows and relation."""
     from twinbench.core.options import parse_assignments
     from twinbench.serving import comparing
-    from twinbench.serving.table_model import DEFAULT_METHOD
+    from twinbench.serving.tasks.tables import DEFAULT_METHOD
 
     options = parse_assignments(assignments or [])
     with quiet_stdout():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from numbers import Integral
 from typing import Any, TypeVar, get_type_hints
 
 from pydantic import ValidationError
@@ -68,3 +69,9 @@ def _other_reading(value: object) -> object:
     if not isinstance(value, str):
         return value
     return None if value.lower() == "none" else [item.strip() for item in value.split(",") if item.strip()]
+
+
+def require_count(k: Any) -> None:
+    """Refuse anything but a number of answers to return."""
+    if isinstance(k, bool) or not isinstance(k, Integral) or int(k) < 1:
+        raise UserError(f"k must be a whole number of at least 1, not {k!r}.")

@@ -9,7 +9,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.registry import MethodReference
 from twinbench.serving.answers import Comparison, TableLike
 from twinbench.serving.models import load_model, untrained_model
-from twinbench.serving.table_model import DEFAULT_METHOD
+from twinbench.serving.tasks.tables import DEFAULT_METHOD
 
 
 def compare(

@@ -6,9 +6,9 @@ from threading import Lock
 from typing import Any
 
 from twinbench.core.errors import UserError
-from twinbench.serving import pattern_inputs
 from twinbench.serving.models import load_model
-from twinbench.serving.pattern_model import PatternModel
+from twinbench.serving.tasks.patterns import inputs
+from twinbench.serving.tasks.patterns.model import PatternModel
 from twinbench.tasks.patterns.types import Schema
 
 try:
@@ -54,7 +54,7 @@ class PatternExampleSelector(BaseExampleSelector):
         self.model, self.k, self.input_key, self.example_keys = loaded, k, input_key, example_keys
         self.schema, self.escape_braces = schema, escape_braces
         if schema is not None:  # read a file of one schema once, not for each prompt
-            [first, *others] = pattern_inputs.given_schemas(schema, loaded.sql_dialect, None).values()
+            [first, *others] = inputs.given_schemas(schema, loaded.sql_dialect, None).values()
             self.schema = schema if others else first
         self._lock = Lock()  # LangChain's async calls and batches run in threads
 

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import metadata
-from numbers import Integral
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from twinbench.core import registry, state
@@ -18,19 +16,7 @@ from twinbench.core.registry import FoundMethod, MethodReference
 from twinbench.core.table import Table
 from twinbench.running.machine import resolve_device
 from twinbench.serving.stored_model import Model, ModelRecord, is_intact, read_model_record
-
-# By task. Each loads on first use, so that no command waits for another task's imports.
-_MODEL_CLASSES = {
-    "tables": "twinbench.serving.table_model:TableModel",
-    "search": "twinbench.serving.search_model:SearchModel",
-    "patterns": "twinbench.serving.pattern_model:PatternModel",
-}
-
-
-def model_class(task: str) -> type[Model[Any]]:
-    """The class that puts the methods of `task` to use."""
-    found: type[Model[Any]] = resolve_name(_MODEL_CLASSES[task])
-    return found
+from twinbench.serving.tasks import model_class
 
 
 def untrained_model(
@@ -43,7 +29,7 @@ def untrained_model(
         method: A name from `twinbench list`, "FILE.py:Class", or the class.
         options: Of the method, as for `--set`.
     """
-    from twinbench.serving.table_model import UntrainedModel, require_no_training
+    from twinbench.serving.tasks.tables import UntrainedModel, require_no_training
 
     require_no_training(registry.find_method(method))
     model = prepared_model(method, options or {}, device)
@@ -118,12 +104,6 @@ def require_named(stored: str, method: MethodReference | None, made: str) -> Non
             f"{made} with {stored}, and opening it runs no code by itself. "
             "If you trust that file, name it with --method."
         )
-
-
-def require_count(k: Any) -> None:
-    """Refuse anything but a number of answers to return."""
-    if isinstance(k, bool) or not isinstance(k, Integral) or int(k) < 1:
-        raise UserError(f"k must be a whole number of at least 1, not {k!r}.")
 
 
 def class_name(argument: str) -> str:

@@ -15,8 +15,8 @@ from twinbench.running.corpora import load_dataset
 from twinbench.running.fitting import fit_fold
 from twinbench.running.grid import combine, with_options, with_seeds
 from twinbench.running.plan import Plan
-from twinbench.serving.models import model_class
 from twinbench.serving.stored_model import Model, ModelRecord, require_room_for_model
+from twinbench.serving.tasks import model_class
 
 
 def train(

@@ -20,7 +20,7 @@ from twinbench.serving.index.folders import OwnFolders
 from twinbench.serving.index.recipe import Recipe, is_whole_model, learns_from_lake, path_of
 from twinbench.serving.models import checked_config, class_name, load_model, require_named
 from twinbench.serving.stored_model import MODEL_FILE, Model, read_model_record
-from twinbench.serving.table_model import DEFAULT_METHOD
+from twinbench.serving.tasks.tables import DEFAULT_METHOD
 
 
 @dataclass(frozen=True)

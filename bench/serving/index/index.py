@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
+from twinbench.core.options import require_count
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
 from twinbench.datasets.readers.files import COLLECTION, one_table
@@ -15,7 +16,6 @@ from twinbench.serving.answers import ExplainedHit, Groups, Hit, SearchResult, S
 from twinbench.serving.index.catalogue import index_errors
 from twinbench.serving.index.opening import current_record, current_snapshot, open_catalogue
 from twinbench.serving.index.recipe import path_of
-from twinbench.serving.models import require_count
 from twinbench.serving.relations.explanation import explain as explanation_of
 from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.ranking import checked_search

@@ -61,7 +61,7 @@ class Recipe(Record):
         """The one that the boards run for this method."""
         if isinstance(model.method, Retriever):
             return model.method
-        if model.method.task != "tables":
+        if not isinstance(model.method, TableMethod):
             raise model.wrong_use("tables")
         retriever = retriever_for(model.method, self.first_stage)
         if self.candidates and retriever.reranks:

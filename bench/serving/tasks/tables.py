@@ -70,3 +70,6 @@ def require_no_training(method: FoundMethod) -> None:
         )
     if method.cls.learns_from_labels and method.cls.fit is not TableMethod.fit:
         raise UserError(f"'{method.name}' learns from labels. Use `twinbench train`, then give its --model.")
+
+
+MODEL = TableModel

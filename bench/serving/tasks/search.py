@@ -12,3 +12,6 @@ class SearchModel(Model[Retriever]):
 
     subject = "lakes"
     command = "index --model"
+
+
+MODEL = SearchModel

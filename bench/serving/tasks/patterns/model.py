@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, Self, overload
 
 from twinbench.core.errors import UserError, unknown
+from twinbench.core.options import require_count
 from twinbench.core.task import Fold
-from twinbench.serving import pattern_inputs
-from twinbench.serving.known_questions import Known, KnownQuestions
-from twinbench.serving.models import require_count
 from twinbench.serving.stored_model import Model, ModelRecord
+from twinbench.serving.tasks.patterns import inputs
+from twinbench.serving.tasks.patterns.known_questions import Known, KnownQuestions
 from twinbench.tasks.patterns.contract import NO_MATCH, PatternMethod
 from twinbench.tasks.patterns.ranking import Ranker
 from twinbench.tasks.patterns.types import Asked, PatternCorpus, Schema
@@ -117,13 +117,11 @@ class PatternModel(Model[PatternMethod]):
         Returns:
             An `Answer` for a text, and a list of them for many.
         """
-        texts = pattern_inputs.question_texts(question)
+        texts = inputs.question_texts(question)
         require_count(k)
         known = self._examples.known
         schemas = (
-            known.schemas
-            if schema is None
-            else pattern_inputs.given_schemas(schema, known.sql_dialect, encoding)
+            known.schemas if schema is None else inputs.given_schemas(schema, known.sql_dialect, encoding)
         )
         names = _databases(texts, schemas, database, given=schema is not None)
         asked = [Asked(text, schemas.get(name or "")) for text, name in zip(texts, names, strict=True)]
@@ -147,11 +145,11 @@ class PatternModel(Model[PatternMethod]):
             How many were new. One with the text, SQL, pattern and database of a known one is passed over.
         """
         old = self._examples.known
-        questions, schemas = pattern_inputs.given_examples(
+        questions, schemas = inputs.given_examples(
             examples, self.record.constituents, old.sql_dialect, encoding
         )
         if schema is not None:
-            given = pattern_inputs.given_schemas(schema, old.sql_dialect, encoding)
+            given = inputs.given_schemas(schema, old.sql_dialect, encoding)
             if len(given) == 1:  # it is theirs, whatever they or the model call it
                 [(name, only)] = given.items()
                 name = next((own for own, each in old.schemas.items() if each == only), name)
@@ -160,7 +158,7 @@ class PatternModel(Model[PatternMethod]):
         seen = {(each.text, each.sql, each.pattern, each.database) for each in old.examples}
         distinct = {
             (each.text, each.sql, each.pattern, each.database): each
-            for each in pattern_inputs.with_database(questions, schemas or old.schemas)
+            for each in inputs.with_database(questions, schemas or old.schemas)
         }
         new = [each for key, each in distinct.items() if key not in seen]
         used = {each.database for each in new}
@@ -201,4 +199,4 @@ def _databases(
         return [next(iter(schemas))] * len(texts)
     if asked is not None and schemas:
         raise UserError(f"{unknown('database', asked, schemas)} For another, give its schema.")
-    return [pattern_inputs.likeliest_database(text, schemas) if given and schemas else None for text in texts]
+    return [inputs.likeliest_database(text, schemas) if given and schemas else None for text in texts]
