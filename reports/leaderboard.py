@@ -8,11 +8,11 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from twinbench.core.errors import unknown
+from twinbench.core.problems import one_line
 from twinbench.reports.published import PUBLISHED
 from twinbench.reports.tables.sheet import Sheet
 from twinbench.reports.tables.shipped import KeyedRecords, KeyedSheet, among_published
 from twinbench.reports.tables.terminal import TerminalSheet
-from twinbench.reports.tables.wording import one_line
 from twinbench.results.boards import Board
 from twinbench.results.standing import Standing
 from twinbench.results.store import StoredRun

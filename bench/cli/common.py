@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from twinbench.core.progress import printable
+from twinbench.core.problems import one_line
 
 DEFAULT_OUT = Path("results")
 
@@ -50,7 +50,7 @@ def print_json(value: object) -> None:
 
 def say(line: str) -> None:
     """One line on standard output, which may quote the user's text."""
-    output.print(printable(line), soft_wrap=True)
+    output.print(one_line(line), soft_wrap=True)
 
 
 @contextmanager

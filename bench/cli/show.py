@@ -9,7 +9,7 @@ from rich import box, cells
 from rich.table import Table as Grid
 
 from twinbench.cli.common import Encoding, Json, output, print_json, say
-from twinbench.core.progress import printable
+from twinbench.core.problems import one_line
 from twinbench.core.table import Table
 
 SHOWN_ROWS = 200
@@ -53,7 +53,7 @@ def _print(table: Table) -> None:
     say(f"{table.caption or '(no caption)'}  [{size}{sheet}]")
     if table.sampled_from:
         say(f"It is too large to hold whole: this is a sample of {len(table.body)} rows.")
-    columns = [list(map(printable, column)) for column in zip(*table.rows[: SHOWN_ROWS + 1], strict=True)]
+    columns = [list(map(one_line, column)) for column in zip(*table.rows[: SHOWN_ROWS + 1], strict=True)]
     for band in _bands(columns):
         if len(band) < len(columns):
             say(f"Columns {band[0] + 1} to {band[-1] + 1}:")

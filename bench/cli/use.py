@@ -20,7 +20,8 @@ from twinbench.cli.common import (
     quiet_stdout,
     say,
 )
-from twinbench.core.progress import notice, printable
+from twinbench.core.problems import one_line
+from twinbench.core.progress import notice
 
 if TYPE_CHECKING:
     from twinbench.serving.relations.explanation import Explanation
@@ -229,7 +230,7 @@ def _say_explanation(explanation: Explanation, indent: str) -> None:
     from rich.cells import cell_len, set_cell_size
 
     say(f"{indent}{explanation.summary()}")
-    names = [printable(match.left) for match in explanation.columns]
+    names = [one_line(match.left) for match in explanation.columns]
     width = min(max(map(cell_len, names), default=0), 40)
     for name, match in zip(names, explanation.columns, strict=True):
         say(f"{indent}  {match.score:.2f}  {set_cell_size(name, max(width, cell_len(name)))} = {match.right}")
@@ -237,6 +238,6 @@ def _say_explanation(explanation: Explanation, indent: str) -> None:
 
 def _name_each(what: str, lines: Sequence[str]) -> None:
     for line in lines[:_LINES_SHOWN]:
-        notice(printable(f"{what}: {line}"))
+        notice(one_line(f"{what}: {line}"))
     if len(lines) > _LINES_SHOWN:
         notice(f"{what}: {len(lines) - _LINES_SHOWN:,} more, which --json lists.")

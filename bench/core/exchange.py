@@ -16,7 +16,7 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True)
-class Record:
+class FileRow:
     """One row of a user's file."""
 
     line: int
@@ -24,10 +24,10 @@ class Record:
 
 
 # Takes a file and the columns that it must have. The runner lends one, since tasks lie below the readers.
-RowReader: TypeAlias = Callable[[Path, Sequence[str]], Sequence[Record]]
+RowReader: TypeAlias = Callable[[Path, Sequence[str]], Sequence[FileRow]]
 
 
-def read_number(path: Path, record: Record, column: str) -> float:
+def read_number(path: Path, record: FileRow, column: str) -> float:
     """A finite number, with a decimal point or comma. Anything else is a UserError with the line."""
     typed = record.values[column]
     text = unicodedata.normalize("NFKC", typed).replace("−", "-")

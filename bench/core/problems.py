@@ -1,5 +1,6 @@
-"""Messages that say where in a user's file the trouble is."""
+"""Messages that quote a user's text safely, and say where in a file the trouble is."""
 
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,18 @@ def problem(path: Path, line: int | None, cause: str) -> UserError:
     where = f"{path}, {unit} {line}" if line else str(path)
     message = f"{where}: {' '.join(cause.splitlines())}"
     return UserError("".join(each if each.isprintable() else repr(each)[1:-1] for each in message))
+
+
+def one_line(text: str) -> str:
+    """Without line breaks, control characters or overrides of direction, which a terminal would obey."""
+    if text.isprintable():
+        return text
+    return "".join(" " if _is_obeyed(each) else each for each in text)
+
+
+def _is_obeyed(character: str) -> bool:
+    overrides = "\u202a" <= character <= "\u202e" or "\u2066" <= character <= "\u2069"
+    return overrides or unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
 
 
 def quoted(value: str) -> str:

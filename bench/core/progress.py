@@ -7,6 +7,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
+from twinbench.core.problems import one_line
+
 console = Console(stderr=True, highlight=False, markup=False, emoji=False)
 _bars = Progress(
     BarColumn(16, table_column=Column(no_wrap=True)),
@@ -20,23 +22,18 @@ _bars = Progress(
 )
 
 
-def printable(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
 def notice(message: str) -> None:
     """Print lines for the user, which may quote their text."""
-    console.print("\n".join(map(printable, message.split("\n"))), soft_wrap=True)
+    console.print("\n".join(map(one_line, message.split("\n"))), soft_wrap=True)
 
 
 @contextmanager
 def progress_bar(description: str, total: float | None) -> Iterator[Callable[..., None]]:
     """Yield `advance(amount=1, note="", total=None)`. Bars nest. They are drawn on a terminal only."""
-    bar = _bars.add_task(printable(description), total=total, note="")
+    bar = _bars.add_task(one_line(description), total=total, note="")
 
     def advance(amount: float = 1, note: str = "", total: float | None = None) -> None:
-        _bars.update(bar, advance=amount, note=printable(note), total=total)
+        _bars.update(bar, advance=amount, note=one_line(note), total=total)
 
     if console.is_terminal:
         _bars.start()

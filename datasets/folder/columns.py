@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from twinbench.core.exchange import Record
+from twinbench.core.exchange import FileRow
 from twinbench.core.problems import problem
 from twinbench.datasets.readers.records import read_records
 
@@ -17,7 +17,7 @@ def read_rows(
     *,
     encoding: str | None = None,
     aliases: Mapping[str, Sequence[str]] | None = None,
-) -> list[Record]:
+) -> list[FileRow]:
     """At least one row, each with every required value."""
     records = read_records(path, required, encoding=encoding, aliases=aliases)
     if not records:
@@ -29,7 +29,7 @@ def read_rows(
     return records
 
 
-def is_given(path: Path, records: Sequence[Record], column: str) -> bool:
+def is_given(path: Path, records: Sequence[FileRow], column: str) -> bool:
     """An optional column is filled in on every row or on none."""
     empty = [record for record in records if not record.values.get(column)]
     if 0 < len(empty) < len(records):

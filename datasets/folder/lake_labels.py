@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard
 
 from twinbench.core.errors import UserError
-from twinbench.core.exchange import Record, read_number
+from twinbench.core.exchange import FileRow, read_number
 from twinbench.core.hashing import digest
 from twinbench.core.problems import in_file, parsing, problem, quoted
 from twinbench.datasets.download import unpickle_plain
@@ -110,7 +110,7 @@ def read_ground_truth(
     ]
 
 
-def _label_column(path: Path, rows: Sequence[Record], given: str | None) -> str:
+def _label_column(path: Path, rows: Sequence[FileRow], given: str | None) -> str:
     columns = rows[0].values
     if given is not None:
         if given and given.lower() not in columns:
@@ -128,7 +128,7 @@ def _label_column(path: Path, rows: Sequence[Record], given: str | None) -> str:
     return ""
 
 
-def _grade(path: Path, row: Record, column: str) -> float:
+def _grade(path: Path, row: FileRow, column: str) -> float:
     word = _WORDS.get(row.values[column].lower())
     # TREC marks junk with negative grades, which count as irrelevant.
     return max(read_number(path, row, column), 0.0) if word is None else word

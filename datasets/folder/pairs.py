@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from twinbench.core.exchange import Record, read_number
+from twinbench.core.exchange import FileRow, read_number
 from twinbench.core.problems import problem, quoted
 from twinbench.datasets.folder.columns import is_given, loosely, one_spelling, read_rows
 from twinbench.datasets.folder.layout import find_records
@@ -83,7 +83,7 @@ def _whole(text: str) -> str:
     return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text)
 
 
-def _label(path: Path, record: Record) -> bool:
+def _label(path: Path, record: FileRow) -> bool:
     typed = record.values["label"]
     label = _LABELS.get(_whole(loosely(typed)))
     if label is None:
@@ -92,14 +92,14 @@ def _label(path: Path, record: Record) -> bool:
     return label
 
 
-def _grade(path: Path, record: Record) -> float:
+def _grade(path: Path, record: FileRow) -> float:
     grade = read_number(path, record, "grade")
     if grade < 0:
         raise problem(path, record.line, f"The grade {grade:g} is negative. Give irrelevant tables 0.")
     return grade
 
 
-def _folds(path: Path, records: Sequence[Record]) -> list[int | None]:
+def _folds(path: Path, records: Sequence[FileRow]) -> list[int | None]:
     """From 0, with numbers in their own order and before any names."""
     if not is_given(path, records, "fold"):
         return [None] * len(records)

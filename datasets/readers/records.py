@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from twinbench.core.errors import UserError
-from twinbench.core.exchange import Record
+from twinbench.core.exchange import FileRow
 from twinbench.core.problems import LineError, in_file, quoted
 from twinbench.core.table import clean
 from twinbench.datasets import limits
@@ -20,7 +20,7 @@ Aliases: TypeAlias = Mapping[str, Sequence[str]]
 
 def read_records(
     path: Path, required: Sequence[str], *, encoding: str | None = None, aliases: Aliases | None = None
-) -> list[Record]:
+) -> list[FileRow]:
     """The rows below the header, which is the first row that has every required column.
 
     Each record has every column, by its name in lower case. Where a key of `aliases` names no column, the
@@ -28,17 +28,17 @@ def read_records(
     """
     source = Source(path, encoding)
     read = _json_records if source.extension in (".json", ".jsonl", ".ndjson") else _delimited_records
-    records: list[Record] = []
+    records: list[FileRow] = []
     blank: dict[str, str] = {}
     with in_file(path):
         for line, names, cells in read(source, required, aliases or {}):
             if any(cells := list(map(clean, cells))):
                 records.append(
-                    Record(line, {name: cell for name, cell in zip(names, cells, strict=False) if name})
+                    FileRow(line, {name: cell for name, cell in zip(names, cells, strict=False) if name})
                 )
                 blank.update(dict.fromkeys(filter(None, names), ""))
                 limits.check_limit(len(records) * len(blank), limits.MAX_SHEET_CELLS, "cells")
-    return [Record(record.line, blank | record.values) for record in records]
+    return [FileRow(record.line, blank | record.values) for record in records]
 
 
 def _names(header: Sequence[str], aliases: Aliases) -> list[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from twinbench.core.arrays import Floats
+from twinbench.core.arrays import Floats, unit_rows
 from twinbench.core.contracts import Context
 from twinbench.core.files import cache_dir
 from twinbench.core.hashing import digest
@@ -41,7 +41,7 @@ class SentenceEncoder(TextEncoder):
         """As `TextEncoder.encode`. For readable text, these are `model_vectors` at unit length."""
         readings = [Reading.of(text, self.tokenizer) for text in texts]
         vectors = self.model_vectors([reading.text for reading in readings], context, max_tokens, prompt)
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        vectors = unit_rows(vectors)
         for row, reading in enumerate(readings):
             if reading.spelt:
                 vectors[row] = reading.completed(vectors[row])

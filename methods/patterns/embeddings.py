@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from twinbench.core.arrays import Floats
+from twinbench.core.arrays import Floats, unit_rows
 from twinbench.core.contracts import State
 from twinbench.methods.patterns.cosine import CosineNeighbour
 from twinbench.methods.patterns.encoding import numbered
@@ -32,9 +32,7 @@ class MeanEmbeddings(ReadsWords, CosineNeighbour):
         ids = np.array([number[word] for words in bags for word in words], dtype=np.int64)
         ends = np.cumsum([0, *map(len, bags)])
         counts = csr_array((np.ones(len(ids), np.float32), ids, ends), shape=(len(bags), len(number)))
-        sums: Floats = counts @ self.vectors.lookup(list(number))
-        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
-        return np.divide(sums, lengths, out=sums, where=lengths > 0)  # type: ignore[no-any-return]
+        return unit_rows(counts @ self.vectors.lookup(list(number)))
 
     def state(self) -> State:
         """The word vectors and those of the pool."""

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twinbench.core.arrays import Floats
+from twinbench.core.arrays import Floats, unit_rows
 from twinbench.core.table import Table
-from twinbench.methods.tables.parts import cell_text, unit_rows
+from twinbench.methods.tables.parts import cell_text
 from twinbench.methods.tables.word_sums import WordVectorMethod
 from twinbench.tasks.tables.contract import TableEmbedder
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from twinbench.core.arrays import Floats
-from twinbench.methods.tables.parts import mean_of_parts, unit_rows
+from twinbench.core.arrays import Floats, unit_rows
+from twinbench.methods.tables.parts import mean_of_parts
 from twinbench.methods.tables.word_sums import WordVectorMethod
 from twinbench.tasks.tables.contract import TablePair, distinct_tables
 

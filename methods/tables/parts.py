@@ -30,12 +30,6 @@ def require_both_labels(train: LabelledPairs) -> None:
         raise UserError("The training pairs must include similar and dissimilar ones: label more pairs.")
 
 
-def unit_rows(vectors: Floats) -> Floats:
-    """Each row at length 1. Rows of zeros stay so."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1)
-
-
 def mean_of_parts(captions: Floats, cells: Floats, captioned: Sequence[bool] | Bools) -> Floats:
     """The mean of two scores for each pair. Where neither table has a caption, the cells decide alone."""
     return np.where(captioned, (captions + cells) / 2, cells)

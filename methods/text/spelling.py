@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from twinbench.core.arrays import Floats, Ints
+from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.methods.text.scripts import is_wide
 
 # Shorter n-grams are mostly endings, which any two texts of a language share.
@@ -32,8 +32,7 @@ def spelling_vectors(words: Sequence[str], dimensions: int) -> Floats:
         ]
         counts = np.array([len(each) for each in grams])
         vectors[start : start + _BLOCK] = group_means(noise(rows, dimensions), np.concatenate(grams), counts)
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-    return vectors
+    return unit_rows(vectors)
 
 
 def group_means(matrix: Floats | Ints, rows: Ints, counts: Ints) -> Floats:

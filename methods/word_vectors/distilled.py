@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from twinbench.core.arrays import unit_rows
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 from twinbench.methods.encoders import minilm
@@ -43,7 +44,7 @@ def _principal_components(name: str) -> Entries:
     alone = [(*tokenizer.opening, piece, *tokenizer.closing) for piece in range(len(tokenizer.pieces))]
     # On the CPU whatever the device, so that the cache doesn't depend on which run filled it.
     vectors = encoder.network.embed(alone, "cpu").astype(np.float64)
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    vectors = unit_rows(vectors)
     vectors -= vectors.mean(axis=0)
     with threadpool_limits(1):  # or the last bits would depend on the number of cores
         axes = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, ::-1]

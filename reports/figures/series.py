@@ -86,14 +86,11 @@ def series_of(board: Board, rows: Sequence[Row]) -> list[Series]:
         method = row.result.method.name
         further = row is not plainest_row(board, method)
         variants[method] += further
-        # A thicker line tells a user's rows from the published ones, so the legend needn't.
-        label = row_label(board, row).removesuffix(" [published]") + " [yours]" * (
-            mixed and not row.published
-        )
+        yours = mixed and not row.published
+        # Most rows are published ones, so the legend marks the others.
+        label = row_label(board, row).removesuffix(" [published]") + (" [yours]" if yours else "")
         results = [run.result for run in row.runs]
-        series.append(
-            Series(label, results, looks[method], variants[method] * further, mixed and not row.published)
-        )
+        series.append(Series(label, results, looks[method], variants[method] if further else 0, yours))
     return series
 
 

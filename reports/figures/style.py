@@ -16,7 +16,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from twinbench.reports.tables.wording import one_line
+from twinbench.core.problems import one_line
 
 INK, FAINT = "#22262b", "#8a9099"
 DPI = 150

@@ -33,9 +33,8 @@ class Sweep:
 def sweeps(board: Board) -> list[Sweep]:
     """One for each option that was swept over two values or more."""
     found: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
-    for row in sorted(
-        board.rows, key=lambda row: row.result.created
-    ):  # the order in which they were asked for
+    # In the order in which they were asked for.
+    for row in sorted(board.rows, key=lambda row: row.result.created):
         for option in row.key.swept:
             found[option][digest(row.key.name, row.key.origin, _others(row, option))].append(row)
     return [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from twinbench.reports.papers import quoted
-from twinbench.reports.papers.tabsim import quotation
+from twinbench.reports.papers.cells import quotation
 from twinbench.reports.tables.board_set import BoardSet, find_row
 from twinbench.reports.tables.sheet import Cell, Section, Sheet, number
 from twinbench.reports.tables.wording import percent

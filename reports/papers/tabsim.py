@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from twinbench.core.options import option_text
 from twinbench.reports.papers import quoted
+from twinbench.reports.papers.cells import quotation
 from twinbench.reports.tables.board_set import BoardSet, Options, find_row
 from twinbench.reports.tables.marks import board_marks, row_tags
 from twinbench.reports.tables.sheet import Cell, Section, Sheet
-from twinbench.reports.tables.wording import percent, points
+from twinbench.reports.tables.wording import percent
 from twinbench.results import statistics
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
@@ -229,14 +230,3 @@ def _quotations(row: Row, metrics: Sequence[str], figures: quoted.Figures | None
     if figures is None:
         return [Cell()] * len(metrics)
     return [quotation(row.metrics[name], figure, 2) for name, figure in zip(metrics, figures, strict=True)]
-
-
-def quotation(ours: float, theirs: float, digits: int) -> Cell:
-    """`ours` is a fraction, and `theirs` is in percent. The difference is that of the printed figures."""
-    difference = points((float(percent(ours, digits)) - theirs) / 100, digits)
-    return Cell(
-        f"{theirs:.{digits}f}",
-        theirs,
-        detail=f"({difference})",
-        extras={"ours minus quoted": float(difference)},
-    )

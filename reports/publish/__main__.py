@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from twinbench.core.errors import UserError
+from twinbench.core.problems import one_line
 from twinbench.reports.publish import adoption, checks, generated
 from twinbench.reports.published import published_runs
 from twinbench.reports.published.card import CARD_FILE
 from twinbench.reports.site.contents import gather
-from twinbench.reports.tables.wording import counted, one_line
+from twinbench.reports.tables.wording import counted
 from twinbench.results.store import StoredRun
 
 PROGRAM = "python -m twinbench.reports.publish"

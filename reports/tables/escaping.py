@@ -4,7 +4,7 @@ import re
 
 from pylatexenc.latexencode import unicode_to_latex
 
-from twinbench.reports.tables.wording import one_line
+from twinbench.core.problems import one_line
 
 _MARKDOWN_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # An underscore between two letters can't start emphasis.

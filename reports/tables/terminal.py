@@ -10,8 +10,8 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
+from twinbench.core.problems import one_line
 from twinbench.reports.tables.sheet import Cell, Sheet
-from twinbench.reports.tables.wording import one_line
 
 NARROWEST_NAME, WIDEST_NAME = 13, 44
 _BOLD, _DIM = Style(bold=True), Style(dim=True)

@@ -1,7 +1,6 @@
 """How numbers and names are written, in every format."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from math import ceil, log10
 
@@ -47,13 +46,6 @@ def counted(count: int, noun: str) -> str:
 def listed(names: Sequence[str]) -> str:
     """Such as `a, b and c`."""
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
-
-
-def one_line(text: str) -> str:
-    """Without line breaks or control characters, which a terminal or a parser would obey."""
-    if text.isprintable():
-        return text
-    return "".join(" " if unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") else each for each in text)
 
 
 def slug(name: str) -> str:

@@ -40,21 +40,15 @@ class SearchView(View):
     def analyses(self, board_set: BoardSet, board: Board, venn: Venn) -> list[Plot]:
         """Scores by kind of query, where the corpus has several kinds."""
         rows = drawn_rows(board)
-        kinds = dict(
-            zip(
-                _by_kind(rows[0].result),
-                map(gaps.Mark, cycle("os^DvP"), cycle([True, False])),
-                strict=False,
-            )
-        )
+        if not (names := _by_kind(rows[0].result)):
+            return []
+        kinds = dict(zip(names, map(gaps.Mark, cycle("os^DvP"), cycle([True, False])), strict=False))
         scores = [
             {kind: sum(_by_kind(run.result)[kind] for run in row.runs) / len(row.runs) for kind in kinds}
             for row in rows
         ]
         draw = partial(gaps.dots, board_set.title(board), board, rows, scores, kinds)
-        return [Plot("kinds", _BY_KIND, gaps.KINDS_CAPTION * board.dataset.card.synthetic, draw)] * bool(
-            kinds
-        )
+        return [Plot("kinds", _BY_KIND, gaps.KINDS_CAPTION if board.dataset.card.synthetic else "", draw)]
 
     def topics(self, board_set: BoardSet, venn: Venn) -> list[Topic]:
         """The same scores, as sheets."""

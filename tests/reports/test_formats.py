@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from support.made_up_runs import HOSTILE, Maker, table_corpus
+from twinbench.core.problems import one_line
 from twinbench.reports.leaderboard import render_boards
 from twinbench.reports.papers.tabsim import tabsim_sheets
 from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.escaping import LATEX_CHARACTERS
 from twinbench.reports.tables.formats import to_csv, to_latex, to_markdown
 from twinbench.reports.tables.sheet import Cell, Section, Sheet
-from twinbench.reports.tables.wording import one_line, slug
+from twinbench.reports.tables.wording import slug
 from twinbench.results.boards import build_boards
 from twinbench.results.standing import build_standings
 

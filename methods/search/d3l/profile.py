@@ -14,7 +14,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from twinbench.core.arrays import Floats, Ints
+from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.table import Table
 from twinbench.methods.search.column_matching import ranked_columns
 from twinbench.methods.text.cells import checksum
@@ -74,7 +74,7 @@ class Profile:
             commonest.append(sorted(common))
         words = list(chain.from_iterable(commonest))
         means = group_means(vectors.lookup(words), np.arange(len(words)), np.array(list(map(len, commonest))))
-        columns["vector"] = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-12)
+        columns["vector"] = unit_rows(means)
         return cls(columns, np.array(members, "<u4"))
 
     def sets(self) -> list[list[Ints]]:

@@ -9,10 +9,9 @@ from typing import cast
 import numpy as np
 from scipy.sparse import csr_array
 
-from twinbench.core.arrays import Floats, Ints
+from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.contracts import State
 from twinbench.methods.tables.hybrid.profiles import NGRAMS, Profile
-from twinbench.methods.tables.parts import unit_rows
 from twinbench.methods.tables.sketch.characters import HASH_BITS
 from twinbench.methods.tables.sketch.reading import Readings, View
 from twinbench.methods.tables.sketch.runs import offsets_of

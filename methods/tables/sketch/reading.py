@@ -10,9 +10,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from twinbench.core.arrays import Floats, Ints
+from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.table import Table
-from twinbench.methods.tables.parts import unit_rows
 from twinbench.methods.tables.sketch.cells import COLUMN, HEADER, Cells, most_cells
 from twinbench.methods.tables.sketch.characters import HASH_BITS, Characters
 from twinbench.methods.tables.sketch.runs import firsts_of, offsets_of, totals

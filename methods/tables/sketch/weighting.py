@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.tables.parts import unit_rows
+from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.methods.tables.sketch.characters import HASH_BITS
 from twinbench.methods.tables.sketch.reading import Readings, View
 from twinbench.methods.tables.sketch.runs import find, offsets_of, owners_of, totals

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twinbench.core.errors import UserError
-from twinbench.core.exchange import Record, read_number
+from twinbench.core.exchange import FileRow, read_number
 from twinbench.datasets.readers.records import read_records
 
 
@@ -27,7 +27,7 @@ def read(tmp_path, name, text):
 )
 def test_records_have_their_line_and_named_values(tmp_path, name, text, lines):
     values = [{"name": "a", "score": "1,5"}, {"name": "b", "score": ""}]
-    assert read(tmp_path, name, text) == list(map(Record, lines, values))
+    assert read(tmp_path, name, text) == list(map(FileRow, lines, values))
 
 
 @pytest.mark.parametrize(
@@ -49,11 +49,11 @@ def test_other_names_of_a_column_in_a_gzipped_file_of_a_given_encoding(tmp_path)
     (tmp_path / "r.csv.gz").write_bytes(gzip.compress("Title\nQuestion;query;SQL\nŁ;a;b".encode("cp1250")))
     aliases = {"text": ["utterance", "question"], "sql": ["query"]}
     [record] = read_records(tmp_path / "r.csv.gz", ["text"], encoding="cp1250", aliases=aliases)
-    assert record == Record(3, {"text": "Ł", "query": "a", "sql": "b"})
+    assert record == FileRow(3, {"text": "Ł", "query": "a", "sql": "b"})
 
 
 def number(text):
-    return read_number(Path("r.csv"), Record(7, {"score": text}), "score")
+    return read_number(Path("r.csv"), FileRow(7, {"score": text}), "score")
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinbench.core.arrays import Floats, Ints
+from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.methods.encoders.minilm import minilm_tokenizer
 from twinbench.methods.tables.hybrid.version_1.reading import Reading
-from twinbench.methods.tables.parts import unit_rows
 from twinbench.methods.word_vectors.vectors import WordVectors
 
 # Added to squared lengths, so that a vector at the very centre doesn't turn rounding into a direction.
