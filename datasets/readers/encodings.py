@@ -19,11 +19,15 @@ _guesses: ContextVar[dict[str, str] | None] = ContextVar("guesses", default=None
 
 
 def decoder_for(name: str | None, start: bytes, path: str) -> Any:
-    """An incremental decoder for text that has `start`, by its byte-order mark, else `name`, else a guess."""
+    """An incremental decoder for text that has `start`. `name` takes the place of a guess.
+
+    A byte-order mark or valid UTF-8 is no guess, so one name serves a folder of old and new files.
+    """
     detector = chardetng_py.EncodingDetector()
-    lines = () if name else filterfalse(bytes.isascii, start.splitlines())
-    detector.feed(b"\n".join(lines)[:_EVIDENCE_BYTES], last=False)
-    encoding = find_encoding(name or detector.guess(tld=None, allow_utf8=True))
+    detector.feed(b"\n".join(filterfalse(bytes.isascii, start.splitlines()))[:_EVIDENCE_BYTES], last=False)
+    found = detector.guess(tld=None, allow_utf8=True)
+    is_utf_8 = found.lower() == "utf-8" and not start.isascii()
+    encoding = find_encoding(name if name and not is_utf_8 else found)
     if not (name or encoding.name == "utf-8" or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
         report_guesses({path: encoding.name})
     if encoding.codec_info.name == "utf-32":  # its mark begins like UTF-16's

@@ -56,10 +56,10 @@ class Source(NamedTuple):
 
     def texts(self, limit: int | None = None) -> Iterator[str]:
         """Whole lines, many at a time. Each ends in \\n. A byte-order mark and DOS's end mark are gone."""
-        decoder, rest, line = None, "", 1
+        decoder, all_ascii, rest, line = None, True, "", 1
         line_ends = io.IncrementalNewlineDecoder(None, translate=True)
         for block in chain(self.blocks(limit), [b""]):
-            if decoder is None and (self.encoding or not block.isascii()):
+            if all_ascii and (not (all_ascii := block.isascii()) or (self.encoding and not decoder)):
                 decoder = decoder_for(self.encoding, block, str(self.path))
             try:
                 text = decoder.decode(block, not block) if decoder else block.decode()

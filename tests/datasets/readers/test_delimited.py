@@ -72,6 +72,14 @@ def test_unicode_is_no_guess(encoding):
     assert guesses == {}
 
 
+@pytest.mark.parametrize("plain_rows", [0, 1100])
+def test_a_named_encoding_leaves_utf_8_files_alone(plain_rows):
+    rows = [["town", "size"], *[["x" * 999, "7"]] * plain_rows, ["Łódź", "1"]]
+    text = "\n".join(map(",".join, rows))
+    for saved_as in ("utf-8", "cp1250"):
+        assert read_content("t.csv", text.encode(saved_as), encoding="cp1250") == [Table.of(rows)]
+
+
 @pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16-le", "utf-32", "utf-32-be", "mac-roman", "cp437"])
 def test_any_encoding_can_be_named(encoding):
     assert read_content("t.csv", "é,b\n".encode(encoding), encoding=encoding) == [Table.of([["é", "b"]])]
