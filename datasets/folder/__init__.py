@@ -22,7 +22,7 @@ class FolderDataset(Dataset):
     """A folder with pairs.csv or qrels.txt beside its tables, with questions.csv, or with a lake.
 
     Args:
-        folder: Its layout decides the task, which `task` tells without reading any table.
+        folder: Its layout decides the task, which `task` tells without loading it.
         encoding: Of its text files. It overrides dataset.toml. Without either, each file's is guessed.
     """
 

@@ -23,7 +23,7 @@ class Layout(Protocol):
     SETTINGS: Any  # the subclass of `Settings` with its keys of dataset.toml
 
     def find(self, folder: Path) -> Path | None:
-        """The file or folder that shows that `folder` has this layout. It reads no table."""
+        """The file or folder that shows that `folder` has this layout. It reads no whole table."""
 
     def load(self, path: Path, settings: Any) -> Corpus:
         """The corpus, from what `find` gave. Text files are read with `settings.encoding`."""

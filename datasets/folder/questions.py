@@ -1,13 +1,18 @@
 """A folder of questions with their patterns, or with SQL to take the patterns from."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, problem, quoted
 from twinbench.datasets.folder.layout import RECORD_EXTENSIONS, find_one, find_records
 from twinbench.datasets.folder.settings import Settings
+from twinbench.datasets.readers.encodings import guessed_encodings
+from twinbench.datasets.readers.source import Source
 from twinbench.tasks.patterns import splits
 from twinbench.tasks.patterns.types import PART_NAMES, PARTS, Part, PatternCorpus, Question, wording
 
@@ -17,6 +22,8 @@ _FEWEST_QUESTIONS_FOR_ONE_SPLIT, _FEWEST_GROUPS_FOR_ONE_SPLIT = 2000, 100
 # Databases serve as groups if there are this many, and none holds over this share of the questions.
 _FEWEST_DATABASES, _LARGEST_DATABASE = 5, 0.5
 _MOST_FILES = 8  # of records, in a folder of parts with their schemas
+_TELLING_COLUMN = re.compile(r"\b(question|query|sql|pattern(_\w+)?)\b", re.IGNORECASE)
+_START_CHARACTERS = 2000
 _PART_FILES: dict[str, Part] = {**PART_NAMES, "train_spider": "train", "train_others": "train"}
 
 
@@ -38,7 +45,8 @@ def find(folder: Path) -> Path | None:
     is_lake = sum(path.name.lower().endswith(RECORD_EXTENSIONS) for path in folder.iterdir()) > _MOST_FILES
     if is_lake or find_records(folder, "pairs", "groundtruth") or find_one(folder, ["qrels.txt"]):
         return None
-    return find_records(folder, "examples") or next(iter(_part_files(folder)), None)
+    path = find_records(folder, "examples") or next(iter(_part_files(folder)), None)
+    return path if path and _may_hold_questions(path) else None
 
 
 def load(path: Path, settings: QuestionSettings) -> PatternCorpus:
@@ -67,6 +75,13 @@ def load(path: Path, settings: QuestionSettings) -> PatternCorpus:
         return _with_given_split(path, corpus, grouped, [PART_NAMES[wording(name)] for name in named])
     with in_file(path):
         return _with_own_split(corpus, grouped)
+
+
+def _may_hold_questions(path: Path) -> bool:
+    """Many a table is called train.csv. One that can't be read is kept, so that load() says why."""
+    with suppress(UserError, OSError), guessed_encodings():
+        return bool(_TELLING_COLUMN.search(next(Source(path).texts(), "")[:_START_CHARACTERS]))
+    return True
 
 
 def _part_files(folder: Path) -> dict[Path, Part]:

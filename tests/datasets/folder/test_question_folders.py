@@ -164,3 +164,12 @@ def test_a_database_typed_another_way_keeps_its_schema(tmp_path):
     rows = ["a,p,GEO", "b,q,Geo", "c,p,geo."]
     corpus = load(tmp_path, "\n".join(["question,pattern,DB ID", *rows]))
     assert [len(corpus.asked(each).schema.tables) for each in corpus.questions] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("name", ["train.csv", "examples.csv"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le"])
+def test_a_table_that_is_named_for_a_part_is_no_file_of_questions(tmp_path, name, encoding):
+    (tmp_path / name).write_text("Text,SQL\nHow many?,SELECT 1\n", encoding=encoding)
+    assert FolderDataset(tmp_path).task == "patterns"
+    (tmp_path / name).write_text("passenger,fare\n1,7.25\n", encoding=encoding.removesuffix("-le"))
+    assert FolderDataset(tmp_path).task == "search"
