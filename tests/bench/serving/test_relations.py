@@ -224,6 +224,25 @@ def test_a_short_extract_is_looked_up_in_a_long_file(tmp_path):
     assert explain_sources((later, file), (later, sample), None).shared_rows == 0
 
 
+@pytest.mark.parametrize(
+    ("rows", "tagged_rows", "expected"),
+    [
+        (slice(None), slice(None), ("contained", 3000)),
+        (slice(20), slice(None), ("contained", 20)),
+        (slice(None), slice(1000), ("unionable", 1000)),
+        (slice(1500), slice(1500, None), ("unionable", 0)),
+    ],
+)
+def test_rows_are_looked_up_beside_an_added_constant_column(tmp_path, rows, tagged_rows, expected):
+    whole = synthetic_table("birds", 0, 3000)
+    tagged = Table.of([("source", *whole.header), *(("crm", *row) for row in whole.body[tagged_rows])])
+    files = write_csv(tmp_path / "a.csv", part(whole, rows)), write_csv(tmp_path / "b.csv", tagged)
+    samples = tuple(one_table(file, max_rows=200) for file in files)
+    found = explain_sources(files, samples, None)
+    assert (found.relation, found.shared_rows) == expected
+    assert explain_sources(files[::-1], samples[::-1], None).shared_rows == found.shared_rows
+
+
 CELLS = st.one_of(st.text(max_size=4), st.sampled_from(["", "1", "2", "1.0", "1e999", "a", "NA"]))
 TABLES = st.integers(1, 5).flatmap(
     lambda width: st.lists(st.tuples(*[CELLS] * width), min_size=1, max_size=7).map(Table.of)
