@@ -2,6 +2,7 @@
 
 import errno
 import sys
+from typing import Annotated
 
 import typer
 
@@ -20,7 +21,7 @@ _CURES: dict[int | None, str] = {
 }
 
 app = typer.Typer(
-    help="Benchmark learned similarity between tables, and between the SQL patterns of questions.",
+    help="Benchmark learned similarity between tables, in lakes, and between SQL patterns of questions.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -28,6 +29,23 @@ app = typer.Typer(
 )
 for commands in (benchmark, data, show, results, publishing, tracking, use, match):
     app.add_typer(commands.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        print(f"twinbench {metadata.version('twinbench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("arguments", ["--help", "list", "run --help"])
+@pytest.mark.parametrize("arguments", ["--help", "--version", "list", "run --help"])
 def test_help_and_list_import_nothing_heavy(arguments):
     ran = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "twinbench", *arguments.split()],
