@@ -45,7 +45,7 @@ class SpsPlus(ReadsWords, PatternMethod):
         self.scorer = Scorer.fit(
             self.config, self.context, self.vectors, rows, kinds, row_labels, without_schema
         )
-        index = GroupedIndex(unit_rows(self._encode(rows[: len(pool)], exact=False)), labels[: len(pool)])
+        index = GroupedIndex(_directions(self._encode(rows[: len(pool)], exact=False)), labels[: len(pool)])
         self._search(index, Recall(list(map(wording, pool.texts)), len(pool)))
 
     def extend(self, pool: Pool, start: int) -> None:
@@ -53,7 +53,7 @@ class SpsPlus(ReadsWords, PatternMethod):
         kinds = list(self.scorer.kinds)
         labels = label(kinds, _kinds(pool)[start:])
         self.scorer = replace(self.scorer, kinds=kinds)
-        index = self.index.extended(unit_rows(self._encode(self._read(pool.questions[start:]))), labels)
+        index = self.index.extended(_directions(self._encode(self._read(pool.questions[start:]))), labels)
         self._search(index, Recall(list(map(wording, pool.texts)), self.recall.learnt))
 
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
@@ -67,7 +67,7 @@ class SpsPlus(ReadsWords, PatternMethod):
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """The network's vectors, at unit length."""
-        return unit_rows(self._encode(self._read([Asked(text) for text in texts])))
+        return _directions(self._encode(self._read([Asked(text) for text in texts])))
 
     def state(self) -> State:
         """All that matching needs, word vectors included."""
@@ -111,7 +111,7 @@ class SpsPlus(ReadsWords, PatternMethod):
             choices.append((row, slots, recalled, [kind for _, kind, nth in slots if nth == 0]))
         asking = np.repeat(np.arange(len(rows)), [len(kinds) for *_, kinds in choices])
         wanted: Ints = np.concatenate([kinds for *_, kinds in choices])
-        searches = iter(self.index.search(unit_rows(encoded)[asking], wanted, k).nearest.tolist())
+        searches = iter(self.index.search(_directions(encoded)[asking], wanted, k).nearest.tolist())
         for row, slots, recalled, kinds in choices:
             members = {
                 kind: list(dict.fromkeys([at for at in recalled if self.index.groups[at] == kind] + nearest))
@@ -125,3 +125,7 @@ def _kinds(pool: Pool) -> list[Kind]:
     return [
         Kind(pattern, skeleton or "") for pattern, skeleton in zip(pool.patterns, pool.skeletons, strict=True)
     ]
+
+
+def _directions(encoded: Floats) -> Floats:
+    return unit_rows(encoded).astype(np.float32)
