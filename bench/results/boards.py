@@ -73,12 +73,14 @@ class Board:
         return statistics.difference(first.resampled[name], second.resampled[name], self.groups)
 
     def rows_named(self, name: str) -> list[Row]:
-        """Those with this label, or else with this method, by name or by what `--method` took."""
+        """Those with this label; or else this full name; or else this method, as `--method` took it too."""
         wanted = name.removeprefix(_PUBLISHED)
         rows = [row for row in self.rows if row.published or wanted == name]
-        return [row for row in rows if row.label == wanted] or [
-            row for row in rows if wanted in (row.result.method.name, *row.result.arguments[2:3])
-        ]
+        return (
+            [row for row in rows if row.label == wanted]
+            or [row for row in rows if row.result.method.full_name == wanted]
+            or [row for row in rows if wanted in (row.result.method.name, *row.result.arguments[2:3])]
+        )
 
     def row(self, name: str) -> Row:
         """By label, by method name, or by what `--method` took.

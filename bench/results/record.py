@@ -46,11 +46,20 @@ class MethodRecord(Record):
         return fixed | {key: self.config[key] for key in self.swept}
 
     @property
+    def full_name(self) -> str:
+        """Its name with its options, whatever its title."""
+        return _with_options(self.name, self.shown_options)
+
+    @property
     def label(self) -> str:
         """Its name on a board. A title stands for the options too, except those that were swept."""
-        shown = {key: self.config[key] for key in self.swept} if self.title else self.shown_options
-        settings = ", ".join(f"{key}={option_text(value)}" for key, value in shown.items())
-        return (self.title or self.name) + (f" ({settings})" if settings else "")
+        swept = {key: self.config[key] for key in self.swept}
+        return _with_options(self.title, swept) if self.title else self.full_name
+
+
+def _with_options(name: str, options: dict[str, Any]) -> str:
+    settings = ", ".join(f"{key}={option_text(value)}" for key, value in options.items())
+    return f"{name} ({settings})" if settings else name
 
 
 class DatasetRecord(Record, Generic[AuditT]):

@@ -156,7 +156,7 @@ def _same_code(run: StoredRun, latest: StoredRun) -> bool:
 def _tell_apart(rows: list[Row]) -> None:
     """Rows that would share a label get what differs: their full names, their files, or a sweep."""
     details: list[Callable[[MethodRecord], str | None]] = [
-        lambda method: method.title and method.model_copy(update={"title": None}).label,
+        lambda method: method.title and method.full_name,
         lambda method: method.origin,
         lambda method: f"swept: {', '.join(method.swept)}" if method.swept else None,
     ]

@@ -8,7 +8,7 @@ from twinbench.results.record import Result
 
 def row_identity(result: Result) -> tuple[str, str, str]:
     """Equal for the records of one published row: its corpus, its split, and its method with its options."""
-    return result.dataset.name, result.split, result.method.model_copy(update={"title": None}).label
+    return result.dataset.name, result.split, result.method.full_name
 
 
 def record_name(result: Result) -> str:

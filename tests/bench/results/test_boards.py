@@ -80,6 +80,11 @@ def test_an_ablation_is_a_variant_and_another_encoder_a_rival(runs):
     }
 
 
+def test_a_row_with_a_title_is_also_found_by_its_method_and_options(runs):
+    [board] = build_boards([runs[0], with_method(runs[2], title="Generous")])
+    assert board.row("Overlap (bonus=1.0)").label == "Generous"
+
+
 def test_a_users_run_of_a_published_method_is_a_row_of_its_own(runs):
     [board] = build_boards([runs[0], replace(runs[0], published=True)])
     assert [row.parent for row in board.rows] == [None, None]
