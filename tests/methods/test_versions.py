@@ -49,7 +49,7 @@ def test_a_methods_scores_change_only_with_its_version(name, request):
     require_pinned(f"{name} {method.cls.version}", [scores.mean(), scores.std()], 2e-3)
 
 
-@pytest.mark.parametrize("task", map(get_task, task_names()), ids=task_names())
+@pytest.mark.parametrize("task", list(map(get_task, task_names())), ids=task_names())
 def test_a_tasks_rules_change_only_with_its_protocol(task, tmp_path):
     runs = [run_untracked(tmp_path, method, task.demo) for method in PROBES[task.name]]
     quality = [metric.name for metric in task.metrics if metric.headline and not metric.is_cost]

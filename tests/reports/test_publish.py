@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from rich.console import Console
 from support.made_up_runs import CORPUS_WORD, Maker, lake_corpus, pattern_corpus, table_corpus
 from twinbench.core import registry
 from twinbench.core.errors import UserError
+from twinbench.core.options import build_config, changed_options, config_class
 from twinbench.reports.leaderboard import published_tables, render_boards, render_published, terminal_tables
 from twinbench.reports.publish.__main__ import main
 from twinbench.reports.publish.generated import BLOCKS, FIGURES, PAGE, PUBLISHED
@@ -22,6 +24,7 @@ from twinbench.reports.published.card import MethodCard, card_text, read_card
 from twinbench.reports.published.drift import corpus_drift
 from twinbench.results.boards import build_boards
 from twinbench.results.standing import build_standings
+from twinbench.suites import load_suite
 from twinbench.tasks import get_task
 
 MINE = "mine.py:Mine"
@@ -353,3 +356,17 @@ def test_the_shipped_rows_are_stale_only_past_a_processors_rounding(repository, 
     file = PUBLISHED / "rows.json"
     file.write_text(json.dumps(json.loads(file.read_text(), parse_float=lambda text: float(text) + shift)))
     assert main(["--check"]) == status
+
+
+def test_the_published_records_are_those_that_the_full_suite_makes():
+    def made_by(request):
+        method, task = registry.find_method(request.method), registry.datasets().entries[request.dataset].task
+        configs = (config_class(method.cls), get_task(task).options)
+        changed = [changed_options(build_config(each, request.options)).items() for each in configs]
+        return request.dataset, request.split, method.name, sorted(chain(*changed)), request.seed
+
+    records = [run.result for run in published_runs() if run.result.source == "run" and not run.card]
+    found = [
+        (r.dataset.name, r.split, r.method.name, sorted(r.method.changed.items()), r.seed) for r in records
+    ]
+    assert sorted(map(repr, found)) == sorted(repr(made_by(each)) for each in load_suite("full"))
