@@ -24,9 +24,10 @@ def decoder_for(name: str | None, start: bytes, path: str) -> Any:
     A byte-order mark or valid UTF-8 is no guess, so one name serves a folder of old and new files.
     """
     detector = chardetng_py.EncodingDetector()
-    detector.feed(b"\n".join(filterfalse(bytes.isascii, start.splitlines()))[:_EVIDENCE_BYTES], last=False)
+    lines = list(filterfalse(bytes.isascii, start.splitlines()))
+    detector.feed(b"\n".join(lines)[:_EVIDENCE_BYTES], last=False)
     found = detector.guess(tld=None, allow_utf8=True)
-    is_utf_8 = found.lower() == "utf-8" and not start.isascii()
+    is_utf_8 = found.lower() == "utf-8" and bool(lines)
     encoding = find_encoding(name if name and not is_utf_8 else found)
     if not (name or encoding.name == "utf-8" or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
         report_guesses({path: encoding.name})

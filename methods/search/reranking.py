@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
 from twinbench.tasks.search.contract import Hits, Previous, Retriever
-from twinbench.tasks.search.lake import Lazy, Records, unpacked
+from twinbench.tasks.search.lake import Lazy, Records
 from twinbench.tasks.search.ranking import ASKED
 from twinbench.tasks.search.table_retriever import TableRetriever
 from twinbench.tasks.tables.contract import TableMethod, checked_scores
 
 _LENGTH = struct.Struct("<I")  # of the first stage's part of a reading
+_PAIRS_AT_ONCE, _BYTES_AT_ONCE = 8000, 2**26
 _FIRST, _TABLES = "first-stage", "tables"
 
 
@@ -58,17 +62,29 @@ class Reranker(TableRetriever[TableMethod]):
     def open_index(self, folder: Path) -> None:
         """Open the first stage's index, and map the tables."""
         self.first_stage.open_index(folder / _FIRST)
-        self._lake = unpacked(Records(folder / _TABLES))
+        self._packed = Records(folder / _TABLES)
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
         """The best of `candidates` tables, or of k if that is more."""
         found = [positions for positions, _ in self.first_stage.search(queries, max(k, self.candidates))]
-        return [
-            Hits.best(
-                checked_scores(self.method, [(query, self._lake[each]) for each in positions]), k, positions
-            )
-            for query, positions in zip(queries, found, strict=True)
-        ]
+        return [hits for lot in self._lots(found) for hits in self._rerank(queries[lot], found[lot], k)]
+
+    def _lots(self, found: Sequence[Ints]) -> Iterator[slice]:
+        """Queries to score in one call, so that the method reads a candidate that they share only once."""
+        start, pairs, size, held = 0, 0, 0, set[int]()
+        for end, positions in enumerate(found, 1):
+            new = set(positions.tolist()) - held
+            held |= new
+            pairs, size = pairs + len(positions), size + sum(len(self._packed[each]) for each in new)
+            if pairs >= _PAIRS_AT_ONCE or size >= _BYTES_AT_ONCE or end == len(found):
+                yield slice(start, end)
+                start, pairs, size, held = end, 0, 0, set()
+
+    def _rerank(self, queries: Sequence[Table], found: Sequence[Ints], k: int) -> list[Hits]:
+        tables = {each: Table.unpack(self._packed[each]) for each in np.unique(np.concatenate(found))}
+        pairs = [(query, tables[each]) for query, own in zip(queries, found, strict=True) for each in own]
+        scores = np.split(checked_scores(self.method, pairs), np.cumsum(list(map(len, found)))[:-1])
+        return [Hits.best(own, k, positions) for own, positions in zip(scores, found, strict=True)]
 
 
 def joined(first_reading: bytes, table: Table) -> bytes:

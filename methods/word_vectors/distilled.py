@@ -43,8 +43,7 @@ def _principal_components(name: str) -> Entries:
     tokenizer = encoder.tokenizer
     alone = [(*tokenizer.opening, piece, *tokenizer.closing) for piece in range(len(tokenizer.pieces))]
     # On the CPU whatever the device, so that the cache doesn't depend on which run filled it.
-    vectors = encoder.network.embed(alone, "cpu").astype(np.float64)
-    vectors = unit_rows(vectors)
+    vectors = unit_rows(encoder.network.embed(alone, "cpu").astype(np.float64))
     vectors -= vectors.mean(axis=0)
     with threadpool_limits(1):  # or the last bits would depend on the number of cores
         axes = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, ::-1]

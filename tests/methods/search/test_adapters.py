@@ -1,5 +1,7 @@
 """A table method's retriever gives the method's own scores."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from support.toy_lakes import LetterCounts, made, topic_table, toy_tables
 from twinbench.core.errors import UserError
 from twinbench.core.registry import find_dataset, methods
 from twinbench.core.table import Table
-from twinbench.methods.search import nearest
+from twinbench.methods.search import nearest, reranking
 from twinbench.methods.search.adapters import retriever_for
 from twinbench.methods.search.nearest import NearestVectors, write_vectors
 from twinbench.tasks.search.contract import Previous
@@ -55,6 +57,23 @@ def test_a_pair_scorer_is_fitted_on_the_lake_and_reranks_the_first_stage():
     # The river of the same height is no candidate.
     assert (hits.positions.tolist(), hits.scores.tolist()) == ([8, 7, 9], [0, -1, -1])
     assert retriever.state() == {"pairs": 20}
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "calls"),
+    [("_PAIRS_AT_ONCE", 999, [30]), ("_PAIRS_AT_ONCE", 12, [12, 12, 6]), ("_BYTES_AT_ONCE", 1, [6] * 5)],
+)
+def test_queries_are_reranked_together_within_bounds(monkeypatch, limit, value, calls):
+    lake = [topic_table(topic, 0, rows) for topic in ("river", "bread") for rows in range(3, 9)]
+    retriever = retriever_for(made(SameHeight), first_stage="jaccard")
+    retriever.candidates = 6
+    retriever.index(lake)
+    queries = lake[4:9]
+    alone = [retriever.search([query], 3)[0] for query in queries]
+    monkeypatch.setattr(reranking, limit, value)
+    retriever.method.score = Mock(wraps=retriever.method.score)
+    assert np.array_equal(retriever.search(queries, 3), alone)
+    assert [len(call.args[0]) for call in retriever.method.score.call_args_list] == calls
 
 
 def test_vectors_that_arent_finite_are_refused():
