@@ -17,11 +17,11 @@ from twinbench.methods.word_vectors.vector_kinds import PieceVectors, standardis
 def distilled_vectors(dimensions: int, encoder: str = MINILM) -> PieceVectors:
     """The encoder's pieces in their leading `dimensions`. Once cached, they are mapped, and need no torch."""
     identity = identify(encoder)
-    default = identity == minilm.IDENTITY
 
     def leading() -> Entries:
-        key = minilm.REVISION if default else identity.digest
-        pieces, components = cached_vectors("minilm", key, lambda: _principal_components(encoder))
+        pieces, components = cached_vectors(
+            "components", identity.digest, lambda: _principal_components(encoder)
+        )
         if dimensions > components.shape[1]:
             raise UserError(
                 f"Word vectors from {encoder} have {components.shape[1]} dimensions at most, not "
@@ -31,7 +31,8 @@ def distilled_vectors(dimensions: int, encoder: str = MINILM) -> PieceVectors:
 
     pieces, matrix = cached_vectors("distilled", [identity.digest, dimensions], leading)
     # The default's pieces are all of its tokenizer, so nothing else has to be read.
-    return PieceVectors(WordPiece(pieces) if default else load_tokenizer(identity), matrix)
+    tokenizer = WordPiece(pieces) if identity == minilm.IDENTITY else load_tokenizer(identity)
+    return PieceVectors(tokenizer, matrix)
 
 
 def _principal_components(name: str) -> Entries:

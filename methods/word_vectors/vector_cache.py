@@ -14,7 +14,9 @@ from twinbench.core.files import atomic_folder, cache_dir
 from twinbench.core.hashing import digest
 
 Entries: TypeAlias = Iterable[tuple[str, Floats]]
-_FORMAT = 1
+# Raise it also when the encoder's arithmetic changes, even in the last bit. Training magnifies that to tenths
+# of a point, so a user with an old cache wouldn't get the published scores.
+_FORMAT = 2
 
 
 def cached_vectors(kind: str, content: object, compute: Callable[[], Entries]) -> tuple[list[str], Floats]:
