@@ -1,6 +1,7 @@
 """Uses an installed twinbench as a user would, in the current folder. `nox -s wheel` runs it."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -36,6 +37,15 @@ Path("mine.py").write_text(
 command("run --method mine.py:Width --dataset demo --label Width --out mine")
 command("run --method jaccard --dataset demo --out mine")
 assert 0 <= json.loads(command("versus Width jaccard --dataset demo --out mine --json"))["p"] <= 1
+if os.environ.get("TWINBENCH_MIRROR"):  # only a real corpus has published rows
+    command("run --method mine.py:Width --dataset pmc --label Width --out mine")
+    assert json.loads(command("versus Width hybrid --dataset pmc --published --out mine --json"))["p"] < 0.01
+    command("report --published --out mine")
+    table = Path("mine/report/tables/pmc-disjoint.tex").read_text()
+    assert "Width" in table and "hybrid" in table
+    command("submit --to width --out mine --trained-on Nothing --code https://example.org/width")
+    assert "--dataset pmc" in Path("width/card.toml").read_text()
+    assert len(list(Path("width/reported/pmc").glob("*.json"))) == 1
 
 # Choose a method, and use it
 command("train --method cosine --dataset demo --set vectors=random --model model")
