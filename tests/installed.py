@@ -42,7 +42,8 @@ if os.environ.get("TWINBENCH_MIRROR"):  # only a real corpus has published rows
     assert json.loads(command("versus Width hybrid --dataset pmc --published --out mine --json"))["p"] < 0.01
     command("report --published --out mine")
     table = Path("mine/report/tables/pmc-disjoint.tex").read_text()
-    assert "Width" in table and "hybrid" in table
+    assert "Width" in table
+    assert "hybrid" in table
     command("submit --to width --out mine --trained-on Nothing --code https://example.org/width")
     assert "--dataset pmc" in Path("width/card.toml").read_text()
     assert len(list(Path("width/reported/pmc").glob("*.json"))) == 1
