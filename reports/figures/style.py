@@ -62,7 +62,8 @@ def plain(text: str, width: int = 0, lines: int = 3) -> str:
     """Anyone's text as matplotlib must be given it: wrapped to `width`, and never read as mathematics."""
     text = one_line(text)
     if width:
-        wrapped = textwrap.wrap(text, width, break_on_hyphens=False)
+        overlong = any(len(word) > width for word in text.split())
+        wrapped = textwrap.wrap(text, width, break_on_hyphens=overlong)
         # The end of a name holds its marks, so it is the middle that is cut.
         kept = [*wrapped[: lines - 2], f"{wrapped[lines - 2]}…", wrapped[-1]] if wrapped[lines:] else wrapped
         text = "\n".join(kept)

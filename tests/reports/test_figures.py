@@ -206,3 +206,8 @@ def test_a_boards_artifacts_carry_its_marks(tmp_path, make, no_drawing):
     for name in ("leaderboard.csv", "leaderboard.md"):
         assert "leaks" in (tmp_path / "artifacts" / name).read_text(encoding="utf-8")
     assert "ports, random split [leaks]" in texts(run_figures(board.rows[0].runs[0])["roc"])
+
+
+def test_a_name_is_broken_only_if_it_fits_no_line_and_then_at_a_hyphen():
+    assert plain("paraphrase-multilingual-MiniLM-L12-v2", 33) == "paraphrase-multilingual-\nMiniLM-L12-v2"
+    assert plain("the best is google-fusion", 20) == "the best is\ngoogle-fusion"
