@@ -112,7 +112,10 @@ class Hybrid(TableMethod):
     def score(self, pairs: Sequence[TablePair]) -> Floats:
         """The probability that each pair is similar. A caption counts only if both tables have one."""
         if not (self.models or self._first_version):
-            raise UserError("hybrid learns to score pairs from labels. Train it first, or use `sketch`.")
+            raise UserError(
+                "hybrid scores pairs only once it is trained on labelled pairs, which a lake doesn't have. "
+                "Train it on a folder with pairs.csv, or use `sketch`."
+            )
         reads_captions = bool(self._first_version) or "captioned" in self.models
         captioned = np.array([reads_captions and _captioned(pair) for pair in pairs], bool)
         scores = np.zeros(len(pairs))

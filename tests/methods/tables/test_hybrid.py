@@ -120,7 +120,7 @@ def test_it_searches_without_labels_and_a_trained_model_reranks(prepared, hybrid
     assert retriever.search(lake[:1], 2)[0].positions[1] == 1
     assert not retriever.reranks
     assert retriever_for(hybrid).reranks
-    with pytest.raises(UserError, match="Train it first"):
+    with pytest.raises(UserError, match="trained on labelled pairs"):
         prepared.score([(RESULTS, RESULTS)])
 
 
