@@ -46,7 +46,7 @@ def test_a_methods_scores_change_only_with_its_version(name, request):
     scores = np.hstack(fit.raw["score" if "score" in fit.raw else "distance"].tolist()).astype(float)
     scores = scores[np.isfinite(scores)]
     # A network's rounding differs between processors: with and without AVX-512, tabsim's mean by 0.3%.
-    tolerance = 1e-2 if name.startswith("tabsim") else 2e-3
+    tolerance = 1e-2 if name == "tabsim" else 2e-3
     require_pinned(f"{name} {method.cls.version}", [scores.mean(), scores.std()], tolerance)
 
 
