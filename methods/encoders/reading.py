@@ -9,9 +9,9 @@ import numpy as np
 
 from twinbench.core.arrays import Floats
 from twinbench.methods.encoders.subwords import Subwords
-from twinbench.methods.text.scripts import is_wide
-from twinbench.methods.text.spelling import spelling_vectors
-from twinbench.methods.text.tokens import spaced, tokenize
+from twinbench.methods.features.scripts import is_wide
+from twinbench.methods.features.spelling import spelling_vectors
+from twinbench.methods.features.tokens import spaced, tokenize
 
 # Up to this share, as with a few foreign names in an English table, the model gets the text as it is.
 _TOLERATED = 0.2

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 from twinbench.core.arrays import Bools, Ints
 from twinbench.core.contracts import State
-from twinbench.methods.text.scripts import other_script
+from twinbench.methods.features.scripts import other_script
 
 # English vocabularies hold up to about 250 stray letters of a script; one that was trained on it, thousands.
 _FEWEST_PIECES_OF_A_SCRIPT = 350

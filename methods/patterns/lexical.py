@@ -9,10 +9,10 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from twinbench.core.contracts import Config, State
+from twinbench.methods.features.tfidf import HashedTfidf
+from twinbench.methods.features.tokens import tokenize
 from twinbench.methods.patterns.encoding import binary_bags, numbered
 from twinbench.methods.patterns.nearest import highest
-from twinbench.methods.text.tfidf import HashedTfidf
-from twinbench.methods.text.tokens import tokenize
 from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
 from twinbench.tasks.patterns.types import Asked
 

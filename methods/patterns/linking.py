@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import regex
 
-from twinbench.methods.text.tokens import plain_words, spaced
+from twinbench.methods.features.tokens import plain_words, spaced
 from twinbench.tasks.patterns.types import Asked, Schema
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\S")

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from twinbench.core.contracts import Context, State
-from twinbench.methods.text.tokens import keras_words, tokenize
+from twinbench.methods.features.tokens import keras_words, tokenize
 from twinbench.methods.word_vectors.config import VectorsConfig
 from twinbench.methods.word_vectors.vectors import WordVectors
 

@@ -8,9 +8,9 @@ from pydantic import Field
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Config
 from twinbench.core.table import Table
+from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.search.inverted import Entries, InvertedIndex, Statistics
 from twinbench.methods.search.words import WordRetriever
-from twinbench.methods.text.tokens import plain_words
 
 
 class Bm25Config(Config):

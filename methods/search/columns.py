@@ -12,8 +12,8 @@ from twinbench.core.contracts import State
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import CHECKED_TEXTS, EncoderConfig
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
+from twinbench.methods.features.cells import clipped
 from twinbench.methods.search.column_matching import ColumnMatcher, ranked_columns
-from twinbench.methods.text.cells import clipped
 from twinbench.tasks.search.lake import sample
 
 _CELL_WORDS = 8

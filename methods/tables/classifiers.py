@@ -12,12 +12,12 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Config, Context, State
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
+from twinbench.methods.features.tfidf import BUCKETS, HashedTfidf, count
+from twinbench.methods.features.tokens import keras_words, tokenize
 from twinbench.methods.tables.foreign import foreign_offsets, learned_scripts, refuse_foreign
 from twinbench.methods.tables.parameters import Hyperplane, Trees
 from twinbench.methods.tables.parts import cell_text, require_both_labels
 from twinbench.methods.tables.word_sums import WordVectorMethod
-from twinbench.methods.text.tfidf import BUCKETS, HashedTfidf, count
-from twinbench.methods.text.tokens import keras_words, tokenize
 from twinbench.methods.word_vectors.vectors import WordVectors
 from twinbench.tasks.tables.contract import LabelledPairs, TablePair, distinct_tables
 

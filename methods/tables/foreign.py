@@ -14,10 +14,10 @@ import numpy as np
 from twinbench.core.arrays import Floats
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
+from twinbench.methods.features.scripts import other_script
+from twinbench.methods.features.spelling import spelling_vectors
+from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.tables.outline import table_text
-from twinbench.methods.text.scripts import other_script
-from twinbench.methods.text.spelling import spelling_vectors
-from twinbench.methods.text.tokens import plain_words
 from twinbench.methods.word_vectors.vectors import WordVectors
 
 _LEAST_SHARE = 0.05  # of a vocabulary: a few quoted names teach no script

@@ -10,8 +10,8 @@ import numpy as np
 
 from twinbench.core.arrays import Floats
 from twinbench.core.table import Table
+from twinbench.methods.features.tokens import tokenize
 from twinbench.methods.tables.parts import cell_text, mean_of_parts
-from twinbench.methods.text.tokens import tokenize
 from twinbench.tasks.search.table_retriever import LexicalMethod
 from twinbench.tasks.tables.contract import TablePair, distinct_tables
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from twinbench.core.table import Table
-from twinbench.methods.text.cells import clipped, ranked
+from twinbench.methods.features.cells import clipped, ranked
 
 MAX_TOKENS = 128  # of any text that MiniLM reads
 _MOST_CELLS = 2000

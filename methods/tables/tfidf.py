@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import State
 from twinbench.core.table import Table
+from twinbench.methods.features.tfidf import HashedTfidf
 from twinbench.methods.tables.parts import cell_text, paired_products
-from twinbench.methods.text.tfidf import HashedTfidf
 from twinbench.tasks.search.table_retriever import LexicalMethod
 from twinbench.tasks.tables.contract import LabelledPairs, TablePair, distinct_tables
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import State
-from twinbench.methods.text.tokens import tokenize
+from twinbench.methods.features.tokens import tokenize
 from twinbench.methods.word_vectors.config import VectorsConfig
 from twinbench.methods.word_vectors.vectors import WordVectors
 from twinbench.tasks.tables.contract import TableMethod

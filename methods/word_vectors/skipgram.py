@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 from twinbench.core.table import Table
-from twinbench.methods.text.tokens import tokenize
+from twinbench.methods.features.tokens import tokenize
 from twinbench.methods.word_vectors.vector_cache import Entries, cached_vectors
 from twinbench.methods.word_vectors.vector_kinds import ListedVectors, standardised
 

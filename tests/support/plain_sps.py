@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from twinbench.methods.text.tokens import tokenize
+from twinbench.methods.features.tokens import tokenize
 
 
 class PlainSps:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from twinbench.methods.text.tokens import tokenize
+from twinbench.methods.features.tokens import tokenize
 
 
 def plain_jaccard(left, right):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from twinbench.core.contracts import State
-from twinbench.methods.text.tokens import tokenize
+from twinbench.methods.features.tokens import tokenize
 from twinbench.tasks.patterns.types import wording
 
 _WEIGHT_OF_A_COPY = 0.9

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.table import Table
+from twinbench.methods.features.cells import checksum
+from twinbench.methods.features.spelling import group_means
+from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.search.column_matching import ranked_columns
-from twinbench.methods.text.cells import checksum
-from twinbench.methods.text.spelling import group_means
-from twinbench.methods.text.tokens import plain_words
 from twinbench.methods.word_vectors.vectors import WordVectors
 
 DIMENSIONS = 200

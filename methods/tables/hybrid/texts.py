@@ -8,10 +8,10 @@ from collections.abc import Iterable
 import regex
 
 from twinbench.core.table import Table
+from twinbench.methods.features.cells import checksum, clipped, ranked
+from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.tables.outline import Outline, has_words
 from twinbench.methods.tables.sketch.cells import named_header
-from twinbench.methods.text.cells import checksum, clipped, ranked
-from twinbench.methods.text.tokens import plain_words
 
 COLUMN_TOKENS = 32
 _MOST_COLUMNS, _COLUMN_VALUES, _VALUE_WORDS = 8, 5, 8

@@ -12,7 +12,7 @@ import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
-from twinbench.methods.text.tokens import spaced
+from twinbench.methods.features.tokens import spaced
 
 CAPTION, HEADER, COLUMN = range(3)
 _TABLE_CELLS, _FEWEST_CELLS, _MOST_CELLS = 384, 8, 64  # the last two are of a column

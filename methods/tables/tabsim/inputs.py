@@ -8,9 +8,9 @@ import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
+from twinbench.methods.features.tokens import keras_words, tokenize
 from twinbench.methods.tables.tabsim.config import SiameseConfig
 from twinbench.methods.tables.tabsim.network.sizes import CAPTION_TOKENS, CELL_TOKENS
-from twinbench.methods.text.tokens import keras_words, tokenize
 
 
 class Vocabulary:

@@ -6,12 +6,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from support.toy_questions import correct, fitted, toy_questions
 from twinbench.core.contracts import Context
+from twinbench.methods.features.tokens import tokenize
 from twinbench.methods.patterns.controls import Majority, RandomExamples
 from twinbench.methods.patterns.embeddings import MeanEmbeddings
 from twinbench.methods.patterns.lexical import Bm25Neighbour, TfidfNeighbour
 from twinbench.methods.patterns.sps import Sps
 from twinbench.methods.patterns.sps_plus import SpsPlus
-from twinbench.methods.text.tokens import tokenize
 from twinbench.tasks.patterns.contract import NO_MATCH, Pool
 from twinbench.tasks.patterns.types import Asked, Question
 

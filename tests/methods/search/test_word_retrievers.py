@@ -13,10 +13,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from support.toy_lakes import made
 from twinbench.core.registry import find_dataset
 from twinbench.core.table import Table
+from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.search import inverted
 from twinbench.methods.search.bm25 import Bm25
 from twinbench.methods.search.controls import Headers
-from twinbench.methods.text.tokens import plain_words
 
 VECTORS = st.dictionaries(st.integers(0, 30), st.integers(1, 5), max_size=8)
 

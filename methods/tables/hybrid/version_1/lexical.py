@@ -9,9 +9,9 @@ from scipy.sparse import vstack
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
+from twinbench.methods.features.tfidf import HashedTfidf
 from twinbench.methods.tables.hybrid.version_1.reading import Reading
 from twinbench.methods.tables.parts import paired_products
-from twinbench.methods.text.tfidf import HashedTfidf
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from twinbench.core.arrays import Floats
 from twinbench.core.contracts import Context
 from twinbench.core.table import Table
 from twinbench.methods.encoders.sentence_encoder import SentenceEncoder
+from twinbench.methods.features.cells import ranked
 from twinbench.methods.tables.outline import MAX_TOKENS, Outline, has_words
-from twinbench.methods.text.cells import ranked
 
 # Letters and digits part, so that "CIFAR10" meets "CIFAR-10".
 _WORD = re.compile(r"[^\W\d_]{2,}|\d+")

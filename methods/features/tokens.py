@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import regex
 
-from twinbench.methods.text.scripts import UNSPACED_LETTER, other_script
+from twinbench.methods.features.scripts import UNSPACED_LETTER, other_script
 
 _SEPARATORS = str.maketrans(dict.fromkeys('!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~', " "))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")

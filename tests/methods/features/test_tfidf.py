@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from twinbench.methods.text.tfidf import HashedTfidf
+from twinbench.methods.features.tfidf import HashedTfidf
 
 TEXTS = ["rain in the north", "Rain rain and snow", "the north wind", "雨 in 東京"]
 

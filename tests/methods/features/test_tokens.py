@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twinbench.methods.encoders.subwords import WordPiece
-from twinbench.methods.text.tokens import keras_words, plain_words, spaced, tokenize
+from twinbench.methods.features.tokens import keras_words, plain_words, spaced, tokenize
 
 
 def test_words_follow_the_keras_rule():

@@ -10,7 +10,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
-from twinbench.methods.text.tokens import keras_words, spaced
+from twinbench.methods.features.tokens import keras_words, spaced
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
-from twinbench.methods.text.scripts import is_wide
+from twinbench.methods.features.scripts import is_wide
 
 # Shorter n-grams are mostly endings, which any two texts of a language share.
 _NGRAM = 4

@@ -1,1 +1,0 @@
-"""Plain text: words, and tf-idf over them."""
