@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from twinbench.cli import benchmark, data, match, publishing, results, show, tracking, use
+from twinbench.cli import (
+    benchmark,
+    compare,
+    data,
+    groups,
+    index,
+    match,
+    publishing,
+    results,
+    search,
+    show,
+    tracking,
+    train,
+)
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 
@@ -27,7 +40,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (benchmark, data, show, results, publishing, tracking, use, match):
+_BENCHMARKING = (benchmark, data, show, results, publishing, tracking)
+_USING = (train, compare, index, search, groups, match)
+for commands in (*_BENCHMARKING, *_USING):
     app.add_typer(commands.app)
 
 

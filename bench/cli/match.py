@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from twinbench.cli.common import Device, Encoding, Json, print_json, quiet_stdout, say
-from twinbench.cli.use import ModelFolder, OwnMethod
+from twinbench.cli.use_options import ModelFolder, OwnMethod
 
 if TYPE_CHECKING:
     from twinbench.serving.tasks.patterns.model import Answer, PatternModel

@@ -1,0 +1,69 @@
+"""The command that makes an index, or brings it up to date."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from twinbench.cli.common import Assignments, Device, Encoding, Json, print_json, quiet_stdout, say
+from twinbench.cli.use_options import AnyMethod, IndexFolder, Jobs, OptionalModel
+from twinbench.core.problems import one_line
+from twinbench.core.progress import notice
+
+app = typer.Typer()
+
+_LINES_SHOWN = 20
+
+
+@app.command()
+def index(
+    folder: Annotated[Path, typer.Argument(help="A folder of table files, at any depth.")],
+    index: IndexFolder,
+    model: OptionalModel = None,
+    method: AnyMethod = None,
+    assignments: Assignments = None,
+    encoding: Encoding = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
+    ] = None,
+    device: Device = "cpu",
+    as_json: Json = False,
+) -> None:
+    """Index a folder's tables for search; later, only what changed. An index keeps its method."""
+    from twinbench.core.options import parse_assignments
+    from twinbench.serving.index.update import update_index
+
+    with quiet_stdout():
+        report = update_index(
+            folder,
+            index,
+            model,
+            method=method,
+            options=parse_assignments(assignments or []),
+            encoding=encoding,
+            device=device,
+            jobs=jobs,
+            scheduler=scheduler,
+        )
+    _name_each("Left out", report.unreadable)
+    _name_each("Passed over", report.passed_over)
+    if as_json:
+        print_json(asdict(report))
+    else:
+        say(
+            f"{index} holds {report.tables:,} tables, by {report.method}: "
+            f"{report.embedded:,} newly embedded, {report.files_removed:,} files removed, "
+            f"{len(report.unreadable):,} files unreadable, {len(report.passed_over):,} passed over."
+        )
+
+
+def _name_each(what: str, lines: Sequence[str]) -> None:
+    for line in lines[:_LINES_SHOWN]:
+        notice(one_line(f"{what}: {line}"))
+    if len(lines) > _LINES_SHOWN:
+        notice(f"{what}: {len(lines) - _LINES_SHOWN:,} more, which --json lists.")

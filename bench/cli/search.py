@@ -1,0 +1,49 @@
+"""The command that searches an index."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from twinbench.cli.common import Device, Encoding, Json, print_json, quiet_stdout, say
+from twinbench.cli.compare import say_explanation
+from twinbench.cli.use_options import IndexFolder, OwnMethod
+from twinbench.core.progress import notice
+
+app = typer.Typer()
+
+
+@app.command()
+def search(
+    files: Annotated[
+        list[str], typer.Argument(help="Table files; FILE#2 or FILE#Sheet for one table of a file.")
+    ],
+    index: IndexFolder,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many tables.")] = 10,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show each hit's relation, matching columns and shared rows.")
+    ] = False,
+    method: OwnMethod = None,
+    encoding: Encoding = None,
+    device: Device = "cpu",
+    as_json: Json = False,
+) -> None:
+    """Find the indexed tables most like each of these. Its own file is left out."""
+    from twinbench.serving.answers import ExplainedHit
+    from twinbench.serving.index.index import TableIndex
+
+    with quiet_stdout():
+        results = TableIndex(index, method, device).search(files, k, explain=explain, encoding=encoding)
+    if as_json:
+        print_json((results if len(files) > 1 else results[0]).records())
+        return
+    for result in results:
+        if len(files) > 1:
+            say(f"{result.query}:")
+        if not result:
+            notice(f"No other table in {index} has anything in common with {result.query}.")
+        for hit in result:
+            say(f"{hit.score:8.4f}  {hit.table}")
+            if isinstance(hit, ExplainedHit):
+                say_explanation(hit, " " * 10)
