@@ -1,0 +1,1 @@
+"""The column task: which column of one table is which of another?"""

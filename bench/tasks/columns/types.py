@@ -1,0 +1,101 @@
+"""Pairs of tables with labels on their columns, and a corpus of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from twinbench.core.arrays import Bools
+from twinbench.core.hashing import digest
+from twinbench.core.table import Table
+
+# The positions, from 0, of a column of the left table and a column of the right table.
+ColumnPair: TypeAlias = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class MatchedTables:
+    """Two tables, named by id, and which of their columns match.
+
+    Attributes:
+        left: The id of the table whose columns are looked for.
+        right: The id of the table that they are looked for in.
+        matches: The true matches. A column may have several, and the tables may have none.
+        group: The unit of the bootstrap, such as a study or a site.
+        judged: The pairs of columns that have a label, the matches among them. None means every pair.
+    """
+
+    left: str
+    right: str
+    matches: tuple[ColumnPair, ...]
+    group: str
+    judged: tuple[ColumnPair, ...] | None = None
+
+
+@dataclass(frozen=True)
+class ColumnCorpus:
+    """What a dataset of the column task loads: tables by id, and labels on the columns of pairs of them."""
+
+    task: ClassVar[str] = "columns"
+
+    tables: Mapping[str, Table]
+    pairs: tuple[MatchedTables, ...]
+    # What the adapter left out, counted by reason.
+    dropped: Mapping[str, int] = field(default_factory=dict)
+
+    def labels(self, pair: MatchedTables) -> tuple[Bools, Bools]:
+        """Which pairs of columns match, and which are judged. Both are (left columns, right columns)."""
+        shape = len(self.tables[pair.left].header), len(self.tables[pair.right].header)
+        truth = _mask(pair.matches, shape)
+        if pair.judged is None:
+            return truth, np.ones(shape, bool)
+        return truth, truth | _mask(pair.judged, shape)
+
+    def shuffled(self) -> ColumnCorpus:
+        """The corpus with each table's columns ordered by a hash of their content, and the labels to match.
+
+        In several sources the order of the columns gives the answer away. Shuffling twice changes nothing.
+        """
+        tables, new_positions = {}, {}
+        for name, table in self.tables.items():
+            columns = table.columns
+            hashes = [digest(column) for column in columns]
+            order = sorted(range(len(columns)), key=hashes.__getitem__)
+            tables[name] = replace(table, rows=tuple(zip(*(columns[old] for old in order), strict=True)))
+            new_positions[name] = {old: new for new, old in enumerate(order)}
+
+        def moved(pair: MatchedTables, column_pairs: Iterable[ColumnPair]) -> tuple[ColumnPair, ...]:
+            left, right = new_positions[pair.left], new_positions[pair.right]
+            return tuple(sorted({(left[row], right[column]) for row, column in column_pairs}))
+
+        pairs = []
+        for pair in self.pairs:
+            judged = None if pair.judged is None else moved(pair, pair.judged)
+            pairs.append(replace(pair, matches=moved(pair, pair.matches), judged=judged))
+        return ColumnCorpus(tables, tuple(pairs), self.dropped)
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """By id. Two ids with one digest are the same table."""
+        return {name: table.digest for name, table in self.tables.items()}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the paired tables and their labels: equal fingerprints make results comparable."""
+        pairs = []
+        for pair in self.pairs:
+            judged = None if pair.judged is None else sorted(pair.judged)
+            tables = self.digests[pair.left], self.digests[pair.right]
+            pairs.append(digest(tables, sorted(pair.matches), judged, pair.group))
+        return digest(sorted(pairs))[:16]
+
+
+def _mask(column_pairs: Iterable[ColumnPair], shape: tuple[int, int]) -> Bools:
+    mask = np.zeros(shape, bool)
+    for left, right in column_pairs:
+        mask[left, right] = True
+    return mask
