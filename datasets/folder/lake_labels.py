@@ -16,7 +16,7 @@ from twinbench.core.problems import in_file, parsing, problem, quoted
 from twinbench.datasets.download import unpickle_plain
 from twinbench.datasets.folder.columns import is_given, read_rows
 from twinbench.datasets.folder.layout import RECORD_EXTENSIONS
-from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.tasks.search.names import Spellings
 from twinbench.tasks.search.types import Query
 
@@ -91,7 +91,7 @@ def read_ground_truth(
     with in_file(path):
         if path.suffix.lower() in PICKLES:
             return _mapped(_unpickled(path))
-        if Source(path).extension == ".json" and (truth := _json_mapping(path, encoding)):
+        if InputFile(path).extension == ".json" and (truth := _json_mapping(path, encoding)):
             return _mapped(truth)
     rows = read_rows(path, list(_ALIASES), encoding=encoding, aliases=_ALIASES)
     column = _label_column(path, rows, label_column)
@@ -144,7 +144,7 @@ def _unpickled(path: Path) -> object:
 def _json_mapping(path: Path, encoding: str | None) -> object:
     """None where the file holds rows or columns instead, or a fault that their reader will name."""
     with suppress(ValueError, RecursionError):
-        truth = json.loads(Source(path, encoding).text())
+        truth = json.loads(InputFile(path, encoding).text())
         if _is_mapping(truth) and not {"data", "query_table", *_ALIASES["query_table"]} & {
             *map(str.lower, truth)
         }:

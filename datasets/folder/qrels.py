@@ -13,7 +13,7 @@ from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.pairs import check_usable
 from twinbench.datasets.folder.shelf import Shelf, ShelfSettings
 from twinbench.datasets.limits import MAX_CELLS, check_limit
-from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.tables.pairing import Judgments, corpus_of, pairs_from_judgments
 from twinbench.tasks.tables.types import TableCorpus
 
@@ -56,7 +56,7 @@ def load(path: Path, settings: QrelsSettings) -> TableCorpus:
 def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str, int]]:
     """The line's number, keyword query, table and grade."""
     with in_file(path):
-        text = Source(path, encoding).text()
+        text = InputFile(path, encoding).text()
         check_limit(text.count("\n"), MAX_CELLS, "lines")
     for number, line in enumerate(map(clean, text.split("\n")), 1):
         if not line or line.startswith("#"):

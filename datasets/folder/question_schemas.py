@@ -11,7 +11,7 @@ from twinbench.core.problems import in_file, on_line, quoted
 from twinbench.core.progress import notice
 from twinbench.datasets.folder.columns import loosely
 from twinbench.datasets.folder.question_rows import Row
-from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.tasks.patterns.sql.schemas import ddl_schema, listed_schemas
 from twinbench.tasks.patterns.types import Question, Schema
 
@@ -35,7 +35,7 @@ def parse_schemas(text: str, name: str, dialect: str) -> dict[str, Schema]:
 def read_schemas(path: Path, dialect: str, encoding: str | None = None) -> dict[str, Schema]:
     """`parse_schemas` of a file. DDL is named for the file."""
     with in_file(path):
-        return parse_schemas(Source(path, encoding).text(), path.stem, dialect)
+        return parse_schemas(InputFile(path, encoding).text(), path.stem, dialect)
 
 
 def column_schemas(

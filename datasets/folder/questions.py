@@ -12,7 +12,7 @@ from twinbench.core.problems import in_file, problem, quoted
 from twinbench.datasets.folder.layout import RECORD_EXTENSIONS, find_one, find_records
 from twinbench.datasets.folder.settings import Settings
 from twinbench.datasets.readers.encodings import guessed_encodings
-from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.tasks.patterns import splits
 from twinbench.tasks.patterns.types import PART_NAMES, PARTS, Part, PatternCorpus, Question, wording
 
@@ -80,7 +80,7 @@ def load(path: Path, settings: QuestionSettings) -> PatternCorpus:
 def _may_hold_questions(path: Path) -> bool:
     """Many a table is called train.csv. One that can't be read is kept, so that load() says why."""
     with suppress(UserError, OSError), guessed_encodings():
-        return bool(_TELLING_COLUMN.search(next(Source(path).texts(), "")[:_START_CHARACTERS]))
+        return bool(_TELLING_COLUMN.search(next(InputFile(path).texts(), "")[:_START_CHARACTERS]))
     return True
 
 

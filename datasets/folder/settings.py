@@ -11,7 +11,7 @@ from twinbench.core.errors import UserError, unknown
 from twinbench.core.problems import in_file
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.readers.encodings import find_encoding
-from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.input_file import InputFile
 
 _MAX_BYTES = 2**16
 S = TypeVar("S", bound="Settings")
@@ -42,7 +42,7 @@ def read_settings(folder: Path, kind: type[S]) -> S:
         return kind()
     with in_file(path):
         try:
-            typed = tomllib.loads(Source(path).text(_MAX_BYTES))
+            typed = tomllib.loads(InputFile(path).text(_MAX_BYTES))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise UserError(f'Not valid TOML: {error}. Write lines such as licence = "CC0".') from error
         values = {key.lower().replace("license", "licence"): value for key, value in typed.items()}

@@ -10,7 +10,7 @@ from twinbench.core.problems import LineError
 from twinbench.core.table import Table
 from twinbench.datasets import limits
 from twinbench.datasets.readers.dialect import Dialect, find_dialect, is_prose
-from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import TOP_ROWS, tidy_tables
 
 _EXCEL_HINT = re.compile(r'"?sep=([^\n"\x80-\U0010ffff])"?[,;\t]*\n', re.IGNORECASE)
@@ -23,7 +23,7 @@ _OTHER_CONTENT = {
 }
 
 
-def read_delimited(source: Source) -> list[Table]:
+def read_delimited(source: InputFile) -> list[Table]:
     """The file's table. A .txt file holds one only if most of its lines have the same columns."""
     texts = source.texts()
     text = "".join(islice(texts, 2))  # a last line without its end comes apart

@@ -12,13 +12,13 @@ from twinbench.core.problems import in_file, problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
-from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 
 COLLECTION = "tables.jsonl"
 SAMPLE_ROWS = 1000  # enough for any built-in method
 
-# A reader takes a `Source`. It gives tables, or pairs of an id and a table.
+# A reader takes a `InputFile`. It gives tables, or pairs of an id and a table.
 _FORMATS = {
     "delimited:read_delimited": ".csv .tsv .tab .txt .csv.gz .tsv.gz .tab.gz .txt.gz",
     "workbook:read_workbook": ".xlsx .xlsm .xlsb .xls .ods",
@@ -44,14 +44,14 @@ def read_tables(path: Path | str, *, encoding: str | None = None, max_rows: int 
     Returns:
         Its tables in order: at least one. A file that can't be read raises `UserError`.
     """
-    return [table for _, table in _read(Source(Path(path), encoding, Cap(max_rows)))]
+    return [table for _, table in _read(InputFile(Path(path), encoding, Cap(max_rows)))]
 
 
 def read_content(
     name: str, content: bytes, *, encoding: str | None = None, max_rows: int | None = None
 ) -> list[Table]:
     """As `read_tables`, for a file's bytes, such as a member of an archive."""
-    return [table for _, table in _read(Source(Path(name), encoding, Cap(max_rows), content))]
+    return [table for _, table in _read(InputFile(Path(name), encoding, Cap(max_rows), content))]
 
 
 def named_tables(
@@ -62,7 +62,7 @@ def named_tables(
     Several are told apart as `name#1`, `name#2`, or as `name#id` where the file gives ids.
     Those of a `tables.jsonl` that stands directly in `root` go by their ids alone.
     """
-    found = _read(Source(path, encoding, Cap(max_rows)))
+    found = _read(InputFile(path, encoding, Cap(max_rows)))
     file = path.name if path == root else path.relative_to(root).as_posix()
     if len(found) == 1 and not found[0][0]:
         return {file: found[0][1]}
@@ -106,7 +106,7 @@ def one_table(
     ends = [len(name), *(position for position, sign in enumerate(name) if sign == "#")]
     end = next((end for end in ends if os.path.isfile(name[:end])), len(name))  # noqa: PTH113
     path, part = Path(name[:end]), name[end + 1 :]
-    tables = _read(Source(path, encoding, cap))
+    tables = _read(InputFile(path, encoding, cap))
     parts = {table.sheet.casefold(): table for _, table in tables}
     parts |= {str(number): table for number, (_, table) in enumerate(tables, 1)} | dict(tables)
     if (part and (part in parts or part.casefold() in parts)) or (not part and len(tables) == 1):
@@ -116,7 +116,7 @@ def one_table(
     raise problem(path, None, f"{cause}. Name one after #, as in {path.name}#1: it has {known}.")
 
 
-def _read(source: Source) -> list[tuple[str, Table]]:
+def _read(source: InputFile) -> list[tuple[str, Table]]:
     with in_file(source.path):
         with source.open() as file:  # a missing file is a likelier mistake than its extension
             start = file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()

@@ -13,7 +13,7 @@ from twinbench.core.table import Table
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.cells import value_text
-from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 from twinbench.datasets.sampling.batches import text_array
 
@@ -44,7 +44,7 @@ def table_from_frame(
     raise UserError("The data frame has no cell with text. Give it at least one column.")
 
 
-def read_parquet(source: Source) -> list[Table]:
+def read_parquet(source: InputFile) -> list[Table]:
     """The file's table. One that pandas wrote reads as its data frame does."""
     import pyarrow.parquet as pq
 

@@ -11,7 +11,7 @@ from twinbench.core.table import Table, clean
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.cells import value_text
-from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 
 Values: TypeAlias = Iterator[tuple[int, Any]]
@@ -39,7 +39,7 @@ def json_text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else value_text(value)
 
 
-def numbered_values(source: Source) -> Values:
+def numbered_values(source: InputFile) -> Values:
     """The value on each line, or the records of a JSON document, numbered from 1."""
     texts: Iterable[str] = source.texts()
     if source.extension == ".json":
@@ -108,7 +108,7 @@ def _with_index(rows: list[Any], index: Any) -> list[Any]:
     return [[label, *row] for label, row in zip(["", *index], rows, strict=True)]
 
 
-def read_json(source: Source) -> Iterable[Table | tuple[str, Table]]:
+def read_json(source: InputFile) -> Iterable[Table | tuple[str, Table]]:
     """The file's tables, each with its id if it has one."""
     values = numbered_values(source)
     first: tuple[int, Any] = next(values, (1, []))

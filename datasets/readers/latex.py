@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from twinbench.core.table import Table
 from twinbench.datasets.limits import MAX_MARKUP_BYTES, check_size
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.latex_commands import CAPTION_SCOPES, CAPTIONS, RESERVED, TABULARS
 from twinbench.datasets.readers.latex_macros import Macros, strip_comments
 from twinbench.datasets.readers.latex_tabular import read_caption, read_tabular
 from twinbench.datasets.readers.latex_text import read_text, spell_units
 from twinbench.datasets.readers.latex_tree import ROW_END, Cursor, Group, Node, parse
-from twinbench.datasets.readers.source import Source
 from twinbench.datasets.readers.tidy import tidy_tables
 
 _EDGE = re.compile(r"\\(begin|end)\s*\{([a-zA-Z]{1,40}\*?)\}")
@@ -25,7 +25,7 @@ def read_latex(text: str) -> list[Table]:
     return [table for block in document.blocks() for table in document.tables(block)]
 
 
-def read_latex_file(source: Source) -> Iterator[Table]:
+def read_latex_file(source: InputFile) -> Iterator[Table]:
     """The same, under the rules that all formats share."""
     for table in read_latex(source.text(MAX_MARKUP_BYTES)):
         yield from tidy_tables(table.rows, table.caption, source.cap)

@@ -10,8 +10,8 @@ from markdown_it.token import Token
 
 from twinbench.core.table import Table
 from twinbench.datasets import limits
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.markup import html_tables
-from twinbench.datasets.readers.source import Source
 
 # Inline markup is the slow part, so it is parsed only where it occurs.
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": limits.MAX_NESTING + 2}).enable("table").disable("inline")
@@ -23,7 +23,7 @@ _LAYOUT_TAG = re.compile(rf"</?({'|'.join(_TAGS.split())})[\s/>]|<!--", re.IGNOR
 _PANDOC_CAPTION = re.compile(r"([Tt]able)?:\s+")
 
 
-def read_markdown(source: Source) -> Iterator[Table]:
+def read_markdown(source: InputFile) -> Iterator[Table]:
     """Each table, in order."""
     text = source.text(limits.MAX_MARKUP_BYTES // 4)
     lines = text.split("\n")

@@ -19,8 +19,8 @@ from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.cells import LOWERED, RAISED, mark_scripts
 from twinbench.datasets.readers.grid import Cell, expand_spans
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.latex_text import formula_text
-from twinbench.datasets.readers.source import Source
 from twinbench.datasets.readers.tidy import tidy_tables
 
 _TABLES = {"table", "array", "informaltable"}
@@ -39,7 +39,7 @@ _DECLARED = re.compile(rb"""<(?:meta\b[^<>]*\bcharset|\?xml\b[^<>]*\bencoding)\s
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 
 
-def read_markup(source: Source) -> Iterator[Table]:
+def read_markup(source: InputFile) -> Iterator[Table]:
     """Each table of an XML document, or of a page as a browser shows it."""
     declared = _DECLARED.search(next(source.blocks(), b""))
     if declared and not source.encoding and (known := webencodings.lookup(declared[1].decode())):

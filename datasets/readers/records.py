@@ -11,8 +11,8 @@ from twinbench.core.table import clean
 from twinbench.datasets import limits
 from twinbench.datasets.readers.delimited import check_delimited
 from twinbench.datasets.readers.dialect import SEPARATORS, Dialect
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.json_files import json_text, numbered_values
-from twinbench.datasets.readers.source import Source
 from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS
 
 Aliases: TypeAlias = Mapping[str, Sequence[str]]
@@ -26,7 +26,7 @@ def read_records(
     Each record has every column, by its name in lower case. Where a key of `aliases` names no column, the
     first of its other names that does is renamed to it. In a JSON array, a record's line is its number.
     """
-    source = Source(path, encoding)
+    source = InputFile(path, encoding)
     read = _json_records if source.extension in (".json", ".jsonl", ".ndjson") else _delimited_records
     records: list[FileRow] = []
     blank: dict[str, str] = {}
@@ -59,7 +59,7 @@ def _check_columns(line: int, names: Sequence[str], required: Sequence[str]) -> 
 
 
 def _delimited_records(
-    source: Source, required: Sequence[str], aliases: Aliases
+    source: InputFile, required: Sequence[str], aliases: Aliases
 ) -> Iterator[tuple[int, list[str], list[str]]]:
     text = source.text()
     if not text.strip():
@@ -84,7 +84,7 @@ def _delimited_records(
 
 
 def _json_records(
-    source: Source, required: Sequence[str], aliases: Aliases
+    source: InputFile, required: Sequence[str], aliases: Aliases
 ) -> Iterator[tuple[int, list[str], list[str]]]:
     for line, value in numbered_values(source):
         if not isinstance(value, dict):

@@ -9,11 +9,11 @@ from twinbench.core.table import Table
 from twinbench.datasets import limits
 from twinbench.datasets.readers.cells import value_text
 from twinbench.datasets.readers.grid import Sheet
-from twinbench.datasets.readers.source import Source
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 
 
-def read_workbook(source: Source) -> Iterator[Table]:
+def read_workbook(source: InputFile) -> Iterator[Table]:
     """By the file's content, since programs save one format under another's extension."""
     with source.open() as file, parsing(source.extension[1:]):
         limits.check_limit(file.seek(0, 2), limits.MAX_FILE_BYTES, "bytes in a file of this format")

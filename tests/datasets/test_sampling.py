@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from twinbench.core.table import Table
 from twinbench.datasets import limits
-from twinbench.datasets.readers import delimited, source
+from twinbench.datasets.readers import delimited, input_file
 from twinbench.datasets.readers.files import one_table, read_content, read_tables
 from twinbench.datasets.sampling import batches
 from twinbench.datasets.sampling.hashes import row_hashes
@@ -31,7 +31,7 @@ def frame():
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(source, "_BLOCK_BYTES", 9973)
+    monkeypatch.setattr(input_file, "_BLOCK_BYTES", 9973)
 
 
 def test_the_sample_is_the_rows_with_the_smallest_hashes(frame):
@@ -154,7 +154,7 @@ def test_arrow_and_the_block_size_change_no_reading(rows, fault, block):
         patch.setattr(delimited, "_read_well_formed", lambda *_: None)
         [expected] = read_content("t.csv", content, max_rows=200)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(source, "_BLOCK_BYTES", block)
+        patch.setattr(input_file, "_BLOCK_BYTES", block)
         [found] = read_content("t.csv", content, max_rows=200)
     assert (found, found.row_count, found.checksum) == (expected, expected.row_count, expected.checksum)
 

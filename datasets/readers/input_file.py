@@ -17,7 +17,7 @@ from twinbench.datasets.readers.encodings import decoder_for
 _BLOCK_BYTES = 2**19
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     """A file, or `content` that goes by its name, with what the caller asked of its reading."""
 
     path: Path
