@@ -20,10 +20,10 @@ class LineError(UserError):
         return f"line {self.line}: {self.cause}" if self.line else self.cause
 
 
-def problem(path: Path, line: int | None, cause: str) -> UserError:
+def problem(path: Path | str, line: int | None, cause: str) -> UserError:
     """The error for a cause in a file: one line, with no character that a terminal would obey."""
     # A whole JSON array may stand on one line.
-    unit = "record" if path.name.lower().endswith((".json", ".json.gz")) else "line"
+    unit = "record" if ".json" in Path(str(path).lower()).suffixes[-2:] else "line"
     where = f"{path}, {unit} {line}" if line else str(path)
     message = f"{where}: {' '.join(cause.splitlines())}"
     return UserError("".join(each if each.isprintable() else repr(each)[1:-1] for each in message))
@@ -47,7 +47,7 @@ def quoted(value: str) -> str:
 
 
 @contextmanager
-def in_file(path: Path) -> Iterator[None]:
+def in_file(path: Path | str) -> Iterator[None]:
     """Put the file's name on any failure to read it."""
     try:
         yield

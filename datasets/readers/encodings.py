@@ -15,25 +15,47 @@ from twinbench.core.problems import quoted
 
 _NAMED_FILES = 3
 _EVIDENCE_BYTES = 2**13
+_CONTROL_BYTES = range(0x80, 0xA0)
 _guesses: ContextVar[dict[str, str] | None] = ContextVar("guesses", default=None)
 
 
 def decoder_for(name: str | None, start: bytes, path: str) -> Any:
-    """An incremental decoder for text that has `start`. `name` takes the place of a guess.
+    """An incremental decoder for text whose first whole lines are `start`. `name` takes the place of a guess.
 
     A byte-order mark or valid UTF-8 is no guess, so one name serves a folder of old and new files.
     """
+    evidence = b"".join(line + b"\n" for line in filterfalse(bytes.isascii, start.splitlines()))
     detector = chardetng_py.EncodingDetector()
-    lines = list(filterfalse(bytes.isascii, start.splitlines()))
-    detector.feed(b"\n".join(lines)[:_EVIDENCE_BYTES], last=False)
-    found = detector.guess(tld=None, allow_utf8=True)
-    is_utf_8 = found.lower() == "utf-8" and bool(lines)
-    encoding = find_encoding(name if name and not is_utf_8 else found)
+    detector.feed(evidence[:_EVIDENCE_BYTES], last=False)
+    detected = find_encoding(detector.guess(tld=None, allow_utf8=True))
+    named = find_encoding(name) if name else detected
+    encoding = detected if evidence and detected.name == "utf-8" else named
     if not (name or encoding.name == "utf-8" or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
         report_guesses({path: encoding.name})
     if encoding.codec_info.name == "utf-32":  # its mark begins like UTF-16's
         return encoding.codec_info.incrementaldecoder()
-    return webencodings.IncrementalDecoder(encoding, errors="strict")
+    return webencodings.IncrementalDecoder(encoding, errors=_odd_bytes_handler(named))
+
+
+def _odd_bytes_handler(encoding: Any) -> str:
+    """The name of an error handler that reads bytes as a browser does in this encoding.
+
+    Python's Windows code pages leave a few bytes undefined, which browsers take for control characters.
+    The same handler reads a named encoding's bytes in a file that began as UTF-8.
+    """
+    if not encoding.name.startswith(("windows-", "iso-8859-")):
+        return "strict"
+
+    def read(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeDecodeError)
+        byte = error.object[error.start]
+        text = encoding.codec_info.decode(bytes([byte]), "ignore")[0]
+        if not text and byte not in _CONTROL_BYTES:
+            raise error
+        return text or chr(byte), error.start + 1
+
+    codecs.register_error(handler := f"twinbench.{encoding.name}", read)
+    return handler
 
 
 def find_encoding(name: str) -> Any:

@@ -1,5 +1,6 @@
 """Table files of any format, chosen by extension. A format's library loads when it is first needed."""
 
+import io
 import os
 import sys
 from dataclasses import replace
@@ -12,24 +13,25 @@ from twinbench.core.problems import in_file, problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
-from twinbench.datasets.readers.input_file import InputFile
+from twinbench.datasets.readers.input_file import COMPRESSED_EXTENSIONS, InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 
 COLLECTION = "tables.jsonl"
 SAMPLE_ROWS = 1000  # enough for any built-in method
 
-# A reader takes a `InputFile`. It gives tables, or pairs of an id and a table.
+# A reader takes an `InputFile`. It gives tables, or pairs of an id and a table.
 _FORMATS = {
-    "delimited:read_delimited": ".csv .tsv .tab .txt .csv.gz .tsv.gz .tab.gz .txt.gz",
+    "delimited:read_delimited": ".csv .tsv .tab .txt",
     "workbook:read_workbook": ".xlsx .xlsm .xlsb .xls .ods",
     "frame:read_parquet": ".parquet",
-    "json_files:read_json": ".json .jsonl .ndjson .json.gz .jsonl.gz .ndjson.gz",
+    "json_files:read_json": ".json .jsonl .ndjson",
     "markup:read_markup": ".html .htm .xhtml .xml .nxml",
     "markdown:read_markdown": ".md .markdown",
     "latex:read_latex_file": ".tex",
 }
 _READERS = {extension: reader for reader, extensions in _FORMATS.items() for extension in extensions.split()}
-EXTENSIONS = tuple(_READERS)
+_COMPRESSIBLE = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson")
+EXTENSIONS = (*_READERS, *(plain + packed for plain in _COMPRESSIBLE for packed in COMPRESSED_EXTENSIONS))
 
 
 def read_tables(path: Path | str, *, encoding: str | None = None, max_rows: int | None = None) -> list[Table]:
@@ -44,14 +46,15 @@ def read_tables(path: Path | str, *, encoding: str | None = None, max_rows: int 
     Returns:
         Its tables in order: at least one. A file that can't be read raises `UserError`.
     """
-    return [table for _, table in _read(InputFile(Path(path), encoding, Cap(max_rows)))]
+    return [table for _, table in read_file(InputFile(Path(path), encoding, Cap(max_rows)))]
 
 
 def read_content(
     name: str, content: bytes, *, encoding: str | None = None, max_rows: int | None = None
 ) -> list[Table]:
     """As `read_tables`, for a file's bytes, such as a member of an archive."""
-    return [table for _, table in _read(InputFile(Path(name), encoding, Cap(max_rows), content))]
+    file = InputFile(name, encoding, Cap(max_rows), lambda: io.BytesIO(content))
+    return [table for _, table in read_file(file)]
 
 
 def named_tables(
@@ -62,14 +65,19 @@ def named_tables(
     Several are told apart as `name#1`, `name#2`, or as `name#id` where the file gives ids.
     Those of a `tables.jsonl` that stands directly in `root` go by their ids alone.
     """
-    found = _read(InputFile(path, encoding, Cap(max_rows)))
-    file = path.name if path == root else path.relative_to(root).as_posix()
+    name = path.name if path == root else path.relative_to(root).as_posix()
+    return read_named(InputFile(path, encoding, Cap(max_rows)), name)
+
+
+def read_named(file: InputFile, name: str) -> dict[str, Table]:
+    """As `named_tables`, for a file anywhere, whose path within its source is `name`."""
+    found = read_file(file)
     if len(found) == 1 and not found[0][0]:
-        return {file: found[0][1]}
-    before_id = "" if file.lower().removesuffix(".gz") == COLLECTION else f"{file}#"
-    tables = {before_id + name if name else f"{file}#{n}": table for n, (name, table) in enumerate(found, 1)}
+        return {name: found[0][1]}
+    before_id = "" if name.lower().removesuffix(file.compressed_extension) == COLLECTION else f"{name}#"
+    tables = {before_id + id_ if id_ else f"{name}#{n}": table for n, (id_, table) in enumerate(found, 1)}
     if len(tables) < len(found):
-        raise problem(path, None, "A table has no id, and its number is another's id. Give each an id.")
+        raise problem(file.path, None, "A table has no id, and its number is another's id. Give each an id.")
     return tables
 
 
@@ -105,24 +113,30 @@ def one_table(
     name = os.path.expanduser(os.fsdecode(source))  # noqa: PTH111  # Path would rewrite a sheet's name
     ends = [len(name), *(position for position, sign in enumerate(name) if sign == "#")]
     end = next((end for end in ends if os.path.isfile(name[:end])), len(name))  # noqa: PTH113
-    path, part = Path(name[:end]), name[end + 1 :]
-    tables = _read(InputFile(path, encoding, cap))
+    return read_one(InputFile(Path(name[:end]), encoding, cap), name[end + 1 :])
+
+
+def read_one(file: InputFile, part: str = "") -> Table:
+    """A file's only table, or the one whose number, sheet or id is `part`. Else `UserError`."""
+    tables = read_file(file)
     parts = {table.sheet.casefold(): table for _, table in tables}
     parts |= {str(number): table for number, (_, table) in enumerate(tables, 1)} | dict(tables)
     if (part and (part in parts or part.casefold() in parts)) or (not part and len(tables) == 1):
         return parts.get(part) or parts[part.casefold()]
     known = ", ".join(quoted(id_ or table.sheet or str(n)) for n, (id_, table) in enumerate(tables[:10], 1))
     cause = f"Has no table {quoted(part)}" if part else f"Holds {len(tables)} tables"
-    raise problem(path, None, f"{cause}. Name one after #, as in {path.name}#1: it has {known}.")
+    cure = f"Name one after #, as in {Path(file.path).name}#1: it has {known}."
+    raise problem(file.path, None, f"{cause}. {cure}")
 
 
-def _read(source: InputFile) -> list[tuple[str, Table]]:
+def read_file(source: InputFile) -> list[tuple[str, Table]]:
+    """Its tables in order, each with its id or an empty one. No table at all raises `UserError`."""
     with in_file(source.path):
         with source.open() as file:  # a missing file is a likelier mistake than its extension
             start = file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
-        reader = _READERS.get(source.extension + ".gz" * (source.path.suffix.lower() == ".gz"))
-        if reader is None:
-            raise UserError(f"Not a known kind of table file. Use one of {' '.join(EXTENSIONS)}.")
+        if source.extension + source.compressed_extension not in EXTENSIONS:
+            raise UserError(f"Not a known kind of table file. Use one of {' '.join(_READERS)}.")
+        reader = _READERS[source.extension]
         if source.extension == ".xls" and not start.startswith((b"\xd0\xcf", b"PK", b"\t")):
             reader = _READERS[".html" if start.startswith(b"<") else ".tsv"]  # as web sites export "Excel"
         found: list[tuple[str, Table]] = []

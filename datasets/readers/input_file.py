@@ -1,11 +1,11 @@
-"""A file to read, as bytes or as text."""
+"""A file to read, as bytes or as text, wherever it is stored."""
 
-import gzip
 import io
+import re
 import stat
-from collections.abc import Iterator
-from itertools import chain
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from itertools import chain, pairwise
+from pathlib import Path, PurePath
 from typing import BinaryIO, NamedTuple, cast
 
 from twinbench.core.errors import UserError
@@ -14,27 +14,51 @@ from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.encodings import decoder_for
 
+COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+
 _BLOCK_BYTES = 2**19
+_SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    "bzip2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ\x00",
+    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+}
 
 
 class InputFile(NamedTuple):
-    """A file, or `content` that goes by its name, with what the caller asked of its reading."""
+    """A file, with what the caller asked of its reading.
 
-    path: Path
+    Attributes:
+        path: Its extension gives the format, and messages name it. With an `opener`, it may be any name,
+            such as a URL.
+        encoding: Of a text file. Otherwise it is guessed.
+        cap: Which rows to keep.
+        opener: Opens a seekable binary file that isn't on disk at `path`, such as a member of an archive.
+            It may be called several times, and each file that it gives is closed after use.
+    """
+
+    path: Path | str
     encoding: str | None = None
     cap: Cap = Cap()
-    content: bytes | None = None
+    opener: Callable[[], BinaryIO] | None = None
+
+    @property
+    def compressed_extension(self) -> str:
+        """A final extension such as .gz, in lower case. Empty if it has none."""
+        extension = PurePath(self.path).suffix.lower()
+        return extension if extension in COMPRESSED_EXTENSIONS else ""
 
     @property
     def extension(self) -> str:
-        """In lower case, and without a final .gz."""
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        """That of its format, in lower case: .csv for `a.CSV.gz`."""
+        name = PurePath(self.path).name.lower()
+        return PurePath(name.removesuffix(self.compressed_extension)).suffix
 
     def open(self) -> BinaryIO:
         """The file's own bytes, unless they are only a pointer to it."""
-        if self.content is None and not stat.S_ISREG(self.path.stat().st_mode):
+        if self.opener is None and not stat.S_ISREG(Path(self.path).stat().st_mode):
             raise UserError("Not a plain file. Name one file.")
-        file = self.path.open("rb") if self.content is None else io.BytesIO(self.content)
+        file = self.opener() if self.opener else Path(self.path).open("rb")  # noqa: SIM115
         if file.read(32).startswith(b"version https://git-lfs."):
             file.close()
             raise UserError("A Git LFS pointer, not the file itself. Fetch that with `git lfs pull`.")
@@ -42,24 +66,37 @@ class InputFile(NamedTuple):
         return file
 
     def blocks(self, limit: int | None = None) -> Iterator[bytes]:
-        """Half a megabyte at a time, unpacked if they are gzipped. `limit` bounds their sum."""
-        with self.open() as file, parsing("gzip"):
-            packed = file.read(2) == b"\x1f\x8b"
+        """Half a megabyte at a time, unpacked if they are compressed. `limit` bounds their sum."""
+        with self.open() as file:
+            start = file.read(16)
+            compression = next((name for name, sign in _SIGNATURES.items() if re.match(sign, start)), None)
             size = file.seek(0, io.SEEK_END)
-            limits.check_limit(size, limit or size, "bytes in a file of this format")
+            if limit:
+                limits.check_limit(size, limit, "bytes in a file of this format")
             file.seek(0)
-            stream = cast(BinaryIO, gzip.GzipFile(fileobj=file)) if packed else file
-            while block := stream.read(_BLOCK_BYTES):
-                limits.check_expansion(stream.tell() * size // file.tell(), size)  # as the start foretells
-                limits.check_limit(stream.tell(), limit or stream.tell(), "bytes in a file of this format")
-                yield block
+            if compression is None:
+                yield from iter(lambda: file.read(_BLOCK_BYTES), b"")
+                return
+            unpacked = 0
+            with parsing(compression), _unpacking(file, compression) as stream:
+                while block := stream.read(_BLOCK_BYTES):
+                    unpacked += len(block)
+                    limits.check_expansion(unpacked * size // file.tell(), size)  # as the start foretells
+                    if limit:
+                        limits.check_limit(unpacked, limit, "bytes in a file of this format")
+                    yield block
 
     def texts(self, limit: int | None = None) -> Iterator[str]:
         """Whole lines, many at a time. Each ends in \\n. A byte-order mark and DOS's end mark are gone."""
         decoder, all_ascii, rest, line = None, True, "", 1
         line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-        for block in chain(self.blocks(limit), [b""]):
-            if all_ascii and (not (all_ascii := block.isascii()) or (self.encoding and not decoder)):
+        for block, following in pairwise(chain(self.blocks(limit), [b"", b""])):
+            # Only text that isn't ASCII says anything about its encoding.
+            if all_ascii and not block.isascii():
+                all_ascii = False
+                whole_lines = block + following.partition(b"\n")[0]
+                decoder = decoder_for(self.encoding, whole_lines, str(self.path))
+            elif self.encoding and decoder is None:
                 decoder = decoder_for(self.encoding, block, str(self.path))
             try:
                 text = decoder.decode(block, not block) if decoder else block.decode()
@@ -81,6 +118,19 @@ class InputFile(NamedTuple):
     def text(self, limit: int = limits.MAX_FILE_BYTES) -> str:
         """All of `texts`."""
         return "".join(self.texts(limit))
+
+
+def _unpacking(file: BinaryIO, compression: str) -> BinaryIO:
+    if compression == "zstd":  # Python has its own only from 3.14
+        import pyarrow as pa
+
+        return cast(BinaryIO, pa.CompressedInputStream(file, "zstd"))
+    import bz2
+    import gzip
+    import lzma
+
+    opener = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}[compression]
+    return cast(BinaryIO, opener(file))  # type: ignore[operator]
 
 
 def _not_text(line: int, kind: str) -> LineError:

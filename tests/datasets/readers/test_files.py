@@ -1,9 +1,13 @@
+import bz2
 import gzip
+import lzma
 import os
 import subprocess
 import sys
+import zipfile
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,8 +16,9 @@ from support.table_files import WRITERS
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.datasets.listing import list_folder
-from twinbench.datasets.readers.files import EXTENSIONS, named_tables, one_table, read_tables
+from twinbench.datasets.readers.files import EXTENSIONS, named_tables, one_table, read_one, read_tables
 from twinbench.datasets.readers.frame import table_from_frame
+from twinbench.datasets.readers.input_file import InputFile
 
 ROWS = [
     ["Code", "Town", "Share"],
@@ -151,11 +156,37 @@ def test_a_name_cannot_steer_the_terminal(tmp_path):
         read_tables(tmp_path / "\x1b[2J.csv")
 
 
-@pytest.mark.parametrize("extension", ["csv", "tsv", "jsonl"])
-def test_gzip_changes_nothing(tmp_path, extension):
+COMPRESSORS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+}
+
+
+@pytest.mark.parametrize("extension", ["csv", "jsonl"])
+@pytest.mark.parametrize("compression", COMPRESSORS)
+def test_compression_changes_nothing(tmp_path, extension, compression):
     WRITERS[extension](tmp_path / "t", ROWS, "Towns")
-    (tmp_path / f"t.{extension}.gz").write_bytes(gzip.compress((tmp_path / "t").read_bytes()))
-    assert read_tables(tmp_path / f"t.{extension}.gz") == [Table.of(ROWS, "Towns")]
+    data, compress = (tmp_path / "t").read_bytes(), COMPRESSORS[compression]
+    path = tmp_path / f"t.{extension}.{compression}"
+    path.write_bytes(compress(data[:20]) + compress(data[20:]))  # in two streams, as parallel tools write
+    assert read_tables(path) == [Table.of(ROWS, "Towns")]
+    path.write_bytes(compress(data)[:-9])
+    with pytest.raises(UserError, match="Not a readable"):
+        read_tables(path)
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+def test_a_file_is_read_from_wherever_a_callable_opens_it(tmp_path, extension):
+    WRITERS[extension](tmp_path / "t", ROWS)
+    with zipfile.ZipFile(tmp_path / "lake.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(tmp_path / "t", "t")
+    with zipfile.ZipFile(tmp_path / "lake.zip") as archive:
+        file = InputFile(f"zip://t.{extension}", opener=lambda: archive.open("t"))
+        assert read_one(file) == Table.of(ROWS)
+        with pytest.raises(UserError, match=f"^zip://t.{extension}: Has no table"):
+            read_one(file, "2")
 
 
 @pytest.mark.parametrize("extension", ["html", "tsv", "xlsx"])
