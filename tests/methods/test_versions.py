@@ -1,15 +1,15 @@
 """Published records go by declared versions, so no score may change without one.
 
-When a test here fails, raise the method's `version` or the task's `protocol`, and replace its line in
-demo_scores.json with the one that the failure prints. Never change the figures under an unchanged version.
+When a test here fails, raise the method's `version` or the task's `protocol`, and write its new pin with
+`TWINBENCH_PIN=1 pytest tests/methods/test_versions.py -k NAME`. That never rewrites the pin of a version.
 """
 
 import json
-from pathlib import Path
+import random
 
-import numpy as np
 import pytest
 
+from support.pins import FOLDER, answers_of, differences, pinned_answers
 from support.quick import quick_options
 from support.toy import Letters, Overlap, run_untracked
 from twinbench.core import registry
@@ -20,21 +20,22 @@ from twinbench.running.plan import Plan
 from twinbench.running.request import Request
 from twinbench.tasks import get_task, task_names
 
-PINNED = json.loads(Path(__file__).with_name("demo_scores.json").read_text())
-
 
 class Refitted(Overlap):
     cheap_to_fit = True
 
 
 # Between them, these take each path through their task's rules.
-PROBES = {"tables": (Overlap, Refitted, Letters), "search": (Letters,), "patterns": ("tfidf-nn",)}
+PROBES = {
+    "tables": (Overlap, Refitted, Letters),
+    "search": (Letters,),
+    "patterns": ("tfidf-nn",),
+}
 
 
-def require_pinned(key, figures, tolerance):
-    line = f'"{key}": {json.dumps([float(f"{figure:.6g}") for figure in figures])},'
-    assert key in PINNED, f"pin {line}"
-    assert figures == pytest.approx(PINNED[key], rel=tolerance, abs=tolerance / 10), f"changed: {line}"
+def tolerance_of(name):
+    # Training a network magnifies the differences in rounding between processors.
+    return 5e-2 if name == "tabsim" else 2e-3
 
 
 @pytest.mark.parametrize("name", registry.methods().entries)
@@ -43,16 +44,32 @@ def test_a_methods_scores_change_only_with_its_version(name, request):
     demo = get_task(method.cls.task).demo
     plan = Plan(method, load_dataset(demo), Request(name, demo, options=quick_options(name, request)))
     fit = fit_fold(plan.prepared_method(), plan.dataset.corpus, plan.folds[0], Context(), 1, name)
-    scores = np.hstack(fit.raw["score" if "score" in fit.raw else "distance"].tolist()).astype(float)
-    scores = scores[np.isfinite(scores)]
-    # A network's rounding differs between processors: with and without AVX-512, tabsim's mean by 0.3%.
-    tolerance = 1e-2 if name == "tabsim" else 2e-3
-    require_pinned(f"{name} {method.cls.version}", [scores.mean(), scores.std()], tolerance)
+    answers = answers_of(fit.raw)
+    pinned = pinned_answers(name, method.cls.version, answers)
+    assert not differences(answers, pinned, tolerance_of(name))
 
 
 @pytest.mark.parametrize("task", list(map(get_task, task_names())), ids=task_names())
 def test_a_tasks_rules_change_only_with_its_protocol(task, tmp_path):
-    runs = [run_untracked(tmp_path, method, task.demo) for method in PROBES[task.name]]
-    quality = [metric.name for metric in task.metrics if metric.headline and not metric.is_cost]
-    figures = [run.metrics[name] for run in runs for name in quality if name in run.metrics]
-    require_pinned(f"protocol of {task.name} {task.protocol}", figures, 1e-4)
+    figures = {}
+    for method in PROBES[task.name]:
+        run = run_untracked(tmp_path, method, task.demo)
+        for metric in task.metrics:
+            if not metric.is_cost and metric.name in run.metrics:
+                figures[f"{getattr(method, '__name__', method)} {metric.name}"] = run.metrics[metric.name]
+    pinned = pinned_answers(f"task-{task.name}", task.protocol, figures)
+    # A new metric changes no score, and so needs no new protocol.
+    known = {name: value for name, value in figures.items() if name in pinned}
+    assert not differences(known, pinned, 1e-4, share_that_may_swap=0)
+
+
+@pytest.mark.parametrize("name", registry.methods().entries)
+def test_a_pin_fails_when_the_items_swap_their_answers(name):
+    pinned = json.loads((FOLDER / f"{name}.json").read_text())["answers"]
+    answers = [(key.partition(" "), score) for key, score in pinned.items()]
+    items = sorted({item for (item, _, _), _ in answers})
+    other_item = dict(zip(items, random.Random(0).sample(items, len(items)), strict=True))
+    permuted = {other_item[item] + space + answer: score for (item, space, answer), score in answers}
+    if permuted == pinned:
+        pytest.skip("every item gets the same answer")
+    assert differences(permuted, pinned, tolerance_of(name))
