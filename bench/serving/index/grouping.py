@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +11,8 @@ from twinbench.core.arrays import Ints
 from twinbench.core.progress import progress_bar
 from twinbench.core.table import Table
 from twinbench.serving.answers import Group, Groups
-from twinbench.serving.index.catalogue import index_errors
-from twinbench.serving.index.opening import current_snapshot, open_catalogue
-from twinbench.serving.index.recipe import path_of
-from twinbench.serving.index.spreading import Spreader, packed_batches
+from twinbench.serving.index.opening import open_snapshot
+from twinbench.serving.index.pool import WorkerPool, packed_batches
 from twinbench.serving.relations.duplicates import near_originals, originals
 from twinbench.serving.relations.fingerprints import Fingerprints
 from twinbench.serving.relations.unions import union_leaders
@@ -44,14 +41,11 @@ def groups(index: str | Path, *, page: str | Path | None = None, jobs: int | Non
         from twinbench.serving.page import require_room_for_page
 
         require_room_for_page(Path(page).expanduser())
-    with index_errors(index), closing(open_catalogue(index)) as connection:
-        with connection:
-            connection.execute("BEGIN")
-            snapshot = current_snapshot(index, connection)
-            stored, lake = snapshot.stored(), snapshot.lake()
-            names: list[list[str]] = [[] for _ in range(len(stored))]
-            for position, name in snapshot.all_names():
-                names[position].append(name)
+    with open_snapshot(index) as snapshot:
+        stored, lake = snapshot.stored(), snapshot.lake()
+        names: list[list[str]] = [[] for _ in range(len(stored))]
+        for position, name in snapshot.all_names():
+            names[position].append(name)
         prints = _fingerprints(stored, snapshot.unpack, jobs)
         with progress_bar("grouping", 2) as advance:
             original = originals(prints)
@@ -79,7 +73,7 @@ def groups(index: str | Path, *, page: str | Path | None = None, jobs: int | Non
                 for name in names[position]
             }
             shown = [group for group, _ in found]
-            title = path_of(snapshot.record.source).name
+            title = snapshot.title
             write_page(
                 Path(page).expanduser(), title, shown, lambda name: lake[positions[name]], int(copies.sum())
             )
@@ -89,8 +83,8 @@ def groups(index: str | Path, *, page: str | Path | None = None, jobs: int | Non
 def _fingerprints(stored: Lazy[bytes], unpack: Callable[[bytes], Table], jobs: int | None) -> Fingerprints:
     calls = ((each, len(each[1])) for each in enumerate(packed_batches(stored, _BATCH_TABLES, _BATCH_BYTES)))
     parts = {}
-    with Spreader(jobs) as spreader, progress_bar("reading tables", len(stored)) as advance:
-        for (number, batch), part in spreader.results(_of_batch, unpack, calls, len(stored)):
+    with WorkerPool(jobs) as pool, progress_bar("reading tables", len(stored)) as advance:
+        for (number, batch), part in pool.results(_of_batch, unpack, calls, len(stored)):
             parts[number] = part
             advance(len(batch))
     return Fingerprints.joined([parts.pop(number) for number in range(len(parts))])

@@ -1,10 +1,12 @@
 """Finding the current snapshot of an index, of any format."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from twinbench.core.errors import UserError
-from twinbench.serving.index.catalogue import CATALOGUE_FILE, connect, format_version
+from twinbench.serving.index.catalogue import CATALOGUE_FILE, connect, format_version, index_errors
 from twinbench.serving.index.snapshot import Snapshot, SnapshotRecord
 
 
@@ -34,3 +36,11 @@ def current_snapshot(index: Path, connection: sqlite3.Connection) -> Snapshot:
         return Snapshot(index, connection, SnapshotRecord.model_validate_json(record))
     except (ValueError, KeyError) as error:
         raise UserError(f"The catalogue in {index} is damaged. Index into a new folder.") from error
+
+
+@contextmanager
+def open_snapshot(index: Path) -> Iterator[Snapshot]:
+    """The tables and names of an index of any format, as they are now. The index isn't written to."""
+    with index_errors(index), closing(open_catalogue(index)) as connection, connection:
+        connection.execute("BEGIN")
+        yield current_snapshot(index, connection)

@@ -16,8 +16,8 @@ from twinbench.datasets import readers
 from twinbench.datasets.readers.encodings import guessed_encodings
 from twinbench.datasets.readers.files import COLLECTION, named_tables
 from twinbench.serving.index.catalogue import Catalogue, Packed
+from twinbench.serving.index.pool import WorkerPool, in_commits
 from twinbench.serving.index.snapshot import Snapshot
-from twinbench.serving.index.spreading import Spreader, in_lots
 from twinbench.tasks.search.lake import sample
 
 # A call to a worker reads this much, where opening a file counts for some bytes too.
@@ -61,7 +61,7 @@ class Scan:
 
 
 def scan(
-    source: Source, files: Sequence[Path], catalogue: Catalogue, spreader: Spreader
+    source: Source, files: Sequence[Path], catalogue: Catalogue, pool: WorkerPool
 ) -> tuple[set[str], Scan]:
     """Store the files that aren't stored as they are now.
 
@@ -79,9 +79,9 @@ def scan(
     due = {path: each.st_size for path, each in statuses.items() if known.get(path) != source.stamp(each)}
     total = _cost(due)
     with progress_bar("reading files", total) as advance:
-        for lot in in_lots(spreader.results(_read_there, source, _calls(due), total)):
+        for finished in in_commits(pool.results(_read_there, source, _calls(due), total)):
             # A worker on another machine may see no such files, or others.
-            scans = [found or _read(source, sizes) for sizes, found in lot]
+            scans = [found or _read(source, sizes) for sizes, found in finished]
             catalogue.set_files(
                 (path, source.stamp(statuses[path]), tables)
                 for each in scans
@@ -90,7 +90,7 @@ def scan(
             for each in scans:
                 outcome.unreadable |= each.unreadable
                 outcome.guesses |= each.guesses
-            advance(sum(_cost(sizes) for sizes, _ in lot))
+            advance(sum(_cost(sizes) for sizes, _ in finished))
     return statuses.keys() - outcome.unreadable.keys(), outcome
 
 

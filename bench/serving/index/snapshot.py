@@ -16,7 +16,7 @@ from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
 from twinbench.serving.index.catalogue import as_text, published_keys, stored_blobs
 from twinbench.serving.index.folders import matches
-from twinbench.serving.index.recipe import Recipe, is_built_in, still_reads
+from twinbench.serving.index.recipe import Recipe, is_built_in, path_of, still_reads
 from twinbench.serving.stored_model import Model
 from twinbench.tasks.search.contract import Retriever
 from twinbench.tasks.search.lake import Lazy
@@ -41,6 +41,11 @@ class Snapshot:
     def __init__(self, index: Path, connection: sqlite3.Connection, record: SnapshotRecord) -> None:
         self.index, self.connection, self.record = index, connection, record
         self.folder = index / Path(record.vectors).name
+
+    @property
+    def title(self) -> str:
+        """A short name for the indexed source."""
+        return path_of(self.record.source).name
 
     def names(self, position: int) -> list[str]:
         """In sorted order."""

@@ -23,10 +23,10 @@ from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, connect
 from twinbench.serving.index.choosing import Chooser
 from twinbench.serving.index.folders import OwnFolders, checksums
 from twinbench.serving.index.opening import current_record, current_snapshot
+from twinbench.serving.index.pool import WorkerPool, in_commits, packed_batches
 from twinbench.serving.index.recipe import Recipe, is_built_in, learns_from_lake, path_of, still_reads
 from twinbench.serving.index.scanning import Source, holds_same_tables, scan
 from twinbench.serving.index.snapshot import Snapshot, SnapshotRecord
-from twinbench.serving.index.spreading import Spreader, in_lots, packed_batches
 from twinbench.serving.index.version_1 import Version1
 from twinbench.tasks.search.contract import Previous, Retriever, checked_readings
 from twinbench.tasks.search.lake import sample, unpacked
@@ -101,11 +101,11 @@ def update_index(
         _locked(index),
         index_errors(index),
         closing(connect(index)) as connection,
-        Spreader(jobs or (None if device == "cpu" else 1), scheduler) as spreader,
+        WorkerPool(jobs or (None if device == "cpu" else 1), scheduler) as pool,
     ):
         catalogue, folders = Catalogue(connection), OwnFolders(index, connection)
         before = current_snapshot(index, connection) if current_record(connection) else None
-        update = _Update(index, catalogue, folders, before, Chooser(index, folders, method, device), spreader)
+        update = _Update(index, catalogue, folders, before, Chooser(index, folders, method, device), pool)
         return update.run(folder, Path(model).expanduser() if model else None, options or {}, encoding)
 
 
@@ -136,7 +136,7 @@ class _Update:
     folders: OwnFolders
     before: Snapshot | None
     chooser: Chooser
-    spreader: Spreader
+    pool: WorkerPool
     report: IndexReport = field(default_factory=IndexReport)
 
     def run(
@@ -190,7 +190,7 @@ class _Update:
             self.folders.withdraw(reader)
             self.catalogue.forget_readings(reader)
         self._read_tables(retriever, reader, keys)
-        self.spreader.close()  # writing the index needs their memory
+        self.pool.close()  # writing the index needs their memory
 
         record = SnapshotRecord(
             source=uri,
@@ -213,7 +213,7 @@ class _Update:
 
     def _read_files(self, source: Source, leave_out: list[Path]) -> None:
         listing = list_folder(source.folder, leave_out)
-        readable, found = scan(source, listing.files, self.catalogue, self.spreader)
+        readable, found = scan(source, listing.files, self.catalogue, self.pool)
         self.report.unreadable = [found.unreadable[path] for path in sorted(found.unreadable)]
         self.report.passed_over = [f"{path}: {reason}" for path, reason in listing.passed_over.items()]
         self.report.guessed_encodings = dict(sorted(found.guesses.items()))
@@ -244,9 +244,11 @@ class _Update:
                 start += len(batch)
 
         with progress_bar("indexing tables", len(due)) as advance:
-            for lot in in_lots(self.spreader.results(_read, retriever, calls(), len(due))):
-                done = [key for (batch, _), _ in lot for key in batch]
-                self.catalogue.add_readings(reader, done, [each for _, readings in lot for each in readings])
+            for finished in in_commits(self.pool.results(_read, retriever, calls(), len(due))):
+                done = [key for (batch, _), _ in finished for key in batch]
+                self.catalogue.add_readings(
+                    reader, done, [each for _, readings in finished for each in readings]
+                )
                 advance(len(done))
         self.report.embedded = len(due)
 

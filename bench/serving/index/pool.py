@@ -16,11 +16,11 @@ R = TypeVar("R")
 
 # Unless they were asked for, processes start only for work that would outlast their start.
 _WORTH_STARTING_SECONDS = 2.0
-_LOT_SECONDS = 0.5
+_SECONDS_BETWEEN_COMMITS = 0.5
 _ATTEMPTS = 3
 
 
-class Spreader(ExitStack):
+class WorkerPool(ExitStack):
     """A context in which work is spread over `jobs` processes (by default the cores), or a Dask cluster."""
 
     def __init__(self, jobs: int | None, scheduler: str | None = None) -> None:
@@ -96,21 +96,21 @@ def _is_lost_worker(error: BaseException) -> bool:
     return isinstance(error, BrokenExecutor | CancelledError) or type(error).__name__ == "KilledWorker"
 
 
-def in_lots(results: Iterator[T]) -> Iterator[list[T]]:
+def in_commits(results: Iterator[T]) -> Iterator[list[T]]:
     """Those that come in quick succession together, to be stored in one write. An error loses none."""
-    lot: list[T] = []
+    finished: list[T] = []
     stored = time.monotonic()
     while True:
         try:
-            lot.append(next(results))
+            finished.append(next(results))
         except BaseException as error:
-            yield lot
+            yield finished
             if isinstance(error, StopIteration):
                 return
             raise
-        if time.monotonic() - stored > _LOT_SECONDS:
-            yield lot
-            lot, stored = [], time.monotonic()
+        if time.monotonic() - stored > _SECONDS_BETWEEN_COMMITS:
+            yield finished
+            finished, stored = [], time.monotonic()
 
 
 def packed_batches(stored: Iterable[bytes], most: int, most_bytes: int) -> Iterator[list[bytes]]:
