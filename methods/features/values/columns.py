@@ -1,0 +1,162 @@
+"""A column's kind and values. The column settles what a cell leaves open, such as the size of `1,234`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
+
+from twinbench.methods.features.values.dates import read_date
+from twinbench.methods.features.values.numbers import read_number, rounded
+
+Kind: TypeAlias = Literal["empty", "flag", "number", "date", "text"]
+
+_MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"])
+_FLAGS = {
+    "": "",
+    **dict.fromkeys(["1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero"], "1"),
+    **dict.fromkeys(["0", "false", "f", "no", "n", "falsch", "faux", "falso"], "0"),
+}
+_DIGIT = re.compile("[0-9]")
+_COMMON_DECIMAL = re.compile(r"-?[0-9]{1,12}\.(?:[0-9]{1,2}|[0-9]{4,20})")
+_LONGEST_VALUE = 50  # longer text is neither a number nor a date
+_KIND_SHARE = 0.8  # of a column's filled cells: the others are notes or mistakes
+
+
+class Notation(NamedTuple):
+    """How a column writes its values.
+
+    Attributes:
+        decimal_comma: Whether `1,234` is a little over one, and `1.234` over a thousand.
+        day_first: Whether `01/02/2020` is in February. If nothing tells, such a date stays as it is.
+        flags: Whether the column holds only spellings of true and false, which are then read as 1 and 0.
+        currency: The sign that all its amounts have, if any. Their values leave it out.
+    """
+
+    decimal_comma: bool = False
+    day_first: bool | None = None
+    flags: bool = False
+    currency: str = ""
+
+
+class ColumnValues(NamedTuple):
+    """A column without its header.
+
+    Attributes:
+        kind: What at least four in five of its filled cells are. A column of 0 and 1 is of flags.
+        values: One for each cell, equal where the cells mean the same. A missing value is empty, a flag
+            is 1 or 0, a number is as `float` reads it, a date is in ISO spelling and in UTC, and other text
+            is in lower case with single spaces.
+        notation: With it, `values_in` reads more cells of the same column.
+    """
+
+    kind: Kind
+    values: Sequence[str]
+    notation: Notation
+
+
+class _Cell(NamedTuple):
+    """`usual` is the value with a decimal point or the month first, and `other` the other way."""
+
+    kind: Kind
+    usual: str
+    other: str
+    evidence: str = ""  # "point", "comma", "month" or "day", where only that one can have written the cell
+    currency: str = ""
+    text: str = ""  # of a date that has two readings
+
+
+def read_column(cells: Sequence[str]) -> ColumnValues:
+    """Read one column's cells. Prefer `read_columns` where the table's other columns are at hand."""
+    return read_columns([cells])[0]
+
+
+def read_columns(columns: Iterable[Sequence[str]], delimiter: str = "") -> list[ColumnValues]:
+    """Read the columns of one table, without their headers.
+
+    A column that doesn't show its own decimal mark, or its order of day and month, takes that of the other
+    columns. Failing those, a comma is a decimal mark if the file's `delimiter` was a semicolon.
+    """
+    read = [list(map(_read_cell, cells)) for cells in columns]
+    fields = [list(zip(*cells, strict=True)) or [()] * len(_Cell._fields) for cells in read]
+    table_evidence = {sign for _, _, _, evidence, _, _ in fields for sign in evidence}
+    # `1,234` is small with a comma and `1.234` is large, so only the first has a point in its other reading.
+    has_commas = delimiter == ";" and any("." in cell.other != cell.usual for cells in read for cell in cells)
+    table_comma = bool(_which(table_evidence, "comma", "point", has_commas))
+    table_day_first = _which(table_evidence, "day", "month", None)
+
+    found = []
+    for cells, (kinds, usual, other, evidence, currencies, _) in zip(read, fields, strict=True):
+        kind, signs = _kind_of(kinds, usual), set(currencies) - {""}
+        notation = Notation(
+            bool(_which(evidence, "comma", "point", table_comma)),
+            _which(evidence, "day", "month", table_day_first),
+            kind == "flag",
+            min(signs) if len(signs) == 1 else "",
+        )
+        is_settled = usual == other and len(signs) < 2 and not notation.flags
+        values = usual if is_settled else [_value(cell, notation) for cell in cells]
+        found.append(ColumnValues(kind, values, notation))
+    return found
+
+
+def values_in(cells: Sequence[str], notation: Notation) -> list[str]:
+    """The values of cells whose notation is known, as `ColumnValues` describes them."""
+    values = {cell: _value(_read_cell(cell), notation) for cell in set(cells)}
+    return list(map(values.__getitem__, cells))
+
+
+def _which(evidence: Iterable[str], yes: str, no: str, otherwise: bool | None) -> bool | None:
+    has_yes, has_no = yes in evidence, no in evidence
+    return otherwise if has_yes == has_no else has_yes
+
+
+def _kind_of(kinds: Sequence[Kind], values: Sequence[str]) -> Kind:
+    filled = len(kinds) - kinds.count("empty")
+    if not filled:
+        return "empty"
+    if all(map(_FLAGS.__contains__, values)):
+        return "flag"
+    if kinds.count("number") >= _KIND_SHARE * filled:
+        return "number"
+    return "date" if kinds.count("date") >= _KIND_SHARE * filled else "text"
+
+
+def _value(cell: _Cell, notation: Notation) -> str:
+    if notation.flags and cell.usual in _FLAGS:
+        return _FLAGS[cell.usual]
+    if cell.kind == "number":
+        number = cell.other if notation.decimal_comma else cell.usual
+        return number if cell.currency == notation.currency else cell.currency + number
+    if cell.usual == cell.other:
+        return cell.usual
+    if notation.day_first is None:
+        return cell.text
+    return cell.other if notation.day_first else cell.usual
+
+
+@lru_cache(maxsize=2**17)
+def _read_cell(cell: str) -> _Cell:
+    # The commonest cells of a long table come first, by quicker ways.
+    if cell.isdecimal() and cell.isascii():
+        number = cell.lstrip("0") or "0"
+        return _Cell("number", number, number)
+    if _COMMON_DECIMAL.fullmatch(cell):
+        number = rounded(float(cell))
+        return _Cell("number", number, number, "point")
+
+    text = " ".join(cell.casefold().split())
+    if text in _MISSING:
+        return _Cell("empty", "", "")
+    if len(text) > _LONGEST_VALUE or not _DIGIT.search(text):
+        return _Cell("text", text, text)
+    if amount := read_number(text):
+        point, comma = amount.with_point, amount.with_comma
+        evidence = "" if point and comma else "point" if point else "comma"
+        return _Cell("number", point or comma or "", comma or point or "", evidence, amount.currency)
+    if date := read_date(text):
+        month, day = date
+        evidence = "" if month and day else "month" if month else "day"
+        return _Cell("date", month or day or "", day or month or "", evidence, text=text)
+    return _Cell("text", text, text)
