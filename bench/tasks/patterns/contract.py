@@ -29,6 +29,8 @@ class Pool:
         patterns: A value for each constituent.
         schemas: Of each question's database, or None.
         skeletons: Of each question's SQL, or None.
+        databases: The name of each question's database, or None.
+        names: The tables and columns that each question's SQL uses, such as "table rivers" and "column km".
         unanswerable: Known questions that have no answer. They have no position, and are never a match.
     """
 
@@ -38,6 +40,8 @@ class Pool:
         self.patterns: list[Pattern] = [tuple(pattern) for _, pattern in ordered]
         self.schemas: list[Schema | None] = [None] * len(ordered)
         self.skeletons: list[str | None] = [None] * len(ordered)
+        self.databases: list[str | None] = [None] * len(ordered)
+        self.names: list[tuple[str, ...]] = [()] * len(ordered)
         self.unanswerable: list[Asked] = []
 
     @classmethod
@@ -47,18 +51,20 @@ class Pool:
         for question in questions:
             schema = schemas.get(question.database or "")
             if question.pattern == NO_ANSWER:
-                pool.unanswerable.append(Asked(question.text, schema))
+                pool.unanswerable.append(Asked(question.text, schema, question.database))
                 continue
             pool.texts.append(question.text)
             pool.patterns.append(question.pattern)
             pool.schemas.append(schema)
             pool.skeletons.append(question.skeleton)
+            pool.databases.append(question.database)
+            pool.names.append(question.names)
         return pool
 
     @property
     def questions(self) -> list[Asked]:
-        """Each text with its schema, as `rank` gets them."""
-        return list(map(Asked, self.texts, self.schemas))
+        """Each text with its schema and database, as `rank` gets them."""
+        return list(map(Asked, self.texts, self.schemas, self.databases))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -90,10 +96,13 @@ class PatternMethod(Method):
 
     Attributes:
         rejects: If false, β is infinite, and the nearest question is always accepted.
+        keeps_to_database: Whether `rank` itself keeps to the question's database where the pool has examples
+            of it. If not, twinbench asks for a longer ranking, and drops those of other databases.
     """
 
     task = "patterns"
     rejects: ClassVar[bool] = True
+    keeps_to_database: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, pool: Pool) -> None:
@@ -103,7 +112,7 @@ class PatternMethod(Method):
         """The best known questions for each question, best first.
 
         Args:
-            questions: Each has a `text`, and a `schema` that may be None.
+            questions: Each has a `text`, and a `schema` and a `database` that may be None.
             k: How many are wanted.
 
         Returns:
@@ -126,6 +135,15 @@ class PatternMethod(Method):
         Args:
             pool: The known questions at their old positions, then the new ones.
             start: The position of the first new one.
+        """
+        self.fit(pool)
+
+    def shrink(self, pool: Pool, kept: Ints) -> None:
+        """Search fewer known questions from now on. By default the method is fitted again.
+
+        Args:
+            pool: The known questions that remain, in their old order.
+            kept: The old position of each.
         """
         self.fit(pool)
 

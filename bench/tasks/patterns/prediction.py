@@ -26,7 +26,8 @@ def pool_items(corpus: PatternCorpus, fold: Fold) -> Ints:
 def predict(method: PatternMethod, corpus: PatternCorpus, fold: Fold) -> pd.DataFrame:
     """Dev and test are asked apart, so that no test question can move a distance that β is chosen on."""
     known = pool_items(corpus, fold)
-    ranker, truth = Ranker(method, [corpus.questions[item].pattern for item in known]), Truth(corpus)
+    ranker = Ranker.of(method, (corpus.questions[item] for item in known))
+    truth = Truth(corpus)
     frames = []
     for role, items in (("validation", fold.validation), ("test", fold.test)):
         asked = [corpus.asked(corpus.questions[item]) for item in items]

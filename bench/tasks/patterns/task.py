@@ -18,6 +18,7 @@ from twinbench.core.task import Evaluation, Exchange, Fold, Task
 from twinbench.tasks.patterns.audit import audit
 from twinbench.tasks.patterns.contract import PatternMethod, Pool
 from twinbench.tasks.patterns.metrics import METRICS, TOP, from_counts
+from twinbench.tasks.patterns.ranking import Ranker
 from twinbench.tasks.patterns.record import RECORD_TYPES, PatternAudit
 from twinbench.tasks.patterns.splits import DISJOINT, folds, own_fold
 from twinbench.tasks.patterns.truth import Truth
@@ -124,7 +125,8 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
     ) -> tuple[Callable[[Any], object], list[Any]]:
         """Ranking five known questions."""
         asked = [corpus.asked(corpus.questions[item]) for item in fold.test[:TIMED_QUESTIONS]]
-        return lambda questions: method.rank(questions, TOP), asked
+        ranker = Ranker.of(method, (corpus.questions[item] for item in fold.train))
+        return lambda questions: ranker.rank(questions, TOP), asked
 
     def threshold(
         self, corpus: PatternCorpus, raw: pd.DataFrame, method: type[Any], options: PatternOptions

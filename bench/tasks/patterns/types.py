@@ -55,10 +55,17 @@ class Schema:
 
 @dataclass(frozen=True)
 class Asked:
-    """All that a method sees of a question: its text, and its database's schema if there is one."""
+    """All that a method sees of a question.
+
+    Attributes:
+        text: What is asked.
+        schema: Of its database, if there is one.
+        database: The name of that database, as in `Pool.databases`. The pool may have no example of it.
+    """
 
     text: str
     schema: Schema | None = None
+    database: str | None = None
 
 
 @dataclass(frozen=True)
@@ -74,8 +81,9 @@ class Question:
         sql: The query that answers it, if the corpus has one.
         skeleton: The query's skeleton, as tokens with a space between them.
         query_key: Equal for queries that differ only in case, spacing, quotes and aliases.
-        database: The key of its schema in the corpus.
+        database: The name of its database, which is also the key of its schema in the corpus.
         columns: The other columns of a user's file, which `match` hands back.
+        names: The tables and columns that the query uses, such as "table rivers" and "column km".
     """
 
     id: str
@@ -88,6 +96,7 @@ class Question:
     query_key: str | None = None
     database: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)
+    names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -116,7 +125,7 @@ class PatternCorpus:
 
     def asked(self, question: Question) -> Asked:
         """The question as a method sees it."""
-        return Asked(question.text, self.schemas.get(question.database or ""))
+        return Asked(question.text, self.schemas.get(question.database or ""), question.database)
 
     @cached_property
     def fingerprint(self) -> str:

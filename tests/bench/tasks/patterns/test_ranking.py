@@ -14,7 +14,7 @@ from twinbench.datasets.folder import FolderDataset
 from twinbench.datasets.readers.records import read_records
 from twinbench.tasks.patterns import metrics
 from twinbench.tasks.patterns.contract import Matches, PatternMethod
-from twinbench.tasks.patterns.ranking import Ranker
+from twinbench.tasks.patterns.ranking import Ranker, find_corrections
 from twinbench.tasks.patterns.task import TASK, PatternOptions
 from twinbench.tasks.patterns.types import Asked, PatternCorpus, Question
 
@@ -111,3 +111,35 @@ def test_another_program_ranks_in_every_fold(tmp_path):
     raw = TASK.exchange.read(corpus, folds, tmp_path / "matches.csv", read_records)
     judged = TASK.evaluate(corpus, corpus.split, list(zip(folds, raw, strict=True)), Told, PatternOptions())
     assert [fold.metrics["similarity_at_5"] for fold in judged.folds] == [1] * 5
+
+
+class InOrder(Told):
+    """Ranks the pool by position."""
+
+    def rank(self, questions, k):
+        positions = np.tile(np.arange(k), (len(questions), 1))
+        return Matches(positions, positions / 1000)
+
+
+def test_any_method_is_kept_to_the_questions_database():
+    databases = ["big"] * 990 + ["small", "late"] * 2 + ["late"] * 6
+    ranker = Ranker(InOrder(Config(), Context()), [("a",)] * 1000, databases)
+    found = ranker.rank([Asked("q", None, name) for name in ("late", "small", "big", "new", None)], 3)
+    assert found.nearest.tolist() == [[991, 993, 994], [990, 992, -1], *[[0, 1, 2]] * 3]
+    assert found.distance[0].tolist() == [0.991, 0.993, 0.994]
+
+
+def test_a_match_from_another_database_gives_way_to_the_likest_pattern_of_its_own():
+    method = Told(Config(), Context())
+    method.texts = ["k0"]
+    ranker = Ranker(method, [("a", "b"), ("x", "y"), ("a", "c")], ["other", "own", "own"])
+    found = ranker.rank([Asked("k0 0.3", None, "own")], 2)
+    assert (found.nearest.tolist(), found.distance.tolist()) == ([[2, 1]], [[0.3, 0.3]])
+
+
+def test_a_correction_comes_before_what_it_corrects():
+    texts, databases = ["How many?", "Which?", "how many", "How many?", "How many?"], [*"aaaba"]
+    corrections = find_corrections(texts, databases, added=[4, 3, 2])
+    ranker = Ranker(InOrder(Config(), Context()), [("a",)] * 5, databases, corrections)
+    assert ranker.rank([Asked("q")], 5).nearest.tolist() == [[2, 4, 0, 1, 3]]
+    assert ranker.rank([Asked("q")], 1).nearest.tolist() == [[2]]
