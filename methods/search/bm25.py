@@ -9,7 +9,7 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Config
 from twinbench.core.table import Table
 from twinbench.methods.features.tokens import plain_words
-from twinbench.methods.search.inverted import Entries, InvertedIndex, Statistics
+from twinbench.methods.indexes.inverted import Entries, InvertedIndex, Statistics
 from twinbench.methods.search.words import WordRetriever
 
 

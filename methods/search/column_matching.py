@@ -10,7 +10,7 @@ import numpy as np
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
 from twinbench.methods.features.cells import checksum, ranked
-from twinbench.methods.search.nearest import MOST_FOR_EXACT, NearestVectors, write_vectors
+from twinbench.methods.indexes.vectors import MOST_FOR_EXACT, NearestVectors, write_vectors
 from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
 from twinbench.tasks.search.lake import batches
 

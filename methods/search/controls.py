@@ -8,7 +8,7 @@ import numpy as np
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
 from twinbench.methods.features.tokens import plain_words
-from twinbench.methods.search.inverted import Entries, InvertedIndex, Statistics
+from twinbench.methods.indexes.inverted import Entries, InvertedIndex, Statistics
 from twinbench.methods.search.words import WordRetriever
 from twinbench.tasks.search.contract import Hits, Previous
 from twinbench.tasks.search.table_retriever import TableRetriever

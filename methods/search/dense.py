@@ -8,7 +8,7 @@ import numpy as np
 from twinbench.core.arrays import Floats
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.methods.search.nearest import NearestVectors, write_vectors
+from twinbench.methods.indexes.vectors import NearestVectors, write_vectors
 from twinbench.tasks.search.contract import Hits, Previous
 from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.table_retriever import TableRetriever

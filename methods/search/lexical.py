@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.table import Table
-from twinbench.methods.search.array_files import mapped
-from twinbench.methods.search.inverted import Entries, InvertedIndex, chunks, entries, write_inverted
+from twinbench.methods.indexes.arrays import mapped
+from twinbench.methods.indexes.inverted import Entries, InvertedIndex, chunks, entries, write_inverted
 from twinbench.tasks.search.contract import Hits, Previous
 from twinbench.tasks.search.table_retriever import LexicalMethod, TableRetriever
 

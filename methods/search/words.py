@@ -10,7 +10,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
-from twinbench.methods.search.inverted import Entries, InvertedIndex, Statistics, entries, write_inverted
+from twinbench.methods.indexes.inverted import Entries, InvertedIndex, Statistics, entries, write_inverted
 from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
 
 

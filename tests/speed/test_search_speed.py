@@ -8,7 +8,7 @@ import pytest
 
 import twinbench
 from twinbench.datasets.patterns.wikisql import training_tables
-from twinbench.methods.search.nearest import NearestVectors, write_vectors
+from twinbench.methods.indexes.vectors import NearestVectors, write_vectors
 
 QUERIES = 200
 

@@ -14,10 +14,10 @@ from twinbench.core.contracts import Config, State
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import MINILM
 from twinbench.methods.encoders.loading import encoder_inputs
+from twinbench.methods.indexes.inverted import InvertedIndex, entries, write_inverted
+from twinbench.methods.indexes.vectors import NearestVectors, write_vectors
 from twinbench.methods.search.column_matching import ColumnOwners
 from twinbench.methods.search.d3l.profile import COLUMN, DIMENSIONS, SETS, Profile
-from twinbench.methods.search.inverted import InvertedIndex, entries, write_inverted
-from twinbench.methods.search.nearest import NearestVectors, write_vectors
 from twinbench.methods.word_vectors.distilled import distilled_vectors
 from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
 from twinbench.tasks.search.lake import Lazy, Records

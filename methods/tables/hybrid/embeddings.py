@@ -9,10 +9,10 @@ from twinbench.core.arrays import Floats, unit_rows
 from twinbench.core.contracts import Context
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import TextEncoder
+from twinbench.methods.features.runs import offsets_of
 from twinbench.methods.tables.hybrid.texts import COLUMN_TOKENS, column_texts
 from twinbench.methods.tables.outline import MAX_TOKENS, Outline
 from twinbench.methods.tables.sketch.reading import read
-from twinbench.methods.tables.sketch.runs import offsets_of
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
 from twinbench.methods.tables.sketch.weighting import RECIPE, Recipe
 

@@ -19,7 +19,7 @@ from twinbench.methods.tables.hybrid.embeddings import embed_tables, readings_wi
 from twinbench.methods.tables.hybrid.profiles import Profiler
 from twinbench.methods.tables.outline import Outline
 from twinbench.methods.tables.parts import require_both_labels
-from twinbench.methods.tables.sketch.index.retriever import SketchRetriever
+from twinbench.methods.tables.sketch.retriever import SketchRetriever
 from twinbench.methods.tables.sketch.vocabulary import Vocabulary
 from twinbench.methods.tables.sketch.weighting import Recipe
 from twinbench.methods.word_vectors.vectors import WordVectors

@@ -13,11 +13,11 @@ from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.contracts import Context
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import TextEncoder
+from twinbench.methods.features.characters import Characters
 from twinbench.methods.features.tfidf import Unit, count
 from twinbench.methods.tables.hybrid.embeddings import embed, embed_tables, readings_with
 from twinbench.methods.tables.hybrid.texts import word_views
 from twinbench.methods.tables.outline import Outline
-from twinbench.methods.tables.sketch.characters import Characters
 from twinbench.methods.tables.sketch.vocabulary import Vocabulary
 from twinbench.methods.word_vectors.vectors import WordVectors
 from twinbench.tasks.tables.contract import TablePair

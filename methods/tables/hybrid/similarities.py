@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.contracts import State
+from twinbench.methods.features.characters import HASH_BITS
+from twinbench.methods.features.runs import offsets_of
 from twinbench.methods.features.tfidf import BUCKETS, HashedTfidf, Unit
 from twinbench.methods.tables.hybrid.profiles import NGRAMS, Profile
-from twinbench.methods.tables.sketch.characters import HASH_BITS
 from twinbench.methods.tables.sketch.reading import Readings, View
-from twinbench.methods.tables.sketch.runs import offsets_of
 from twinbench.methods.tables.sketch.weighting import Recipe, Statistics
 
 # By family: the unit, one table's view and the other's. Where the views differ, both ways round count.

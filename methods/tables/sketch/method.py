@@ -1,4 +1,4 @@
-"""The method, for pairs. Its retriever is in `index/`."""
+"""The method, for pairs. Its retriever is in `retriever.py`."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from twinbench.core.arrays import Floats
 from twinbench.core.contracts import State
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import EncoderConfig
-from twinbench.methods.tables.sketch.index.retriever import SketchRetriever
 from twinbench.methods.tables.sketch.reading import Readings, read
+from twinbench.methods.tables.sketch.retriever import SketchRetriever
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
 from twinbench.methods.tables.sketch.weighting import RECIPE, Statistics
 from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair, distinct_tables

@@ -12,9 +12,9 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.table import Table
+from twinbench.methods.features.characters import HASH_BITS, Characters
+from twinbench.methods.features.runs import firsts_of, offsets_of, totals
 from twinbench.methods.tables.sketch.cells import COLUMN, HEADER, Cells, most_cells
-from twinbench.methods.tables.sketch.characters import HASH_BITS, Characters
-from twinbench.methods.tables.sketch.runs import firsts_of, offsets_of, totals
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
 
 TERM = np.dtype([("key", "<u4"), ("value", "<f2")])  # a key is a view, then a hash

@@ -9,8 +9,8 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.methods.encoders.identity import identify
-from twinbench.methods.tables.sketch.characters import Characters
-from twinbench.methods.tables.sketch.runs import find, firsts_of, ranges
+from twinbench.methods.features.characters import Characters
+from twinbench.methods.features.runs import find, firsts_of, ranges
 from twinbench.methods.word_vectors.vector_cache import Entries, cached_vectors
 
 DIMENSIONS = 256

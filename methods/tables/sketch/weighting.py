@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
-from twinbench.methods.tables.sketch.characters import HASH_BITS
+from twinbench.methods.features.characters import HASH_BITS
+from twinbench.methods.features.runs import find, offsets_of, owners_of, totals
+from twinbench.methods.indexes.sketches.sketches import SLOT_BITS, SLOT_MASK, Sketches
 from twinbench.methods.tables.sketch.reading import Readings, View
-from twinbench.methods.tables.sketch.runs import find, offsets_of, owners_of, totals
-from twinbench.methods.tables.sketch.sketches import SLOT_BITS, SLOT_MASK, Sketches
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS
 
 # Statistics are smoothed as if by this many more tables that share nothing, so a handful changes little.

@@ -9,9 +9,10 @@ from support.toy_lakes import LetterCounts, made, topic_table, toy_tables
 from twinbench.core.errors import UserError
 from twinbench.core.registry import find_dataset, methods
 from twinbench.core.table import Table
-from twinbench.methods.search import nearest, reranking
+from twinbench.methods.indexes import vectors as nearest
+from twinbench.methods.indexes.vectors import NearestVectors, write_vectors
+from twinbench.methods.search import reranking
 from twinbench.methods.search.adapters import retriever_for
-from twinbench.methods.search.nearest import NearestVectors, write_vectors
 from twinbench.tasks.search.contract import Previous
 from twinbench.tasks.tables.contract import TableMethod
 

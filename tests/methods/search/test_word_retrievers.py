@@ -14,7 +14,7 @@ from support.toy_lakes import made
 from twinbench.core.registry import find_dataset
 from twinbench.core.table import Table
 from twinbench.methods.features.tokens import plain_words
-from twinbench.methods.search import inverted
+from twinbench.methods.indexes import inverted
 from twinbench.methods.search.bm25 import Bm25
 from twinbench.methods.search.controls import Headers
 

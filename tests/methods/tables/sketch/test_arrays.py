@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from twinbench.methods.tables.sketch.characters import Characters
-from twinbench.methods.tables.sketch.runs import largest, offsets_of, totals
+from twinbench.methods.features.characters import Characters
+from twinbench.methods.features.runs import largest, offsets_of, totals
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 texts = st.lists(st.text("abXY019 -.", max_size=12), min_size=1, max_size=8)

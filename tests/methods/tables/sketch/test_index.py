@@ -6,9 +6,9 @@ import pytest
 
 from support.toy_tables import AWKWARD, NO_PAIRS, shuffled
 from twinbench.core.table import Table
+from twinbench.methods.indexes.sketches import graph, postings, search
 from twinbench.methods.search.adapters import retriever_for
 from twinbench.methods.tables.sketch import SketchConfig
-from twinbench.methods.tables.sketch.index import graph, postings, search
 from twinbench.tasks.tables.contract import LabelledPairs
 
 FAMILIES, MEMBERS = 40, 12

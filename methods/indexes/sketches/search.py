@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.tables.sketch.index.candidates import Effort, candidates
-from twinbench.methods.tables.sketch.index.graph import NEIGHBOURS, Graph, expanded, link_weights
-from twinbench.methods.tables.sketch.index.postings import MOST_FOR_EXACT, Postings
-from twinbench.methods.tables.sketch.index.store import Store
-from twinbench.methods.tables.sketch.runs import find
-from twinbench.methods.tables.sketch.sketches import Sketches
+from twinbench.methods.features.runs import find
+from twinbench.methods.indexes.sketches.candidates import Effort, candidates
+from twinbench.methods.indexes.sketches.graph import NEIGHBOURS, Graph, expanded, link_weights
+from twinbench.methods.indexes.sketches.postings import MOST_FOR_EXACT, Postings
+from twinbench.methods.indexes.sketches.sketches import Sketches
+from twinbench.methods.indexes.sketches.store import Store
 from twinbench.tasks.search.contract import Hits
 
 _COPY = 0.995  # a table this similar to the query is the query, not a neighbour

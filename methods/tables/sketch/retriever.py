@@ -9,10 +9,10 @@ from typing import Any
 from safetensors.numpy import load_file, save
 
 from twinbench.core.table import Table
-from twinbench.methods.tables.sketch.index.graph import Graph
-from twinbench.methods.tables.sketch.index.postings import Postings
-from twinbench.methods.tables.sketch.index.search import Lake
-from twinbench.methods.tables.sketch.index.store import Store, rounded
+from twinbench.methods.indexes.sketches.graph import Graph
+from twinbench.methods.indexes.sketches.postings import Postings
+from twinbench.methods.indexes.sketches.search import Lake
+from twinbench.methods.indexes.sketches.store import Store, rounded
 from twinbench.methods.tables.sketch.reading import Readings
 from twinbench.methods.tables.sketch.weighting import Statistics
 from twinbench.tasks.search.contract import Hits, Previous, Retriever

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.search.array_files import allocated, mapped
+from twinbench.methods.indexes.arrays import allocated, mapped
 
 # A sparse vector is an array of these, with distinct features. Its bytes are a table's reading.
 ENTRY = np.dtype([("feature", "<i8"), ("value", "<f4")])

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from twinbench.core.arrays import Ints
-from twinbench.methods.tables.sketch.index.postings import Postings
-from twinbench.methods.tables.sketch.index.store import Store
-from twinbench.methods.tables.sketch.runs import highest
-from twinbench.methods.tables.sketch.sketches import Sketches
+from twinbench.methods.features.runs import highest
+from twinbench.methods.indexes.sketches.postings import Postings
+from twinbench.methods.indexes.sketches.sketches import Sketches
+from twinbench.methods.indexes.sketches.store import Store
 
 # The dense part also stands in for the common terms that the postings pass over.
 _DENSE_BOOST = 2.5

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.tables.sketch.index.appended import AppendedArrays
-from twinbench.methods.tables.sketch.index.candidates import Effort, candidates
-from twinbench.methods.tables.sketch.index.postings import MOST_FOR_EXACT, Postings
-from twinbench.methods.tables.sketch.index.store import Store
-from twinbench.methods.tables.sketch.runs import highest
+from twinbench.methods.features.runs import highest
+from twinbench.methods.indexes.sketches.appended import AppendedArrays
+from twinbench.methods.indexes.sketches.candidates import Effort, candidates
+from twinbench.methods.indexes.sketches.postings import MOST_FOR_EXACT, Postings
+from twinbench.methods.indexes.sketches.store import Store
 
 NEIGHBOURS, LINKS = 16, 10
 _NEAR = 0.2  # a neighbour that is less similar counts for less

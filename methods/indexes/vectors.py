@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.search.array_files import mapped, write_rows
+from twinbench.methods.indexes.arrays import mapped, write_rows
 from twinbench.tasks.search.contract import Previous
 
 # Exact search reads every vector, and at this many it takes a few milliseconds.

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from twinbench.core.arrays import Bools, Ints
-from twinbench.methods.tables.sketch.runs import offsets_of, ranges
+from twinbench.methods.features.runs import offsets_of, ranges
 
 HASH_BITS = 29
 _OTHER, _DIGIT, _LOWER, _UPPER = range(4)  # a letter without case, or a mark, counts as lower

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.tables.sketch.index.appended import AppendedArrays
-from twinbench.methods.tables.sketch.runs import offsets_of, ranges
-from twinbench.methods.tables.sketch.sketches import SLOT_BITS, Sketches
+from twinbench.methods.features.runs import offsets_of, ranges
+from twinbench.methods.indexes.sketches.appended import AppendedArrays
+from twinbench.methods.indexes.sketches.sketches import SLOT_BITS, Sketches
 
 WEIGHT_BITS = 32 - SLOT_BITS
 WEIGHT_STEPS = 2**WEIGHT_BITS - 1

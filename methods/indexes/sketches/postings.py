@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.tables.sketch.index.appended import AppendedArrays
-from twinbench.methods.tables.sketch.index.store import WEIGHT_BITS, WEIGHT_STEPS, Store
-from twinbench.methods.tables.sketch.runs import find, firsts_of, largest, owners_of, ranges, totals
-from twinbench.methods.tables.sketch.sketches import SLOT_BITS, Sketches
+from twinbench.methods.features.runs import find, firsts_of, largest, owners_of, ranges, totals
+from twinbench.methods.indexes.sketches.appended import AppendedArrays
+from twinbench.methods.indexes.sketches.sketches import SLOT_BITS, Sketches
+from twinbench.methods.indexes.sketches.store import WEIGHT_BITS, WEIGHT_STEPS, Store
 
 MOST_FOR_EXACT = 10_000  # tables
 _SLOTS_A_TABLE, _TABLES_A_SLOT = 48, 1024

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.tables.sketch.runs import find, offsets_of, owners_of, ranges, totals
+from twinbench.methods.features.runs import find, offsets_of, owners_of, ranges, totals
 
 SLOT_BITS = 22  # of the sparse vector's dimensions
 SLOT_MASK = 2**SLOT_BITS - 1
