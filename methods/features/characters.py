@@ -10,6 +10,7 @@ import numpy as np
 
 from twinbench.core.arrays import Bools, Ints
 from twinbench.methods.features.runs import offsets_of, ranges
+from twinbench.methods.features.tokens import spaced
 
 HASH_BITS = 29
 _OTHER, _DIGIT, _LOWER, _UPPER = range(4)  # a letter without case, or a mark, counts as lower
@@ -88,6 +89,17 @@ class Characters:
         symbols = np.where(kinds[kept] == _OTHER, self._folded[kept], _SYMBOLS.take(kinds[kept]))
         starts, ends = np.searchsorted(kept, self.starts), np.searchsorted(kept, self.ends)
         return _span_hashes(_prefix_sums(symbols), starts, np.minimum(ends, starts + most))
+
+
+def hashed_words(texts: Sequence[str]) -> tuple[Ints, Ints]:
+    """Every word of the texts, in order: the index of its text, and its hash of HASH_BITS bits.
+
+    Words are those of `plain_words`, in any script. Case and Latin accents are ignored, and `firstName` is
+    two words. Models and indexes store these hashes, so they never change.
+    """
+    characters = Characters([spaced(text) for text in texts])
+    starts, ends = characters.words(split_case=True)
+    return characters.owners(starts), characters.hashes(starts, ends)
 
 
 def _described(code: int) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from twinbench.core.arrays import Floats, Ints
+from twinbench.core.arrays import Floats, Ints, near_top
 from twinbench.core.contracts import Method, State
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
@@ -38,9 +38,10 @@ class Hits(NamedTuple):
         values = np.asarray(scores)
         if values.dtype.kind != "f":  # unsigned counts and booleans can't be negated
             values = values.astype(np.float64)
-        chosen = np.argpartition(-values, k - 1)[:k] if k < len(values) else np.arange(len(values))
+        # A NaN ranks last.
+        chosen = near_top(np.where(np.isnan(values), -np.inf, values), k)
         found = chosen if positions is None else np.asarray(positions)[chosen]
-        order = np.lexsort((found, -values[chosen]))
+        order = np.lexsort((found, -values[chosen]))[:k]
         return cls(found[order].astype(np.int64), values[chosen][order].astype(np.float64))
 
 
