@@ -34,7 +34,7 @@ def check_method(method: MethodReference, **options: object) -> None:
         **options: As `--set` gives them. Use them to make the fit quick, such as `epochs=1`.
 
     Raises:
-        ContractViolation: It names the promise that was broken.
+        ContractViolation: It names the rule that was broken.
     """
     found = find_method(method)
     require_known(options, option_names(found), found.name)
@@ -51,13 +51,13 @@ def check_method(method: MethodReference, **options: object) -> None:
     uncached = copy.copy(first)
     uncached.context = replace(first.context, use_cache=False)
     on_a_worker = cloudpickle.loads(cloudpickle.dumps(prepared))
-    twins = {
+    copies = {
         "is fitted again with the same seed, as on a worker": fitted(on_a_worker),
         "is saved and loaded": _reloaded(first),
         "may use no cache": uncached,
     }
     usual = task.workload(first, corpus, fold)[1][:_USUAL_INPUTS]
-    task.check(Trial(corpus, fold.train, prepared, first, twins, usual))
+    task.check(Trial(corpus, fold.train, prepared, first, copies, usual))
 
 
 def _reloaded(method: Method) -> Method:

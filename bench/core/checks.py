@@ -1,12 +1,12 @@
 """What every task's contract checks share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from twinbench.core.arrays import Ints
+from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Corpus, Method
 
 CorpusT = TypeVar("CorpusT", bound=Corpus)
@@ -16,7 +16,7 @@ TOLERANCE = 1e-4
 
 
 class ContractViolation(AssertionError):
-    """A method broke a promise of its contract."""
+    """A method broke a rule of its contract."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,24 @@ class Trial(Generic[CorpusT, MethodT]):
     train: Ints  # the fold's training items
     unfitted: MethodT
     fitted: MethodT
-    twins: Mapping[str, MethodT]  # must answer as `fitted` does; by what happened to each
+    copies: Mapping[str, MethodT]  # must answer as `fitted` does; by what happened to each
     usual: list[Any]  # a few test inputs, as the task's workload gives them
+
+    def repeatable_answers(
+        self, answer: Callable[[MethodT, Sequence[Any]], Floats], inputs: Sequence[Any], alone: str
+    ) -> Floats:
+        """The fitted method's answers, which every copy must give too, and each input must get alone.
+
+        Args:
+            answer: Takes a method and a batch of inputs. It gives an array whose first axis is the batch.
+            inputs: The batch.
+            alone: How the message says that an input was given by itself.
+        """
+        answers = answer(self.fitted, inputs)
+        require_same(answers, np.concatenate([answer(self.fitted, [each]) for each in inputs]), alone)
+        for what_happened, copy in self.copies.items():
+            require_same(answers, answer(copy, inputs), f"it {what_happened}")
+        return answers
 
 
 def require_same(first: Any, second: Any, when: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +22,14 @@ def count_by_group(items: pd.DataFrame) -> GroupCounts:
     sums = numbered.groupby(["fold", "group"]).sum().round(6).reset_index()
     columns = sums.to_dict("list")
     return GroupCounts(fold=columns.pop("fold"), group=columns.pop("group"), counts=columns)
+
+
+def summed_metrics(
+    items: pd.DataFrame, from_counts: Callable[[Mapping[str, Floats]], dict[str, Floats]]
+) -> dict[str, float]:
+    """One fold's metrics, from what count_by_group() takes. Those that are undefined are left out."""
+    values = from_counts(items.drop(columns=["fold", "group"]).sum().to_dict())
+    return {name: float(value) for name, value in values.items() if np.isfinite(value)}
 
 
 def jackknife_shares(groups: Sequence[Any], statistic: Callable[[Floats], Floats]) -> Floats:

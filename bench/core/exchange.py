@@ -4,15 +4,17 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 from twinbench.core.problems import problem, quoted
+from twinbench.core.table import Table
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,30 @@ def read_number(path: Path, record: FileRow, column: str) -> float:
     else:
         cause = "isn't a finite number. Write one such as 0.5, with no unit or thousands separator."
     raise problem(path, record.line, f"The {column} {quoted(typed)} {cause}")
+
+
+class GivenScores(dict[Hashable, float]):
+    """The scores in another program's file, by what they are for. A row may be repeated, but not changed."""
+
+    def __init__(self, file: Path, conflict: str) -> None:
+        """`conflict` is the cause and the cure of a row that gives something a second score."""
+        super().__init__()
+        self._file, self._conflict = file, conflict
+
+    def add(self, key: Hashable, score: float, line: int | None) -> None:
+        """Keep a row's score. Raises UserError if an earlier row gave another, beyond rounding."""
+        if not math.isclose(self.setdefault(key, score), score, abs_tol=_ROUNDING):
+            raise problem(self._file, line, self._conflict)
+
+
+def table_record(key: str, table: Table, **more: object) -> dict[str, object]:
+    """A table as a line of an exported tables.jsonl."""
+    return {"id": key, **more, "caption": table.caption, "rows": table.rows}
+
+
+def exported_id(content_digest: str) -> str:
+    """A table's id in exported files. It gives no answer away, and is never a spreadsheet's formula."""
+    return f"t{content_digest[:12]}"
 
 
 def write_json_lines(path: Path, records: Iterable[Mapping[str, object]]) -> None:

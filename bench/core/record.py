@@ -1,7 +1,7 @@
 """The parts of a stored result that a task fills in."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -13,14 +13,24 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class Columns(Record):
-    """Lists of equal length. In a curve, the first is the horizontal axis."""
+class ParallelLists(Record):
+    """Lists of equal length, whose entries at one position belong together."""
 
     @model_validator(mode="after")
-    def _columns_match(self) -> Self:
+    def _require_equal_lengths(self) -> Self:
         if len({len(column) for column in vars(self).values()}) > 1:
             raise ValueError("its columns differ in length")
         return self
+
+
+class Curve(ParallelLists):
+    """The first list is the horizontal axis, and the others are shares.
+
+    A report can draw any curve that has a `title`, and a title on each of its fields.
+    """
+
+    title: ClassVar[str] = ""
+    caption: ClassVar[str] = ""
 
 
 class FoldRecord(Record):
@@ -45,7 +55,7 @@ class RecordTypes:
     """The types of a task's own parts of a result. Each must still accept what earlier releases stored."""
 
     audit: type[Record]  # of the corpus
-    curves: type[Record]  # each field is a `Columns`
+    curves: type[Record]  # each field is a `Curve`
     details: type[Record]  # numbers that aren't columns of the board
     examples: type[Record]  # corpus content for reports, which is never logged or published
     prediction_columns: tuple[str, ...]  # those that every version's predictions have

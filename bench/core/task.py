@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar, cast
 
+import numpy as np
+
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.checks import CorpusT, MethodT, Trial
 from twinbench.core.contracts import Config, Method
@@ -36,6 +38,28 @@ class Fold:
     # Folds within `train`, with no test items. A copy of the method is fitted on each, and its
     # predictions join this fold's, so that a threshold can be chosen out of fold.
     inner: tuple[Fold, ...] = ()
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """Of its three parts, as a result records them."""
+        return {"train": len(self.train), "validation": len(self.validation), "test": len(self.test)}
+
+
+@dataclass(frozen=True)
+class Track:
+    """Boards of one task that are ranked by the same metric, and count in the same standing.
+
+    Attributes:
+        name: Of the standing. A task's first track has the task's name.
+        title: Above the standing and its boards.
+        question: What these boards ask of a method.
+        main_metric: The name of the metric that ranks them.
+    """
+
+    name: str
+    title: str
+    question: str
+    main_metric: str
 
 
 @dataclass(frozen=True)
@@ -93,19 +117,29 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
 
     name: ClassVar[str]
     title: ClassVar[str]
+    question: ClassVar[str]  # what it asks of a method
     # Raise it whenever the same method would get other scores. Results are compared within one protocol.
     protocol: ClassVar[int]
     metrics: ClassVar[tuple[Metric, ...]]  # in the order of a board's columns; a run may lack some
-    main_metric: ClassVar[str]
+    main_metric: ClassVar[str]  # of its first track: a board's own is `Board.main_metric`
     latency_metric: ClassVar[str]
     splits: ClassVar[tuple[str, ...]]  # the default first
+    split_meanings: ClassVar[Mapping[str, str]] = {}  # a sentence or two for the page, by split
+    # By split: those whose boards have a main metric and a standing of their own.
+    other_tracks: ClassVar[Mapping[str, Track]] = {}
     record_types: ClassVar[RecordTypes]
+    errors_listed: ClassVar[str]  # what the error browser shows of a run
     demo: ClassVar[str]  # the synthetic dataset that the contract test uses
     options: type[OptionsT]  # of the evaluation: `--set` takes them beside the method's own
 
     def metric(self, name: str) -> Metric:
         """The declaration of a metric. One that the task doesn't declare is shown as a plain share."""
         return next((metric for metric in self.metrics if metric.name == name), Metric(name, name, ""))
+
+    def track(self, split: str) -> Track:
+        """The main metric and the standing of a split's boards."""
+        first = Track(self.name, self.title, self.question, self.main_metric)
+        return self.other_tracks.get(split, first)
 
     # Methods
 
@@ -123,13 +157,16 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
 
     @abstractmethod
     def check(self, trial: Trial[CorpusT, MethodT]) -> None:
-        """Raise ContractViolation where the method breaks a promise."""
+        """Raise ContractViolation where the method breaks its contract."""
 
     # Corpora
 
-    @abstractmethod
     def canonical(self, corpus: CorpusT) -> CorpusT:
-        """The corpus in an order that content alone decides, so that it can't give labels away."""
+        """The corpus in an order that content alone decides, so that it can't give labels away.
+
+        By default it is taken to be in such an order already.
+        """
+        return corpus
 
     @abstractmethod
     def audit(self, corpus: CorpusT) -> Record:
@@ -164,22 +201,25 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
             raise unknown(f"split for {self.name}:", asked, self.splits)
         return asked or self.splits[0]
 
-    @abstractmethod
     def folds(self, corpus: CorpusT, split: str, method: type[Any], options: OptionsT) -> list[Fold]:
-        """Numbered from 0. What each tests depends on the corpus and the split alone."""
+        """Numbered from 0. What each tests depends on the corpus and the split alone.
 
-    @abstractmethod
+        By default no label is trained on, and one fold tests every item.
+        """
+        items = np.arange(len(self.groups(corpus)))
+        return [Fold(0, train=items[:0], validation=items[:0], test=items)]
+
     def final_fold(self, corpus: CorpusT, method: type[Any]) -> Fold:
-        """For a model that will be used, not tested."""
+        """For a model that will be used, not tested. By default the first fold of the default split."""
+        return self.folds(corpus, self.splits[0], method, self.options())[0]
 
     # A run
 
     def precompute(self, method: MethodT, corpus: CorpusT, folds: Sequence[Fold]) -> None:
         """Let an unfitted method do, once, what would be the same in every fold."""
 
-    @abstractmethod
     def fit(self, method: MethodT, corpus: CorpusT, fold: Fold) -> None:
-        """Fit it on what the fold allows."""
+        """Fit it on what the fold allows. By default the task's methods learn nothing."""
 
     @abstractmethod
     def predict(self, method: MethodT, corpus: CorpusT, fold: Fold) -> pd.DataFrame:

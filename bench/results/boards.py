@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from twinbench.core.errors import UserError, unknown
+from twinbench.core.task import Track
 from twinbench.results import statistics
 from twinbench.results.record import DatasetRecord
 from twinbench.results.rows import Row, current_rows
@@ -43,6 +44,16 @@ class Board:
     rows: list[Row]
 
     @property
+    def track(self) -> Track:
+        """The standing that it counts in, which its split decides."""
+        return self.task.track(self.split)
+
+    @property
+    def main_metric(self) -> str:
+        """The name of the metric that ranks its rows."""
+        return self.track.main_metric
+
+    @property
     def rivals(self) -> list[Row]:
         """The rows that are ranked: all but the variants."""
         return [row for row in self.rows if row.parent is None]
@@ -69,7 +80,7 @@ class Board:
 
     def versus(self, first: Row, second: Row, metric: str | None = None) -> statistics.Difference:
         """The first row's score less the second's, in the main metric unless another is named."""
-        name = metric or self.task.main_metric
+        name = metric or self.main_metric
         return statistics.difference(first.resampled[name], second.resampled[name], self.groups)
 
     def rows_named(self, name: str) -> list[Row]:
@@ -171,7 +182,7 @@ def ranks_by_score(scores: Sequence[float]) -> list[int]:
 def _board(runs: list[StoredRun]) -> Board:
     newest = max(runs, key=lambda run: run.last_wanted).result
     task, groups = get_task(newest.task), len(set(newest.groups.group))
-    main = task.main_metric
+    main = task.track(newest.split).main_metric
     rows = sorted(current_rows(runs), key=lambda row: (-row.metrics[main], row.label))
     nearest = {row: _nearest_parent(row, rows) for row in rows}
     for row in rows:

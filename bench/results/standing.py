@@ -1,4 +1,4 @@
-"""A task's overall standing: the mean of its main metric over its boards that don't leak."""
+"""An overall standing: the mean of the main metric over a track's boards that don't leak."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from twinbench.core.arrays import Floats
+from twinbench.core.task import Track
 from twinbench.results import statistics
 from twinbench.results.boards import Board, ranks_by_score
 from twinbench.results.rows import Row, RowKey
-from twinbench.tasks import AnyTask
+from twinbench.tasks import AnyTask, task_names
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,18 @@ class Standing:
     incomplete: list[list[Row | None]]
 
     @property
+    def track(self) -> Track:
+        """Its name, title and main metric. A task has several where its splits ask different things."""
+        return self.boards[0].track
+
+    @property
     def leaders(self) -> list[Contender]:
         """All that may be the best: one alone if its lead is significant."""
         return [each for each in self.contenders if each.rank_interval[0] == 1]
 
     def versus(self, first: Contender, second: Contender) -> statistics.Difference:
         """The first's score less the second's."""
-        first_values, second_values = (_resampled(self.task, each.rows) for each in (first, second))
+        first_values, second_values = (_resampled(self.track, each.rows) for each in (first, second))
         return statistics.difference(first_values, second_values, _groups(self.boards))
 
     def records(self) -> list[dict[str, Any]]:
@@ -79,25 +85,30 @@ class Standing:
                 "interval": each.interval,
                 "rank": each.rank,
                 "rank_interval": each.rank_interval,
-                "metric": self.task.main_metric,
+                "metric": self.track.main_metric,
                 "scores": {
-                    board.dataset.name: row.metrics[self.task.main_metric]
+                    board.dataset.name: row.metrics[self.track.main_metric]
                     for board, row in zip(self.boards, each.rows, strict=True)
                 },
                 self.task.latency_metric: each.latency,
                 "published": each.rows[0].published,
+                "standing": self.track.name,
             }
             for each in self.contenders
         ]
 
 
 def build_standings(boards: Sequence[Board]) -> list[Standing]:
-    """A standing for each task that has a board without a leak."""
-    by_task = defaultdict(list)
+    """A standing for each track that has a board without a leak. A task's first track comes first."""
+    by_track = defaultdict(list)
     for board in boards:
         if not board.leaks:
-            by_task[board.task.name].append(board)
-    return [_standing(_counted(each)) for each in by_task.values()]
+            by_track[board.track].append(board)
+    standings = [_standing(_counted(each)) for each in by_track.values()]
+    tasks = task_names()
+    return sorted(
+        standings, key=lambda each: (tasks.index(each.task.name), each.track.name != each.task.name)
+    )
 
 
 def _counted(boards: list[Board]) -> list[Board]:
@@ -121,7 +132,7 @@ def _precedence(board: Board) -> tuple[int, float]:
 
 
 def _standing(boards: list[Board]) -> Standing:
-    task, groups = boards[0].task, _groups(boards)
+    task, track, groups = boards[0].task, boards[0].track, _groups(boards)
     by_method: dict[RowKey, list[Row | None]] = defaultdict(lambda: [None] * len(boards))
     # A rival on one board is a variant on another that has its parent, and has run on both.
     rivals = {row.key for board in boards for row in board.rivals}
@@ -131,11 +142,11 @@ def _standing(boards: list[Board]) -> Standing:
                 by_method[row.key][position] = row
 
     def score(rows: Sequence[Row]) -> float:
-        return float(np.mean([row.metrics[task.main_metric] for row in rows]))
+        return float(np.mean([row.metrics[track.main_metric] for row in rows]))
 
     complete = [list(filter(None, rows)) for rows in by_method.values() if all(rows)]
     complete.sort(key=lambda rows: (-score(rows), rows[0].label))
-    resampled = [_resampled(task, rows) for rows in complete]
+    resampled = [_resampled(track, rows) for rows in complete]
     ranks, intervals = (
         ranks_by_score(list(map(score, complete))),
         statistics.rank_intervals(resampled, groups),
@@ -149,8 +160,8 @@ def _standing(boards: list[Board]) -> Standing:
     return Standing(task, boards, contenders, [rows for rows in by_method.values() if not all(rows)])
 
 
-def _resampled(task: AnyTask, rows: Sequence[Row]) -> Floats:
-    mean: Floats = np.mean([row.resampled[task.main_metric] for row in rows], axis=0)
+def _resampled(track: Track, rows: Sequence[Row]) -> Floats:
+    mean: Floats = np.mean([row.resampled[track.main_metric] for row in rows], axis=0)
     return mean
 
 

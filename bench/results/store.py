@@ -182,8 +182,9 @@ def _what_ranking_lacks(result: Result) -> str | None:
     task, groups = get_task(result.task), result.groups
     if result.split not in task.splits:
         return f"unknown split: {result.split}"
-    if task.main_metric not in result.metrics:
-        return f"no {task.main_metric}"
+    main_metric = task.track(result.split).main_metric
+    if main_metric not in result.metrics:
+        return f"no {main_metric}"
     try:
         task.metrics_from_counts({name: np.ones(1) for name in groups.counts})
     except KeyError as error:

@@ -1,6 +1,8 @@
 """The tasks: the one list of their names. Each loads on first use."""
 
 from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 from typing import Any, TypeAlias
 
 from twinbench.core.task import Task
@@ -19,3 +21,11 @@ def get_task(name: str) -> AnyTask:
 def task_names() -> list[str]:
     """In the order in which boards are shown."""
     return list(_NAMES)
+
+
+def module_for(task: str, package: str) -> ModuleType | None:
+    """The module of `package` that is named for a task, or else for the task that it is a subclass of."""
+    for cls in type(get_task(task)).__mro__:
+        if "name" in vars(cls) and find_spec(module := f"{package}.{vars(cls)['name']}"):
+            return import_module(module)
+    return None

@@ -18,7 +18,7 @@ CAPTION = "With 95% intervals. None shown is both quicker and better than one on
 
 def pareto_front(board: Board, rows: Sequence[Row], cost: str) -> list[Row]:
     """The quickest first. A time that can't be ranked is neither on the front nor keeps another off it."""
-    quality, marks = board.task.main_metric, latency_marks(board)
+    quality, marks = board.main_metric, latency_marks(board)
     front: list[Row] = []
     for row in sorted(rows, key=lambda row: (row.metrics[cost], -row.metrics[quality])):
         if not marks[row] and (not front or row.metrics[quality] > front[-1].metrics[quality]):
@@ -28,7 +28,7 @@ def pareto_front(board: Board, rows: Sequence[Row], cost: str) -> list[Row]:
 
 def quality_against_cost(title: str, board: Board, rows: Sequence[Row], cost: str) -> Figure | None:
     """The main metric against the time named `cost`, for the rows that have one."""
-    quality, marks = board.task.main_metric, latency_marks(board)
+    quality, marks = board.main_metric, latency_marks(board)
     timed = [row for row in rows if row.metrics.get(cost, 0) > 0]
     if not timed:
         return None

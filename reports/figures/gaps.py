@@ -62,7 +62,7 @@ def dots(
         for name, value in known.items():
             axes.plot(value, position, label=name, **_style(marks[name], colour))
     axes.set_yticks(range(len(rows)), labels)
-    axes.set(xlabel=f"{board.task.metric(board.task.main_metric).title} (%)", ylim=(len(rows) - 0.4, -0.6))
+    axes.set(xlabel=f"{board.task.metric(board.main_metric).title} (%)", ylim=(len(rows) - 0.4, -0.6))
     axes.grid(axis="y", visible=False)
     used = [name for name in marks if any(name in values for values in scores)]
     legend = [(Line2D([], [], **_style(marks[name], INK)), name) for name in used]

@@ -44,7 +44,7 @@ def sweeps(board: Board) -> list[Sweep]:
 
 def against_option(title: str, board: Board, sweep: Sweep) -> Figure:
     """Numbers stand on a scale and are joined. Any other values stand side by side."""
-    main, rows = board.task.metric(board.task.main_metric), [row for line in sweep.lines for row in line]
+    main, rows = board.task.metric(board.main_metric), [row for line in sweep.lines for row in line]
     values = {row: row.result.method.config[sweep.option] for row in rows}
     numeric = all(type(value) in (int, float) for value in values.values())
     names = sorted({option_text(value) for value in values.values()})

@@ -3,9 +3,9 @@
 from typing import Any
 
 from twinbench.core.hashing import digest
+from twinbench.core.mistakes import Mistake, Side
 from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tasks import view_of
-from twinbench.reports.tasks.view import Mistake, Side
 
 
 def error_data(board_set: BoardSet) -> dict[str, Any]:
@@ -16,10 +16,10 @@ def error_data(board_set: BoardSet) -> dict[str, Any]:
         return sides.setdefault(digest(vars(side)), (len(sides), side))[0]
 
     def described(mistake: Mistake) -> dict[str, Any]:
-        columns = [
-            [each.heading, [[number(side), fact] for side, fact in each.sides]] for each in mistake.columns
+        panels = [
+            [each.heading, [[number(side), fact] for side, fact in each.sides]] for each in mistake.panels
         ]
-        return vars(mistake) | {"columns": columns}
+        return vars(mistake) | {"panels": panels}
 
     boards = {
         board_set.slug(board): [

@@ -65,7 +65,7 @@ def standing_ranking(standing: Standing) -> Ranking:
     sheet, task = standing_sheet(standing), standing.task
     first, *corpora, last = sheet.columns[2:]
     headings = [
-        Heading(first, task.metric(task.main_metric)),
+        Heading(first, task.metric(standing.track.main_metric)),
         *map(Heading, corpora),
         Heading(last, task.metric(task.latency_metric)),
     ]

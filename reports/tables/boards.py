@@ -18,7 +18,7 @@ RANK_NOTE = "Rows are numbered by score. The ranks in brackets are those that th
 
 def shown_metrics(board: Board, headline: bool = True) -> list[Metric]:
     """The declared metrics that some row has: the main one, the other headline ones, then the rest."""
-    main = board.task.main_metric
+    main = board.main_metric
     found = [
         metric
         for metric in board.task.metrics
@@ -35,7 +35,7 @@ def ceilings(board: Board) -> Mapping[str, float]:
 
 def main_interval(board: Board, row: Row) -> tuple[float, float]:
     """As `row.intervals` has it, without working out those of all the other metrics."""
-    return statistics.interval(row.resampled[board.task.main_metric], board.groups)
+    return statistics.interval(row.resampled[board.main_metric], board.groups)
 
 
 def board_sheet(
@@ -71,7 +71,7 @@ def board_sheet(
 def ablation_sheets(board_set: BoardSet) -> list[Sheet]:
     """Every variant beside its parent: one sheet, or none."""
     sections = [
-        Section(f"{board_set.title(board)}: {board.task.metric(board.task.main_metric).title}", rows)
+        Section(f"{board_set.title(board)}: {board.task.metric(board.main_metric).title}", rows)
         for board in board_set.boards
         if (rows := [_ablation(board, row, row.parent) for row in board.rows if row.parent])
     ]
@@ -129,7 +129,7 @@ def _column(board: Board, metric: Metric, marks: Mapping[Row, str], intervals: b
     signs = [marks[row] if metric.is_latency else "" for row in board.rows]
     plain = metric_cells(metric, [row.value(name) for row in board.rows], signs)
     for row, cell in zip(board.rows, plain, strict=True):
-        if name == board.task.main_metric:
+        if name == board.main_metric:
             cell = with_interval(cell, main_interval(board, row))
             if row.runs[1:]:
                 spread = percent(row.spread[name])
@@ -152,6 +152,6 @@ def _difference_cell(board: Board, row: Row) -> Cell:
 
 def _ablation(board: Board, row: Row, parent: Row) -> list[Cell]:
     names = [Cell(each.label, tags=row_tags(each, board.rows)) for each in (row, parent)]
-    scores = [percent(each.metrics[board.task.main_metric]) for each in (row, parent)]
+    scores = [percent(each.metrics[board.main_metric]) for each in (row, parent)]
     test = Cell(p_text(board.versus(row, parent).p))
     return [*names, *(Cell(score, float(score)) for score in scores), _difference_cell(board, row), test]

@@ -49,7 +49,7 @@ def _board_records(board: Board) -> Iterator[dict[str, object]]:
 
 
 def _standing_records(standing: Standing) -> Iterator[dict[str, object]]:
-    task = standing.task
+    task, main_metric = standing.task, standing.track.main_metric
     of_boards = [mark for board in standing.boards for mark in board_marks(board)]
     for position, rows in enumerate(standing_rows(standing)):
         present = list(filter(None, rows))
@@ -60,8 +60,8 @@ def _standing_records(standing: Standing) -> Iterator[dict[str, object]]:
             record |= {"rank_worst": each.rank_interval[1], "score": each.score}
             record |= {"score_low": each.interval[0], "score_high": each.interval[1], "ms": each.latency}
         marks = dict.fromkeys([*of_boards, *(mark for row in present for mark in row_marks(row))])
-        record |= {"metric": task.main_metric, "published": present[0].published, "marks": "; ".join(marks)}
+        record |= {"metric": main_metric, "published": present[0].published, "marks": "; ".join(marks)}
         yield record | {
-            f"score: {board.dataset.name}": row and row.metrics[task.main_metric]
+            f"score: {board.dataset.name}": row and row.metrics[main_metric]
             for board, row in zip(standing.boards, rows, strict=True)
         }

@@ -21,7 +21,7 @@ def verdict(standing: Standing) -> str:
         return listed([_name(standing, each.rows).full_text for each in contenders])
 
     first, *others = standing.contenders
-    title = standing.task.metric(standing.task.main_metric).title
+    title = standing.task.metric(standing.track.main_metric).title
     score = f"{'mean ' * bool(corpora[1:])}{title} {percent(first.score)}"
     if not others:
         return f"{names([first])} ({score}) is the only method on {listed(corpora)}."
@@ -51,7 +51,7 @@ def standing_rows(standing: Standing) -> list[Sequence[Row | None]]:
 def standing_sheet(standing: Standing) -> Sheet:
     """Methods by corpora, with the mean, the rank's interval and the cost."""
     task, boards, lines = standing.task, standing.boards, standing_rows(standing)
-    main, latency = task.metric(task.main_metric), task.metric(task.latency_metric)
+    main, latency = task.metric(standing.track.main_metric), task.metric(task.latency_metric)
     unmarked, no_mean = [""] * len(lines), [Cell()] * len(standing.incomplete)
     means = metric_cells(main, [each.score for each in standing.contenders], [""] * len(standing.contenders))
     costs = _costs(standing, lines)
@@ -75,8 +75,10 @@ def standing_sheet(standing: Standing) -> Sheet:
     ]
     headings = ["Rank", "Method", f"Mean {main.title}", *(b.dataset.name for b in boards), latency.title]
     rows = [Section("", list(zip(*columns, strict=True)))]
-    title = tagged(f"{task.title}, overall", marks)
-    return Sheet(f"overall-{task.name}", title, headings, rows, notes, 2, list(marks), verdict(standing))
+    title = tagged(f"{standing.track.title}, overall", marks)
+    return Sheet(
+        f"overall-{standing.track.name}", title, headings, rows, notes, 2, list(marks), verdict(standing)
+    )
 
 
 def _name(standing: Standing, rows: Sequence[Row | None]) -> Cell:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from twinbench.core.mistakes import Mistake, Panel, Side
 from twinbench.reports.figures import questions, rejection
 from twinbench.reports.figures.plot import Plot
 from twinbench.reports.figures.series import Series
@@ -11,7 +12,7 @@ from twinbench.reports.papers.sps import sps_sheets
 from twinbench.reports.tables.board_set import BoardSet, plainest_row
 from twinbench.reports.tables.breakdowns import breakdown_sheets
 from twinbench.reports.tables.sheet import Sheet
-from twinbench.reports.tasks.view import PAPERS, Column, Mistake, Side, Topic, Venn, View
+from twinbench.reports.tasks.view import PAPERS, Topic, Venn, View
 from twinbench.results.boards import Board
 from twinbench.results.record import Result
 from twinbench.results.store import StoredRun
@@ -26,16 +27,6 @@ _SIGNS = {
 
 class PatternView(View):
     """Questions: rejection, their vectors, breakdowns of accuracy, and the SPS and DAIL-SQL papers."""
-
-    question = "Which known questions have the same SQL pattern as this one?"
-    splits = {
-        "authors": "The test questions are those that the corpus's authors set apart.",
-        "dev-as-test": "The corpus's dev set is the test set here. Our dev set is cut from its training set.",
-        "given": "The parts that the folder gives.",
-        "disjoint": "twinbench's own split. No test question's text or SQL is in training.",
-    }
-    errors = "The test questions on which the method was most confidently wrong"
-    costs = {"latency": ("ms_per_question", "Quality against latency")}
 
     def curves(self, title: str, series: Sequence[Series]) -> list[Plot]:
         """Risk against coverage, and the SPS paper's two figures of β."""
@@ -104,12 +95,12 @@ class PatternView(View):
         examples: PatternExamples = run.examples()
         audit: PatternAudit = run.result.dataset.audit
 
-        def column(heading: str, text: str, pattern: str) -> Column:
+        def panel(heading: str, text: str, pattern: str) -> Panel:
             parts = pattern.split(" | ")
             if len(parts) != len(audit.constituents):
-                return Column(heading, [(Side("", text, f"Pattern: {pattern}"), "")])
+                return Panel(heading, [(Side("", text, f"Pattern: {pattern}"), "")])
             rows = [["Part", "Value"], *map(list, zip(audit.constituents, parts, strict=True))]
-            return Column(heading, [(Side("", text, rows=rows), "")])
+            return Panel(heading, [(Side("", text, rows=rows), "")])
 
         return [
             Mistake(
@@ -117,8 +108,8 @@ class PatternView(View):
                 error.question,
                 f"distance {error.distance:.3f}",
                 [
-                    column("Question", error.question, error.pattern),
-                    column("Nearest known question", error.nearest, error.predicted),
+                    panel("Question", error.question, error.pattern),
+                    panel("Nearest known question", error.nearest, error.predicted),
                 ],
             )
             for error in examples.errors

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import cycle
 from urllib.parse import quote
 
+from twinbench.core.mistakes import Mistake, Panel, Side
 from twinbench.reports.figures import gaps, ranking
 from twinbench.reports.figures.plot import Plot
 from twinbench.reports.figures.series import Series, drawn_rows
@@ -12,10 +13,11 @@ from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.breakdowns import breakdown_sheets
 from twinbench.reports.tables.wording import counted, percent
 from twinbench.reports.tasks.trec import RankedLists
-from twinbench.reports.tasks.view import Column, Mistake, Side, Topic, Venn, View
+from twinbench.reports.tasks.view import Topic, Venn, View
 from twinbench.results.boards import Board
 from twinbench.results.record import Result
 from twinbench.results.store import StoredRun
+from twinbench.tasks import AnyTask
 from twinbench.tasks.search.metrics import DEPTH
 from twinbench.tasks.search.record import RankedTable, SearchAudit, SearchDetails, SearchExamples
 
@@ -25,12 +27,12 @@ _BY_KIND = "NDCG@10 by kind of query"
 class SearchView(View):
     """Lakes: precision and recall against k, both costs, and kinds of query."""
 
-    question = "Which tables of a whole lake are most like this one?"
-    errors = "The queries that the method ranked worst"
-    costs = {
-        "latency": ("ms_per_query", "Quality against the cost of a query"),
-        "indexing": ("ms_per_table", "Quality against the cost of indexing"),
-    }
+    def costs(self, task: AnyTask) -> dict[str, tuple[str, str]]:
+        """A query's, and the index's."""
+        return {
+            "latency": ("ms_per_query", "Quality against the cost of a query"),
+            "indexing": ("ms_per_table", "Quality against the cost of indexing"),
+        }
 
     def curves(self, title: str, series: Sequence[Series]) -> list[Plot]:
         """Precision and recall against k."""
@@ -77,9 +79,9 @@ class SearchView(View):
                 error.query.id,
                 f"NDCG@10 {percent(error.ndcg_at_10)}, {counted(error.relevant, 'relevant table')}",
                 [
-                    Column("Query", [(Side.of(error.query), "")]),
-                    Column("Wrong hits", [_ranked(each) for each in error.wrong]),
-                    Column("Missed", [_ranked(each) for each in error.missed]),
+                    Panel("Query", [(Side.of(error.query), "")]),
+                    Panel("Wrong hits", [_ranked(each) for each in error.wrong]),
+                    Panel("Missed", [_ranked(each) for each in error.missed]),
                 ],
             )
             for error in examples.errors

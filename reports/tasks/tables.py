@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from urllib.parse import quote
 
+from twinbench.core.mistakes import Mistake, Panel, Side
 from twinbench.reports.figures import gaps, roc
 from twinbench.reports.figures.plot import Plot
 from twinbench.reports.figures.series import Series, drawn_rows, series_of
@@ -16,7 +17,7 @@ from twinbench.reports.tables.leakage import comparisons, leakage_sheets
 from twinbench.reports.tables.marks import board_marks, tagged
 from twinbench.reports.tables.wording import slug
 from twinbench.reports.tasks.trec import RankedLists
-from twinbench.reports.tasks.view import PAPERS, Column, Mistake, Side, Topic, Venn, View
+from twinbench.reports.tasks.view import PAPERS, Topic, Venn, View
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 from twinbench.results.store import StoredRun
@@ -28,16 +29,6 @@ _ROC, _VENN = "ROC curves (TabSim, Fig. 3)", "Shared errors (TabSim, Fig. 4)"
 
 class TableView(View):
     """Pairs: ROC curves, shared errors, thresholds, leakage and the TabSim paper."""
-
-    question = "How similar are two tables?"
-    splits = {
-        "disjoint": "Folds by group. Training pairs that touch a test table are dropped: nothing leaks, and "
-        "there is less to train on.",
-        "authors": "The folds that the corpus ships.",
-        "random": "Random folds of pairs. They cut up the candidate lists, so there is no NDCG.",
-    }
-    errors = "The test pairs on which the method was most confidently wrong"
-    costs = {"latency": ("ms_per_pair", "Quality against latency")}
 
     def curves(self, title: str, series: Sequence[Series]) -> list[Plot]:
         """The ROC curve."""
@@ -75,8 +66,8 @@ class TableView(View):
                 f"{error.query.id} and {error.candidate.id}",
                 f"score {error.score:.3f}, threshold {error.threshold:.3f}, grade {error.grade:g}",
                 [
-                    Column("Query", [(Side.of(error.query), "")]),
-                    Column("Candidate", [(Side.of(error.candidate), "")]),
+                    Panel("Query", [(Side.of(error.query), "")]),
+                    Panel("Candidate", [(Side.of(error.candidate), "")]),
                 ],
             )
             for error in examples.errors

@@ -1,13 +1,12 @@
 """What a task gives to the page, the figures and MLflow, beyond what its declaration says."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any
 
-from twinbench.core.excerpt import Excerpt
-from twinbench.reports.figures import cost, sweep
+from twinbench.core.mistakes import Mistake, Mistakes
+from twinbench.reports.figures import cost, curves, sweep
 from twinbench.reports.figures.plot import Plot
 from twinbench.reports.figures.series import Series, drawn_rows, series_of
 from twinbench.reports.tables.board_set import BoardSet
@@ -16,43 +15,9 @@ from twinbench.reports.tables.wording import slug
 from twinbench.reports.tasks.trec import RankedLists
 from twinbench.results.boards import Board
 from twinbench.results.store import StoredRun
+from twinbench.tasks import AnyTask
 
 Venn = Sequence[str] | None  # the methods that a user named for Venn diagrams
-
-
-@dataclass(frozen=True)
-class Side:
-    """A table or a question in the error browser."""
-
-    name: str
-    text: str
-    note: str = ""
-    rows: list[list[str]] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, table: Excerpt) -> Self:
-        """Its note says how much of the table is shown."""
-        (height, width), shown = table.shape, (len(table.rows), len(table.rows[0]))
-        cut = "" if shown == table.shape else f"; the first {shown[0]} × {shown[1]} are shown"
-        return cls(table.id, table.caption, f"{height} rows × {width} columns{cut}", table.rows)
-
-
-@dataclass(frozen=True)
-class Column:
-    """Sides that stand under one heading, each with what the method made of it."""
-
-    heading: str
-    sides: Sequence[tuple[Side, str]]
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """One entry of the error browser: a line that opens into columns, side by side."""
-
-    kind: str
-    summary: str
-    facts: str
-    columns: Sequence[Column]
 
 
 @dataclass(frozen=True)
@@ -67,28 +32,25 @@ class Topic:
 PAPERS = "paper-tables"  # the topic that has a view of its own on the page
 
 
-class View(ABC):
-    """Draws one task.
+class View:
+    """Draws a task from its declaration alone. A subclass adds the figures and sheets of one task."""
 
-    Attributes:
-        question: What the task asks, for the page.
-        splits: What each split is, for the page.
-        errors: What the error browser lists.
-        costs: The times that quality is drawn against: {figure's name: (metric, figure's title)}.
-    """
-
-    question: ClassVar[str]
-    splits: ClassVar[Mapping[str, str]] = {}
-    errors: ClassVar[str]
-    costs: ClassVar[Mapping[str, tuple[str, str]]]
-
-    @abstractmethod
     def curves(self, title: str, series: Sequence[Series]) -> list[Plot]:
-        """The figures that one run's record is enough for."""
+        """The figures that one run's record is enough for. By default, each of its curves."""
+        plots = []
+        for name, curve in series[0].results[0].curves:
+            draw = partial(curves.draw, title, series, name)
+            plots.append(Plot(name.replace("_", "-"), curve.title, curve.caption, draw))
+        return plots
 
-    @abstractmethod
+    def costs(self, task: AnyTask) -> dict[str, tuple[str, str]]:
+        """The times that quality is drawn against: {figure's name: (metric, figure's title)}."""
+        return {"latency": (task.latency_metric, "Quality against latency")}
+
     def mistakes(self, run: StoredRun) -> list[Mistake]:
-        """Its worst errors, from its examples."""
+        """Its worst errors, from its examples. By default these are `Mistakes` already."""
+        examples: Mistakes = run.examples()
+        return examples.errors
 
     def analyses(self, board_set: BoardSet, board: Board, venn: Venn) -> list[Plot]:
         """A board's figures besides its curves, costs and sweeps."""
@@ -127,7 +89,7 @@ class View(ABC):
                     cost.CAPTION,
                     partial(cost.quality_against_cost, title, board, rows, metric),
                 )
-                for name, (metric, heading) in self.costs.items()
+                for name, (metric, heading) in self.costs(board.task).items()
             ),
             *self.analyses(board_set, board, venn),
         ]

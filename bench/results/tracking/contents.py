@@ -60,7 +60,7 @@ def metrics(result: Result) -> Iterator[tuple[str, float, int]]:
 
 def board_description(board: Board, files: Iterable[str], run_page: str) -> str:
     """Markdown that describes a comparison run, with links to its files. `run_page` is its UI path."""
-    metric = next(each for each in board.task.metrics if each.name == board.task.main_metric)
+    metric = board.task.metric(board.main_metric)
     lines = [
         f"Compares {len(board.rows)} rows on {_plain(board.dataset.name)}, split {_plain(board.split)}. "
         "It is no method's run: its figures and its leaderboard are under **Artifacts**.",

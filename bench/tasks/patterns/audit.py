@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from twinbench.core.arrays import Floats
+from twinbench.core.audit import rounded_means
 from twinbench.core.hashing import digest
 from twinbench.core.task import Fold
 from twinbench.tasks.patterns import splits
@@ -52,9 +53,7 @@ def audit(corpus: PatternCorpus) -> PatternAudit:
         questions_with_several_patterns=truth.with_several_patterns,
         skeletons=truth.skeleton_count,
         schemas=len(corpus.schemas),
-        ceilings={
-            name: round(float(np.mean([each[name] for each in by_fold])), 6) for name in (by_fold or [{}])[0]
-        },
+        ceilings=rounded_means(by_fold),
         texts_digest=digest(sorted(f"{each.part} {each.text}" for each in questions))[:16],
         questions_by_value={} if truth.skeleton_count else _questions_by_value(corpus, patterns),
     )

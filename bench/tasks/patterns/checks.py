@@ -41,14 +41,12 @@ def check(trial: Trial[PatternCorpus, PatternMethod]) -> None:
     """Rankings must be repeatable and independent of the batch, and any pool in any script must do."""
     method, asked = trial.fitted, trial.usual + AWKWARD_QUESTIONS
     known = [trial.corpus.questions[item] for item in trial.train]
-    expected = _answers(method, known, asked)
-    alone = np.vstack([_answers(method, known, [question]) for question in asked])
-    require_same(expected, alone, "a question is asked alone")
+    expected = trial.repeatable_answers(
+        lambda each, questions: _answers(each, known, questions), asked, "a question is asked alone"
+    )
     require_same(
         expected[:, :1], _answers(method, known, asked, 1), "one known question is asked for, not five"
     )
-    for when, twin in trial.twins.items():
-        require_same(expected, _answers(twin, known, asked), f"it {when}")
     searched = method.candidates([question.text for question in asked])
     for nearest, candidates in zip(expected[:, 0, 0], searched or (), strict=False):
         if nearest != NO_MATCH and nearest not in candidates:

@@ -81,8 +81,7 @@ def evaluate(
     records, counts = [], []
     for (fold, _), frame, beta in zip(outputs, frames, betas, strict=True):
         test, dev = (_counts(frame[frame["part"] == part], beta) for part in ("test", "dev"))
-        sizes = {"train": len(fold.train), "validation": len(fold.validation), "test": len(fold.test)}
-        sizes |= {"dropped": fold.dropped} if fold.dropped else {}
+        sizes = fold.sizes | ({"dropped": fold.dropped} if fold.dropped else {})
         values = _values(test, "") | _values(dev, "dev_")
         records.append(FoldRecord(metrics=values, sizes=sizes, threshold=None if beta == np.inf else beta))
         counts.append(test)

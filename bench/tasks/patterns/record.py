@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from twinbench.core.record import Columns, Record, RecordTypes
+from twinbench.core.record import Curve, ParallelLists, Record, RecordTypes
 
 
 class PatternAudit(Record):
@@ -39,7 +39,7 @@ class PatternAudit(Record):
     questions_by_value: dict[str, int] = {}  # "type: number", for constituents with few values, without SQL
 
 
-class BetaCurve(Columns):
+class BetaCurve(Curve):
     """What each β would give."""
 
     beta: list[float] = Field(min_length=2)
@@ -49,7 +49,7 @@ class BetaCurve(Columns):
     wrongly_rejected: list[float]
 
 
-class RiskCurve(Columns):
+class RiskCurve(Curve):
     """The error rate among the most confident questions."""
 
     coverage: list[float] = Field(min_length=2)
@@ -89,7 +89,7 @@ class ExampleMatch(Record):
     distance: float
 
 
-class QuestionVectors(Columns):
+class QuestionVectors(ParallelLists):
     """A sample of test questions' vectors, where the method has any."""
 
     patterns: list[str]

@@ -43,6 +43,7 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
 
     name = "patterns"
     title = "Pattern similarity"
+    question = "Which known questions have the same SQL pattern as this one?"
     protocol = 2
     metrics = METRICS
     main_metric = "accuracy_all"
@@ -50,6 +51,13 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
     # A corpus has one of these as its own: the authors' three parts; their dev part as test, with our dev;
     # a user's parts; or ours.
     splits = ("authors", "dev-as-test", "given", DISJOINT)
+    split_meanings = {
+        "authors": "The test questions are those that the corpus's authors set apart.",
+        "dev-as-test": "The corpus's dev set is the test set here. Our dev set is cut from its training set.",
+        "given": "The parts that the folder gives.",
+        "disjoint": "twinbench's own split. No test question's text or SQL is in training.",
+    }
+    errors_listed = "The test questions on which the method was most confidently wrong"
     record_types = RECORD_TYPES
     demo = "demo-patterns"
     options = PatternOptions

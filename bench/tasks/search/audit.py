@@ -1,11 +1,10 @@
 """What a lake holds, and the best and the chance score of each metric. No table is decoded."""
 
-import numpy as np
-
+from twinbench.core.audit import Spread, rounded_means
 from twinbench.tasks.search.contract import Hits
-from twinbench.tasks.search.metrics import Judged, mean_of, perfect
+from twinbench.tasks.search.metrics import Judged, perfect
 from twinbench.tasks.search.ranking import judge_query
-from twinbench.tasks.search.record import SearchAudit, Spread
+from twinbench.tasks.search.record import SearchAudit
 from twinbench.tasks.search.types import SearchCorpus
 
 
@@ -20,12 +19,7 @@ def audit(corpus: SearchCorpus) -> SearchAudit:
         queries=len(queries),
         groups=len({query.group for query in queries}),
         relevant_pairs=sum(relevant),
-        relevant_per_query=Spread(
-            least=min(relevant),
-            median=float(np.median(relevant)),
-            mean=round(float(np.mean(relevant)), 2),
-            most=max(relevant),
-        ),
+        relevant_per_query=Spread.of(relevant),
         queries_with_ignored_tables=sum(bool(query.ignored) for query in queries),
         ceilings=_rounded([judge_query(perfect(query.relevant), query, corpus) for query in queries]),
         chance=_rounded([judge_query(nothing, query, corpus) for query in queries]),
@@ -34,4 +28,4 @@ def audit(corpus: SearchCorpus) -> SearchAudit:
 
 
 def _rounded(judged: list[Judged]) -> dict[str, float]:
-    return {name: round(value, 6) for name, value in mean_of(judged).items()}
+    return rounded_means([each.metrics for each in judged])

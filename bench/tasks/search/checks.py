@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from twinbench.core.arrays import Floats
+from twinbench.core.awkward_tables import AWKWARD_TABLES
 from twinbench.core.checks import ContractViolation, Trial, require_same
 from twinbench.core.table import Table
 from twinbench.tasks.search.contract import Retriever
 from twinbench.tasks.search.indexing import Indexed, Readings
 from twinbench.tasks.search.ranking import checked_search
 from twinbench.tasks.search.types import SearchCorpus
-from twinbench.tasks.tables.checks import AWKWARD_TABLES
 
 _TABLES, _QUERIES, _FEW = 24, 3, 4
 
@@ -20,17 +20,17 @@ def check(trial: Trial[SearchCorpus, Retriever]) -> None:
     """Answers must be well formed, repeatable, independent of the batch, and the best for any k."""
     lake = [*trial.corpus.lake[:_TABLES], *AWKWARD_TABLES]
     queries = [*trial.usual[:_QUERIES], *AWKWARD_TABLES]
-    index = _indexed(trial.fitted, lake)
-    scores = _scores(index.retriever, queries, len(lake))
-    alone = [_scores(index.retriever, [query], len(lake))[0] for query in queries]
-    require_same(scores, alone, "a query is asked alone")
+    indexes = {id(each): _indexed(each, lake) for each in (trial.fitted, *trial.copies.values())}
+
+    def answer(retriever: Retriever, asked: Sequence[Table]) -> Floats:
+        return _scores(indexes[id(retriever)].retriever, asked, len(lake))
+
+    scores = trial.repeatable_answers(answer, queries, "a query is asked alone")
+    index = indexes[id(trial.fitted)]
     for hits, row in zip(checked_search(index.retriever, queries, _FEW, len(lake)), scores, strict=True):
         require_same(hits.scores, np.sort(row)[::-1][: len(hits.scores)], "fewer hits are asked for")
         if len(hits.scores) < min(_FEW, int(np.isfinite(row).sum())):
             raise ContractViolation("search() gives fewer than k hits, though it finds more for a larger k.")
-    for when, twin in trial.twins.items():
-        other = _indexed(twin, lake)
-        require_same(scores, _scores(other.retriever, queries, len(lake)), f"it {when}")
     _check_any_lake(index, trial.fitted, lake, queries, scores)
 
 

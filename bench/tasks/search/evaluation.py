@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from twinbench.core.counts import count_by_group
+from twinbench.core.counts import count_by_group, summed_metrics
 from twinbench.core.excerpt import Excerpt
 from twinbench.core.record import FoldRecord
 from twinbench.core.task import Evaluation
@@ -36,9 +36,8 @@ def evaluate(corpus: SearchCorpus, raw: pd.DataFrame) -> Evaluation:
         judged.append(metrics.judge(hits, query.relevant, len(hits.positions)))
         shown.append(Hits(hits.positions[:DEPTH].copy(), hits.scores[:DEPTH].copy()))
     counts = _counts(corpus, judged)
-    values = metrics.from_counts(counts.drop(columns=["fold", "group"]).sum().to_dict())
     fold = FoldRecord(
-        metrics={name: float(value) for name, value in values.items()},
+        metrics=summed_metrics(counts, metrics.from_counts),
         sizes={"train": 0, "validation": 0, "test": len(judged), "tables": len(corpus.names)},
     )
     by_rank = ByRank(

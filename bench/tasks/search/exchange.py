@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 
 from twinbench.core.errors import UserError
-from twinbench.core.exchange import RowReader, read_number, write_json_lines
+from twinbench.core.exchange import GivenScores, RowReader, read_number, table_record, write_json_lines
 from twinbench.core.problems import in_file, problem, quoted
-from twinbench.core.table import Table
 from twinbench.core.task import Fold, Quoted
 from twinbench.tasks.search.contract import Hits, Retriever
 from twinbench.tasks.search.names import Spellings
@@ -48,9 +47,9 @@ class SearchExchange:
         """Ids come from content, so they give no answer away."""
         tables = corpus.query_tables
         distinct = {query.id: item for item, query in enumerate(corpus.queries)}
-        write_json_lines(folder / "tables.jsonl", map(_record, corpus.contents.ids, corpus.lake))
+        write_json_lines(folder / "tables.jsonl", map(table_record, corpus.contents.ids, corpus.lake))
         write_json_lines(
-            folder / "queries.jsonl", (_record(key, tables[item]) for key, item in distinct.items())
+            folder / "queries.jsonl", (table_record(key, tables[item]) for key, item in distinct.items())
         )
 
     def read(
@@ -89,10 +88,6 @@ def _listed(run: Mapping[str, Sequence[str]]) -> Iterator[_Line]:
     for query, tables in run.items():
         for rank, table in enumerate(dict.fromkeys(tables), 1):
             yield None, query, table, 1 / rank
-
-
-def _record(key: str, table: Table) -> dict[str, object]:
-    return {"id": key, "caption": table.caption, "rows": table.rows}
 
 
 def _run_lines(file: Path) -> Iterator[_Line]:
@@ -149,10 +144,9 @@ def _frame(
     positions += [(key, position) for position, key in enumerate(corpus.contents.ids)]
     tables = _Ids("table", file, [*positions, *((name, ~number) for number, name in enumerate(strangers))])
     scores: list[dict[int, float]] = [{} for _ in corpus.queries]
-    seen: dict[tuple[str, str], float] = {}
+    given = GivenScores(file, "This query already has another score for this table. Keep one.")
     for line, query, table, score in lines:
-        if seen.setdefault((query, table), score) != score:
-            raise problem(file, line, "This query already has another score for this table. Keep one.")
+        given.add((query, table), score, line)
         for item in queries.find(query, line):
             # Equal tables are one here, and take the best of their scores.
             for position in tables.find(table, line):

@@ -2,17 +2,9 @@
 
 from pydantic import Field
 
+from twinbench.core.audit import Spread
 from twinbench.core.excerpt import Excerpt
-from twinbench.core.record import Columns, Record, RecordTypes
-
-
-class Spread(Record):
-    """Of a count, over the queries."""
-
-    least: int
-    median: float
-    mean: float
-    most: int
+from twinbench.core.record import Curve, Record, RecordTypes
 
 
 class SearchAudit(Record):
@@ -30,7 +22,7 @@ class SearchAudit(Record):
     dropped: dict[str, int]
 
 
-class ByRank(Columns):
+class ByRank(Curve):
     """The mean over queries of precision and recall, at each k from 1."""
 
     k: list[int] = Field(min_length=2)

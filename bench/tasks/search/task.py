@@ -19,7 +19,6 @@ from twinbench.tasks.search.lake import sample
 from twinbench.tasks.search.metrics import METRICS, TOP, from_counts
 from twinbench.tasks.search.ranking import rankings
 from twinbench.tasks.search.record import RECORD_TYPES, SearchAudit
-from twinbench.tasks.search.splits import SPLITS, whole_fold
 from twinbench.tasks.search.types import SearchCorpus
 
 if TYPE_CHECKING:
@@ -36,11 +35,13 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
 
     name = "search"
     title = "Table search"
+    question = "Which tables of a whole lake are most like this one?"
     protocol = 1
     metrics = METRICS
     main_metric = "ndcg_at_10"
     latency_metric = "ms_per_query"
-    splits = SPLITS
+    splits = ("lake",)  # the lake is unlabelled training data, and every query is tested
+    errors_listed = "The queries that the method ranked worst"
     record_types = RECORD_TYPES
     demo = "demo-lake"
     options = Config
@@ -65,10 +66,6 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
         from twinbench.tasks.search.checks import check
 
         check(trial)
-
-    def canonical(self, corpus: SearchCorpus) -> SearchCorpus:
-        """A `SearchCorpus` is made in that order."""
-        return corpus
 
     def audit(self, corpus: SearchCorpus) -> SearchAudit:
         """Its duplicates, relevant tables a query, and each metric's ceiling."""
@@ -96,14 +93,6 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
         from twinbench.tasks.search.exchange import SearchExchange
 
         return SearchExchange()
-
-    def folds(self, corpus: SearchCorpus, split: str, method: type[Any], options: Config) -> list[Fold]:
-        """The one."""
-        return [whole_fold(corpus)]
-
-    def final_fold(self, corpus: SearchCorpus, method: type[Any]) -> Fold:
-        """The same."""
-        return whole_fold(corpus)
 
     def fit(self, method: Retriever, corpus: SearchCorpus, fold: Fold) -> None:
         """On the lake alone."""

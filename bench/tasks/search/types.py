@@ -12,6 +12,7 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 
 from twinbench.core.errors import UserError
+from twinbench.core.exchange import exported_id
 from twinbench.core.hashing import digest
 from twinbench.core.table import Table
 from twinbench.tasks.search.lake import Records, unpacked
@@ -220,7 +221,7 @@ def _arranged(
     left_out = {"queries with no relevant table": len(unanswerable), "queries that repeat another": repeated}
     return Contents(
         records=tuple(records[content] for content in positions),
-        ids=tuple(f"t{content[:12]}" for content in positions),
+        ids=tuple(map(exported_id, positions)),
         names=tuple(map(tuple, names)),
         queries=tuple(judged[key] for key in keys),
         unanswerable=tuple(unanswerable),

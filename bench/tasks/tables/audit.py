@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from twinbench.core.audit import rounded_means
 from twinbench.core.errors import UserError
 from twinbench.tasks.tables.record import SplitAudit, TableAudit, UnavailableSplit
 from twinbench.tasks.tables.splits import SPLITS, Splitter
@@ -47,11 +48,13 @@ def _leakage(splitter: Splitter) -> SplitAudit | UnavailableSplit:
     except UserError as error:
         return UnavailableSplit(unavailable=str(error))
     contents = splitter.contents
-    by_fold = {
-        "test_tables_seen": [np.isin(np.unique(contents[f.test]), contents[f.train]).mean() for f in folds],
-        "test_candidates_seen": [np.isin(contents[f.test, 1], contents[f.train]).mean() for f in folds],
-        "training_pairs": [len(fold.train) for fold in folds],
-        "training_pairs_dropped": [fold.dropped for fold in folds],
-    }
-    means = {name: round(float(np.mean(values)), 4) for name, values in by_fold.items()}
-    return SplitAudit(folds=len(folds), **means)
+    by_fold = [
+        {
+            "test_tables_seen": np.isin(np.unique(contents[fold.test]), contents[fold.train]).mean(),
+            "test_candidates_seen": np.isin(contents[fold.test, 1], contents[fold.train]).mean(),
+            "training_pairs": len(fold.train),
+            "training_pairs_dropped": fold.dropped,
+        }
+        for fold in folds
+    ]
+    return SplitAudit(folds=len(folds), **rounded_means(by_fold, digits=4))

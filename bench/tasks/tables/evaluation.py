@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from twinbench.core.counts import count_by_group, jackknife_shares, weighted_auc
+from twinbench.core.counts import count_by_group, jackknife_shares, summed_metrics, weighted_auc
 from twinbench.core.excerpt import Excerpt
 from twinbench.core.record import FoldRecord
 from twinbench.core.task import Evaluation, Fold
@@ -52,14 +52,12 @@ def evaluate(
         )
         counts = _counts(test, ranked)
         labels, scores = test["label"].to_numpy(), test["score"].to_numpy()
-        values = metrics.from_counts(counts.drop(columns=["fold", "group"]).sum().to_dict())
-        sizes = {"train": len(fold.train), "validation": len(fold.validation), "test": len(fold.test)}
-        sizes["train_dropped"] = fold.dropped
+        sizes = fold.sizes | {"train_dropped": fold.dropped}
         if ranked:
             sizes["queries"] = int(counts["queries"].sum())
             sizes["queries_left_out"] = test["query"].nunique() - sizes["queries"]
-        defined = {name: float(value) for name, value in values.items() if np.isfinite(value)}
-        records.append(FoldRecord(metrics=defined, sizes=sizes, threshold=threshold))
+        values = summed_metrics(counts, metrics.from_counts)
+        records.append(FoldRecord(metrics=values, sizes=sizes, threshold=threshold))
         judged.append(test)
         counted.append(counts)
         true_rates.append(np.interp(ROC_GRID, *metrics.roc(labels, scores)))

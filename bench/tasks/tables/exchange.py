@@ -1,13 +1,19 @@
 """Table folds out, scores in."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from twinbench.core.exchange import RowReader, read_number, write_json_lines
+from twinbench.core.exchange import (
+    GivenScores,
+    RowReader,
+    exported_id,
+    read_number,
+    table_record,
+    write_json_lines,
+)
 from twinbench.core.problems import problem
 from twinbench.core.task import Fold
 from twinbench.tasks.tables.contract import TableMethod
@@ -28,14 +34,9 @@ class TableExchange:
     stand_in = ExternalScores
 
     def export(self, corpus: TableCorpus, folds: Sequence[Fold], folder: Path) -> None:
-        tables = {_exported_id(corpus, name): (name, table) for name, table in corpus.tables.items()}
-        write_json_lines(
-            folder / "tables.jsonl",
-            (
-                {"id": key, "name": name, "caption": t.caption, "rows": t.rows}
-                for key, (name, t) in sorted(tables.items())
-            ),
-        )
+        names = {exported_id(content): name for name, content in corpus.digests.items()}
+        records = (table_record(key, corpus.tables[name], name=name) for key, name in sorted(names.items()))
+        write_json_lines(folder / "tables.jsonl", records)
         rows = [
             (fold.index, role, *_sides(corpus, item), "" if role == "test" else int(corpus.pairs[item].label))
             for fold in folds
@@ -50,7 +51,7 @@ class TableExchange:
         self, corpus: TableCorpus, folds: Sequence[Fold], file: Path, read_rows: RowReader
     ) -> list[pd.DataFrame]:
         known = {_sides(corpus, item) for item in range(len(corpus.pairs))}
-        scores: dict[tuple[float | None, str, str], float] = {}
+        scores = GivenScores(file, "This pair already has another score. Give one a `fold`.")
         for record in read_rows(file, ("query", "candidate", "score")):
             sides = record.values["query"], record.values["candidate"]
             if sides not in known:
@@ -62,13 +63,7 @@ class TableExchange:
             if not record.values["score"]:
                 continue  # a training pair needs none
             number = read_number(file, record, "fold") if "fold" in record.values else None
-            score = read_number(file, record, "score")
-            if not math.isclose(scores.setdefault((number, *sides), score), score, abs_tol=1e-5):
-                raise problem(
-                    file,
-                    record.line,
-                    "This pair already has another score. Give one a `fold`.",
-                )
+            scores.add((number, *sides), read_number(file, record, "score"), record.line)
 
         def score_of(fold: Fold, item: int) -> float:
             sides = _sides(corpus, item)
@@ -90,11 +85,6 @@ class TableExchange:
         ]
 
 
-def _exported_id(corpus: TableCorpus, name: str) -> str:
-    """It gives no answer away, is never a spreadsheet's formula, and changes with the table."""
-    return f"t{corpus.digests[name][:12]}"
-
-
 def _sides(corpus: TableCorpus, item: int) -> tuple[str, str]:
     pair = corpus.pairs[item]
-    return _exported_id(corpus, pair.query), _exported_id(corpus, pair.candidate)
+    return exported_id(corpus.digests[pair.query]), exported_id(corpus.digests[pair.candidate])

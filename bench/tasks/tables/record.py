@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from twinbench.core.excerpt import Excerpt
-from twinbench.core.record import Columns, Record, RecordTypes
+from twinbench.core.record import Curve, Record, RecordTypes
 
 
 class SplitAudit(Record):
@@ -43,7 +43,7 @@ class TableAudit(Record):
     splits: dict[str, SplitAudit | UnavailableSplit]
 
 
-class Roc(Columns):
+class Roc(Curve):
     """The mean over folds of the true positive rate, at each false positive rate."""
 
     fpr: list[float] = Field(min_length=2)

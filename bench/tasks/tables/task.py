@@ -50,11 +50,19 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
 
     name = "tables"
     title = "Table similarity"
+    question = "How similar are two tables?"
     protocol = 2
     metrics = METRICS
     main_metric = "f1"
     latency_metric = "ms_per_pair"
     splits = SPLITS
+    split_meanings = {
+        "disjoint": "Folds by group. Training pairs that touch a test table are dropped: nothing leaks, and "
+        "there is less to train on.",
+        "authors": "The folds that the corpus ships.",
+        "random": "Random folds of pairs. They cut up the candidate lists, so there is no NDCG.",
+    }
+    errors_listed = "The test pairs on which the method was most confidently wrong"
     record_types = RECORD_TYPES
     demo = "demo"
     options = TableOptions

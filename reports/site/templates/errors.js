@@ -25,15 +25,15 @@ function sideElement([number, finding]) {
   return element("div", "side", ...parts.filter(Boolean));
 }
 
-function columnElement([heading, sides]) {
+function panelElement([heading, sides]) {
   const shown = sides.length ? sides.map(sideElement) : [element("p", "notes", "None.")];
   return element("div", "column", element("p", "kicker", heading), ...shown);
 }
 
-function mistakeElement({ kind, summary, facts, columns }) {
+function mistakeElement({ kind, summary, facts, panels }) {
   const tag = element("span", kind === "False negative" ? "tag calm" : "tag", kind);
   const details = element("details", "mistake", element("summary", "", tag, " ", summary, " ", element("small", "", facts)));
-  const fill = () => details.append(element("div", "sides", ...columns.map(columnElement)));
+  const fill = () => details.append(element("div", "sides", ...panels.map(panelElement)));
   details.addEventListener("toggle", fill, { once: true });
   return details;
 }

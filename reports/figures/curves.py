@@ -1,0 +1,26 @@
+"""Any task's curve, drawn from what its `Curve` declares."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+
+from matplotlib.figure import Figure
+
+from twinbench.core.record import Curve
+from twinbench.reports.figures.series import Series
+from twinbench.reports.figures.style import finish, panels
+
+
+def draw(title: str, series: Sequence[Series], name: str) -> Figure:
+    """A panel for each list of shares in the curve called `name`, against its first list."""
+    curve: Curve = getattr(series[0].results[0].curves, name)
+    fields = type(curve).model_fields
+    horizontal, *vertical = fields
+    figure, [row] = panels(1, len(vertical), sharey=True)
+    for axes, column in zip(row, vertical, strict=True):
+        for position, each in enumerate(series):
+            across = each.curve(attrgetter(f"{name}.{horizontal}"))
+            shares = each.curve(attrgetter(f"{name}.{column}"))
+            axes.plot(across, 100 * shares, **each.line_style(position))
+        axes.set(xlabel=fields[horizontal].title, title=f"{fields[column].title} (%)", ylim=(-1, 102))
+    legend = [(line, each.label) for line, each in zip(row[0].lines, series, strict=True)]
+    return finish(figure, title, legend, left=0.45, gap=0.1)
