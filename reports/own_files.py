@@ -17,7 +17,7 @@ from twinbench.core.record import Record
 MANIFEST = ".twinbench-files.json"
 
 
-class Made(Record):
+class FileGroup(Record):
     """Files that were made together, and a digest of what they were made from."""
 
     key: str
@@ -29,7 +29,7 @@ class Manifest(Record):
 
     version: Literal[1] = 1
     digests: dict[str, list[str]] = {}  # by name; two while a file is being replaced
-    made: dict[str, Made] = {}
+    made: dict[str, FileGroup] = {}
     settings: dict[str, Any] = {}  # the writer's own
 
 
@@ -53,7 +53,7 @@ class OwnFiles:
         self.spared: list[str] = []
         self._folder, self._before, self._drafts = folder, before, drafts
         self._digests: dict[str, list[str]] = {}
-        self._made: dict[str, Made] = {}
+        self._made: dict[str, FileGroup] = {}
 
     def write(self, name: str, content: str | bytes) -> None:
         """`name` is a path within the folder, with slashes."""
@@ -76,7 +76,7 @@ class OwnFiles:
         files = maker()
         for name, content in files.items():
             self.write(name, content)
-        self._made[item] = Made(key=key, names=list(files))
+        self._made[item] = FileGroup(key=key, names=list(files))
         return list(files)
 
     def keep(self, item: str) -> list[str]:

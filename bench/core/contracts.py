@@ -1,4 +1,4 @@
-"""What every method and every dataset promises, whatever its task."""
+"""The contracts of every method and every dataset, whatever their task."""
 
 from __future__ import annotations
 

@@ -82,7 +82,7 @@ class _Shared:
     key: str
 
 
-class _Elsewhere(Workers):
+class _OtherProcesses(Workers):
     parallel = True
 
     def __init__(self) -> None:
@@ -127,7 +127,7 @@ def _receive(plug_ins: bytes, call: bytes, sources: dict[str, Path | bytes]) -> 
     return function(*values)
 
 
-class _Local(_Elsewhere):
+class _Local(_OtherProcesses):
     def __init__(self, jobs: int, threads: int) -> None:
         super().__init__()
         self._jobs, self._environment = jobs, dict.fromkeys(THREAD_VARIABLES, str(threads))
@@ -161,7 +161,7 @@ class _Local(_Elsewhere):
         return file
 
 
-class _Cluster(_Elsewhere):
+class _Cluster(_OtherProcesses):
     share_disk = False
 
     def __init__(self, address: str) -> None:

@@ -1,4 +1,4 @@
-"""What a column matcher promises."""
+"""The contract of a column matcher."""
 
 from abc import abstractmethod
 from typing import ClassVar

@@ -15,7 +15,7 @@ from twinbench.core.task import Fold
 from twinbench.tasks.patterns.contract import NO_MATCH, Matches, PatternMethod
 from twinbench.tasks.patterns.metrics import TOP
 from twinbench.tasks.patterns.prediction import pool_items, raw_frame
-from twinbench.tasks.patterns.ranking import Filler
+from twinbench.tasks.patterns.ranking import Padder
 from twinbench.tasks.patterns.truth import Truth
 from twinbench.tasks.patterns.types import PARTS, PatternCorpus
 
@@ -70,10 +70,10 @@ class PatternExchange:
             raise problem(file, None, cause)
         truth, frames = Truth(corpus), []
         for fold, pool in zip(folds, pools, strict=True):
-            filler, parts = Filler([corpus.questions[item].pattern for item in pool]), []
+            padder, parts = Padder([corpus.questions[item].pattern for item in pool]), []
             for role, items in (("validation", fold.validation), ("test", fold.test)):
                 found = _ranked([distances[_id(corpus, fold, item)] for item in items])
-                parts.append(raw_frame(truth, role, items, pool, filler.filled(found, TOP)))
+                parts.append(raw_frame(truth, role, items, pool, padder.padded(found, TOP)))
             frames.append(pd.concat(parts, ignore_index=True))
         return frames
 

@@ -68,7 +68,7 @@ class Ranker:
     ) -> None:
         self.method = method
         self._size = len(patterns)
-        self._filler = Filler(patterns, databases)
+        self._filler = Padder(patterns, databases)
         self._corrections = corrections or {}
 
     @classmethod
@@ -114,7 +114,7 @@ class Ranker:
         k = found.nearest.shape[1]
         asked = [questions[row] for row in rows]
         given = self._checked(self.method.rank(asked, width), len(asked), width)
-        filled = self._filler.filled(given, k, [question.database for question in asked])
+        filled = self._filler.padded(given, k, [question.database for question in asked])
         found.nearest[rows], found.distance[rows] = filled.nearest, filled.distance
         if width >= self._size or given.nearest.shape[1] < width:
             return []
@@ -153,7 +153,7 @@ class Ranker:
         return Matches(nearest[:, :k], distance[:, :k])
 
 
-class Filler:
+class Padder:
     """Turns any ranking of the pool, be it of one known question, into k of the question's own database."""
 
     def __init__(self, patterns: Sequence[Pattern], databases: Sequence[str | None] = ()) -> None:
@@ -166,7 +166,7 @@ class Filler:
         own = None if database is None else self._by_database.get(database)
         return None if own is None or len(own) == len(self._patterns) else own
 
-    def filled(self, given: Matches, k: int, databases: Sequence[str | None] = ()) -> Matches:
+    def padded(self, given: Matches, k: int, databases: Sequence[str | None] = ()) -> Matches:
         """A short row goes on, at its last distance, with the patterns most like that of its first.
 
         `databases` has that of each row's question.

@@ -1,4 +1,4 @@
-"""What a table method promises."""
+"""The contract of a table method."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
