@@ -1,4 +1,4 @@
-"""Asking a method for k known questions: its answer is checked, kept to the database, and filled up."""
+"""Asking a method for k known questions: its answer is checked, kept to the database, and padded."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -68,7 +68,7 @@ class Ranker:
     ) -> None:
         self.method = method
         self._size = len(patterns)
-        self._filler = Padder(patterns, databases)
+        self._padder = Padder(patterns, databases)
         self._corrections = corrections or {}
 
     @classmethod
@@ -100,7 +100,7 @@ class Ranker:
 
     def _first_width(self, database: str | None, k: int) -> int:
         """A length of ranking that is likely to hold k examples of the database."""
-        own = self._filler.own_examples(database)
+        own = self._padder.own_examples(database)
         width = k
         if own is not None and not self.method.keeps_to_database:
             while width * len(own) < _WIDENING * k * self._size and width < self._size:
@@ -114,13 +114,13 @@ class Ranker:
         k = found.nearest.shape[1]
         asked = [questions[row] for row in rows]
         given = self._checked(self.method.rank(asked, width), len(asked), width)
-        filled = self._filler.padded(given, k, [question.database for question in asked])
-        found.nearest[rows], found.distance[rows] = filled.nearest, filled.distance
+        padded = self._padder.padded(given, k, [question.database for question in asked])
+        found.nearest[rows], found.distance[rows] = padded.nearest, padded.distance
         if width >= self._size or given.nearest.shape[1] < width:
             return []
         short = []
         for row, question, ranking in zip(rows, asked, given.nearest, strict=True):
-            own = self._filler.own_examples(question.database)
+            own = self._padder.own_examples(question.database)
             if own is not None and ranking[-1] != NO_MATCH and np.isin(ranking, own).sum() < min(k, len(own)):
                 short.append(row)
         return short

@@ -14,7 +14,7 @@ def test_a_split_with_a_track_of_its_own_is_ranked_and_counted_apart(tmp_path, m
     track = Track("shipped", "Shipped folds", "Is it similar?", "auc")
     monkeypatch.setattr(type(get_task("tables")), "other_tracks", {"authors": track})
     maker = Maker(tmp_path, table_corpus(), "ports")
-    runs = [maker.run("cosine", 2, split=split) for split in ("authors", "disjoint")]
+    runs = [maker("cosine", 2, split=split) for split in ("authors", "disjoint")]
 
     boards = build_boards(runs)
     first, other = build_standings(boards[::-1])
@@ -27,4 +27,4 @@ def test_a_split_with_a_track_of_its_own_is_ranked_and_counted_apart(tmp_path, m
     assert other.contenders[0].score == pytest.approx(runs[0].metrics["auc"])
     assert other.records()[0]["metric"] == "auc"
     assert standing_sheet(other).name == "overall-shipped"
-    assert "Mean AUC" in standing_sheet(other).headings
+    assert "AUC" in standing_sheet(other).verdict
