@@ -192,7 +192,7 @@ def judged_queries(
     in_lake, in_queries = Spellings(lake), Spellings(query_tables)
 
     def table_id(typed: str, line: int | None, *shelves: Spellings) -> str | None:
-        fits = next(filter(None, (shelf.fits(typed) for shelf in shelves)), [None])
+        fits = next(filter(None, (finder.fits(typed) for finder in shelves)), [None])
         if len(fits) > 1:
             cause = f"{quoted(typed)} could be {quoted(str(fits[0]))} or {quoted(str(fits[1]))}."
             raise problem(path, line, f"{cause} Write the full name.")

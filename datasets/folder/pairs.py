@@ -8,12 +8,12 @@ from twinbench.core.exchange import FileRow, read_number
 from twinbench.core.problems import problem, quoted
 from twinbench.datasets.folder.columns import is_given, loosely, one_spelling, read_rows
 from twinbench.datasets.folder.layout import find_records
-from twinbench.datasets.folder.shelf import Shelf, ShelfSettings
+from twinbench.datasets.folder.table_finder import TableFinder, TableSettings
 from twinbench.datasets.tables.pairing import corpus_of
 from twinbench.tasks.tables.types import Pair, TableCorpus
 
 
-class PairSettings(ShelfSettings, frozen=True):
+class PairSettings(TableSettings, frozen=True):
     """dataset.toml beside pairs.csv."""
 
     keep_self_pairs: bool = False  # any method gets them right, so they only flatter it
@@ -41,10 +41,10 @@ def load(path: Path, settings: PairSettings) -> TableCorpus:
     grades = [_grade(path, record) for record in records] if graded else list(map(float, labels))
     folds = _folds(path, records)
 
-    shelf = Shelf(path, settings)
-    queries = [shelf.find(record.values["query"], record.line) for record in records]
-    candidates = [shelf.find(record.values["candidate"], record.line) for record in records]
-    originals = shelf.originals()
+    finder = TableFinder(path, settings)
+    queries = [finder.find(record.values["query"], record.line) for record in records]
+    candidates = [finder.find(record.values["candidate"], record.line) for record in records]
+    originals = finder.originals()
     if is_given(path, records, "group"):
         groups = one_spelling(record.values["group"] for record in records)
     else:
@@ -64,7 +64,7 @@ def load(path: Path, settings: PairSettings) -> TableCorpus:
         "pairs of a table with itself": len(records) - len(by_line),
         "repeated rows": len(by_line) - len(pairs),
     }
-    return corpus_of(shelf.tables, pairs, dropped)
+    return corpus_of(finder.tables, pairs, dropped)
 
 
 def check_usable(path: Path, pairs: Sequence[Pair], cure_for_groups: str) -> None:

@@ -11,7 +11,7 @@ from twinbench.core.problems import in_file, problem, quoted
 from twinbench.core.table import clean
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.pairs import check_usable
-from twinbench.datasets.folder.shelf import Shelf, ShelfSettings
+from twinbench.datasets.folder.table_finder import TableFinder, TableSettings
 from twinbench.datasets.limits import MAX_CELLS, check_limit
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.tables.pairing import Judgments, corpus_of, pairs_from_judgments
@@ -22,7 +22,7 @@ PAIRS_PER_JUDGMENT = 2  # in a sample
 _GRADE = re.compile(r"([-+]?\d{1,9})(\.0+)?")
 
 
-class QrelsSettings(ShelfSettings, frozen=True):
+class QrelsSettings(TableSettings, frozen=True):
     """dataset.toml beside qrels.txt."""
 
     lowest_relevant_grade: int | None = Field(default=None, ge=1)
@@ -39,10 +39,10 @@ def find(folder: Path) -> Path | None:
 
 def load(path: Path, settings: QrelsSettings) -> TableCorpus:
     """The pairs that the judgments imply, with their tables."""
-    shelf = Shelf(path, settings)
-    judgments = _read_judgments(path, shelf, settings.encoding)
+    finder = TableFinder(path, settings)
+    judgments = _read_judgments(path, finder, settings.encoding)
     lowest_relevant = _lowest_relevant(path, judgments, settings.lowest_relevant_grade)
-    distinct, dropped = _merge_copies(judgments, shelf.originals(), lowest_relevant)
+    distinct, dropped = _merge_copies(judgments, finder.originals(), lowest_relevant)
     implied = sum(
         (len(graded) - 1) * sum(grade >= lowest_relevant for grade in graded.values())
         for graded in distinct.values()
@@ -50,7 +50,7 @@ def load(path: Path, settings: QrelsSettings) -> TableCorpus:
     per_judgment = PAIRS_PER_JUDGMENT if implied > ALL_PAIRS else None
     pairs, unpaired = pairs_from_judgments(distinct, lowest_relevant, per_judgment)
     check_usable(path, pairs, "Judge more keyword queries, each with a relevant table and another.")
-    return corpus_of(shelf.tables, pairs, dropped | unpaired)
+    return corpus_of(finder.tables, pairs, dropped | unpaired)
 
 
 def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str, int]]:
@@ -72,11 +72,11 @@ def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str, in
         yield number, fields[0], fields[2], max(int(grade[1]), 0)
 
 
-def _read_judgments(path: Path, shelf: Shelf, encoding: str | None) -> Judgments:
+def _read_judgments(path: Path, finder: TableFinder, encoding: str | None) -> Judgments:
     judgments: dict[str, dict[str, int]] = defaultdict(dict)
     first_lines: dict[tuple[str, str], int] = {}
     for line, query, name, grade in _lines(path, encoding):
-        table = shelf.find(name, line)
+        table = finder.find(name, line)
         first_line = first_lines.setdefault((query, table), line)
         if judgments[query].setdefault(table, grade) != grade:
             cause = f"Contradictory grades for {quoted(name)}: line {first_line} gives it another."

@@ -20,16 +20,16 @@ def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-class ShelfSettings(Settings, frozen=True):
+class TableSettings(Settings, frozen=True):
     """dataset.toml beside tables."""
 
     max_rows: int = Field(default=10_000, ge=1)  # a longer table is sampled, since all are held at once
 
 
-class Shelf:
+class TableFinder:
     """The tables beside a file of labels. A table file is read only once something names it."""
 
-    def __init__(self, labels: Path, settings: ShelfSettings) -> None:
+    def __init__(self, labels: Path, settings: TableSettings) -> None:
         self._labels = labels
         self._named_tables = partial(named_tables, encoding=settings.encoding, max_rows=settings.max_rows)
         holder = find_one(labels.parent, ("tables", COLLECTION, f"{COLLECTION}.gz"))
