@@ -15,6 +15,7 @@ MAX_MARKUP_BYTES = 16 * 2**20  # parsed into a tree, which takes many times the 
 MAX_LINE_BYTES = 32 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20  # beyond this, a file may expand only `MAX_EXPANSION` times
 MAX_PARQUET_BYTES = 8 * 2**30  # likewise, for a format that stores a repeated value once
+MAX_WORKBOOK_MEMORY_BYTES = 2**30  # for the process that reads an .xls, .xlsb or .ods
 MAX_EXPANSION = 500
 MAX_SPAN = 10_000  # the rows or the columns of one merged cell
 MAX_NESTING = 100

@@ -3,6 +3,8 @@
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -23,7 +25,8 @@ SAMPLE_ROWS = 1000  # enough for any built-in method
 _FORMATS = {
     "delimited:read_delimited": ".csv .tsv .tab .txt",
     "workbook:read_workbook": ".xlsx .xlsm .xlsb .xls .ods",
-    "frame:read_parquet": ".parquet",
+    "parquet:read_parquet": ".parquet .pq",
+    "arrow:read_arrow_file": ".arrow .arrows .feather .ipc",
     "json_files:read_json": ".json .jsonl .ndjson",
     "markup:read_markup": ".html .htm .xhtml .xml .nxml",
     "markdown:read_markdown": ".md .markdown",
@@ -32,6 +35,10 @@ _FORMATS = {
 _READERS = {extension: reader for reader, extensions in _FORMATS.items() for extension in extensions.split()}
 _COMPRESSIBLE = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson")
 EXTENSIONS = (*_READERS, *(plain + packed for plain in _COMPRESSIBLE for packed in COMPRESSED_EXTENSIONS))
+
+
+class NoTableError(UserError):
+    """A file that could be read, but holds no table, as with prose or settings."""
 
 
 def read_tables(path: Path | str, *, encoding: str | None = None, max_rows: int | None = None) -> list[Table]:
@@ -87,8 +94,8 @@ def one_table(
     """The table that `source` is or holds. Anything else raises `UserError`.
 
     Args:
-        source: A `Table`, a pandas data frame or a path. `FILE#2`, `FILE#SHEET` or `FILE#ID` picks one of
-            a file's tables.
+        source: A `Table`, a table of pandas, Polars or Arrow, or a path. `FILE#2`, `FILE#SHEET` or
+            `FILE#ID` picks one of a file's tables.
         encoding: As in `read_tables`.
         max_rows: As in `read_tables`.
         only: Hashes from `row_hashes`. Rows that have none of them are left out.
@@ -105,11 +112,18 @@ def one_table(
             return replace(found[0], sampled_from=source.sampled_from, checksum=source.checksum)
         return found[0] if found else source
     if isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ())):
-        from twinbench.datasets.readers.frame import table_from_frame
+        from twinbench.datasets.readers.frame import read_frame
 
-        return table_from_frame(source, max_rows=max_rows, only=only)
+        return read_frame(source, cap)
+    if hasattr(source, "__arrow_c_stream__"):
+        from twinbench.datasets.readers.arrow import read_arrow_stream
+
+        return read_arrow_stream(source, cap)
     if not isinstance(source, str | os.PathLike):
-        raise UserError(f"A {type(source).__name__} isn't a table. Give a path, a Table or a DataFrame.")
+        cure = "Give a path, a Table, or a table of pandas, Polars or Arrow."
+        if isinstance(source, getattr(sys.modules.get("polars"), "LazyFrame", ())):
+            cure = "Call its collect() first."
+        raise UserError(f"A {type(source).__name__} isn't a table. {cure}")
     name = os.path.expanduser(os.fsdecode(source))  # noqa: PTH111  # Path would rewrite a sheet's name
     ends = [len(name), *(position for position, sign in enumerate(name) if sign == "#")]
     end = next((end for end in ends if os.path.isfile(name[:end])), len(name))  # noqa: PTH113
@@ -118,7 +132,7 @@ def one_table(
 
 def read_one(file: InputFile, part: str = "") -> Table:
     """A file's only table, or the one whose number, sheet or id is `part`. Else `UserError`."""
-    tables = read_file(file)
+    tables = read_file(file._replace(part=part))
     parts = {table.sheet.casefold(): table for _, table in tables}
     parts |= {str(number): table for number, (_, table) in enumerate(tables, 1)} | dict(tables)
     if (part and (part in parts or part.casefold() in parts)) or (not part and len(tables) == 1):
@@ -131,7 +145,7 @@ def read_one(file: InputFile, part: str = "") -> Table:
 
 def read_file(source: InputFile) -> list[tuple[str, Table]]:
     """Its tables in order, each with its id or an empty one. No table at all raises `UserError`."""
-    with in_file(source.path):
+    with in_file(source.path), _within_memory():
         with source.open() as file:  # a missing file is a likelier mistake than its extension
             start = file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
         if source.extension + source.compressed_extension not in EXTENSIONS:
@@ -150,5 +164,13 @@ def read_file(source: InputFile) -> list[tuple[str, Table]]:
             limits.check_limit(characters, 2 * limits.MAX_CHARACTERS, "characters in one file")
             found.append((name, table))
         if not found:
-            raise UserError("No table found in it. Check that it holds one, with some text.")
+            raise NoTableError("No table found in it. Check that it holds one, with some text.")
         return found
+
+
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise UserError("Reading it takes more memory than there is. Split it, or leave it out.") from None

@@ -35,12 +35,14 @@ class InputFile(NamedTuple):
         cap: Which rows to keep.
         opener: Opens a seekable binary file that isn't on disk at `path`, such as a member of an archive.
             It may be called several times, and each file that it gives is closed after use.
+        part: What followed # in its name. It chooses where a JSON document can be read in several ways.
     """
 
     path: Path | str
     encoding: str | None = None
     cap: Cap = Cap()
     opener: Callable[[], BinaryIO] | None = None
+    part: str = ""
 
     @property
     def compressed_extension(self) -> str:

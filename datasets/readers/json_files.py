@@ -1,7 +1,7 @@
 """JSON and JSON Lines: a table with a row in each value, or a collection with a table in each."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -12,6 +12,8 @@ from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.cells import value_text
 from twinbench.datasets.readers.input_file import InputFile
+from twinbench.datasets.readers.json_layouts import Reading, by_name, choose_reading, column_names
+from twinbench.datasets.readers.json_records import RecordColumns
 from twinbench.datasets.readers.tidy import tidy_tables
 
 Values: TypeAlias = Iterator[tuple[int, Any]]
@@ -39,16 +41,51 @@ def json_text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else value_text(value)
 
 
-def numbered_values(source: InputFile) -> Values:
-    """The value on each line, or the records of a JSON document, numbered from 1."""
-    texts: Iterable[str] = source.texts()
-    if source.extension == ".json":
-        texts = [text := source.text().strip()]
-        with on_line(None):
-            document, end = _decode(text) if text else ([], 0)
-        if end == len(text):  # otherwise it is JSON Lines under this name
-            yield from enumerate(_records(document), 1)
-            return
+def numbered_values(source: InputFile, fits: Callable[[Any], bool] | None = None) -> Values:
+    """The value on each line, or the records of a JSON document, numbered from 1.
+
+    `fits` tells by its first record which of a document's arrays is wanted.
+    """
+    found = _reading_or_lines(source, fits)
+    if not isinstance(found, Reading):
+        return found
+    if found.header is None:
+        return enumerate(found.rows, 1)
+    names = list(map(json_text, found.header))
+    return enumerate((dict(zip(names, row, strict=False)) for row in found.rows), 1)
+
+
+def read_json(source: InputFile) -> Iterable[Table | tuple[str, Table]]:
+    """The file's tables, each with its id if it has one."""
+    found = _reading_or_lines(source)
+    if not isinstance(found, Reading):
+        return _tables(found, source.cap)
+    fields = by_name(found.holder)
+    has_own_rows = fields.get("rows") is found.rows  # as a line of a collection has
+    if found.header is None and not has_own_rows:
+        tables = _tables(enumerate(found.rows, 1), source.cap)
+    else:
+        table = {"caption": fields.get("caption"), "header": found.header, "rows": found.rows}
+        if has_own_rows and len(found.path) == 1:
+            table["id"] = fields.get("id")
+        tables = _collection(enumerate([table], 1), source.cap)
+    if source.part == found.name:
+        return [(source.part, each) if isinstance(each, Table) else each for each in tables]
+    return tables
+
+
+def _reading_or_lines(source: InputFile, fits: Callable[[Any], bool] | None = None) -> Reading | Values:
+    if source.extension != ".json":
+        return _lines(source.texts())
+    text = source.text().strip()
+    with on_line(None):
+        document, end = _decode(text) if text else ([], 0)
+    if end < len(text):  # it is JSON Lines under this name
+        return _lines([text])
+    return choose_reading(document, source.part, fits)
+
+
+def _lines(texts: Iterable[str]) -> Values:
     lines = (line for text in texts for line in text.removesuffix("\n").split("\n"))
     for number, line in enumerate(lines, 1):
         if line := line.strip():
@@ -71,85 +108,39 @@ def _decode(text: str) -> tuple[Any, int]:
         raise
 
 
-def _records(document: Any) -> list[Any]:
-    """An array; one wrapped in objects, as APIs answer; or columns, as pandas writes by default."""
-    if not isinstance(document, dict):
-        return document if isinstance(document, list) else []
-    fields, values = _by_name(document), list(document.values())
-    header, rows = fields.get("columns", fields.get("header")), fields.get("data")
-    if isinstance(header, list) and isinstance(rows, list):
-        return _with_index([header, *rows], fields.get("index"))
-    if (found := _longest_array(values)) or _is_table(document):
-        return found or [document]
-    inner = values
-    while inner := [each for outer in inner if isinstance(outer, dict) for each in outer.values()]:
-        if "0" not in _by_name(values[0]) and (found := _longest_array(inner)):  # else it is in a cell
-            return found
-    arrays = [each for each in values if isinstance(each, list)]
-    if len(arrays) == 1 and all(isinstance(row, list) for row in arrays[0]):
-        return arrays[0]
-    columns = [dict(enumerate(each)) if isinstance(each, list) else each for each in values]
-    if columns and all(isinstance(each, dict) and each.keys() == columns[0].keys() for each in columns):
-        return [dict(zip(document, (each[key] for each in columns), strict=True)) for key in columns[0]]
-    return []
-
-
-def _longest_array(values: list[Any]) -> list[Any]:
-    """Of objects."""
-    arrays = (each for each in values if each and isinstance(each, list) and isinstance(each[0], dict))
-    return max(arrays, key=len, default=[])
-
-
-def _with_index(rows: list[Any], index: Any) -> list[Any]:
-    """As for a data frame, an index is the first column unless it is one of integers."""
-    fits = isinstance(index, list) and len(index) == len(rows) - 1 and all(type(row) is list for row in rows)
-    if not fits or all(str(label).isdigit() for label in index):
-        return rows
-    return [[label, *row] for label, row in zip(["", *index], rows, strict=True)]
-
-
-def read_json(source: InputFile) -> Iterable[Table | tuple[str, Table]]:
-    """The file's tables, each with its id if it has one."""
-    values = numbered_values(source)
+def _tables(values: Values, cap: Cap) -> Iterable[Table | tuple[str, Table]]:
     first: tuple[int, Any] = next(values, (1, []))
     lines = chain([first], values)
     if _is_table(first[1]):
-        return _collection(lines, source.cap)
-    names: dict[str, str] = {}
+        return _collection(lines, cap)
     if isinstance(first[1], dict):
-        return tidy_tables(_rows(lines, dict, names), "", source.cap, header=[names.values()])
-    return tidy_tables(_rows(lines, list, names), "", source.cap, titles=True)
-
-
-def _by_name(value: Any) -> dict[str, Any]:
-    return {key.strip().lower(): each for key, each in value.items()} if isinstance(value, dict) else {}
+        columns = RecordColumns()
+        return tidy_tables(_rows(lines, columns), "", cap, header=[columns.names])
+    return tidy_tables(_rows(lines, None), "", cap, titles=True)
 
 
 def _is_table(value: Any) -> bool:
-    return isinstance(_by_name(value).get("rows"), list)
+    return isinstance(by_name(value).get("rows"), list)
 
 
-def _rows(lines: Values, kind: type[Any], names: dict[str, str]) -> Iterator[list[str]]:
-    """`names` gathers the objects' keys."""
-    padding = 0
+def _rows(lines: Values, columns: RecordColumns | None) -> Iterator[list[str]]:
+    """Objects, which `columns` gives their places, or else lists."""
     for number, value in lines:
-        if not isinstance(value, kind) or (kind is list and value and all(type(v) is dict for v in value)):
-            raise LineError(
-                number, "Not a row. Write every row as an object, or every row as a list of cells."
-            )
-        if kind is dict and not value.keys() <= names.keys():
-            names.update({key: value_text(key) for key in value})
-        padding = max(padding + len(names) - 100 * len(value), 0)
-        limits.check_limit(padding, limits.MAX_CELLS, "cells that only pad short rows")
-        yield list(map(json_text, map(value.get, names) if kind is dict else value))
+        if columns is not None and isinstance(value, dict):
+            yield list(map(json_text, columns.row(value)))
+        elif columns is None and isinstance(value, list) and {type(cell) for cell in value} != {dict}:
+            yield list(map(json_text, value))
+        else:
+            cure = "Write every row as an object, or every row as a list of cells."
+            raise LineError(number, f"Not a row. {cure}")
 
 
 def _collection(lines: Values, cap: Cap) -> Iterator[Table | tuple[str, Table]]:
     seen: dict[str, int] = {}
     for number, value in lines:
-        fields = _by_name(value)
+        fields = by_name(value)
         rows = fields.get("rows")
-        header = [fields[key] for key in ("header", "columns") if fields.get(key)][:1]
+        header = [names] if (names := column_names(value)) else []
         with on_line(number):
             if not isinstance(rows, list) or not all(isinstance(row, list) for row in header + rows):
                 raise UserError('Not a table. Write {"id": "a", "caption": "...", "rows": [["x"], ["1"]]}.')

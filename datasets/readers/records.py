@@ -86,7 +86,10 @@ def _delimited_records(
 def _json_records(
     source: InputFile, required: Sequence[str], aliases: Aliases
 ) -> Iterator[tuple[int, list[str], list[str]]]:
-    for line, value in numbered_values(source):
+    def fits(record: object) -> bool:
+        return isinstance(record, dict) and {*required} <= {*_names(list(record), aliases)}
+
+    for line, value in numbered_values(source, fits):
         if not isinstance(value, dict):
             raise LineError(line, "Not a JSON object. Write one object for each row.")
         if any(cells := list(map(json_text, value.values()))):

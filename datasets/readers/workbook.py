@@ -1,13 +1,12 @@
 """Spreadsheets: a table for each visible sheet."""
 
 from collections.abc import Iterator
-from typing import BinaryIO
-from zipfile import ZipFile, is_zipfile
+from zipfile import ZipFile
 
 from twinbench.core.problems import parsing
 from twinbench.core.table import Table
 from twinbench.datasets import limits
-from twinbench.datasets.readers.cells import value_text
+from twinbench.datasets.readers.calamine import calamine_sheets
 from twinbench.datasets.readers.grid import Sheet
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
@@ -17,7 +16,9 @@ def read_workbook(source: InputFile) -> Iterator[Table]:
     """By the file's content, since programs save one format under another's extension."""
     with source.open() as file, parsing(source.extension[1:]):
         limits.check_limit(file.seek(0, 2), limits.MAX_FILE_BYTES, "bytes in a file of this format")
-        parts = ZipFile(file).infolist() if is_zipfile(file) else []
+        file.seek(0)
+        is_zip = file.read(2) == b"PK"  # by its start, since an .xls holds its theme as a zip near its end
+        parts = ZipFile(file).infolist() if is_zip else []
         names, size = " ".join(part.filename for part in parts).lower(), sum(part.file_size for part in parts)
         limits.check_limit(size, 4 * limits.MAX_UNPACKED_BYTES, "bytes once unpacked")
         limits.check_expansion(size, sum(part.compress_size for part in parts))
@@ -26,32 +27,10 @@ def read_workbook(source: InputFile) -> Iterator[Table]:
 
             sheets = Workbook(ZipFile(file)).sheets()
         else:
-            sheets = _other_sheets(file)
+            file.seek(0)
+            sheets = calamine_sheets(file.read())
         for sheet in sheets:
             yield from tidy_tables(_rows(sheet), "", source.cap, titles=True, sheet=sheet.name)
-
-
-def _other_sheets(file: BinaryIO) -> Iterator[Sheet]:
-    from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
-
-    file.seek(0)
-    book = CalamineWorkbook.from_filelike(file)
-    for entry in book.sheets_metadata:
-        if entry.visible == SheetVisibleEnum.Visible and entry.typ == SheetTypeEnum.WorkSheet:
-            try:
-                sheet = book.get_sheet_by_name(entry.name, load_merged_cells=True)
-                merged = sheet.merged_cell_ranges
-            except MergedCellsNotSupported:
-                sheet, merged = book.get_sheet_by_name(entry.name, load_merged_cells=False), []
-            limits.check_sheet(sheet.total_height * sheet.total_width)
-            rows = (list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False))
-            yield Sheet(entry.name, dict(enumerate(rows)), merged)
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    return f"{value:.15g}" if isinstance(value, float) else value_text(value).strip()
 
 
 def _rows(sheet: Sheet) -> Iterator[list[str]]:

@@ -7,7 +7,7 @@ workbooks nor a long sheet together with its merged cells. So lxml reads the par
 import posixpath
 import re
 from collections.abc import Iterator
-from decimal import ROUND_HALF_UP, Decimal, localcontext
+from decimal import Decimal
 from typing import Any
 from urllib.parse import unquote
 from zipfile import ZipFile
@@ -22,6 +22,7 @@ from twinbench.datasets import limits
 from twinbench.datasets.readers.cells import LOWERED, RAISED, mark_scripts, value_text
 from twinbench.datasets.readers.grid import Sheet
 
+_BLOCK_BYTES = 2**15
 _PLAIN_FORMAT = re.compile(r"(?P<thousands>#,##)?(?P<digits>0+)(\.(?P<decimals>0+))?(?P<percent>%)?")
 _FORMATS = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd") | numbers.BUILTIN_FORMATS
 
@@ -40,9 +41,9 @@ class Workbook:
         codes, self._formats = dict(_FORMATS), []
         for each in self._read(self._targets.get("styles"), "numFmt", "xf"):
             if each.getparent().tag.endswith("numFmts"):
-                codes[int(each.get("numFmtId"))] = each.get("formatCode")
+                codes[int(each.get("numFmtId") or 0)] = each.get("formatCode", "")
             elif each.getparent().tag.endswith("cellXfs"):
-                self._formats.append(codes.get(int(each.get("numFmtId", 0)), ""))
+                self._formats.append(codes.get(int(each.get("numFmtId") or 0), ""))
         self._dated = set(filter(numbers.is_date_format, set(self._formats)))
         from_1904 = any(
             each.get("date1904") in ("1", "true") for each in self._read(self._book, "workbookPr")
@@ -52,7 +53,7 @@ class Workbook:
     def sheets(self) -> Iterator[Sheet]:
         """Those that are visible, in order."""
         for entry in self._read(self._book, "sheet"):
-            if entry.get("state", "visible") == "visible":
+            if entry.get("state") not in ("hidden", "veryHidden"):
                 link = next(value for key, value in entry.items() if key.endswith("}id"))
                 yield self._sheet(entry.get("name"), self._targets[link])
 
@@ -63,7 +64,7 @@ class Workbook:
                 left, top, right, bottom = addresses.range_boundaries(element.get("ref"))
                 sheet.merged.append(((top - 1, left - 1), (bottom - 1, right - 1)))
                 continue
-            number, column, row = int(element.get("r", number + 1)), 0, list[str]()
+            number, column, row = int(element.get("r") or number + 1), 0, list[str]()
             for cell in element:
                 letters = cell.get("r", "").rstrip("0123456789")
                 column = addresses.column_index_from_string(letters) if letters else column + 1
@@ -75,7 +76,7 @@ class Workbook:
 
     def _shown(self, cell: Any) -> str:
         """Excel stores a typed 007 or 12% as a number and a format."""
-        kind, inside = cell.get("t", "n"), {child.tag.rpartition("}")[2]: child for child in cell}
+        kind, inside = cell.get("t") or "n", {child.tag.rpartition("}")[2]: child for child in cell}
         if "is" in inside:
             return _rich_text(inside["is"])
         value = inside["v"].text if "v" in inside else None
@@ -87,17 +88,11 @@ class Workbook:
             return value_text(dates.from_ISO8601(value))
         if kind != "n":
             return ("FALSE" if value == "0" else "TRUE") if kind == "b" else str(unescape(value))
-        code = "".join(self._formats[int(cell.get("s", 0)) :][:1])
+        code = "".join(self._formats[int(cell.get("s") or 0) :][:1])
         if code in self._dated and 0 <= float(value) < 2_900_000:
             return value_text(dates.from_excel(float(value), self._epoch, numbers.is_timedelta_format(code)))
         digits = value if value.isdigit() else f"{float(value):.15g}"
-        if (style := _PLAIN_FORMAT.fullmatch(code)) is None:
-            return digits
-        number = Decimal(digits) * (100 if style["percent"] else 1)
-        decimals = len(style["decimals"] or "")
-        width = (number < 0) + len(style["digits"]) + (decimals + 1 if decimals else 0)
-        with localcontext(rounding=ROUND_HALF_UP):
-            return f"{number:0{width}{',' if style['thousands'] else ''}.{decimals}f}{style['percent'] or ''}"
+        return _formatted(digits, code)
 
     def _links(self, part: str) -> dict[str, str]:
         """The parts that it refers to, by id and by kind."""
@@ -110,19 +105,39 @@ class Workbook:
         return links
 
     def _read(self, part: str | None, *names: str) -> Iterator[Any]:
-        if part in self._parts:
-            with self._archive.open(self._parts[part]) as stream:
-                tags = [f"{{*}}{name}" for name in names]
-                for _, element in etree.iterparse(stream, tag=tags, resolve_entities=False):
+        """The part's elements of these names. Each is let go after its turn, with all that came before it."""
+        if part not in self._parts:
+            return
+        parser = etree.XMLPullParser(tag=[f"{{*}}{name}" for name in names], resolve_entities=False)
+        held = 0
+        with self._archive.open(self._parts[part]) as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                held += len(block)
+                limits.check_limit(held, limits.MAX_MARKUP_BYTES, "bytes in one piece of a workbook")
+                parser.feed(block)
+                for _, element in parser.read_events():
                     yield element
-                    element.getparent().remove(element)
+                    parent, held = element.getparent(), 0
+                    del parent[: parent.index(element) + 1]
+        parser.close()
+
+
+def _formatted(digits: str, code: str) -> str:
+    """A plain format may add zeros, commas and a percent sign. It never rounds: that would hide the value."""
+    style = _PLAIN_FORMAT.fullmatch(code)
+    if style is None:
+        return digits
+    number = Decimal(digits) * (100 if style["percent"] else 1)
+    decimals = max(len(style["decimals"] or ""), len(f"{number:f}".partition(".")[2].rstrip("0")))
+    width = (number < 0) + len(style["digits"]) + (decimals + 1 if decimals else 0)
+    return f"{number:0{width}{',' if style['thousands'] else ''}.{decimals}f}{style['percent'] or ''}"
 
 
 def _rich_text(item: Any) -> str:
     pieces = []
     for text in item.iter("{*}t"):
         if not (run := text.getparent()).tag.endswith("rPh"):  # a phonetic guide
-            script = "" if run is item else "".join(each.get("val") for each in run.iter("{*}vertAlign"))
+            script = "" if run is item else "".join(each.get("val", "") for each in run.iter("{*}vertAlign"))
             mark = {"superscript": RAISED, "subscript": LOWERED}.get(script, "")
             pieces += [mark, unescape(text.text or "")]
     return mark_scripts("".join(pieces)).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -128,3 +128,10 @@ def test_the_manual_states_each_limit():
     for name, value in vars(limits).items():
         if name.startswith("MAX_"):
             assert (f"| {value // 2**20} MiB" if name.endswith("BYTES") else f"| {value:,} ") in manual, name
+
+
+def test_a_workbook_with_an_endless_row_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_MARKUP_BYTES", 2**17)
+    row = b"<row>" + b"<c/>" * 2**16 + b"</row></sheetData>"
+    path = edited_workbook(tmp_path / "t.xlsx", lambda sheet: sheet.replace(b"</sheetData>", row))
+    assert_refused_in_little_memory(path, "one piece")

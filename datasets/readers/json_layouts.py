@@ -1,0 +1,240 @@
+"""Where a JSON document keeps its table, and which way round."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from twinbench.core.errors import UserError
+from twinbench.core.problems import quoted
+from twinbench.datasets import limits
+from twinbench.datasets.readers.cells import NUMBER
+
+# Keys are compared in lower case, without underscores.
+_HEADER_KEYS = ("header", "headers", "columns", "cols", "fields", "columnnames", "columnheaders", "names")
+_DESCRIBING_KEYS = ("schema", "meta", "metadata", "view")  # may hold the columns, or one of the keys above
+_NAME_KEYS = ("name", "label", "title", "text", "field", "id", "key")  # in the description of a column
+_DATA_KEYS = {"data", "rows", "records", "results", "result", "items", "features", "values", "value", "hits"}
+_ASIDE_KEYS = {
+    *_HEADER_KEYS,
+    *_DESCRIBING_KEYS,
+    *("links", "errors", "warnings", "messages", "included", "facets", "filters", "sort", "pagination"),
+}
+_FAR_MORE = 10  # times the rows of another reading, which is then not likely
+_FEW_RECORDS = 3  # so few objects under keys may as well be sections, with a table inside each
+
+
+class Reading(NamedTuple):
+    """One way to take rows from a document.
+
+    Attributes:
+        path: The keys that lead to the rows.
+        rows: An object or a list for each row.
+        header: The names of the columns, where rows are lists and the document gives names beside them.
+        holder: The object that holds those rows, and may give them an id and a caption.
+    """
+
+    path: tuple[str, ...]
+    rows: list[Any]
+    header: list[Any] | None = None
+    holder: Any = None
+
+    @property
+    def name(self) -> str:
+        """What chooses it after #."""
+        return ".".join(self.path) or "all"
+
+    @property
+    def standing(self) -> int:
+        """1 if its keys say that it is the data, -1 if they say that it is about the data, and else 0."""
+        keys = list(map(_plain, self.path))
+        if _ASIDE_KEYS.intersection(keys):
+            return -1
+        return 1 if keys and keys[-1] in _DATA_KEYS else 0
+
+
+def choose_reading(document: Any, part: str = "", fits: Callable[[Any], bool] | None = None) -> Reading:
+    """The reading that `part` names, or else the only likely one. If two are likely, it raises `UserError`.
+
+    `fits` tells from a first row whether a reading is of the kind that the caller wants.
+    """
+    if not isinstance(document, dict):
+        has_rows = isinstance(document, list) and any(isinstance(each, list | dict) for each in document)
+        return Reading((), document if has_rows else [])
+    readings = list(_readings(document, ()))
+    if fits:
+        readings = [each for each in readings if each.rows and fits(each.rows[0])] or readings
+    readings.sort(key=lambda each: -len(each.rows))
+    for reading in readings:
+        if reading.name == part:
+            return reading
+    likely: list[Reading] = []
+    for reading in sorted(readings, key=lambda each: -each.standing):
+        if not any(_outweighs(other, reading) for other in likely[:10]):
+            likely = [other for other in likely[:10] if not _outweighs(reading, other)] + [reading]
+    if len(likely) > 1:
+        ways = " or ".join(f"{quoted('#' + each.name)} ({len(each.rows):,} rows)" for each in likely[:5])
+        raise UserError(f"It can be read as {ways}. Put one after its name, or save that table alone.")
+    return likely[0] if likely else Reading((), [])
+
+
+def by_name(value: Any) -> dict[str, Any]:
+    """An object's values, by keys that are spelt alike. Empty for anything but an object."""
+    return {_plain(key): each for key, each in value.items()} if isinstance(value, dict) else {}
+
+
+def column_names(holder: Any, depth: int = 0) -> list[Any] | None:
+    """The names that an object gives for the columns of the rows that it holds, if it gives any."""
+    fields = by_name(holder)
+    for key in (*_HEADER_KEYS, *_DESCRIBING_KEYS):
+        value = fields.get(key)
+        if isinstance(value, list) and value:
+            names = list(map(_column_name, value))
+            if key in _HEADER_KEYS or (all(isinstance(each, dict) for each in value) and all(names)):
+                return names
+        elif key in _DESCRIBING_KEYS and depth < 2 and (inner := column_names(value, depth + 1)):
+            return inner
+    return None
+
+
+def _plain(key: str) -> str:
+    return key.strip().lower().replace("_", "")
+
+
+def _column_name(column: Any) -> Any:
+    if not isinstance(column, dict):
+        return column
+    fields = by_name(column)
+    return next((fields[key] for key in _NAME_KEYS if fields.get(key)), "")
+
+
+def _outweighs(one: Reading, other: Reading) -> bool:
+    rows, other_rows, lead = len(one.rows), len(other.rows), one.standing - other.standing
+    if lead == 2 or (lead == 1 and rows >= other_rows):
+        return True
+    if other_rows == 0:
+        return rows > 0 and one.standing >= 0
+    return lead >= 0 and (rows >= _FAR_MORE * other_rows or rows > other_rows == 1)
+
+
+def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading]:
+    limits.check_nesting(len(path))
+    arrays = {key: value for key, value in holder.items() if isinstance(value, list)}
+    of_lists = {key: rows for key, rows in arrays.items() if rows and _all_are(list, rows)}
+    of_objects = {key: rows for key, rows in arrays.items() if rows and isinstance(rows[0], dict)}
+    names = column_names(holder)
+    holds_rows = any(_plain(key) in _DATA_KEYS for key in arrays.keys() - of_objects)
+    holds_named_rows = holds_rows and names is not None
+
+    is_columns = len(arrays) == len(holder) and len(set(map(len, arrays.values()))) == 1
+    if is_columns and not of_objects and not holds_named_rows and len(of_lists) < len(arrays):
+        if len(arrays) > 1 or not path:
+            by_row = zip(*arrays.values(), strict=True)
+            yield Reading(path, [dict(zip(arrays, row, strict=True)) for row in by_row])
+        return
+
+    for key, rows in arrays.items():
+        is_data = _plain(key) in _DATA_KEYS
+        if key in of_objects and not (holds_named_rows and _plain(key) in _HEADER_KEYS):
+            yield Reading((*path, key), rows)
+        elif (key in of_lists and _plain(key) not in (*_HEADER_KEYS, "index")) or (is_data and not rows):
+            header = names or _names_beside(arrays.values(), rows)
+            yield _with_index(Reading((*path, key), rows, header, holder), by_name(holder).get("index"))
+
+    keyed = list(_keyed_readings(holder, path))
+    yield from keyed
+    if not keyed or (len(holder) <= _FEW_RECORDS and not _are_ids(next(iter(holder.values())))):
+        for key, value in holder.items():
+            if isinstance(value, dict):
+                yield from _readings(value, (*path, key))
+
+
+def _all_are(kind: type, values: Iterable[Any]) -> bool:
+    return all(isinstance(value, kind) for value in values)
+
+
+def _names_beside(arrays: Iterable[list[Any]], rows: list[Any]) -> list[Any] | None:
+    """Under a key that we don't know, names are the one list of words that is as long as a row."""
+    fitting = [each for each in arrays if rows and len(each) == len(rows[0])]
+    words = [each for each in fitting if set(map(_kind, each)) == {"text"}]
+    return words[0] if len(words) == 1 else None
+
+
+def _with_index(reading: Reading, index: Any) -> Reading:
+    """The index that pandas writes beside its rows is their first column, unless it only numbers them."""
+    fits = reading.header and isinstance(index, list) and len(index) == len(reading.rows)
+    if not fits or _are_row_numbers(index):
+        return reading
+    rows = [[label, *row] for label, row in zip(index, reading.rows, strict=True)]
+    return reading._replace(rows=rows, header=["", *(reading.header or [])])
+
+
+def _keyed_readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading]:
+    """An object of objects has a row under each key, or a column under each."""
+    if not holder or not _all_are(dict, holder.values()):
+        return
+    counts = Counter(key for inner in holder.values() for key in inner)
+    if 2 * max(counts.values(), default=0) <= len(holder):
+        return  # they share no key, so they are sections
+    lists_only = [len(inner) > 1 and _all_are(list, inner.values()) for inner in holder.values()]
+    if len(holder) <= _FEW_RECORDS and any(lists_only) and not all(lists_only):
+        return  # columns, beside a section that says something of each, such as its unit
+    if len(holder) == 1:
+        kinds = {_kind(value) for inner in holder.values() for value in inner.values()} - {None}
+        is_column = _are_ids(counts) or (not path and len(counts) > 1 and len(kinds) == 1)
+        if not is_column or "object" in kinds or ("list" in kinds and not _are_row_numbers(counts)):
+            return
+    flipped: dict[str, dict[str, Any]] = {key: {} for key in counts}
+    for outer, inner in holder.items():
+        for key, value in inner.items():
+            flipped[key][outer] = value
+
+    numbered = set(holder) == set(map(str, range(len(holder))))
+    by_rows = Reading(path, _labelled(holder, keep_keys=not numbered))
+    by_columns = Reading(path, _labelled(flipped, keep_keys=not _are_row_numbers(flipped)))
+    lean = _lean_to_rows(holder, flipped)
+    if lean:
+        yield by_rows if lean > 0 else by_columns
+    else:
+        yield by_rows._replace(path=(*path, "by-row"))
+        yield by_columns._replace(path=(*path, "by-column"))
+
+
+def _lean_to_rows(outer: dict[str, Any], inner: dict[str, Any]) -> int:
+    """Above 0 if the outer keys name rows, below 0 if they name columns, and 0 if nothing tells."""
+    if len(outer) == 1 or ("0" in inner and _are_row_numbers(inner)):  # as pandas writes by default
+        return -1
+    outer_mixed, inner_mixed = _mixed_share(outer), _mixed_share(inner)
+    return (
+        (outer_mixed > 2 * inner_mixed) - (inner_mixed > 2 * outer_mixed)  # a column has one kind of value
+        or _are_ids(outer) - _are_ids(inner)
+        or (len(outer) >= 3 * len(inner)) - (len(inner) >= 3 * len(outer))  # tables are longer than wide
+    )
+
+
+def _mixed_share(objects: dict[str, Any]) -> float:
+    mixed = sum(len(set(map(_kind, each.values())) - {None}) > 1 for each in objects.values())
+    return mixed / len(objects)
+
+
+def _kind(value: Any) -> str | None:
+    if value is None or value == "":
+        return None
+    if isinstance(value, str):
+        return "number" if NUMBER.fullmatch(value) else "text"
+    return "object" if isinstance(value, dict) else type(value).__name__
+
+
+def _labelled(records: dict[str, Any], *, keep_keys: bool) -> list[Any]:
+    return [{"": key} | record for key, record in records.items()] if keep_keys else list(records.values())
+
+
+def _are_ids(keys: Iterable[str]) -> bool:
+    return all(re.search(r"\d", key) for key in keys)
+
+
+def _are_row_numbers(labels: Iterable[Any]) -> bool:
+    """As those of a data frame, also after some rows were left out. Years and timestamps are too large."""
+    texts = list(map(str, labels))
+    largest = max(1000, 10 * len(texts))
+    return all(re.fullmatch("[0-9]{1,9}", text) and int(text) < largest for text in texts)

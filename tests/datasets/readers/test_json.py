@@ -1,0 +1,120 @@
+import json
+
+import pandas as pd
+import pytest
+
+from twinbench.core.errors import UserError
+from twinbench.datasets.readers.files import NoTableError, one_table, read_content
+from twinbench.datasets.readers.frame import table_from_frame
+from twinbench.datasets.readers.records import read_records
+
+NAMES, ROWS = ["boat", "port", "tons"], [["B1", "Ely", 3], ["B2", "Hull", 6], ["B3", "York", 2]]
+RECORDS = [dict(zip(NAMES, row, strict=True)) for row in ROWS]
+DESCRIBED = [{"name": name, "type": "text"} for name in NAMES]
+TEXT = (("boat", "port", "tons"), ("B1", "Ely", "3"), ("B2", "Hull", "6"), ("B3", "York", "2"))
+
+
+def rows_of(document, name="t.json"):
+    [table] = read_content(name, json.dumps(document).encode())
+    return table.rows
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"columns": DESCRIBED, "rows": ROWS},
+        {"columns": DESCRIBED, "data": ROWS},
+        {"headers": NAMES, "rows": ROWS},
+        {"result": {"columns": NAMES, "data": ROWS}},
+        {"dataset": {"id": 7, "column_names": NAMES, "data": ROWS}},
+        {"meta": DESCRIBED, "data": ROWS, "rows": 3},
+        {"meta": {"view": {"columns": DESCRIBED, "tags": ["a"]}}, "data": ROWS},
+        {"schema": {"fields": DESCRIBED}, "data": ROWS},
+        {"count": 3, "titles": NAMES, "body": ROWS},
+        {"result": {"fields": DESCRIBED * 9, "records": RECORDS}},
+        {"links": [{"rel": "self"}] * 5, "data": {"items": RECORDS}},
+        {"owners": [{"name": "Port trust"}], "boats": RECORDS},
+        {"errors": [], "fleet": {"boats": RECORDS}},
+        {"units": {"tons": "t"}, "fleet": dict(zip(NAMES, zip(*ROWS, strict=True), strict=True))},
+        {"rows": RECORDS},
+    ],
+)
+def test_the_table_is_found_with_its_names(document):
+    assert rows_of(document) == TEXT
+
+
+def test_a_line_of_a_collection_may_describe_its_columns():
+    assert rows_of({"headers": DESCRIBED, "rows": ROWS}, "t.jsonl") == TEXT
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split"])
+@pytest.mark.parametrize("index", [["B1", "B2", "B3"], ["Ana", "Ben", "Cy"], [0, 1, 2]])
+def test_what_pandas_writes_reads_as_its_data_frame(orient, index):
+    frame = pd.DataFrame({"port": ["Ely", "Hull", None], "tons": [3, 6, 2]}, index=index)
+    assert rows_of(json.loads(frame.to_json(orient=orient))) == table_from_frame(frame).rows
+
+
+def test_years_that_key_the_rows_are_kept():
+    document = {"rain": {"2020": 1, "2021": 2}, "sun": {"2020": 3, "2021": 4}}
+    assert rows_of(document) == (("", "rain", "sun"), ("2020", "1", "3"), ("2021", "2", "4"))
+
+
+def test_nested_fields_are_columns_whichever_record_has_them_first():
+    records = [
+        {"id": 1, "at": None},
+        {"id": 2, "at": {"town": "Ely", "map": {"x": [1, 2]}}},
+        {"at": {}, "id": 3},
+    ]
+    assert rows_of(records) == (
+        ("id", "at.town", "at.map.x"),
+        ("1", "", ""),
+        ("2", "Ely", "1, 2"),
+        ("3", "", ""),
+    )
+
+
+def test_an_object_that_is_keyed_by_data_does_not_make_endless_columns():
+    rows = rows_of([{"id": number, "votes": {f"user{number}": 1}} for number in range(3000)])
+    assert len(rows[0]) == 102
+    assert rows[-1][-1] == "user2999: 1"
+
+
+@pytest.mark.parametrize(
+    ("document", "headers"),
+    [
+        (
+            {"boats": RECORDS, "ports": [{"town": "Ely"}, {"town": "Hull"}]},
+            {"boats": "tons", "ports": "town"},
+        ),
+        ({"nodes": [{"n": 1}] * 2, "links": [{"to": 1}] * 5}, {"nodes": "n", "links": "to"}),
+        ({"a": {"x": 1, "y": 2}, "b": {"x": 3, "y": 4}}, {"by-row": "y", "by-column": "b"}),
+    ],
+)
+def test_two_likely_readings_are_both_named_and_either_can_be_chosen(tmp_path, document, headers):
+    path = tmp_path / "t.json"
+    path.write_text(json.dumps(document))
+    with pytest.raises(UserError) as refusal:
+        one_table(path)
+    for part, last_name in headers.items():
+        assert f"'#{part}'" in str(refusal.value)
+        assert one_table(f"{path}#{part}").header[-1] == last_name
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"name": "app", "scripts": {"test": "x"}, "files": ["a", "b"]},
+        {"compilerOptions": {"strict": True, "target": "es5"}},
+        {"links": [{"rel": "self"}], "data": []},
+        ["a", "b"],
+    ],
+)
+def test_settings_and_empty_answers_hold_no_table(document):
+    with pytest.raises(UserError, match="No table") as refusal:
+        rows_of(document)
+    assert NoTableError in (type(refusal.value), type(refusal.value.__cause__))
+
+
+def test_a_file_of_labels_takes_the_array_that_has_its_columns(tmp_path):
+    (tmp_path / "t.json").write_text(json.dumps({"ports": [{"town": "Ely"}] * 4, "boats": RECORDS}))
+    assert [row.values["boat"] for row in read_records(tmp_path / "t.json", ["boat"])] == ["B1", "B2", "B3"]
