@@ -22,10 +22,14 @@ MAX_NESTING = 100
 
 
 class Cap(NamedTuple):
-    """Which rows to keep. See `read_tables` and `one_table`."""
+    """Which rows to keep. See `read_tables` and `one_table`.
+
+    With `every_row`, a sample also keeps the whole table in a temporary file, for `spool.all_rows`.
+    """
 
     max_rows: int | None = None
     only: Any = None
+    every_row: bool = False
 
 
 def check_limit(found: int, limit: int, what: str) -> None:

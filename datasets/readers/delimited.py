@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -9,7 +10,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import LineError
 from twinbench.core.table import Table
 from twinbench.datasets import limits
-from twinbench.datasets.readers.dialect import Dialect, find_dialect, is_prose
+from twinbench.datasets.readers.dialect import NO_SEPARATOR, Dialect, find_dialect, is_prose
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import TOP_ROWS, tidy_tables
 
@@ -42,7 +43,9 @@ def read_delimited(source: InputFile) -> list[Table]:
     if source.extension == ".txt" and not has_columns:
         return []
     blocks = filter(None, chain([top, text[len(top) :]], texts))
-    return tidy_tables(_parts(blocks, dialect, size // 2, source.cap.max_rows), "", source.cap, titles=True)
+    parts = _parts(blocks, dialect, size // 2, source.cap.max_rows)
+    delimiter = "" if dialect.separator in (",", NO_SEPARATOR) else dialect.separator
+    return [replace(table, delimiter=delimiter) for table in tidy_tables(parts, "", source.cap, titles=True)]
 
 
 def check_delimited(text: str) -> None:
@@ -94,12 +97,13 @@ def _read_well_formed(text: str, dialect: Dialect) -> tuple[Any, str] | None:
     if separator == " " or not end or outside.tobytes().translate(None, f"{separator}{quote}\n".encode()):
         return None
     names, quoting = list(map(str, range(dialect.width))), quote if len(quotes) else False
+    text_type = pa.dictionary(pa.int32(), pa.string())  # sampling needs each distinct value once
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(memoryview(data)[:end]),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=end + 1),
             pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quoting, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, text_type), check_utf8=False),
         )
     except pa.ArrowInvalid:  # a row is longer or shorter
         return None

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -16,7 +15,7 @@ from twinbench.core.table import Table
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.input_file import COMPRESSED_EXTENSIONS, InputFile
-from twinbench.datasets.readers.tidy import tidy_tables
+from twinbench.datasets.readers.tidy import capped
 
 COLLECTION = "tables.jsonl"
 SAMPLE_ROWS = 1000  # enough for any built-in method
@@ -105,12 +104,7 @@ def one_table(
     """
     cap = Cap(max_rows, only)
     if isinstance(source, Table):
-        if only is None and len(source.rows) - 1 <= (max_rows or len(source.rows)):
-            return source
-        found = tidy_tables(source.body, source.caption, cap, header=[source.header], sheet=source.sheet)
-        if found and source.sampled_from:
-            return replace(found[0], sampled_from=source.sampled_from, checksum=source.checksum)
-        return found[0] if found else source
+        return capped(source, cap)
     if isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ())):
         from twinbench.datasets.readers.frame import read_frame
 

@@ -1,6 +1,7 @@
 """The rules that every format shares, so that the same table reads the same in each."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -26,7 +27,8 @@ def tidy_tables(
     """One table without empty rows and margins, or none if no cell has text.
 
     A part is a row, or an Arrow table of text. `titles` is for formats that don't mark their header: notes
-    above it join the caption. `header` has the rows of one that is known. They are read after the parts.
+    above it join the caption. `header` has the rows of one that is known. It may gain names while the
+    parts are read, but a name that it has must not change.
     """
     if cap.max_rows is not None and cap.max_rows < 1:
         raise UserError(f"max_rows is {cap.max_rows}. Give 1 or more, or None for whole tables.")
@@ -47,14 +49,35 @@ def tidy_tables(
     count = _count_titles(grid[:TOP_ROWS]) if titles else 0
     caption = " ".join([caption, *(", ".join(filter(None, row)) for row in grid[:count])])
     body: Sequence[Sequence[str]] = list(filter(any, grid[count:]))
-    top, body = ([], body) if header else (body[:1], body[1:])
-    total = checksum = None
-    if rest or cap.only is not None or len(body) > (cap.max_rows or len(body)):
-        from twinbench.datasets.sampling.sample import sample_rows
+    caption = " ".join(clean(caption).split())
+    if not header:
+        header, body = body[:1], body[1:]
 
-        body, total, checksum = sample_rows(chain(body, rest, parts), cap)
-    rows = _without_margins([*filter(any, ([*map(clean, row)] for row in header)), *top, *body])
-    return [Table(" ".join(clean(caption).split()), rows, total, checksum, sheet)] if rows else []
+    def header_rows() -> list[Sequence[str]]:
+        return list(filter(any, ([*map(clean, row)] for row in header)))
+
+    if not rest and cap.only is None and len(body) <= (cap.max_rows or len(body)):
+        rows = _without_margins([*header_rows(), *body])
+        return [Table(caption, rows, sheet=sheet)] if rows else []
+
+    from twinbench.datasets.sampling.sample import sampled_table  # Arrow is slow to import
+
+    table = sampled_table(chain(body, rest, parts), header_rows, cap)
+    return [replace(table, caption=caption, sheet=sheet)] if table else []
+
+
+def capped(table: Table, cap: Cap) -> Table:
+    """A table that is already in memory, with the rows that reading it under `cap` would have kept."""
+    if cap.only is None and len(table.rows) - 1 <= (cap.max_rows or len(table.rows)):
+        return table
+    if table.sampled_from and cap.every_row:
+        return table  # `all_rows` says whether it has them
+    found = tidy_tables(table.body, table.caption, cap, header=[table.header], sheet=table.sheet)
+    if not found:
+        return table
+    if table.sampled_from:
+        return replace(table, rows=found[0].rows)
+    return replace(found[0], delimiter=table.delimiter)
 
 
 def _without_margins(grid: list[Sequence[str]]) -> tuple[tuple[str, ...], ...]:

@@ -1,88 +1,102 @@
-"""Rows as Arrow arrays, some thousands at a time."""
+"""Rows from any reader as batches of clean cells, some thousands of rows at a time."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
-from typing import Any, NamedTuple, TypeAlias
+from itertools import accumulate, chain, zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from twinbench.core.arrays import Ints
 from twinbench.core.table import clean
 from twinbench.datasets import limits
 
-Hashes: TypeAlias = NDArray[np.uint64]
-
 _BATCH_CELLS = 2**17
+_BATCH_CHARACTERS = 2**23
+_MOST_PADDING_PER_CELL = 100
 
 
-class Batch(NamedTuple):
-    """Some rows. Most columns repeat their values, and each value is cleaned and hashed once."""
+class RowBatch(NamedTuple):
+    """Some rows. Most columns repeat their values, so that each is cleaned and hashed only once."""
 
     texts: Any  # an Arrow array of clean cells
-    positions: NDArray[np.intp]  # in `texts`: (columns, rows)
+    positions: NDArray[np.intp]  # of each cell in `texts`: (columns, rows)
 
-    def row_sums(self, values: NDArray[Any]) -> Hashes:
-        """From a number for each of `texts`, the sum for each row."""
-        sums: Hashes = values.take(self.positions, mode="wrap").sum(0, np.uint64)
-        return sums
+    def grid(self, values: NDArray[Any]) -> NDArray[Any]:
+        """From a value for each of `texts`, the value for each cell: (rows, columns)."""
+        return values[self.positions].T
 
-    def rows(self, chosen: NDArray[np.intp]) -> Any:
-        """As an Arrow array of lists."""
-        cells = self.texts.take(int_array(self.positions.T[chosen]))
-        return pa.ListArray.from_arrays(int_array(np.arange(len(chosen) + 1) * len(self.positions)), cells)
+    def select(self, rows: Ints) -> "RowBatch":
+        """A batch of these rows, with only the texts that they use."""
+        positions = self.positions[:, rows]
+        is_used = np.zeros(len(self.texts), bool)
+        is_used[positions] = True
+        texts = take(self.texts, np.flatnonzero(is_used))
+        return RowBatch(texts, (np.cumsum(is_used) - 1)[positions])
+
+    def tuples(self) -> list[tuple[str, ...]]:
+        """The rows in Python. Equal cells of a column share one string."""
+        columns = np.array(self.texts.to_pylist(), object)[self.positions].tolist()
+        return list(zip(*columns, strict=True))
 
 
-def batches(parts: Iterable[Any]) -> Iterator[Batch]:
+def row_batches(parts: Iterable[Any]) -> Iterator[RowBatch]:
     """From rows and Arrow tables of text, in their order. Short rows are padded within a batch."""
-    repetitive = True  # until a long batch shows that finding the repeats doesn't pay
-    for cells, width in _by_column(parts):
-        if repetitive:
-            encoded = cells.dictionary_encode()
-            texts, positions = encoded.dictionary, np.from_dlpack(encoded.indices).astype(np.intp)
-            repetitive = 2 * len(texts) < len(cells) or len(cells) < _BATCH_CELLS // 16
-        else:
-            texts, positions = cells, np.arange(len(cells))
-        yield Batch(_cleaned(texts), positions.reshape(width, -1))
-
-
-def _by_column(parts: Iterable[Any]) -> Iterator[tuple[Any, int]]:
-    """Cells in one Arrow array, a column after another, with the number of columns."""
     rows: list[Sequence[str]] = []
-    width = size = padding = 0
+    width = characters = padding = 0
     for part in chain(parts, [None]):
-        if is_row := isinstance(part, list | tuple):
+        is_row = isinstance(part, list | tuple)
+        if is_row:
             rows.append(part)
-            width, size = max(width, len(part)), size + sum(map(len, part))
-        if width and (not is_row or len(rows) * width > _BATCH_CELLS or size > 64 * _BATCH_CELLS):
+            width = max(width, len(part))
+            characters += sum(map(len, part))
+
+        is_full = len(rows) * width > _BATCH_CELLS or characters > _BATCH_CHARACTERS
+        if width and (is_full or not is_row):
             limits.check_limit(width, limits.MAX_COLUMNS, "columns")
-            padding = max(padding + len(rows) * width - 100 * sum(map(len, rows)), 0)
+            allowed = _MOST_PADDING_PER_CELL * sum(map(len, rows))
+            padding = max(padding + len(rows) * width - allowed, 0)
             limits.check_limit(padding, limits.MAX_CELLS, "cells that only pad short rows")
-            yield text_array(chain.from_iterable(zip_longest(*rows, fillvalue=""))), width
-            rows, width, size = [], 0, 0
-        if part is not None and not is_row and part.num_rows:
-            chunks = [chunk for column in part.columns for chunk in column.chunks]
-            yield pa.concat_arrays(chunks), part.num_columns
+            yield _from_rows(rows, width)
+            rows, width, characters = [], 0, 0
+
+        if part is not None and not is_row and part.num_rows and part.num_columns:
+            yield from map(_from_arrow, part.to_batches())
+
+
+def _from_rows(rows: Sequence[Sequence[str]], width: int) -> RowBatch:
+    cells = text_array(chain.from_iterable(zip_longest(*rows, fillvalue=""))).dictionary_encode()
+    positions = np.from_dlpack(cells.indices).astype(np.intp)
+    return RowBatch(_cleaned(cells.dictionary), positions.reshape(width, -1))
+
+
+def _from_arrow(batch: Any) -> RowBatch:
+    columns = [column.dictionary_encode() for column in batch.columns]
+    texts = [column.dictionary for column in columns]
+    positions = np.array([np.from_dlpack(column.indices) for column in columns], np.intp)
+    positions += np.cumsum([0, *map(len, texts[:-1])])[:, None]
+    return RowBatch(_cleaned(pa.concat_arrays(texts)), positions)
+
+
+def _cleaned(texts: Any) -> Any:
+    """What `clean` gives for each. Plain ASCII needs only trimming, which Arrow does."""
+    texts = pc.utf8_trim_whitespace(texts)
+    is_unusual = pc.invert(pc.ascii_is_printable(texts))
+    unusual = texts.filter(is_unusual).to_pylist()
+    cleaned = list(map(clean, unusual))
+    return texts if cleaned == unusual else pc.replace_with_mask(texts, is_unusual, text_array(cleaned))
 
 
 def text_array(texts: Iterable[str]) -> Any:
     """As `pyarrow.array` would give it, but that imports pandas."""
     encoded = [text.encode(errors="replace") for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32)
     return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
-def int_array(positions: NDArray[Any]) -> Any:
-    """As `text_array`, for positions. It is flat."""
-    return pa.Array.from_buffers(pa.int32(), positions.size, [None, pa.py_buffer(positions.astype(np.int32))])
-
-
-def _cleaned(cells: Any) -> Any:
-    codes = np.frombuffer(cells.buffers()[2], np.uint8)
-    unusual = codes[codes.view(np.int8) < 0].tobytes().decode()
-    composed = unicodedata.is_normalized("NFC", unusual) and not any(map(unicodedata.combining, set(unusual)))
-    if not composed or ord("\r") in codes:
-        return text_array(map(clean, cells.to_pylist()))
-    return pc.utf8_trim_whitespace(cells) if unusual else pc.ascii_trim_whitespace(cells)
+def take(values: Any, positions: Ints) -> Any:
+    """The items of an Arrow array at these positions, without importing pandas."""
+    data = pa.py_buffer(np.ascontiguousarray(positions, np.int64))
+    return values.take(pa.Array.from_buffers(pa.int64(), len(positions), [None, data]))

@@ -1,63 +1,67 @@
-"""Hashes of cells and rows. Indexes hold their sums, so they are the same in every release."""
+"""The hashes of a column of cells: as they are written, and regardless of how a format spells them."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from twinbench.datasets.sampling.batches import Hashes, batches, int_array
+from twinbench.core.row_hash import Hashes, bytes_hashes, row_hashes, text_hashes
+from twinbench.datasets.sampling.batches import row_batches, take
 
-_FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
-_ODD, _LOWER_CASE = np.uint64(0x9E3779B97F4A7C15), np.uint64(0x2020202020202020)
-_MISSING = np.array([b"na", b"n/a", b"nan", b"null", b"none"], "S8").view("<u8")
+_MISSING = text_hashes(["na", "n/a", "nan", "null", "none"])
+_PADDED_DECIMAL = r"^[-+]?\d+\.\d*0$"
+_DATE_AT_MIDNIGHT = r"^\d{4}-\d\d-\d\d[ t]00:00:00$"
+_DATE_LENGTH = len("2020-01-02")
 
 
-def row_hashes(rows: Iterable[Sequence[str]]) -> Hashes:
-    """What rows are sampled by. A sample holds a row for every hash of the whole table up to its largest.
+def sample_keys(rows: Iterable[Sequence[str]]) -> Hashes:
+    """What rows are sampled by. A sample holds a row for every key of the whole table up to its largest.
 
-    The order of cells, missing values (empty, NA, NaN, null...), the case of ASCII letters, the zeros that
-    end a decimal, and midnight after a date make no difference.
+    A key ignores which column holds which value, so that renaming columns doesn't change the sample.
     """
-    sums = [batch.row_sums(cell_hashes(batch.texts)) for batch in batches(rows)]
-    return np.concatenate([np.zeros(0, np.uint64), *sums])
+    keys = [np.zeros(0, np.uint64)]
+    for batch in row_batches(rows):
+        values = value_hashes(batch.texts, exact_hashes(batch.texts))
+        keys.append(keys_of(batch.grid(values)))
+    return np.concatenate(keys)
 
 
-def cell_hashes(cells: Any, *, exact: bool = False) -> Hashes:
-    """Of each cell, eight bytes at a time, straight from Arrow's buffers. An empty cell gives 0."""
-    edges = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1).astype(np.intp)
-    starts, lengths = edges[:-1], np.diff(edges)
-    data = b"".join([cells.buffers()[2], bytes(8)])
-    words_at = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-
-    def words(positions: NDArray[np.intp], sizes: NDArray[np.intp]) -> Hashes:
-        found: Hashes = words_at[positions] | (0 if exact else _LOWER_CASE)
-        return found & _FIRST_BYTES.take(sizes, mode="clip")
-
-    if not exact and len(zeros := np.flatnonzero(np.frombuffer(data, np.uint8)[edges[1:] - 1] == ord("0"))):
-        ending = cells.take(int_array(zeros))
-        shortest = np.from_dlpack(pc.binary_length(pc.ascii_rtrim(pc.ascii_rtrim(ending, "0"), ".")))
-        lengths[zeros] = np.where(
-            np.from_dlpack(pc.find_substring(ending, ".")) > 0, shortest, lengths[zeros]
-        )
-        times = zeros[lengths[zeros] == len("2020-01-02 00:00:00")]
-        lengths[times[words_at[starts[times] + 11] == int.from_bytes(b"00:00:00", "little")]] = 10
-    hashes = words(starts, lengths)
-    if not exact and len(short := np.flatnonzero(hashes.astype(np.uint8) == ord("n"))):
-        hashes[short[(hashes[short] == _MISSING[:, None]).any(0)]] = 0
-    if len(long := np.flatnonzero(lengths > 8)):
-        counts = (lengths[long] - 1) >> 3
-        firsts = np.cumsum(counts) - counts
-        steps = 8 * (np.arange(1, firsts[-1] + counts[-1] + 1) - np.repeat(firsts, counts))
-        rest = words(np.repeat(starts[long], counts) + steps, np.repeat(lengths[long], counts) - steps)
-        hashes[long] += np.add.reduceat(mixed(rest + steps.astype(np.uint64) * _ODD), firsts)
-    return mixed(hashes)
+def keys_of(values: Hashes) -> Hashes:
+    """The `sample_keys` of a grid of `value_hashes`: the row hash, with all columns taken for one."""
+    return row_hashes(values, np.zeros(values.shape[1], np.uint64))
 
 
-def mixed(values: Hashes) -> Hashes:
-    """So that each bit depends on all. It overwrites `values`."""
-    for _ in range(2):
-        values *= _ODD
-        values ^= values >> np.uint64(32)
-    return values
+def exact_hashes(texts: Any) -> Hashes:
+    """The `text_hashes` of an Arrow array."""
+    return bytes_hashes(texts.view(pa.binary()).to_pylist())
+
+
+def value_hashes(texts: Any, exact: Hashes) -> Hashes:
+    """Hashes that are equal for the ways in which formats spell one value. `exact` are the `exact_hashes`.
+
+    They ignore the case of ASCII letters, the zeros that end a decimal, and midnight after a date. A missing
+    value, such as NA or null, counts as an empty cell.
+    """
+    hashes = exact.copy()
+    lower = pc.ascii_lower(texts)
+    changed = _positions(pc.not_equal(lower, texts))
+    hashes[changed] = exact_hashes(take(lower, changed))
+
+    ending_in_zero = _positions(pc.ends_with(lower, "0"))
+    candidates = take(lower, ending_in_zero)
+    is_decimal = pc.match_substring_regex(candidates, _PADDED_DECIMAL)
+    decimals = pc.ascii_rtrim(pc.ascii_rtrim(candidates.filter(is_decimal), "0"), ".")
+    hashes[ending_in_zero[_positions(is_decimal)]] = exact_hashes(decimals)
+    is_midnight = pc.match_substring_regex(candidates, _DATE_AT_MIDNIGHT)
+    dates = pc.utf8_slice_codeunits(candidates.filter(is_midnight), 0, _DATE_LENGTH)
+    hashes[ending_in_zero[_positions(is_midnight)]] = exact_hashes(dates)
+
+    for missing in _MISSING:
+        hashes[hashes == missing] = 0
+    return hashes
+
+
+def _positions(mask: Any) -> Any:
+    return np.from_dlpack(pc.indices_nonzero(mask)).astype(np.intp)

@@ -1,73 +1,127 @@
-"""The rows with the smallest hashes (a bottom-k sample): two tables keep the same of those they share."""
+"""One pass over a long table, which gives its sample, its number of rows and its digest."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from twinbench.core.row_hash import ExactDigest, Hashes, column_hashes, header_hashes, mixed, row_hashes
+from twinbench.core.table import Table
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
-from twinbench.datasets.sampling.batches import Hashes, batches, int_array
-from twinbench.datasets.sampling.hashes import cell_hashes, mixed
+from twinbench.datasets.sampling.batches import RowBatch, row_batches
+from twinbench.datasets.sampling.hashes import exact_hashes, keys_of, value_hashes
+from twinbench.datasets.sampling.smallest import SmallestRows
+from twinbench.datasets.sampling.spool import Spool, SpooledTable
 
 LARGE_SAMPLE_ROWS = 10_000  # of a table that was wanted whole, but is too large
+_LOW_BITS = np.uint64(2**32 - 1)
 
 
-def sample_rows(parts: Iterable[Any], cap: Cap) -> tuple[list[tuple[str, ...]], int | None, int | None]:
-    """The rows to keep of clean rows and Arrow tables. If that isn't all, also their count and checksum."""
-    held = []  # Arrow lists of cells
-    keys = np.zeros((2, 0), np.uint64)  # the hash and the bytes of each
-    ceiling, total, checksum, widest, size, whole = 2**64 - 1, 0, 0, 1, 0, True
-    for batch in batches(parts):
-        hashes = batch.row_sums(cell_hashes(batch.texts))
-        sizes = batch.row_sums(np.from_dlpack(pc.binary_length(batch.texts)).astype(np.uint64))
-        total, size = total + int(np.count_nonzero(sizes)), size + int(sizes.sum())
-        checksum, widest = (checksum + int(hashes.sum())) % 2**64, max(widest, len(batch.positions))
-        fitting = max(limits.MAX_CELLS // widest, 1)
-        whole = total <= min(cap.max_rows or total, fitting) and size <= limits.MAX_CHARACTERS
-        most = min(cap.max_rows or LARGE_SAMPLE_ROWS, fitting)
-        wanted = (sizes > 0) & (hashes <= ceiling) & (cap.only is None or np.isin(hashes, cap.only))
-        if not whole:
-            known = np.sort(np.concatenate([keys[0], hashes[wanted]]))
-            distinct = known[1:][known[1:] != known[:-1]]
-            wanted &= hashes <= (ceiling := int(distinct[most]) if len(distinct) > most else ceiling)
-        rows = np.flatnonzero(wanted)
-        held.append(batch.rows(rows))
-        keys = np.hstack([keys, [hashes[rows], sizes[rows]]])
-        if not whole and (keys.shape[1] > 2 * most or keys[1].sum() > 1.5 * limits.MAX_CHARACTERS):
-            kept = _best(every := pa.concat_arrays(held), keys, most)
-            lost = keys[0, keys[0] > keys[0, kept].max()] if len(kept) else keys[0]
-            held, keys = [every.take(int_array(kept))], keys[:, kept]
-            ceiling = int(lost.min()) - 1 if len(lost) else ceiling
-    if not held or (whole and keys.shape[1] == total):
-        return [row for rows in held for row in _tuples(rows)], None, None
-    kept = _best(every := pa.concat_arrays(held), keys, total if whole else most)
-    return _tuples(every.take(int_array(kept))), total, checksum
+def sampled_table(
+    parts: Iterable[Any], header_rows: Callable[[], list[Sequence[str]]], cap: Cap
+) -> Table | None:
+    """The table, whole if `cap` and the limits allow that, or else a sample. None if no cell has text.
+
+    Args:
+        parts: The body, as rows and Arrow tables of text.
+        header_rows: Gives the header, and any further rows that belong to it, as far as they are known.
+        cap: Which rows to keep.
+    """
+    sampler = _Sampler(cap)
+    for batch in row_batches(parts):
+        sampler.add(batch, next(iter(header_rows()), ()))
+    return sampler.table(header_rows())
 
 
-def _tuples(rows: Any) -> list[tuple[str, ...]]:
-    """Equal cells share one string."""
-    encoded = rows.values.dictionary_encode()
-    texts = np.array(encoded.dictionary.to_pylist(), object)
-    cells = tuple(texts[np.from_dlpack(encoded.indices).astype(np.intp)].tolist())
-    return [cells[start:end] for start, end in pairwise(rows.offsets.to_pylist())]
+class _Sampler:
+    def __init__(self, cap: Cap) -> None:
+        self.cap = cap
+        self.held = SmallestRows()
+        self.digest = ExactDigest()
+        self.spool = Spool() if cap.every_row else None
+        self.row_count = 0
+        self.is_whole = True
+        self.column_hashes = np.zeros(0, np.uint64)
+        self.filled_columns: set[int] = set()
+
+    @property
+    def most_rows(self) -> int:
+        """Of the whole table for as long as it fits, and then of its sample."""
+        fitting = max(limits.MAX_CELLS // max(len(self.column_hashes), 1), 1)
+        return min(self.cap.max_rows or (fitting if self.is_whole else LARGE_SAMPLE_ROWS), fitting)
+
+    def add(self, batch: RowBatch, header: Sequence[str]) -> None:
+        hashes = exact_hashes(batch.texts)
+        cells = batch.grid(hashes)
+        values = batch.grid(value_hashes(batch.texts, hashes))
+        is_filled = cells != 0
+        rows = np.flatnonzero(is_filled.any(axis=1))
+
+        self.row_count += len(rows)
+        self.filled_columns.update(np.flatnonzero(is_filled.any(axis=0)).tolist())
+        self.digest.add(cells, header)
+        self._add_to_checksum(values)
+        if self.spool:
+            self.spool.write(batch, rows)
+
+        self.is_whole = self.is_whole and self.row_count <= self.most_rows
+        keys = keys_of(values)
+        if self.cap.only is not None:
+            rows = rows[np.isin(keys[rows], self.cap.only)]
+        if not self.is_whole:
+            rows = rows[self.held.contenders(keys[rows], self.most_rows)]
+        if len(rows):
+            self.held.add(batch.select(rows), keys[rows], _tie_breakers(cells[rows], values[rows], header))
+
+        held_bytes = self.held.bytes
+        self.is_whole = self.is_whole and held_bytes <= limits.MAX_CHARACTERS
+        is_crowded = len(self.held) > 2 * self.most_rows or held_bytes > 1.5 * limits.MAX_CHARACTERS
+        if is_crowded and not self.is_whole:
+            self.held.shrink(self.most_rows)
+
+    def _add_to_checksum(self, values: Hashes) -> None:
+        width = values.shape[1]
+        if width > len(self.column_hashes):
+            self.column_hashes = np.pad(self.column_hashes, (0, width - len(self.column_hashes)))
+        self.column_hashes[:width] += column_hashes(values)
+
+    def table(self, header_rows: list[Sequence[str]]) -> Table | None:
+        filled = self.filled_columns.union(*map(_filled_positions, header_rows))
+        if not filled:
+            return None
+        columns = range(min(filled), max(filled) + 1)
+        if self.is_whole and len(self.held) == self.row_count:
+            return Table("", _cropped([*header_rows, *self.held.all_rows()], columns))
+
+        header, *further_rows = header_rows or [()]
+        for batch in row_batches(further_rows):
+            self.digest.add(batch.grid(exact_hashes(batch.texts)), header)
+        rows = _cropped([header, *further_rows, *self.held.best_rows(self.most_rows)], columns)
+        checksum = int(mixed(self.column_hashes).sum())
+        sample = Table("", rows, self.row_count, checksum, whole_digest=self.digest.finish(header))
+        if self.spool is None:
+            return sample
+        self.spool.finish(columns, rows[1 : len(header_rows)])
+        return SpooledTable(**vars(sample), spool=self.spool)
 
 
-def _best(rows: Any, keys: Hashes, most: int) -> NDArray[np.intp]:
-    """One row for each hash, then other distinct rows, then copies: repeats mustn't fill the sample."""
-    order = np.argsort(keys[0])
-    hashes, exact = keys[0, order], np.zeros(len(order), np.uint64)
-    if len(tied := np.flatnonzero((hashes == np.roll(hashes, 1)) | (hashes == np.roll(hashes, -1)))):
-        edges = np.from_dlpack((alike := rows.take(int_array(order[tied]))).offsets).astype(np.intp)
-        columns = (np.arange(edges[-1]) - np.repeat(edges[:-1], np.diff(edges))).astype(np.uint64)
-        cells = mixed(cell_hashes(alike.values, exact=True) * (2 * columns + 1))
-        exact[tied] = np.add.reduceat(cells, edges[:-1])
-        order, exact = order[by_both := np.lexsort((exact, hashes))], exact[by_both]
-    distinct = np.cumsum((hashes != np.roll(hashes, 1)) | (exact != np.roll(exact, 1)))
-    copies = np.arange(len(order)) - np.searchsorted(distinct, distinct)
-    order = order[np.lexsort((distinct - distinct[np.searchsorted(hashes, hashes)], copies))][:most]
-    return order[np.cumsum(keys[1, order]) <= limits.MAX_CHARACTERS]
+def _tie_breakers(cells: Hashes, values: Hashes, header: Sequence[str]) -> Hashes:
+    """Row hashes that order rows by their values under the headers, and only then by their spelling."""
+    width = cells.shape[1]
+    names = [*header[:width], *[""] * (width - len(header))]
+    columns = header_hashes(name.lower() for name in names)
+    return (row_hashes(values, columns) & ~_LOW_BITS) | (mixed(row_hashes(cells, columns)) & _LOW_BITS)
+
+
+def _filled_positions(row: Sequence[str]) -> list[int]:
+    return [position for position, cell in enumerate(row) if cell]
+
+
+def _cropped(rows: Sequence[Sequence[str]], columns: range) -> tuple[tuple[str, ...], ...]:
+    """The rows without their empty margins, and padded to one length."""
+    if columns.start == 0 and set(map(len, rows)) == {columns.stop}:
+        return tuple(map(tuple, rows))
+    limits.check_size((len(rows) - 1) * len(columns) // 2)  # only padding can go so far
+    padding = ("",) * columns.stop
+    return tuple((*row, *padding)[columns.start : columns.stop] for row in rows)

@@ -8,12 +8,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.datasets import limits
+from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers import delimited, input_file
 from twinbench.datasets.readers.files import one_table, read_content, read_tables
+from twinbench.datasets.readers.tidy import capped, tidy_tables
 from twinbench.datasets.sampling import batches
-from twinbench.datasets.sampling.hashes import row_hashes
+from twinbench.datasets.sampling.hashes import sample_keys
+from twinbench.datasets.sampling.spool import all_rows
 
 
 @pytest.fixture(scope="module")
@@ -36,9 +40,9 @@ def small_blocks(monkeypatch):
 
 def test_the_sample_is_the_rows_with_the_smallest_hashes(frame):
     whole, sample = one_table(frame), one_table(frame, max_rows=100)
-    hashes = row_hashes(whole.body)
+    hashes = sample_keys(whole.body)
     assert sample.body == tuple(whole.body[position] for position in np.argsort(hashes)[:100])
-    assert (sample.row_count, sample.checksum) == (3000, int(hashes.sum()))
+    assert (sample.row_count, sample.exact_digest) == (3000, whole.exact_digest)
     assert (whole.row_count, whole.sampled_from) == (3000, None)
     assert one_table(whole, max_rows=100) == one_table(one_table(frame, max_rows=500), max_rows=100) == sample
     assert one_table(sample, max_rows=10).row_count == 3000
@@ -75,7 +79,7 @@ def test_tables_of_few_values_get_a_full_and_varied_sample_in_any_order(monkeypa
 def test_hashes_do_not_depend_on_whether_values_repeat(monkeypatch):
     monkeypatch.setattr(batches, "_BATCH_CELLS", 20)
     rows = [["a ", "a"]] * 30 + [[f" {number}.0", f"{number}e\u0301"] for number in range(60)] + [["a", "A"]]
-    assert row_hashes(rows).tolist() == [int(row_hashes([row])[0]) for row in rows]
+    assert sample_keys(rows).tolist() == [int(sample_keys([row])[0]) for row in rows]
 
 
 def test_a_table_too_large_to_hold_whole_is_sampled(tmp_path, frame, monkeypatch):
@@ -98,14 +102,14 @@ def test_long_cells_make_a_shorter_sample_in_any_order(frame, monkeypatch):
 
 def test_only_the_rows_that_another_table_has(frame):
     extract = one_table(frame[10:15])
-    found = one_table(frame, max_rows=100, only=row_hashes(extract.body))
+    found = one_table(frame, max_rows=100, only=sample_keys(extract.body))
     assert (set(found.body), found.row_count) == (set(extract.body), 3000)
-    assert one_table(frame, only=row_hashes([["other"]])).body == ()
+    assert one_table(frame, only=sample_keys([["other"]])).body == ()
 
 
 def test_what_the_hash_ignores_and_what_it_does_not():
     same = [["3", "TRUE", "2020-01-02", "1.5", ""], ["1.50", "2020-01-02T00:00:00", "true", "3.0", "NaN"]]
-    assert len(set(row_hashes(same))) == 1
+    assert len(set(sample_keys(same))) == 1
     cells = [
         "",
         "0",
@@ -118,13 +122,67 @@ def test_what_the_hash_ignores_and_what_it_does_not():
         "a" * 8 + "b" * 8,
         "b" * 8 + "a" * 8,
         "nanny",
+        "10.0.0.1",
+        "10.0.0.10",
+        "v1.1",
+        "v1.10",
+        "a@b",
+        "a`b",
     ]
-    assert len(set(row_hashes([cell] for cell in cells))) == len(cells)
+    assert len(set(sample_keys([cell] for cell in cells))) == len(cells)
 
 
 def test_hashes_are_the_same_in_every_release():
-    """Indexes hold checksums."""
-    assert row_hashes([["Danube", "2850.0", "Black Sea, by way of Sulina"]]).tolist() == [6273267684771050164]
+    """Indexes hold samples, with their checksums and digests."""
+    rows = [["river", "km", "mouth"], ["Danube", "2850.0", "Black Sea"], ["Rhône", "813", "Mediterranean"]]
+    sample = one_table(Table.of(rows), max_rows=1)
+    assert sample_keys(rows[1:]).tolist() == [10808613547944940720, 1048199495109854578]
+    assert sample.checksum == 16695944599636269431
+    assert sample.exact_digest == Table.of(rows).exact_digest == "551a619aa7f40cd9aacd9f3702d8268f"
+
+
+def test_rows_of_the_same_values_are_chosen_alike_in_any_order_of_columns():
+    generator = np.random.default_rng(0)
+    flags = pd.DataFrame(generator.integers(0, 2, (2000, 10)), columns=list("abcdefghij"))
+    first, second = one_table(flags, max_rows=100), one_table(flags.iloc[::-1, ::-1], max_rows=100)
+    assert first.columns == second.columns[::-1]
+
+
+def test_the_checksum_knows_which_values_share_a_column():
+    ledger = [["id", "debit", "credit"], *([str(number), str(number + 1), ""] for number in range(50))]
+    moved = [*ledger[:-1], ["49", "", "50"]]
+    first, second = (one_table(Table.of(rows), max_rows=5) for rows in (ledger, moved))
+    assert first == second
+    assert first.checksum != second.checksum
+    assert first.exact_digest != second.exact_digest
+
+
+@settings(max_examples=60)
+@given(
+    header=st.lists(st.sampled_from(["a", "b", ""]), min_size=1, max_size=4).filter(any),
+    body=st.lists(st.lists(st.sampled_from(["", "1", "1.0", "x"]), max_size=5), max_size=12),
+)
+def test_a_sample_has_the_digest_and_every_row_of_the_whole_table(header, body):
+    [whole] = tidy_tables([header, *body], "", Cap())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(batches, "_BATCH_CELLS", 6)
+        [sample] = tidy_tables([header, *body], "", Cap(2, every_row=True))
+    assert (sample.header, sample.exact_digest) == (whole.header, whole.exact_digest)
+    for table in (sample, sample, whole):
+        rows = [tuple(row.values()) for part in all_rows(table) for row in part.to_pylist()]
+        assert tuple(rows) == whole.body
+
+
+def test_the_digest_of_json_lines_whose_columns_come_late(monkeypatch):
+    monkeypatch.setattr(batches, "_BATCH_CELLS", 100)
+    content = ('{"a": 1}\n' * 500 + '{"b": 2, "a": 3}\n').encode()
+    [whole], [sample] = read_content("t.jsonl", content), read_content("t.jsonl", content, max_rows=5)
+    assert (sample.row_count, sample.exact_digest) == (501, whole.exact_digest)
+
+
+def test_a_plain_sample_does_not_pass_for_every_row(frame):
+    with pytest.raises(UserError, match="only a sample of its 3,000 rows"):
+        all_rows(capped(one_table(frame, max_rows=100), Cap(10, every_row=True)))
 
 
 CELLS = st.text('ab1,"\n é', max_size=5)

@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,7 +51,7 @@ class Packed(NamedTuple):
     def of(cls, table: Table) -> Packed:
         """Without the name of its sheet, which isn't content."""
         if table.sheet:
-            table = Table(table.caption, table.rows, table.sampled_from, table.checksum)
+            table = replace(table, sheet="")
         content = table.pack()
         return cls(xxh3_128_digest(content), content)
 

@@ -30,7 +30,7 @@ def explain_sources(
     witnesses = 0 if constants else short.row_count * len(long.body) / long.row_count
     if len(constants) != abs(added) or witnesses >= _ENOUGH_WITNESSES:
         return found
-    from twinbench.datasets.sampling.hashes import row_hashes
+    from twinbench.datasets.sampling.hashes import sample_keys
 
     asked = Table("", (short.header, *dict.fromkeys(one_table(short, max_rows=_ROWS_LOOKED_UP).body)))
     # Rows are looked up by a hash of all their cells, in any order.
@@ -39,7 +39,7 @@ def explain_sources(
         for row in asked.body
     )
     with guessed_encodings():  # named at the first reading
-        present = Table("", one_table(source, encoding=encoding, only=row_hashes(as_in_long)).rows)
+        present = Table("", one_table(source, encoding=encoding, only=sample_keys(as_in_long)).rows)
     inner = explain(*(asked, present)[::order])
     if not inner.shared_rows:
         return found

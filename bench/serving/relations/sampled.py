@@ -35,10 +35,10 @@ def shares(left: Grid, right: Grid, overlap: Overlap) -> Shares:
     if not (left.table.sampled_from or right.table.sampled_from):
         first, second = float(overlap.left.mean()), float(overlap.right.mean())
         return Shares(first, second, first == 1, second == 1)
-    from twinbench.datasets.sampling.hashes import row_hashes
+    from twinbench.datasets.sampling.hashes import sample_keys
 
     # A sample holds the rows of smallest hash, so its largest tells the rate at which it was drawn.
-    hashes = [np.unique(row_hashes(grid.table.body)) / 2**64 for grid in (left, right)]
+    hashes = [np.unique(sample_keys(grid.table.body)) / 2**64 for grid in (left, right)]
     rates = [
         float(each[-1]) if grid.table.sampled_from else 1
         for each, grid in zip(hashes, (left, right), strict=True)
