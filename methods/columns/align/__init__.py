@@ -1,0 +1,5 @@
+"""`align` and `align-plus`: column matchers that weigh many similarities, and let columns compete."""
+
+from twinbench.methods.columns.align.method import Align
+
+__all__ = ["Align"]
