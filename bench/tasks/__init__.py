@@ -9,7 +9,7 @@ from twinbench.core.task import Task
 
 AnyTask: TypeAlias = Task[Any, Any, Any]
 
-_NAMES = ("tables", "search", "patterns")
+_NAMES = ("tables", "search", "text", "patterns")
 
 
 def get_task(name: str) -> AnyTask:

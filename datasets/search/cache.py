@@ -19,12 +19,17 @@ _CONTENTS, _SEAL = "contents.json", "seal.txt"
 
 
 def cached_lake(
-    name: str, prepare: Callable[[Path], SearchCorpus], *inputs: object, keep_older: bool = True
+    name: str,
+    prepare: Callable[[Path], SearchCorpus],
+    *inputs: object,
+    keep_older: bool = True,
+    kind: type[SearchCorpus] = SearchCorpus,
 ) -> SearchCorpus:
     """What `prepare(folder)` returns, reused while the release, its file and `inputs` stay the same.
 
     `prepare` passes the folder on to `SearchCorpus.of`. A damaged copy is made again. Unless
-    `keep_older`, what was prepared under this name from other inputs is then deleted.
+    `keep_older`, what was prepared under this name from other inputs is then deleted. `kind` is the class
+    that `prepare` returns.
     """
     key = digest(FORMAT, code_version(prepare.__module__), inputs)
     folder = cache_dir() / "lakes" / f"{name}-{key[:16]}"
@@ -41,9 +46,7 @@ def cached_lake(
             for older in () if keep_older else folder.parent.glob(f"{name}-*"):
                 if older != folder:
                     shutil.rmtree(older, ignore_errors=True)
-    return SearchCorpus(
-        Records(folder), adapter.validate_python(json.loads((folder / _CONTENTS).read_bytes()))
-    )
+    return kind(Records(folder), adapter.validate_python(json.loads((folder / _CONTENTS).read_bytes())))
 
 
 def _seal(folder: Path) -> bytes:

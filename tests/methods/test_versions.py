@@ -12,6 +12,7 @@ import pytest
 from support.pins import FOLDER, answers_of, differences, pinned_answers
 from support.quick import quick_options
 from support.toy import Letters, Overlap, run_untracked
+from support.toy_texts import Initials
 from twinbench.core import registry
 from twinbench.core.contracts import Context
 from twinbench.running.corpora import load_dataset
@@ -29,6 +30,7 @@ class Refitted(Overlap):
 PROBES = {
     "tables": (Overlap, Refitted, Letters),
     "search": (Letters,),
+    "text": (Initials,),
     "patterns": ("tfidf-nn",),
 }
 

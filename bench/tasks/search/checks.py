@@ -11,18 +11,18 @@ from twinbench.core.table import Table
 from twinbench.tasks.search.contract import Retriever
 from twinbench.tasks.search.indexing import Indexed, Readings
 from twinbench.tasks.search.ranking import checked_search
-from twinbench.tasks.search.types import SearchCorpus
+from twinbench.tasks.search.types import Queries, SearchCorpus
 
 _TABLES, _QUERIES, _FEW = 24, 3, 4
 
 
-def check(trial: Trial[SearchCorpus, Retriever]) -> None:
+def check(trial: Trial[SearchCorpus, Retriever], awkward: Queries = AWKWARD_TABLES) -> None:
     """Answers must be well formed, repeatable, independent of the batch, and the best for any k."""
     lake = [*trial.corpus.lake[:_TABLES], *AWKWARD_TABLES]
-    queries = [*trial.usual[:_QUERIES], *AWKWARD_TABLES]
+    queries = [*trial.usual[:_QUERIES], *awkward]
     indexes = {id(each): _indexed(each, lake) for each in (trial.fitted, *trial.copies.values())}
 
-    def answer(retriever: Retriever, asked: Sequence[Table]) -> Floats:
+    def answer(retriever: Retriever, asked: Queries) -> Floats:
         return _scores(indexes[id(retriever)].retriever, asked, len(lake))
 
     scores = trial.repeatable_answers(answer, queries, "a query is asked alone")
@@ -35,7 +35,7 @@ def check(trial: Trial[SearchCorpus, Retriever]) -> None:
 
 
 def _check_any_lake(
-    index: Indexed, fitted: Retriever, lake: list[Table], queries: list[Table], scores: Floats
+    index: Indexed, fitted: Retriever, lake: list[Table], queries: Queries, scores: Floats
 ) -> None:
     """A second lake replaces the first, its order doesn't count, and it may be a single table."""
     backwards = _indexed(fitted, lake[::-1])
@@ -52,7 +52,7 @@ def _indexed(retriever: Retriever, lake: Sequence[Table]) -> Indexed:
     return Indexed(retriever, Readings(retriever, lake))
 
 
-def _scores(retriever: Retriever, queries: Sequence[Table], size: int) -> Floats:
+def _scores(retriever: Retriever, queries: Queries, size: int) -> Floats:
     """(queries, tables), with -inf for a table that isn't returned."""
     scores = np.full((len(queries), size), -np.inf)
     for row, hits in zip(scores, checked_search(retriever, queries, size + 1, size), strict=True):

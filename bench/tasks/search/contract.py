@@ -56,9 +56,10 @@ class Previous:
 class Retriever(Method):
     """Indexes a lake, then returns the best tables for each query.
 
-    Define index() and search(), and fit() if there is something to learn. The boards and `twinbench index`
-    call fit(), read(), write_index() and open_index(), in that order; by default the last three keep the
-    packed tables and call index() on them. To keep an index of your own on disk, see `StoredRetriever`.
+    Define index() and search(), fit() if there is something to learn, and search_text() to answer keywords
+    and questions too. The boards and `twinbench index` call fit(), read(), write_index() and open_index(),
+    in that order; by default the last three keep the packed tables and call index() on them. To keep an
+    index of your own on disk, see `StoredRetriever`.
 
     A lake is a lazy sequence: each access decodes a table, so go through it once, and don't keep it all.
     Its order comes from content alone. No file name and no judgment ever reaches a retriever.
@@ -91,6 +92,15 @@ class Retriever(Method):
             For each query, positions in the lake and their finite scores, the highest first, as `Hits.best`
             gives them. Fewer than k hits say that all other tables tie for the last rank.
         """
+
+    def search_text(self, texts: Sequence[str], k: int) -> Sequence[tuple[Ints, Floats]]:
+        """As search(), from the same index, for keywords or questions. By default it takes none."""
+        raise UserError("This method can't search by a text. Use one that can, such as sketch or bm25.")
+
+    @classmethod
+    def takes_text(cls) -> bool:
+        """Whether it defines search_text()."""
+        return cls.search_text is not Retriever.search_text
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:
         """What the index needs of each table.

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -45,12 +46,14 @@ class SearchExchange:
 
     def export(self, corpus: SearchCorpus, folds: Sequence[Fold], folder: Path) -> None:
         """Ids come from content, so they give no answer away."""
+        write_json_lines(folder / "tables.jsonl", map(table_record, corpus.contents.ids, corpus.lake))
+        write_json_lines(folder / "queries.jsonl", self.query_records(corpus))
+
+    def query_records(self, corpus: SearchCorpus) -> Iterable[dict[str, Any]]:
+        """The lines of queries.jsonl."""
         tables = corpus.query_tables
         distinct = {query.id: item for item, query in enumerate(corpus.queries)}
-        write_json_lines(folder / "tables.jsonl", map(table_record, corpus.contents.ids, corpus.lake))
-        write_json_lines(
-            folder / "queries.jsonl", (table_record(key, tables[item]) for key, item in distinct.items())
-        )
+        return (table_record(key, tables[item]) for key, item in distinct.items())
 
     def read(
         self, corpus: SearchCorpus, folds: Sequence[Fold], file: Path, read_rows: RowReader

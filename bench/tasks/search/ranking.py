@@ -1,30 +1,40 @@
-"""Ask a retriever for a corpus's rankings. It sees the query tables, and nothing else of the queries."""
+"""Ask a retriever for a corpus's rankings. It sees each query's table or text, and nothing else of it."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
+from twinbench.core.arrays import Floats, Ints
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.tasks.search.contract import Hits, Retriever
 from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.metrics import DEPTH, Judged, judge
-from twinbench.tasks.search.types import JudgedQuery, SearchCorpus
+from twinbench.tasks.search.types import JudgedQuery, Queries, SearchCorpus
 
 # Past DEPTH, so that one call usually leaves enough once the ignored tables are out, and shows a tie's end.
 ASKED = 120
 
 
-def checked_search(retriever: Retriever, queries: Sequence[Table], k: int, lake_size: int) -> list[Hits]:
-    """search(), with a message if its answer breaks the contract."""
-    answers = retriever.search(queries, k)
+def ask(retriever: Retriever, queries: Queries, k: int) -> Sequence[tuple[Ints, Floats]]:
+    """search() for tables, and search_text() for texts."""
+    if queries and isinstance(queries[0], str):
+        return retriever.search_text(cast(Sequence[str], queries), k)
+    return retriever.search(cast(Sequence[Table], queries), k)
+
+
+def checked_search(retriever: Retriever, queries: Queries, k: int, lake_size: int) -> list[Hits]:
+    """ask(), with a message if its answer breaks the contract."""
+    answers = ask(retriever, queries, k)
     try:
         if len(answers) != len(queries):
             raise ValueError(f"it gave {len(answers)} answers to {len(queries)} queries")
         return [_checked(*map(np.asarray, answer), k=k, lake_size=lake_size) for answer in answers]
     except (TypeError, ValueError) as error:
+        call = "search_text" if queries and isinstance(queries[0], str) else "search"
         raise UserError(
-            f"{type(retriever).__name__}.search() must return (positions, scores) for each query: {error}."
+            f"{type(retriever).__name__}.{call}() must return (positions, scores) for each query: {error}."
         ) from error
 
 
@@ -55,20 +65,20 @@ def rankings(retriever: Retriever, corpus: SearchCorpus) -> Iterator[Hits]:
     from twinbench.core.progress import progress_bar
 
     with progress_bar("Searching", len(corpus.queries)) as advance:
-        for queries, tables in zip(batches(corpus.queries), batches(corpus.query_tables), strict=True):
-            answers = checked_search(retriever, tables, ASKED, len(corpus.names))
-            for query, table, answer in zip(queries, tables, answers, strict=True):
-                yield _deep_enough(retriever, table, answer, query.ignored, len(corpus.names))
+        for queries, asked in zip(batches(corpus.queries), batches(corpus.asked), strict=True):
+            answers = checked_search(retriever, asked, ASKED, len(corpus.names))
+            for query, content, answer in zip(queries, asked, answers, strict=True):
+                yield _deep_enough(retriever, content, answer, query.ignored, len(corpus.names))
             advance(len(queries))
 
 
 def _deep_enough(
-    retriever: Retriever, table: Table, answer: Hits, ignored: Collection[int], size: int
+    retriever: Retriever, query: Table | str, answer: Hits, ignored: Collection[int], size: int
 ) -> Hits:
     k, hits = ASKED, without(answer, ignored)
     while len(answer.positions) == k < size and _is_cut_short(hits, retriever):
         k = k + len(ignored) if retriever.reranks else 8 * k
-        [answer] = checked_search(retriever, [table], k, size)
+        [answer] = checked_search(retriever, [query], k, size)
         hits = without(answer, ignored)
     if len(hits.positions) >= DEPTH:
         return hits

@@ -17,7 +17,7 @@ from twinbench.tasks.search.contract import Retriever
 from twinbench.tasks.search.indexing import Indexed, kept_readings, timed_index
 from twinbench.tasks.search.lake import sample
 from twinbench.tasks.search.metrics import METRICS, TOP, from_counts
-from twinbench.tasks.search.ranking import rankings
+from twinbench.tasks.search.ranking import ask, rankings
 from twinbench.tasks.search.record import RECORD_TYPES, SearchAudit
 from twinbench.tasks.search.types import SearchCorpus
 
@@ -48,7 +48,7 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
 
     def serves(self, method: type[Method]) -> bool:
         """Retrievers, and every table method."""
-        return method.task in (self.name, "tables")
+        return method.task in (Retriever.task, "tables")
 
     def adapt(self, prepared: Method) -> Retriever:
         """A retriever as it is, and a table method in its adapter."""
@@ -59,7 +59,7 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
 
     def adapter_modules(self, method: type[Method]) -> Sequence[str]:
         """The adapters, and the first stage of a method that re-ranks."""
-        return () if method.task == self.name else resolve_name(f"{_ADAPTERS}:modules_behind")(method)
+        return () if method.task == Retriever.task else resolve_name(f"{_ADAPTERS}:modules_behind")(method)
 
     def check(self, trial: Trial[SearchCorpus, Retriever]) -> None:
         """See checks.py."""
@@ -109,9 +109,9 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
     def workload(
         self, method: Retriever, corpus: SearchCorpus, fold: Fold
     ) -> tuple[Callable[[Any], object], list[Any]]:
-        """The ten best for some queries, from their raw tables. The call needs an open index."""
-        queries = list(sample(corpus.query_tables, TIMED_QUERIES))
-        return lambda batch: method.search(batch, TOP), queries
+        """The ten best for some queries, from their raw content. The call needs an open index."""
+        queries = list(sample(corpus.asked, TIMED_QUERIES))
+        return lambda batch: ask(method, batch, TOP), queries
 
     def measure(self, method: Retriever, corpus: SearchCorpus, fold: Fold, clock: Clock) -> dict[str, float]:
         """The costs of a query, and of the index."""

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from twinbench.core.table import Table
 from twinbench.tasks.search.lake import Records, unpacked
 
 NamedTables: TypeAlias = Mapping[str, Table] | Iterable[tuple[str, Table]]
+Queries: TypeAlias = Sequence[Table | str]  # all tables, or all texts
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Query:
         group: The unit of the bootstrap. By default the query is alone in its own.
         ignored: The ids of tables that are neither right nor wrong. They are taken out of its ranking.
         kind: A result also holds the scores of each kind of query.
+        judged_only: Whether only the tables in `grades` are ranked for it. All others are then ignored.
     """
 
     table: str
@@ -37,6 +39,7 @@ class Query:
     group: str | None = None
     ignored: frozenset[str] = frozenset()
     kind: str = ""
+    judged_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ class SearchCorpus:
         quoted: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
         notes: Sequence[str] = (),
         folder: Path | None = None,
-    ) -> SearchCorpus:
+    ) -> Self:
         """Pack a lake as it streams by.
 
         Args:
@@ -153,6 +156,11 @@ class SearchCorpus:
         return unpacked(self.packed, np.array([query.record for query in self.queries]))
 
     @property
+    def asked(self) -> Queries:
+        """What a retriever is given for each query."""
+        return self.query_tables
+
+    @property
     def dropped(self) -> Mapping[str, int]:
         """What was left out, counted by reason."""
         return self.contents.dropped
@@ -194,6 +202,8 @@ def _arranged(
             positions[lake[name]]: float(grade)
             for name, grade in sorted(query.grades.items(), key=lambda item: item[1])
         }
+        if query.judged_only:
+            ignored |= set(positions.values()).difference(grades)
         relevant = {each: grades[each] for each in sorted(grades) if grades[each] > 0 and each not in ignored}
         key = content, digest(query.kind, list(relevant.items()), sorted(ignored))
         if not relevant:

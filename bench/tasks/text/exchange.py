@@ -1,0 +1,25 @@
+"""A lake and its texts out, a TREC run in."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from twinbench.tasks.search.exchange import SearchExchange
+from twinbench.tasks.search.types import SearchCorpus
+
+
+class TextExchange(SearchExchange):
+    """As for search, but a line of queries.jsonl holds a text."""
+
+    def query_records(self, corpus: SearchCorpus) -> Iterable[dict[str, Any]]:
+        """Where only some tables are ranked for a text, they are listed as its `candidates`."""
+        records: dict[str, dict[str, Any]] = {}
+        ignored: dict[str, set[int]] = {}
+        for query, text in zip(corpus.queries, corpus.asked, strict=True):
+            records[query.id] = {"id": query.id, "text": text}
+            # One text may stand for several queries.
+            ignored.setdefault(query.id, set(query.ignored)).intersection_update(query.ignored)
+        for key, positions in ignored.items():
+            if positions:
+                ids = enumerate(corpus.contents.ids)
+                records[key]["candidates"] = [table for position, table in ids if position not in positions]
+        return records.values()
