@@ -18,6 +18,11 @@ SEPARATORS = ("\t", ",", ";", "|")
 NO_SEPARATOR = "\x1f"
 _PUNCTUATION = re.compile(r"[,;] |\[[^][]*\]|\([^()]*\)")
 _ONE_VALUE = re.compile(r"\W?([\d.]+,\d+|\d{1,3}(,\d{3})+[.\d]*)\W?|\d\d? \w+ \d{4}|[^\W\d]+ \d\d?,? \d{4}")
+# A number with a decimal comma or with commas between thousands, or a web address with a query.
+_HOLDS_SEPARATORS = re.compile(
+    r"\W?(\d{1,3}(\.\d{3})*|\d+),\d+\W?|\W?\d{1,3}(,\d{3})+(\.\d+)?|\w+://[^\s,;|]+(;\w+=\w*)*"
+)
+_LIST_UNTIDINESS = 0.25  # of a cell such as "red;blue", whose pieces are alike
 _SINGLE_QUOTED = re.compile(r"(?:^|(?<=[,;\t|])) *'(?:[^'\\]|''|\\.)*+'(?=[,;\t|]|$)")
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
@@ -96,10 +101,21 @@ def find_dialect(sample: str) -> Dialect:
         return below
     if len(tied) < 2 or first.separator == "\t":
         return first
-    import clevercsv  # it judges by the types of the cells, but is slow to load and to run
+    table = "\n".join(lines[first.start :])
+    return min(tied.values(), key=lambda dialect: _untidiness(dialect, table, "".join(tied)))
 
-    sniffed = clevercsv.Sniffer().sniff("\n".join(lines[first.start :][:50])[:50_000], delimiters=list(tied))
-    return tied.get(sniffed.delimiter, first) if sniffed else first
+
+def _untidiness(dialect: Dialect, text: str, separators: str) -> float:
+    """How much the cells look like several that are joined by another of the separators, from 0 to 1."""
+    cells = [cell.strip() for _, row in dialect.rows(text)[0] for cell in row]
+    total = 0.0
+    for cell in cells:
+        if _HOLDS_SEPARATORS.fullmatch(cell) or all(is_prose(cell, each) for each in separators):
+            continue
+        pieces = re.split(f"[{separators}]", cell)
+        shapes = {re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", piece)) for piece in pieces}
+        total += 1 if len(shapes) > 1 else _LIST_UNTIDINESS
+    return total / max(len(cells), 1)
 
 
 def is_prose(line: str, separator: str) -> bool:

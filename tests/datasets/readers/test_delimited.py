@@ -213,6 +213,21 @@ def test_notes_with_a_separator_of_their_own_are_not_the_table(note, table, sepa
     assert "44" in found.caption
 
 
+@pytest.mark.parametrize(
+    ("line", "separator"),
+    [
+        ("0.38,a|b", ","),
+        ("red;blue,7", ","),
+        ("Moss,Ana;2020-01-20", ";"),
+        ("1,5;2,5", ";"),
+        ("7|http://a.org/x?a=1;b=2", "|"),
+    ],
+)
+def test_the_cells_settle_a_tie_between_separators(line, separator):
+    [table] = read_delimited(f"{line}\n" * 5)
+    assert table.header == tuple(line.split(separator))
+
+
 def test_notes_below_a_table_do_not_take_its_place():
     [found] = read_delimited("town,size\n" + "Oslo,7\n" * 9 + "By\tus\nOn\tMonday\nFor\tyou")
     assert found.header == ("town", "size")
