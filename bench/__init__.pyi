@@ -11,8 +11,8 @@ from .core.contracts import Dataset as Dataset
 from .core.contracts import DatasetCard as DatasetCard
 from .core.errors import UserError as UserError
 from .core.table import Table as Table
-from .datasets.readers.files import read_tables as read_tables
 from .datasets.search.cut import CutLake as CutLake
+from .datasets.sources.references import read_tables as read_tables
 from .methods.encoders.contract import EncoderConfig as EncoderConfig
 from .methods.encoders.contract import TextEncoder as TextEncoder
 from .methods.encoders.loading import load_encoder as load_encoder

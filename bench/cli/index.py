@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,12 +20,21 @@ _LINES_SHOWN = 20
 
 @app.command()
 def index(
-    folder: Annotated[Path, typer.Argument(help="A folder of table files, at any depth.")],
+    source: Annotated[
+        str, typer.Argument(help="A folder, a zip, SQLite or DuckDB file, or a database's or a store's URL.")
+    ],
     index: IndexFolder,
     model: OptionalModel = None,
     method: AnyMethod = None,
     assignments: Assignments = None,
     encoding: Encoding = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Only the paths that match. The index keeps it.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Not the paths that match. The index keeps it.")
+    ] = None,
+    prune: Annotated[bool, typer.Option("--prune", help="Allow dropping over half of the tables.")] = False,
     jobs: Jobs = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
@@ -34,13 +42,13 @@ def index(
     device: Device = "cpu",
     as_json: Json = False,
 ) -> None:
-    """Index a folder's tables for search; later, only what changed. An index keeps its method."""
+    """Index a source's tables for search; later, only what changed. An index keeps its method."""
     from twinbench.core.options import parse_assignments
     from twinbench.serving.index.update import update_index
 
     with quiet_stdout():
         report = update_index(
-            folder,
+            source,
             index,
             model,
             method=method,
@@ -49,6 +57,9 @@ def index(
             device=device,
             jobs=jobs,
             scheduler=scheduler,
+            include=include or None,
+            exclude=exclude or None,
+            prune=prune,
         )
     _name_each("Left out", report.unreadable)
     _name_each("Passed over", report.passed_over)

@@ -1,7 +1,6 @@
 """The command that shows how a file is read."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,36 +20,42 @@ app = typer.Typer()
 
 @app.command()
 def show(
-    file: Annotated[str, typer.Argument(help="A table file. FILE#2 or FILE#SHEET is one of its tables.")],
+    file: Annotated[
+        str,
+        typer.Argument(
+            help="A file, a partitioned table or a URL. #2, #SHEET or #TABLE is one of its tables."
+        ),
+    ],
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
-    """Print a file's tables as they are read."""
+    """Print the tables of a file, an archive or a database as they are read."""
+    from twinbench.datasets.limits import Cap
     from twinbench.datasets.readers.encodings import encoding_note, guessed_encodings, report_guesses
-    from twinbench.datasets.readers.files import one_table, read_tables
+    from twinbench.datasets.sources.references import named_tables_at
 
     with guessed_encodings() as guesses:
-        is_part = "#" in file and not Path(file).exists()
-        tables = [one_table(file, encoding=encoding)] if is_part else read_tables(file, encoding=encoding)
+        tables = named_tables_at(file, Cap(), encoding)
     if as_json:
         report_guesses(guesses)
-        print_json([_described(table, next(iter(guesses.values()), None)) for table in tables])
+        print_json([_described(name, table, next(iter(guesses.values()), None)) for name, table in tables])
         return
-    for table in tables:
-        _print(table)
+    for name, table in tables:
+        _print(name, table)
     if guesses:
         say(encoding_note(guesses))
 
 
-def _described(table: Table, guess: str | None) -> dict[str, object]:
-    where_known = {"sampled_from": table.sampled_from, "guessed_encoding": guess}
+def _described(name: str, table: Table, guess: str | None) -> dict[str, object]:
+    where_known = {"name": name, "sampled_from": table.sampled_from, "guessed_encoding": guess}
     return {"caption": table.caption, "rows": table.rows} | {k: v for k, v in where_known.items() if v}
 
 
-def _print(table: Table) -> None:
+def _print(name: str, table: Table) -> None:
     sheet = f", sheet {table.sheet}" if table.sheet else ""
     size = f"{table.row_count + 1} rows × {len(table.header)} columns"
-    say(f"{table.caption or '(no caption)'}  [{size}{sheet}]")
+    title = ": ".join(filter(None, [name, table.caption])) or "(no caption)"
+    say(f"{title}  [{size}{sheet}]")
     if table.sampled_from:
         say(f"It is too large to hold whole: this is a sample of {len(table.body)} rows.")
     columns = [list(map(one_line, column)) for column in zip(*table.rows[: SHOWN_ROWS + 1], strict=True)]

@@ -54,7 +54,7 @@ def in_file(path: Path | str) -> Iterator[None]:
     except LineError as error:
         raise problem(path, error.line, error.cause) from error
     except UserError as error:
-        raise problem(path, None, str(error)) from error
+        raise type(error)(str(problem(path, None, str(error)))) from error
     except OSError as error:
         cause = f"Can't be read ({error.strerror or error}). Check the path and its permissions."
         raise problem(path, None, cause) from error

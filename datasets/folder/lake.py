@@ -1,8 +1,10 @@
 """A lake: query/, datalake/ and a ground truth, as the field lays them out, or a folder of tables alone."""
 
-import os
+from __future__ import annotations
+
+import uuid
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -21,10 +23,14 @@ from twinbench.datasets.folder.lake_labels import (
 )
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.settings import Settings
-from twinbench.datasets.listing import list_folder
-from twinbench.datasets.readers.files import SAMPLE_ROWS, named_tables
+from twinbench.datasets.limits import Cap
+from twinbench.datasets.readers.files import SAMPLE_ROWS, NoTableError
 from twinbench.datasets.search import cut
 from twinbench.datasets.search.cache import cached_lake
+from twinbench.datasets.sources.contract import NO_TABLE, Listing, OutOfReach, Problem, Source
+from twinbench.datasets.sources.local import LocalFolder, file_stamp
+from twinbench.datasets.sources.selection import Selection
+from twinbench.datasets.sources.tree import HIDDEN, OUR_OWN
 from twinbench.tasks.search.types import SearchCorpus
 
 _LAKES, _QUERIES = ("datalake", "data_lake", "data-lake", "lake"), ("query", "queries")
@@ -51,7 +57,7 @@ def find(folder: Path) -> Path | None:
     if truth is None and queries and lake:
         cure = f"Add groundtruth.csv, or name {lake} itself to have queries cut from its tables."
         raise problem(folder, None, f"Holds queries and a lake, but no ground truth. {cure}")
-    return truth or (folder if list_folder(folder).files else None)
+    return truth or (folder if LocalFolder(folder).listing(Selection()).entries else None)
 
 
 def card(found: Path, settings: LakeSettings, card: DatasetCard) -> DatasetCard:
@@ -61,19 +67,18 @@ def card(found: Path, settings: LakeSettings, card: DatasetCard) -> DatasetCard:
 
 def load(path: Path, settings: LakeSettings) -> SearchCorpus:
     """The lake, packed in the cache until a file changes. Files that can't be read are named and left out."""
-    root = path if path.is_dir() else path.parent
     if path.is_dir():
-        lake, queries = _Shelf(path, settings), _Shelf(None, settings)
-    elif folder := _subfolder(root, (*_LAKES, "tables")):
-        lake, queries = _Shelf(folder, settings), _Shelf(_subfolder(root, _QUERIES), settings)
-    else:
+        return load_unlabelled(LocalFolder(path), str(path.resolve()), settings)
+    lake_folder = _subfolder(path.parent, (*_LAKES, "tables"))
+    query_folder = _subfolder(path.parent, _QUERIES)
+    if lake_folder is None:
         raise problem(path, None, "No lake beside it. Put the tables in datalake/.")
+    lake = _SourceTables(LocalFolder(lake_folder), settings)
+    queries = _SourceTables(LocalFolder(query_folder) if query_folder else None, settings)
 
     def prepare(folder: Path) -> SearchCorpus:
         dropped: Counter[str] = Counter()
         notes: list[str] = []
-        if path.is_dir():
-            return cut.cut_lake(lake.tables(dropped, notes), folder, dropped, notes)
         judgments = read_ground_truth(path, settings.encoding, settings.label_column, dropped)
         ignore = settings.missing_tables == "ignore"
         judged = judged_queries(
@@ -82,10 +87,29 @@ def load(path: Path, settings: LakeSettings) -> SearchCorpus:
         tables, query_tables = lake.tables(dropped, notes), queries.tables(dropped, notes)
         return SearchCorpus.of(tables, judged, query_tables, dropped=dropped, notes=notes, folder=folder)
 
-    files = [*lake.files, *queries.files, *([] if path.is_dir() else [path])]
-    inputs = [_signature(file) for file in files], settings.model_dump(), readers.VERSION, cut.VERSION
-    corpus = cached_lake(f"folder-{digest(str(root.resolve()))[:12]}", prepare, *inputs, keep_older=False)
-    for note in (*corpus.contents.notes, *_passed_over(lake.passed_over | queries.passed_over)):
+    labels = path.name, file_stamp(path.stat())
+    return _cached(str(path.parent.resolve()), prepare, [lake, queries], labels, settings.model_dump())
+
+
+def load_unlabelled(source: Source, place: str, settings: LakeSettings) -> SearchCorpus:
+    """A lake with queries cut from a source's own tables. `place` is the source's full path or URL."""
+    lake = _SourceTables(source, settings)
+
+    def prepare(folder: Path) -> SearchCorpus:
+        dropped: Counter[str] = Counter()
+        notes: list[str] = []
+        return cut.cut_lake(lake.tables(dropped, notes), folder, dropped, notes)
+
+    return _cached(place, prepare, [lake], settings.model_dump())
+
+
+def _cached(
+    place: str, prepare: Callable[[Path], SearchCorpus], sources: Sequence[_SourceTables], *inputs: object
+) -> SearchCorpus:
+    stamps, versions = [each.stamps() for each in sources], (readers.VERSION, cut.VERSION)
+    corpus = cached_lake(f"folder-{digest(place)[:12]}", prepare, stamps, inputs, versions, keep_older=False)
+    passed_over = [found for each in sources for found in each.passed_over()]
+    for note in (*corpus.contents.notes, *_summarised(passed_over)):
         notice(note)
     return corpus
 
@@ -95,47 +119,51 @@ def _subfolder(folder: Path, names: Sequence[str]) -> Path | None:
     return next((path for path in found if path and path.is_dir()), None)
 
 
-def _passed_over(reasons: Mapping[Path, str]) -> Iterator[str]:
+def _summarised(passed_over: Sequence[Problem]) -> Iterator[str]:
     """A line for each reason that a user wouldn't expect."""
-    for reason in sorted(set(reasons.values()) - {"hidden", "written by twinbench"}):
-        paths = [path for path in reasons if reasons[path] == reason and path.name.lower() != "dataset.toml"]
-        if paths:
-            more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
-            yield f"Passed over {quoted(paths[0].name)}{more}: {reason}."
+    for reason in sorted({each.reason for each in passed_over} - {HIDDEN, OUR_OWN}):
+        names = [Path(each.path).name for each in sorted(passed_over) if each.reason == reason]
+        if names := [name for name in names if name.lower() != "dataset.toml"]:
+            more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+            yield f"Passed over {quoted(names[0])}{more}: {reason}."
 
 
-def _signature(file: Path) -> tuple[object, ...]:
-    """It changes with the file, even if a tool then sets its time back."""
-    try:
-        status = file.stat()
-    except OSError:
-        return (os.fspath(file),)
-    return os.fspath(file.resolve()), file.name, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+class _SourceTables:
+    """A source's tables. `names` grows as tables() is gone through."""
 
-
-class _Shelf:
-    """A folder's tables. `names` fills as tables() is gone through."""
-
-    def __init__(self, folder: Path | None, settings: LakeSettings) -> None:
-        self._folder, self._encoding = folder or Path(), settings.encoding
-        self.files, self.passed_over = list_folder(folder) if folder else ([], {})
+    def __init__(self, source: Source | None, settings: LakeSettings) -> None:
+        self._title, self._encoding = source.title if source else "", settings.encoding
+        self._listing = source.listing(Selection()) if source else Listing()
         self.names: list[str] = []
 
+    def stamps(self) -> list[tuple[str, str]]:
+        """Where the source can't tell what has changed, they are new each time."""
+        entries = sorted(self._listing.entries.items())
+        return [(name, entry.stamp() or uuid.uuid4().hex) for name, entry in entries]
+
+    def passed_over(self) -> list[Problem]:
+        return [*self._listing.passed_over.values(), *self._listing.unlisted.values()]
+
     def tables(self, dropped: Counter[str], notes: list[str]) -> Iterator[tuple[str, Table]]:
-        failures = []
-        with progress_bar(f"Reading {self._folder.name}", len(self.files)) as advance:
-            for file in self.files:
+        failures, without_table = list(self._listing.unreadable.values()), []
+        with progress_bar(f"Reading {self._title}", len(self._listing.entries)) as advance:
+            for _, entry in sorted(self._listing.entries.items()):
                 try:
-                    found = named_tables(file, self._folder, encoding=self._encoding, max_rows=SAMPLE_ROWS)
-                except UserError as error:
-                    failures.append(str(error))
+                    found = entry.tables(Cap(SAMPLE_ROWS), self._encoding, failures)
+                except NoTableError:
+                    without_table.append(Problem(entry.location, NO_TABLE))
+                except OutOfReach:
+                    raise
+                except (UserError, OSError) as error:
+                    failures.append(Problem.of(entry.location, error))
                 else:
                     self.names += found
                     yield from found.items()
                 advance()
-        if failures and not self.names:
-            raise UserError(failures[0])
+        if (failures or without_table) and not self.names:
+            raise UserError(str([*failures, *without_table][0]))
         dropped[_UNREADABLE] += len(failures)
         notes += [f"Left out: {failure}" for failure in failures[:5]]
         if len(failures) > 5:
-            notes.append(f"Left out: {len(failures) - 5:,} more files in {self._folder} that can't be read.")
+            notes.append(f"Left out: {len(failures) - 5:,} more files in {self._title} that can't be read.")
+        notes += _summarised(without_table)

@@ -3,7 +3,6 @@
 import unicodedata
 from collections import defaultdict
 from difflib import get_close_matches
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from pydantic import Field
@@ -12,8 +11,12 @@ from twinbench.core.problems import problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.settings import Settings
-from twinbench.datasets.listing import list_folder
-from twinbench.datasets.readers.files import COLLECTION, named_tables
+from twinbench.datasets.limits import Cap
+from twinbench.datasets.readers.files import COLLECTION, read_named
+from twinbench.datasets.readers.input_file import COMPRESSED_EXTENSIONS, InputFile
+from twinbench.datasets.sources.contract import Entry
+from twinbench.datasets.sources.local import LocalFolder
+from twinbench.datasets.sources.selection import Selection
 
 
 def _composed(name: str) -> str:
@@ -31,7 +34,7 @@ class TableFinder:
 
     def __init__(self, labels: Path, settings: TableSettings) -> None:
         self._labels = labels
-        self._named_tables = partial(named_tables, encoding=settings.encoding, max_rows=settings.max_rows)
+        self._cap, self._encoding = Cap(settings.max_rows), settings.encoding
         holder = find_one(labels.parent, ("tables", COLLECTION, f"{COLLECTION}.gz"))
         if holder is None:
             raise problem(labels, None, f"No tables beside it. Put them in tables/ or in {COLLECTION}.")
@@ -39,17 +42,17 @@ class TableFinder:
         self.tables: dict[str, Table] = {}  # those read so far, by full name
         self._found: dict[str, str] = {}
         self._parts: dict[str, dict[str, list[str]]] = {}  # by file: the names that fit what follows its #
-        self._files: dict[str, Path] = {}
+        self._files: dict[str, Entry] = {}
         # From the strictest spelling to the loosest: each maps it to the files or ids that it fits.
         self._spellings: list[dict[str, set[str]]] = [defaultdict(set) for _ in range(4)]
         if holder.name.lower() != "tables":
-            self.tables = self._named_tables(holder, labels.parent)
+            self.tables = read_named(InputFile(holder, self._encoding, self._cap), holder.name)
             for name in self.tables:
                 self._spellings[0][name].add(name)
                 self._spellings[-1][name.casefold()].add(name)
         else:
-            for path in list_folder(holder).files:
-                self._add_file(path)
+            for entry in LocalFolder(holder).listing(Selection()).entries.values():
+                self._add_file(entry)
 
     def find(self, name: str, line: int) -> str:
         """The full name of the table that a line of the labels calls `name`."""
@@ -57,11 +60,12 @@ class TableFinder:
             self._found[name] = self._look_up(name, line)
         return self._found[name]
 
-    def _add_file(self, path: Path) -> None:
-        file = _composed(path.relative_to(self._holder).as_posix())
-        self._files[file] = path
+    def _add_file(self, entry: Entry) -> None:
+        file = _composed(entry.name)
+        self._files[file] = entry
         parts = PurePosixPath(file)
-        stem = PurePosixPath(file[:-3] if parts.suffix.lower() == ".gz" else file).with_suffix("")
+        unpacked = parts.with_suffix("") if parts.suffix.lower() in COMPRESSED_EXTENSIONS else parts
+        stem = unpacked.with_suffix("")
         spellings = ([file], [str(stem)], [parts.name, stem.name])
         for known, names in zip(self._spellings, spellings, strict=False):
             for name in names:
@@ -99,7 +103,7 @@ class TableFinder:
 
     def _read(self, file: str) -> dict[str, list[str]]:
         if file not in self._parts:
-            tables = self._named_tables(self._files[file], self._holder)
+            tables = self._files[file].tables(self._cap, self._encoding, [])
             tables = {_composed(name): table for name, table in tables.items()}
             self.tables |= tables
             parts = {table.sheet.casefold(): [name] for name, table in tables.items()}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,27 +17,48 @@ from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.tasks.search.lake import Lazy
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CATALOGUE_FILE = "catalogue.sqlite"
-# So long is a table kept after its file has gone, in case that was only a share that wasn't mounted.
-KEPT_SECONDS = 30 * 24 * 3600
 
-# An update fills the first six tables as it goes, so that an interrupted one resumes. Searches read the last
-# three, which change together in its last transaction. Paths and names are bytes: they needn't be valid text.
+# An update fills the first five tables as it goes, so that an interrupted one resumes. Searches read the last
+# three, which change together in its last transaction. A path names an entry of the source, such as a file,
+# and a name one of its tables. Both are bytes: they needn't be valid text.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS tables (key INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB UNIQUE, packed BLOB);
 CREATE TABLE IF NOT EXISTS readings (reader TEXT, key INTEGER, checksum INTEGER, reading BLOB,
                                      UNIQUE (reader, key));
-CREATE TABLE IF NOT EXISTS stamps (path BLOB PRIMARY KEY, stamp TEXT);
-CREATE TABLE IF NOT EXISTS members (path BLOB, name BLOB, key INTEGER);
-CREATE INDEX IF NOT EXISTS members_by_file ON members (path);
-CREATE TABLE IF NOT EXISTS unused (key INTEGER PRIMARY KEY, since REAL);
+CREATE TABLE IF NOT EXISTS entries (path BLOB PRIMARY KEY, stamp TEXT, settings TEXT, passed_over TEXT)
+                                    WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS members (path BLOB, name BLOB, key INTEGER, stamp TEXT,
+                                    PRIMARY KEY (path, name)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS folders (name TEXT PRIMARY KEY, purpose TEXT);
-CREATE TABLE IF NOT EXISTS entries (position INTEGER, name BLOB, key INTEGER,
-                                    PRIMARY KEY (position, name)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS published (path BLOB, name BLOB, key INTEGER, stamp TEXT,
+                                      PRIMARY KEY (path, name)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS published_by_key ON published (key);
+CREATE INDEX IF NOT EXISTS published_by_name ON published (name);
 CREATE TABLE IF NOT EXISTS probes (key INTEGER, reading BLOB);
-CREATE TABLE IF NOT EXISTS snapshot (record TEXT);
+CREATE TABLE IF NOT EXISTS snapshot (record TEXT, keys BLOB);
 """
+# The rows of `published` that `members` no longer has, and the other way round.
+_OUTDATED, _UNPUBLISHED = (
+    f"FROM {first} WHERE NOT EXISTS (SELECT 1 FROM {second} WHERE {second}.path = {first}.path "
+    f"AND {second}.name = {first}.name AND {second}.key = {first}.key AND {second}.stamp = {first}.stamp)"
+    for first, second in (("published", "members"), ("members", "published"))
+)
+
+
+class StoredEntry(NamedTuple):
+    """What an entry of the source was like when it was read, and how it was read.
+
+    Attributes:
+        stamp: The source's. Empty if it gave none.
+        settings: The readers' version and options. Empty if the entry must be read again.
+        passed_over: The reason, if it turned out to hold no table.
+    """
+
+    stamp: str
+    settings: str
+    passed_over: str = ""
 
 
 class Packed(NamedTuple):
@@ -74,13 +94,17 @@ def index_errors(index: Path) -> Iterator[None]:
         raise UserError(f"The index in {index} can't be used ({error}). {cure}") from error
 
 
-def connect(index: Path) -> sqlite3.Connection:
-    """To the catalogue of an index of this format or an older one. Nothing is written."""
-    connection = sqlite3.connect(index / CATALOGUE_FILE, timeout=60, check_same_thread=False)
-    if format_version(connection) > FORMAT_VERSION:
-        raise UserError(f"The index in {index} is from a newer twinbench. Upgrade to use it.")
-    if not format_version(connection) and connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-        raise UserError(f"{index / CATALOGUE_FILE} isn't twinbench's. Name a new folder for --index.")
+def connect(file: Path) -> sqlite3.Connection:
+    """To a catalogue of this format or an older one. Nothing is written."""
+    connection = sqlite3.connect(file, timeout=60, check_same_thread=False)
+    try:
+        if format_version(connection) > FORMAT_VERSION:
+            raise UserError(f"The index in {file.parent} is from a newer twinbench. Upgrade to use it.")
+        if not format_version(connection) and connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise UserError(f"{file} isn't twinbench's. Name a new folder for --index.")
+    except BaseException:
+        connection.close()
+        raise
     return connection
 
 
@@ -89,17 +113,22 @@ def format_version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
+def is_old(connection: sqlite3.Connection) -> bool:
+    """Whether an earlier release wrote it."""
+    return 0 < format_version(connection) < FORMAT_VERSION
+
+
 class Catalogue:
     """The working state of an update. Each method that writes does so in one transaction."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
-        # An older index keeps its version, and its own tables beside these, until an update has finished.
-        version = format_version(connection) or FORMAT_VERSION
+        # With secure_delete, SQLite overwrites what it deletes.
         connection.executescript(
-            "PRAGMA cache_size = -200000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;"
-            f"BEGIN; {_SCHEMA} PRAGMA user_version = {version}; COMMIT;"
+            "PRAGMA cache_size = -200000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
         )
+        if not format_version(connection):
+            connection.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
         connection.create_function("digest_of", 1, lambda blob: xxh3_128_digest(blob or b""))
         connection.create_function("checksum_of", 1, lambda blob: xxh32_intdigest(blob or b""))
 
@@ -111,13 +140,14 @@ class Catalogue:
                 return
             lost = "key NOT IN (SELECT key FROM tables)"
             connection.execute(
-                f"UPDATE stamps SET stamp = '' WHERE path IN (SELECT path FROM members WHERE {lost})"
+                f"UPDATE entries SET settings = '' WHERE path IN (SELECT path FROM members WHERE {lost})"
             )
             connection.execute(f"DELETE FROM readings WHERE {lost}")
 
-    def stamps(self) -> dict[str, str]:
-        """By path: what each file looked like when it was read."""
-        return {as_text(path): stamp for path, stamp in self.connection.execute("SELECT * FROM stamps")}
+    def entries(self) -> dict[str, StoredEntry]:
+        """By path."""
+        rows = self.connection.execute("SELECT * FROM entries")
+        return {as_text(path): StoredEntry(*fields) for path, *fields in rows}
 
     def add_table(self, table: Packed) -> int:
         """Its key, whether or not it was there. The caller commits."""
@@ -126,22 +156,42 @@ class Catalogue:
             return cursor.lastrowid
         return int(cursor.execute("SELECT key FROM tables WHERE digest = ?", (table.digest,)).fetchone()[0])
 
-    def set_files(self, files: Iterable[tuple[str, str, dict[str, Packed]]]) -> None:
-        """Each by its path, with its stamp and its tables by name."""
-        with self.connection as connection:
-            for name, stamp, tables in files:
-                path = as_bytes(name)
-                members = [(path, as_bytes(name), self.add_table(table)) for name, table in tables.items()]
-                connection.execute("DELETE FROM members WHERE path = ?", (path,))
-                connection.executemany("INSERT INTO members VALUES (?, ?, ?)", members)
-                connection.execute("REPLACE INTO stamps VALUES (?, ?)", (path, stamp))
+    def set_entries(self, entries: Iterable[tuple[str, StoredEntry, dict[str, Packed]]]) -> None:
+        """Each by its path, with its tables by name."""
+        with self.connection:
+            for path, entry, tables in entries:
+                self.set_entry(path, entry, {name: self.add_table(table) for name, table in tables.items()})
 
-    def forget_files(self, paths: Iterable[str]) -> None:
-        """Their tables and readings stay for a while."""
+    def set_entry(self, path: str, entry: StoredEntry, keys: dict[str, int]) -> None:
+        """With the key of each of its tables, by name. The caller commits."""
+        stored_path = as_bytes(path)
+        members = [(stored_path, as_bytes(name), key, entry.stamp) for name, key in keys.items()]
+        self.connection.execute("DELETE FROM members WHERE path = ?", (stored_path,))
+        self.connection.executemany("REPLACE INTO members VALUES (?, ?, ?, ?)", members)
+        self.connection.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", (stored_path, *entry))
+
+    def forget_entries(self, paths: Iterable[str]) -> None:
+        """Their tables stay until the next snapshot is published."""
         rows = [(as_bytes(path),) for path in paths]
         with self.connection as connection:
             connection.executemany("DELETE FROM members WHERE path = ?", rows)
-            connection.executemany("DELETE FROM stamps WHERE path = ?", rows)
+            connection.executemany("DELETE FROM entries WHERE path = ?", rows)
+
+    def dropped_paths(self) -> list[str]:
+        """The path of each table that searches see now, and whose name and content are both gone.
+
+        So neither an edited table nor a renamed one counts.
+        """
+        rows = self.connection.execute(
+            "SELECT path FROM published WHERE NOT EXISTS (SELECT 1 FROM members WHERE members.path = "
+            "published.path AND members.name = published.name) AND key NOT IN (SELECT key FROM members)"
+        )
+        return [as_text(path) for (path,) in rows]
+
+    def removed_count(self) -> int:
+        """Of the entries whose tables searches see now, and which have none any more."""
+        query = "SELECT count(DISTINCT path) FROM published WHERE path NOT IN (SELECT path FROM members)"
+        return int(self.connection.execute(query).fetchone()[0])
 
     def lake_keys(self) -> Ints:
         """The distinct tables of the files, by digest: an order that content alone decides."""
@@ -178,66 +228,54 @@ class Catalogue:
             connection.execute("DELETE FROM readings WHERE reader = ?", (reader,))
 
     def has_published(self, keys: Ints, reader: str) -> bool:
-        """Whether searches already see these tables, under the names that the files now give them."""
-        counts = self.connection.execute(
-            "SELECT (SELECT count(*) FROM entries), (SELECT count(*) FROM members), "
-            "EXISTS (SELECT name, key FROM members EXCEPT SELECT name, key FROM entries) OR EXISTS (SELECT 1 "
-            "FROM probes LEFT JOIN readings ON readings.key = probes.key AND reader = ? "
-            "WHERE readings.reading IS NOT probes.reading)",
-            (reader,),
-        ).fetchone()
-        return (
-            counts[0] == counts[1] and not counts[2] and np.array_equal(published_keys(self.connection), keys)
+        """Whether searches already see these tables, under the names that the source now gives them."""
+        query = (
+            f"SELECT EXISTS (SELECT 1 {_OUTDATED}) OR (SELECT count(*) FROM members) != "
+            "(SELECT count(*) FROM published) OR EXISTS (SELECT 1 FROM probes LEFT JOIN readings "
+            "ON readings.key = probes.key AND reader = ? WHERE readings.reading IS NOT probes.reading)"
         )
+        differs = self.connection.execute(query, (reader,)).fetchone()[0]
+        return not differs and np.array_equal(published_keys(self.connection), keys)
 
     def publish(self, record: str, keys: Ints, reader: str, probes: Ints) -> None:
-        """Let searches see the snapshot `record`, whose positions hold `keys`, and drop what is obsolete."""
+        """Let searches see the snapshot `record`, whose positions hold `keys`."""
         with self.connection as connection:
-            for table in ("entries", "probes", "snapshot"):
-                connection.execute(f"DELETE FROM {table}")
-            connection.execute("CREATE TEMP TABLE positions (key INTEGER PRIMARY KEY, position INTEGER)")
-            order = np.argsort(keys)
-            connection.executemany(
-                "INSERT INTO positions VALUES (?, ?)", zip(keys[order].tolist(), order.tolist(), strict=True)
-            )
-            connection.execute(
-                "INSERT OR IGNORE INTO entries SELECT position, name, key FROM members "
-                "JOIN positions USING (key) ORDER BY position, name"
-            )
-            connection.execute("INSERT INTO snapshot VALUES (?)", (record,))
+            connection.execute(f"DELETE {_OUTDATED}")
+            connection.execute(f"INSERT INTO published SELECT * {_UNPUBLISHED}")
+            connection.execute("DELETE FROM snapshot")
+            connection.execute("INSERT INTO snapshot VALUES (?, ?)", (record, keys.astype("<i8").tobytes()))
+            connection.execute("DELETE FROM probes")
             connection.executemany(
                 "INSERT INTO probes VALUES (?, ?)",
                 zip(probes.tolist(), self.readings(reader, probes), strict=True),
             )
-            connection.execute("DELETE FROM unused WHERE key IN (SELECT key FROM positions)")
-            connection.execute(
-                "INSERT OR IGNORE INTO unused SELECT key, ? FROM tables "
-                "WHERE key NOT IN (SELECT key FROM positions)",
-                (time.time(),),
-            )
-            connection.execute("DROP TABLE positions")
-            connection.execute("DELETE FROM readings WHERE reader < ?1 OR reader > ?1", (reader,))
-            for table in ("contents", "files", "found", "names"):  # of format 1
-                connection.execute(f"DROP TABLE IF EXISTS {table}")
-            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
-    def drop_expired(self, reader: str) -> None:
-        """Delete the tables that no file has held for a long time."""
-        expired = "key IN (SELECT key FROM unused WHERE since < ?)"
-        limit = time.time() - KEPT_SECONDS
+    def keep_only(self, keys: Ints, reader: str) -> None:
+        """Delete every other table, and every other reading."""
+        stored = _integers(self.connection, "SELECT key FROM tables ORDER BY digest")
+        unused = [(key,) for key in stored[~np.isin(stored, keys)].tolist()]
         with self.connection as connection:
-            connection.execute(f"DELETE FROM readings WHERE reader = ? AND {expired}", (reader, limit))
-            for table in ("tables", "unused"):
-                connection.execute(f"DELETE FROM {table} WHERE {expired}", (limit,))
+            connection.execute("DELETE FROM readings WHERE reader < ?1 OR reader > ?1", (reader,))
+            connection.executemany("DELETE FROM tables WHERE key = ?", unused)
+            connection.executemany(
+                "DELETE FROM readings WHERE key = ? AND reader = ?", [(key, reader) for (key,) in unused]
+            )
 
     def table_count(self) -> int:
         """Of the names that searches see: equal tables count once for each."""
-        return int(self.connection.execute("SELECT count(*) FROM entries").fetchone()[0])
+        return int(self.connection.execute("SELECT count(*) FROM published").fetchone()[0])
+
+
+def published_record(connection: sqlite3.Connection) -> str | None:
+    """As text. None until the first update has finished."""
+    row = connection.execute("SELECT record FROM snapshot").fetchone() if format_version(connection) else None
+    return str(row[0]) if row else None
 
 
 def published_keys(connection: sqlite3.Connection) -> Ints:
     """The key at each position of the current snapshot."""
-    return _integers(connection, "SELECT key FROM entries GROUP BY position ORDER BY position")
+    row = connection.execute("SELECT keys FROM snapshot").fetchone()
+    return np.frombuffer(row[0] if row else b"", "<i8")
 
 
 def stored_blobs(

@@ -15,9 +15,10 @@ from twinbench.core.options import changed_options
 from twinbench.core.progress import progress_bar
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
+from twinbench.datasets.sources.references import local_path
 from twinbench.running.machine import repeatable
 from twinbench.serving.index.folders import OwnFolders
-from twinbench.serving.index.recipe import Recipe, is_whole_model, learns_from_lake, path_of
+from twinbench.serving.index.recipe import Recipe, is_whole_model, learns_from_lake
 from twinbench.serving.models import checked_config, class_name, load_model, require_named
 from twinbench.serving.stored_model import MODEL_FILE, Model, read_model_record
 from twinbench.serving.tasks.tables import DEFAULT_METHOD
@@ -44,8 +45,9 @@ class Chooser:
         if before and keeps and before.trained:
             if is_whole_model(self.index / str(before.model)):
                 return before
-            if before.origin and self._is_original(path_of(before.origin), before):
-                return self._with_copy_of(path_of(before.origin), before)
+            origin = local_path(before.origin) if before.origin else None
+            if origin and self._is_original(origin, before):
+                return self._with_copy_of(origin, before)
             raise UserError(f"The model in {self.index} is damaged. Name the model again with --model.")
         if before and keeps and not options:
             return before.model_copy(update={"model": None})
@@ -71,7 +73,7 @@ class Chooser:
         return recipe.model_copy(update={"model": folder.name})
 
     def _is_original(self, model: Path, before: Recipe) -> bool:
-        copy = self.folders.serving(_purpose(model)) if is_whole_model(model) else None
+        copy = self.folders.serving(copy_purpose(model)) if is_whole_model(model) else None
         return copy is not None and copy.name == before.model
 
     def _with_copy_of(self, model: Path, before: Recipe | None) -> Recipe:
@@ -79,13 +81,14 @@ class Chooser:
         record = read_model_record(model)
         if not is_whole_model(model):
             load_model(model)  # says what is wrong
-        copy = self.folders.serving(_purpose(model))
+        copy = self.folders.serving(copy_purpose(model))
         same = before is not None and before.trained and copy is not None and copy.name == before.model
         if copy is None or not is_whole_model(copy):
             copy = self.folders.new("model")
             for name in (*record.files, MODEL_FILE):
+                (copy / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(model / name, copy / name)
-            self.folders.note(copy.name, _purpose(model))
+            self.folders.note(copy.name, copy_purpose(model))
         fields = {
             "method": record.method,
             "model": copy.name,
@@ -94,11 +97,7 @@ class Chooser:
         }
         return before.model_copy(update=fields) if before and same else Recipe.model_validate(fields)
 
-    def adopt(self, model: str) -> None:
-        """Note the model's copy in an index of format 1, which kept no list of its folders."""
-        folder = self.index / Path(model).name
-        self.folders.note(folder.name, _purpose(folder) if is_whole_model(folder) else None)
 
-
-def _purpose(model: Path) -> str:
+def copy_purpose(model: Path) -> str:
+    """Under which an index notes its copy of a user's model."""
     return digest(read_model_record(model).model_dump())

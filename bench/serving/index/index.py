@@ -5,31 +5,32 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from twinbench.core.options import require_count
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
-from twinbench.datasets.readers.files import COLLECTION, one_table
+from twinbench.datasets.readers.files import COLLECTION
+from twinbench.datasets.sources.references import local_path, one_table, shown, split_reference
 from twinbench.serving.answers import ExplainedHit, Groups, Hit, SearchResult, SearchResults, TableLike
-from twinbench.serving.index.catalogue import index_errors
-from twinbench.serving.index.opening import current_record, current_snapshot, open_catalogue
-from twinbench.serving.index.recipe import path_of
+from twinbench.serving.index.catalogue import index_errors, is_old
+from twinbench.serving.index.opening import ReadOnlyCatalogue
+from twinbench.serving.index.snapshot import Snapshot
 from twinbench.serving.relations.explanation import explain as explanation_of
 from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.ranking import checked_search
 
 if TYPE_CHECKING:
-    from twinbench.serving.index.snapshot import Snapshot
     from twinbench.serving.stored_model import Model
 
 
 class TableIndex:
     """An index that `update_index` made. Open it once and search it often.
 
-    It follows updates, and each answer comes from one snapshot. Nothing is written, so its folder may be
-    read-only. Threads may share it, and take turns.
+    It follows updates, and a folder that replaces its own. Each answer comes from one snapshot. Its folder
+    may be read-only. Threads may share it, and take turns. An index of an earlier release is migrated first.
 
     Args:
         index: The index's folder.
@@ -44,14 +45,11 @@ class TableIndex:
 
     def __init__(self, index: str | Path, method: MethodReference | None = None, device: str = "cpu") -> None:
         self._folder, self._method, self._device = Path(index).expanduser(), method, device
-        self._record: str | None = None
-        self._model: Model[Any] | None = None
+        self._catalogue: ReadOnlyCatalogue | None = None
+        self._model: Model[Any] | None = None  # None until a snapshot of the catalogue is open
         self._turn = threading.Lock()
-        with index_errors(self._folder):
-            self._connection = open_catalogue(self._folder)
-            with self._connection as connection:
-                connection.execute("BEGIN")
-                self._follow_updates()
+        with self._current_snapshot():
+            pass
 
     @overload
     def search(
@@ -72,8 +70,9 @@ class TableIndex:
         """Find the tables most like one, or like each of several.
 
         Args:
-            query: A path, with `#2` or `#Sheet` for one of several tables in a file; a `Table`; a DataFrame;
-                or a list of those. A path's own table is left out of its hits. Copies of it are not.
+            query: A path or a URL, with `#2`, `#Sheet` or `#table` for one of several tables; a `Table`; a
+                table of pandas, Polars or Arrow; or a list of those. A path's own table is left out of its
+                hits. Copies of it are not.
             k: The most hits a query.
             explain: Give each hit its relation to the query, the matching columns and the shared rows.
             encoding: Of text files. Otherwise it is guessed where they don't say.
@@ -88,11 +87,9 @@ class TableIndex:
             # Files are read outside the transaction, which keeps an update from finishing.
             max_rows = self._snapshot.record.recipe.max_rows
             tables = [one_table(each, encoding=encoding, max_rows=max_rows) for each in queries]
-            with self._turn, index_errors(self._folder), self._connection as connection:
-                connection.execute("BEGIN")
-                self._follow_updates()
+            with self._current_snapshot():
                 for each, hits in zip(queries, self._hits(queries, tables, k, explain), strict=True):
-                    label = os.fspath(each) if isinstance(each, str | os.PathLike) else len(results)
+                    label = shown(each) if isinstance(each, str | os.PathLike) else len(results)
                     results.append(SearchResult(hits, label))
         return results if several else results[0]
 
@@ -109,13 +106,19 @@ class TableIndex:
         for table in tables:
             self.retriever.require_readable([table])
         # One more, in case the query's own table is among them.
-        asked = k + any(isinstance(each, str | os.PathLike) for each in queries)
+        asked = k + 1
+        # Candidates are all scored anyway, and those that tie for the last place then go by name.
+        asked = max(asked, snapshot.record.recipe.candidates or 0)
         answers = checked_search(self.retriever, tables, asked, snapshot.record.size)
         for query, table, (positions, scores) in zip(queries, tables, answers, strict=True):
-            is_own = _own_table(query, table, self._source)
+            is_own, copy = _own_table(query, table, snapshot), snapshot.position_of(table)
+            score_at = dict(zip(positions.tolist(), scores.tolist(), strict=True))
+            # Tables that differ only where the method doesn't look all tie. The query's copy leads them.
+            if copy is not None and len(scores) == asked and scores[0] == scores[-1]:
+                score_at.setdefault(copy, float(scores[0]))
             found = sorted(
-                (-score, name, position)
-                for position, score in zip(positions.tolist(), scores.tolist(), strict=True)
+                (-score, position != copy, name, position)
+                for position, score in score_at.items()
                 for name in snapshot.names(position)
                 if not is_own(name)
             )[:k]
@@ -123,41 +126,70 @@ class TableIndex:
                 ExplainedHit(name, -negated, **vars(explanation_of(table, snapshot.table(position))))
                 if explain
                 else Hit(name, -negated)
-                for negated, name, position in found
+                for negated, _, name, position in found
             ]
 
-    def _follow_updates(self) -> None:
-        record = current_record(self._connection)
-        if record is not None and record == self._record:
-            return
-        snapshot = current_snapshot(self._folder, self._connection)
-        recipe = snapshot.record.recipe
-        if self._model is None or recipe != self._snapshot.record.recipe:
-            model = recipe.load(self._folder, self._method, self._device)
-        else:
-            model = self._model
+    @contextmanager
+    def _current_snapshot(self) -> Iterator[None]:
+        """Inside the block, the snapshot and the retriever are the latest, and no update can change them."""
+        with self._turn, index_errors(self._folder):
+            if self._catalogue is None or not self._catalogue.is_current():
+                self._catalogue, self._model = self._reopened(), None
+            with self._catalogue.connection as connection:
+                connection.execute("BEGIN")
+                if self._model is None or not self._snapshot.is_current():
+                    self._open(Snapshot(self._catalogue.folder, connection))
+                yield
+
+    def _reopened(self) -> ReadOnlyCatalogue:
+        if self._catalogue is not None:
+            self._catalogue.close()
+            self._catalogue = None
+        catalogue = ReadOnlyCatalogue(self._folder)
+        if not is_old(catalogue.connection):
+            return catalogue
+        from twinbench.serving.index.upgrading import upgraded
+
+        return upgraded(self._folder, catalogue, self._method, self._device)
+
+    def _open(self, snapshot: Snapshot) -> None:
+        recipe, model = snapshot.record.recipe, self._model
+        if model is None or recipe != self._snapshot.record.recipe:
+            model = recipe.load(snapshot.index, self._method, self._device)
         self.retriever = snapshot.retriever(model, self._method)
-        self._record, self._model, self._snapshot = record, model, snapshot
-        self._source = path_of(snapshot.record.source)
+        self._model, self._snapshot = model, snapshot
 
 
-def _own_table(query: object, table: Table, source: Path) -> Callable[[str], bool]:
-    """Tells whether a name in the index stands for the very table of the very file that `query` names."""
+def _own_table(query: object, table: Table, snapshot: Snapshot) -> Callable[[str], bool]:
+    """Tells whether a name in the index stands for the very table that `query` names, and not for a copy."""
     if not isinstance(query, str | os.PathLike):
         return lambda name: False
-    file, part = Path(query).expanduser(), ""
-    while not file.exists() and "#" in str(file):
-        rest, _, last = str(file).rpartition("#")
-        file, part = Path(rest), f"{last}#{part}" if part else last
-    spellings = {file.parent.resolve() / file.name, file.resolve()}
-    # Where the indexed folder has moved, it is any of the file's parents.
-    roots = [source] if source.is_dir() else [root for each in spellings for root in each.parents]
-    paths = {
-        each.relative_to(root).as_posix() for each in spellings for root in roots if each.is_relative_to(root)
-    }
-    names = paths | {f"{path}#{each}" for path in paths for each in (part, table.sheet) if each}
-    if paths & {COLLECTION, f"{COLLECTION}.gz"}:
+    location, part = split_reference(query)
+    file, source = local_path(location), local_path(snapshot.record.source)
+    if file is not None and source is not None:
+        paths = _paths_within(source, file)
+    else:
+        root, url = snapshot.record.source.rstrip("/"), shown(location).rstrip("/")
+        paths = {url[len(root) + 1 :]} if f"{url}/".startswith(f"{root}/") else set()
+    names = set(paths)
+    if "" in paths:  # the source itself: a database, an archive, or a single table
+        if not part:
+            return lambda name: True
+        paths, names = {snapshot.title}, {part}
+    names |= {f"{path}#{each}" for path in paths for each in (part, table.sheet) if each}
+    if any(path.startswith(COLLECTION) for path in paths):
         names.add(part)
     # Named without a part, the file has just one table, whatever its id.
     prefixes = () if part else tuple(f"{path}#" for path in paths)
     return lambda name: name in names or name.startswith(prefixes)
+
+
+def _paths_within(source: Path, file: Path) -> set[str]:
+    spellings = {file.parent.resolve() / file.name, file.resolve()}
+    if source in spellings:
+        return {""}
+    # Where the indexed folder has moved, it is any of the file's parents.
+    roots = [source] if source.exists() else [root for each in spellings for root in each.parents]
+    return {
+        each.relative_to(root).as_posix() for each in spellings for root in roots if each.is_relative_to(root)
+    }

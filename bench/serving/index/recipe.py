@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import numpy as np
 from pydantic import Field
@@ -94,11 +93,6 @@ class Recipe(Record):
         """A name under which readings can be kept."""
         fitted = read_model_record(index / self.model).model_dump() if self.model else None
         return digest(class_name(self.method), self.options, fitted, self.first_stage, maker)[:12]
-
-
-def path_of(uri: str) -> Path:
-    """The path that `Path.as_uri` was called on."""
-    return Path(unquote(urlsplit(uri).path, errors="surrogateescape"))
 
 
 def is_whole_model(folder: Path) -> bool:

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from pydantic import Field
 
 from twinbench.core.arrays import Ints
 from twinbench.core.errors import UserError
+from twinbench.core.problems import quoted
 from twinbench.core.record import Record
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
-from twinbench.serving.index.catalogue import as_text, published_keys, stored_blobs
+from twinbench.datasets.limits import Cap
+from twinbench.datasets.readers.encodings import guessed_encodings
+from twinbench.datasets.sources.contract import Source
+from twinbench.datasets.sources.references import local_path, open_source, read_table
+from twinbench.serving.index.catalogue import Packed, as_bytes, as_text, published_keys, published_record
 from twinbench.serving.index.folders import matches
-from twinbench.serving.index.recipe import Recipe, is_built_in, path_of, still_reads
+from twinbench.serving.index.recipe import Recipe, is_built_in, still_reads
 from twinbench.serving.stored_model import Model
 from twinbench.tasks.search.contract import Retriever
 from twinbench.tasks.search.lake import Lazy
@@ -25,55 +32,90 @@ from twinbench.tasks.search.lake import Lazy
 class SnapshotRecord(Record):
     """As the catalogue holds it."""
 
-    source: str  # the indexed folder, as a URI
+    source: str  # as a URI, without any password
     recipe: Recipe
-    vectors: str  # the folder in the index that the retriever wrote
-    size: int  # the number of distinct tables
+    vectors: str = ""  # the folder in the index that the retriever wrote
+    size: int = 0  # the number of distinct tables
     encoding: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
     reader: str = ""
     maker: dict[str, str] = Field(default_factory=dict)
     checksums: dict[str, str] = Field(default_factory=dict)
 
 
-class Snapshot:
-    """Each distinct table has a position, and a name for each file that holds it."""
+class Origin(NamedTuple):
+    """Where an indexed table came from: its entry's path in the source, and that entry's stamp then."""
 
-    def __init__(self, index: Path, connection: sqlite3.Connection, record: SnapshotRecord) -> None:
-        self.index, self.connection, self.record = index, connection, record
-        self.folder = index / Path(record.vectors).name
+    path: str
+    stamp: str
+    position: int
+
+
+class Snapshot:
+    """Each distinct table has a position, and a name for each place that holds it."""
+
+    def __init__(self, index: Path, connection: sqlite3.Connection) -> None:
+        """Call it in a transaction."""
+        text = published_record(connection)
+        if text is None:
+            raise UserError(f"The index in {index} was never finished. Run `twinbench index` again.")
+        try:
+            self.record = SnapshotRecord.model_validate_json(text)
+            self.keys = published_keys(connection)  # the catalogue's key for each position
+        except ValueError as error:
+            raise UserError(f"The catalogue in {index} is damaged. Index into a new folder.") from error
+        self.index, self.connection, self._text = index, connection, text
+        self.folder = index / Path(self.record.vectors).name
+
+    def is_current(self) -> bool:
+        """Whether no update has changed the tables or the retriever's files since."""
+        return published_record(self.connection) == self._text
 
     @property
     def title(self) -> str:
         """A short name for the indexed source."""
-        return path_of(self.record.source).name
+        return Path(local_path(self.record.source) or self.record.source.partition("?")[0]).name
 
     def names(self, position: int) -> list[str]:
         """In sorted order."""
-        rows = self.connection.execute("SELECT name FROM entries WHERE position = ?", (position,))
-        return [as_text(name) for (name,) in rows]
+        query = "SELECT DISTINCT name FROM published WHERE key = ? ORDER BY name"
+        return [as_text(name) for (name,) in self.connection.execute(query, (int(self.keys[position]),))]
 
     def all_names(self) -> Iterator[tuple[int, str]]:
-        """Each with its position."""
-        rows = self.connection.execute("SELECT position, name FROM entries")
-        return ((position, as_text(name)) for position, name in rows)
+        """Each with its position, in the order of positions and then of names."""
+        rows = self.connection.execute("SELECT DISTINCT key, name FROM published ORDER BY name").fetchall()
+        self._require_current()
+        positions = self._positions_of(np.array([key for key, _ in rows], np.int64))
+        order = np.argsort(positions, kind="stable").tolist()
+        return ((int(positions[row]), as_text(rows[row][1])) for row in order)
+
+    def origin(self, name: str) -> Origin:
+        """Of the table with this name."""
+        query = "SELECT path, stamp, key FROM published WHERE name = ?"
+        row = self.connection.execute(query, (as_bytes(name),)).fetchone()
+        if row is None:
+            self._require_current()
+            raise UserError(f"{self.index} holds no table {quoted(name)}. Name one that `search` lists.")
+        return Origin(as_text(row[0]), row[1], int(self._positions_of(row[2])))
+
+    def position_of(self, table: Table) -> int | None:
+        """Where the index holds this very table, if it does."""
+        query = "SELECT key FROM tables JOIN published USING (key) WHERE digest = ?"
+        row = self.connection.execute(query, (Packed.of(table).digest,)).fetchone()
+        return int(self._positions_of(row[0])) if row else None
 
     def table(self, position: int) -> Table:
         """As it was stored: a sample, if it is long."""
-        query = "SELECT packed FROM tables JOIN entries USING (key) WHERE position = ?"
-        return self.unpack(stored_blobs(self.connection, query, [position])[0])
+        return self.unpack(self._packed(position))
 
     def stored(self) -> Lazy[bytes]:
-        """All tables, for `unpack`. They stay the same if the index is updated meanwhile."""
-        return stored_blobs(self.connection, "SELECT packed FROM tables WHERE key = ?", self.keys())
+        """All tables by position, for `unpack`."""
+        return Lazy(self._packed, range(len(self.keys)))
 
     def lake(self) -> Sequence[Table]:
         """All tables by position, each decoded when it is asked for."""
-        stored = self.stored()
-        return Lazy(lambda position: self.unpack(stored[position]), range(len(stored)))
-
-    def keys(self) -> Ints:
-        """The catalogue's key for each position."""
-        return published_keys(self.connection)
+        return Lazy(self.table, range(len(self.keys)))
 
     @staticmethod
     def unpack(stored: bytes) -> Table:
@@ -82,6 +124,25 @@ class Snapshot:
             return Table.unpack(stored)
         except ValueError as error:
             raise UserError("A table in the index is damaged. `twinbench index` reads it again.") from error
+
+    @cached_property
+    def source(self) -> Source:
+        """The indexed one. If it is gone, `UserError` is raised."""
+        return open_source(self.record.source)
+
+    def reference(self, name: str) -> str:
+        """The path or URL of an indexed table, as `compare` and `stack` take it. It has no password."""
+        path = self.origin(name).path
+        part = name[len(path) :] if name == path or name.startswith(f"{path}#") else f"#{name}"
+        try:
+            return self.source.reference(path) + part
+        except (UserError, OSError):  # the source is gone
+            return f"{local_path(self.record.source) or self.record.source}/{path}{part}"
+
+    def read_source(self, name: str, cap: Cap) -> Table:
+        """An indexed table as it is now, read again from where it lives."""
+        with guessed_encodings():  # the update has named them
+            return read_table(self.reference(name), cap, self.record.encoding)
 
     def probes(self) -> tuple[list[Table], list[bytes]]:
         """A few tables, and what the method read in them."""
@@ -102,7 +163,7 @@ class Snapshot:
         """Ready to search. It refuses damaged files, and a method that isn't the one that wrote them."""
         if not self.is_intact():
             raise self.damaged()
-        retriever = self._retriever(model)
+        retriever = self.record.recipe.retriever(model)
         then, now = self.record.maker, self.record.recipe.maker(model, retriever, method)
         changed = any(now[name] != then[name] for name in now.keys() & then.keys())
         if changed or not (is_built_in(type(model.method)) or still_reads(retriever, *self.probes())):
@@ -110,11 +171,26 @@ class Snapshot:
                 f"{self.record.recipe.method} has changed since it made {self.index}. "
                 "`twinbench index` brings that up to date."
             )
-        self._open_files(retriever)
+        retriever.open_index(self.folder)
         return retriever
 
-    def _retriever(self, model: Model[Any]) -> Retriever:
-        return self.record.recipe.retriever(model)
+    def _packed(self, position: int) -> bytes:
+        query = "SELECT packed FROM tables WHERE key = ?"
+        row = self.connection.execute(query, (int(self.keys[position]),)).fetchone()
+        if row is None:
+            self._require_current()
+        return bytes(row[0]) if row else b""
 
-    def _open_files(self, retriever: Retriever) -> None:
-        retriever.open_index(self.folder)
+    def _positions_of(self, keys: Ints | int) -> Ints:
+        order, in_order = self._sorted_keys
+        return order[np.searchsorted(in_order, keys).clip(max=len(order) - 1)]
+
+    @cached_property
+    def _sorted_keys(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self.keys)
+        return order, self.keys[order]
+
+    def _require_current(self) -> None:
+        """A long job holds no lock, which would block updates, so an update may drop its tables."""
+        if not self.is_current():
+            raise UserError(f"{self.index} was updated meanwhile. Run this again.")

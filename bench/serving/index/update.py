@@ -1,41 +1,44 @@
-"""Making an index of a folder, and bringing it up to date."""
+"""Making an index of a source, and bringing it up to date."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-from filelock import FileLock, Timeout
-
-from twinbench.core.arrays import Ints
 from twinbench.core.errors import UserError
-from twinbench.core.files import is_draft
-from twinbench.core.progress import notice, progress_bar
+from twinbench.core.progress import notice
 from twinbench.core.registry import MethodReference
-from twinbench.core.table import Table
-from twinbench.datasets.listing import list_folder
 from twinbench.datasets.readers.encodings import report_guesses
-from twinbench.datasets.readers.files import EXTENSIONS
-from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, connect, index_errors
+from twinbench.datasets.sources.audience import EVERYONE, OWNER, Audience
+from twinbench.datasets.sources.contract import Listing, Problem, Source
+from twinbench.datasets.sources.references import local_path, open_source
+from twinbench.datasets.sources.selection import Selection
+from twinbench.serving.index.building import Builder
+from twinbench.serving.index.catalogue import Catalogue, published_record
 from twinbench.serving.index.choosing import Chooser
-from twinbench.serving.index.folders import OwnFolders, checksums
-from twinbench.serving.index.opening import current_record, current_snapshot
-from twinbench.serving.index.pool import WorkerPool, in_commits, packed_batches
-from twinbench.serving.index.recipe import Recipe, is_built_in, learns_from_lake, path_of, still_reads
-from twinbench.serving.index.scanning import Source, holds_same_tables, scan
+from twinbench.serving.index.folders import OwnFolders
+from twinbench.serving.index.freshness import holds_same_tables
+from twinbench.serving.index.opening import open_for_update
+from twinbench.serving.index.pool import WorkerPool
+from twinbench.serving.index.privacy import audience_of_folders_above, restrict
+from twinbench.serving.index.scanning import ReadSettings, Scan, scan
 from twinbench.serving.index.snapshot import Snapshot, SnapshotRecord
-from twinbench.serving.index.version_1 import Version1
-from twinbench.tasks.search.contract import Previous, Retriever, checked_readings
-from twinbench.tasks.search.lake import sample, unpacked
 
-# A call to a worker gets this many tables, or this much of them as they are stored.
-BATCH_TABLES, BATCH_BYTES = 256, 2**20
-# So many stored tables are read again to see that the method hasn't changed: by an update, and by a search.
-_UPDATE_PROBES, _SEARCH_PROBES = 16, 6
-_LOCK = ".lock"
+
+@dataclass(frozen=True)
+class IndexProblem:
+    """Something that an update left out.
+
+    Attributes:
+        path: Its path, or its URL without any password.
+        reason: The cause, and the cure where there is one.
+        kind: `unreadable` if it should hold tables, and otherwise `passed_over`.
+    """
+
+    path: str
+    reason: str
+    kind: str
 
 
 @dataclass
@@ -45,11 +48,12 @@ class IndexReport:
     Attributes:
         tables: How many the index now holds.
         embedded: How many distinct tables the method had to read.
-        files_removed: Files that were indexed, and are gone or no longer readable.
+        files_removed: Files or database tables that were indexed, and are gone, excluded or unreadable.
         unreadable: For each table file that was left out, a line with its path and the cause.
-        passed_over: The same for whatever else the folder holds, such as files of other kinds.
+        passed_over: The same for whatever else the source holds, such as prose and files of other kinds.
         guessed_encodings: By path, for the files that this update read.
         method: The index's method.
+        problems: The lines of `unreadable` and `passed_over`, each with `path`, `reason` and `kind`.
     """
 
     tables: int = 0
@@ -59,6 +63,7 @@ class IndexReport:
     passed_over: list[str] = field(default_factory=list)
     guessed_encodings: dict[str, str] = field(default_factory=dict)
     method: str = ""
+    problems: list[IndexProblem] = field(default_factory=list)
 
 
 def update_index(
@@ -72,13 +77,18 @@ def update_index(
     device: str = "cpu",
     jobs: int | None = None,
     scheduler: str | None = None,
+    include: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] | None = None,
+    prune: bool = False,
 ) -> IndexReport:
-    """Index a folder's tables, or bring its index up to date. Only what is new or changed is read.
+    """Index a source's tables, or bring its index up to date. Only what is new or changed is read.
 
-    Searches see the old index until the new one is whole, and an interrupted update keeps its work.
+    Searches see the old index until the new one is whole, and an interrupted update keeps its work. If a
+    subfolder can't be listed, its tables are kept, the rest is updated, and then `UserError` is raised.
 
     Args:
-        folder: Holds table files, at any depth.
+        folder: The source: a folder at any depth, a zip archive, a SQLite or DuckDB file, or the URL of a
+            database or an object store.
         index: The index's own folder, which is made if need be.
         model: The folder of a trained model. The index keeps a copy.
         method: A table or search method, which is fitted on the folder's own tables if need be. Without
@@ -89,194 +99,147 @@ def update_index(
         device: cpu, cuda, cuda:N, mps or auto.
         jobs: The number of processes. By default the cores, once the work turns out to be worth it.
         scheduler: The address of a Dask scheduler, whose workers are used instead.
+        include: Glob patterns, one of which a path must match. Later updates keep them, until others or
+            an empty list are given.
+        exclude: Glob patterns of paths to leave out, which are kept likewise.
+        prune: Let this update drop more than half of the index's tables.
 
     Returns:
         The counts, and whatever was left out.
     """
-    folder, index = Path(folder).expanduser(), Path(index).expanduser()
-    if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder. Name the folder that holds the table files.")
-    _require_room(index)
+    index, model = Path(index).expanduser(), Path(model).expanduser() if model else None
+    path = local_path(folder)
+    source = open_source(path.absolute() if path else folder, leave_out=[index, *filter(None, [model])])
     with (
-        _locked(index),
-        index_errors(index),
-        closing(connect(index)) as connection,
+        open_for_update(index) as catalogue,
         WorkerPool(jobs or (None if device == "cpu" else 1), scheduler) as pool,
     ):
-        catalogue, folders = Catalogue(connection), OwnFolders(index, connection)
-        before = current_snapshot(index, connection) if current_record(connection) else None
-        update = _Update(index, catalogue, folders, before, Chooser(index, folders, method, device), pool)
-        return update.run(folder, Path(model).expanduser() if model else None, options or {}, encoding)
+        before = Snapshot(index, catalogue.connection) if published_record(catalogue.connection) else None
+        earlier = before.record if before else None
+        chooser = Chooser(index, OwnFolders(index, catalogue.connection), method, device)
+        record = SnapshotRecord(
+            source=path.resolve().as_uri() if path else source.location,
+            recipe=chooser.recipe(earlier.recipe if earlier else None, model, options or {}),
+            encoding=encoding or (earlier.encoding if earlier else None),
+            include=_patterns(include, earlier.include if earlier else ()),
+            exclude=_patterns(exclude, earlier.exclude if earlier else ()),
+        )
+        prepared = record.recipe.load(index, method, device)
+        update = _Update(index, source, record, catalogue, before)
+        update.require_same_source()
+        report = update.read_source(pool, prune)
+        report.embedded = Builder(index, catalogue, before, chooser, pool).publish(record, prepared)
+        report.tables = catalogue.table_count()
+        if update.has_dropped:
+            # SQLite may have left old copies of their rows in the gaps of pages that it rearranged.
+            catalogue.connection.execute("VACUUM")
+    update.require_whole_listing()
+    return report
 
 
-def _require_room(index: Path) -> None:
-    if index.is_file():
-        raise UserError(f"{index} is a file. Name a new folder for --index.")
-    index.mkdir(parents=True, exist_ok=True)
-    present = {each.name for each in index.iterdir() if not is_draft(each)} - {_LOCK}
-    if present and CATALOGUE_FILE not in present:
-        raise UserError(f"{index} holds other files, and no index. Name a new folder for --index.")
-
-
-def _locked(index: Path) -> FileLock:
-    lock = FileLock(index / _LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        notice(f"Waiting for another update of {index} to finish.")
-    else:
-        lock.release()
-    return lock
+def _patterns(given: str | Sequence[str] | None, kept: tuple[str, ...]) -> tuple[str, ...]:
+    if given is None:
+        return kept
+    return tuple(filter(None, [given] if isinstance(given, str) else given))
 
 
 @dataclass
 class _Update:
+    """The source's side of an update, with the checks that keep an index from losing tables by accident."""
+
     index: Path
+    source: Source
+    record: SnapshotRecord
     catalogue: Catalogue
-    folders: OwnFolders
     before: Snapshot | None
-    chooser: Chooser
-    pool: WorkerPool
-    report: IndexReport = field(default_factory=IndexReport)
+    has_dropped: bool = False
+    unlisted: list[Problem] = field(default_factory=list)
 
-    def run(
-        self, folder: Path, model: Path | None, options: Mapping[str, object], encoding: str | None
-    ) -> IndexReport:
-        before = self.before.record if self.before else None
-        if before and isinstance(self.before, Version1):
-            self.before.list_files(self.catalogue)
-            self.folders.note(before.vectors)
-            if before.recipe.model:
-                self.chooser.adopt(before.recipe.model)
-        encoding = encoding or (before.encoding if before else None)
-        uri = folder.resolve().as_uri()
-        if self.before and before and before.source != uri:
-            if not holds_same_tables(Source(folder, encoding, before.recipe.max_rows), self.before):
-                raise UserError(
-                    f"{self.index} is the index of another folder, {path_of(before.source)}, and would lose "
-                    "its tables. Name a new --index."
-                )
-            notice(f"{self.index} now follows {folder}, which has the tables of {path_of(before.source)}.")
-        recipe = self.chooser.recipe(before.recipe if before else None, model, options)
-        prepared = recipe.load(self.index, self.chooser.method, self.chooser.device)
-        retriever = recipe.retriever(prepared)
-        maker = recipe.maker(prepared, retriever, self.chooser.method)
+    @property
+    def settings(self) -> ReadSettings:
+        return ReadSettings(self.record.encoding, self.record.recipe.max_rows)
 
-        self.catalogue.drop_damaged()
-        self._read_files(
-            Source(folder.absolute(), encoding, recipe.max_rows), [self.index, *filter(None, [model])]
-        )
-        keys = self.catalogue.lake_keys()
-        lake = unpacked(self.catalogue.packed(keys))
-        retriever.require_readable(sample(lake, 200))
-
-        # A built-in method is stored even if it learns nothing: its state may spare searches a download.
-        stored = not recipe.trained and (learns_from_lake(retriever) or is_built_in(type(prepared.method)))
-        for anew in (False, True):
-            if stored:
-                recipe = self.chooser.fitted(recipe, prepared, maker, lake, anew)
-                retriever = recipe.retriever(
-                    recipe.load(self.index, self.chooser.method, self.chooser.device)
-                )
-            reader = recipe.reader(self.index, maker)
-            if (
-                not anew
-                and isinstance(self.before, Version1)
-                and _same_model(recipe, self.before.record.recipe)
-            ):
-                self.before.carry_over(self.catalogue, retriever, reader)
-            if self._reads_as_before(retriever, reader):
-                break
-            self.folders.withdraw(reader)
-            self.catalogue.forget_readings(reader)
-        self._read_tables(retriever, reader, keys)
-        self.pool.close()  # writing the index needs their memory
-
-        record = SnapshotRecord(
-            source=uri,
-            recipe=recipe,
-            vectors="",
-            size=len(keys),
-            encoding=encoding,
-            reader=reader,
-            maker=maker,
-        )
-        record = self._with_vectors(record, retriever, keys)
-        if record != before or not self.catalogue.has_published(keys, reader):
-            probes = np.array(sample(keys.tolist(), _SEARCH_PROBES))
-            self.catalogue.publish(record.model_dump_json(), keys, reader, probes)
-        self.folders.note(record.vectors, reader)
-        self.catalogue.drop_expired(reader)
-        self.folders.keep_only([recipe.model, record.vectors])
-        self.report.tables, self.report.method = self.catalogue.table_count(), recipe.method
-        return self.report
-
-    def _read_files(self, source: Source, leave_out: list[Path]) -> None:
-        listing = list_folder(source.folder, leave_out)
-        readable, found = scan(source, listing.files, self.catalogue, self.pool)
-        self.report.unreadable = [found.unreadable[path] for path in sorted(found.unreadable)]
-        self.report.passed_over = [f"{path}: {reason}" for path, reason in listing.passed_over.items()]
-        self.report.guessed_encodings = dict(sorted(found.guesses.items()))
-        report_guesses(self.report.guessed_encodings)
-        if not readable:
-            first = next(iter(self.report.unreadable + self.report.passed_over), None)
+    def require_same_source(self) -> None:
+        if self.before is None or self.before.record.source == self.record.source:
+            return
+        earlier = self.before.record
+        place = local_path(earlier.source) or earlier.source
+        settings = ReadSettings(self.record.encoding, earlier.recipe.max_rows)
+        if not holds_same_tables(self.source, settings, self.before):
             raise UserError(
-                f"{source.folder} holds no readable table ({' '.join(EXTENSIONS)})."
-                + (f" The first problem: {first}" if first else "")
+                f"{self.index} is the index of another folder or source, {place}, and would lose its tables. "
+                "Name a new --index."
             )
-        gone = self.catalogue.stamps().keys() - readable
-        self.catalogue.forget_files(gone)
-        self.report.files_removed = len(gone)
+        notice(f"{self.index} now follows {self.source.location}, which has the tables of {place}.")
 
-    def _reads_as_before(self, retriever: Retriever, reader: str) -> bool:
-        keys = np.array(sample(self.catalogue.read_keys(reader).tolist(), _UPDATE_PROBES), np.int64)
-        tables = list(unpacked(self.catalogue.packed(keys)))
-        return still_reads(retriever, tables, self.catalogue.readings(reader, keys))
+    def read_source(self, pool: WorkerPool, prune: bool) -> IndexReport:
+        """Bring the catalogue's tables up to date. Searches don't see that yet."""
+        listing = self.source.listing(Selection(self.record.include, self.record.exclude))
+        audience = self._audience()
+        self.catalogue.drop_damaged()
+        found = scan(
+            listing,
+            self.settings,
+            self.catalogue,
+            pool,
+            lambda readers: restrict(self.index, readers.shared_with(audience)),
+        )
+        report = _report(found, self.record.recipe.method)
+        report_guesses(report.guessed_encodings)
+        self._forget_missing(listing, found)
+        if not len(self.catalogue.lake_keys()):
+            first = next(iter([*map(str, self.unlisted), *report.unreadable, *report.passed_over]), None)
+            cure = "Check its path, --include and --exclude."
+            raise UserError(
+                f"{self.source.location} holds no readable table. "
+                + (f"The first problem: {first}" if first else cure)
+            )
+        dropped, held = self.catalogue.dropped_paths(), self.catalogue.table_count()
+        if 2 * len(dropped) > held and not prune:
+            raise UserError(
+                f"This update would drop {len(dropped):,} of the {held:,} tables in {self.index}, such as "
+                f"{dropped[0]}, so the index stays as it was. Check that all of {self.source.location} is "
+                "there, or give --prune."
+            )
+        self.has_dropped = bool(dropped)
+        report.files_removed = self.catalogue.removed_count()
+        return report
 
-    def _read_tables(self, retriever: Retriever, reader: str, keys: Ints) -> None:
-        # In the lake's own order, so that the batches, and any rounding in them, are the same on any workers.
-        due = keys[~np.isin(keys, self.catalogue.read_keys(reader))]
+    def require_whole_listing(self) -> None:
+        if self.unlisted:
+            first, others = self.unlisted[0], len(self.unlisted) - 1
+            more = f" So it is with {others:,} more." if others else ""
+            raise UserError(
+                f"{str(first).rstrip('.')}.{more} The index keeps what it had from there, and the rest is up "
+                "to date. Make it readable, or leave it out with --exclude."
+            )
 
-        def calls() -> Iterator[tuple[tuple[list[int], list[bytes]], float]]:
-            start = 0
-            for batch in packed_batches(self.catalogue.packed(due), BATCH_TABLES, BATCH_BYTES):
-                yield (due[start : start + len(batch)].tolist(), batch), len(batch)
-                start += len(batch)
+    def _audience(self) -> Audience:
+        """A server doesn't say who else may read it. Its index starts closed, and its owner may open it."""
+        if path := local_path(self.record.source):
+            return audience_of_folders_above(path, self.index)
+        return EVERYONE if self.before else OWNER
 
-        with progress_bar("indexing tables", len(due)) as advance:
-            for finished in in_commits(self.pool.results(_read, retriever, calls(), len(due))):
-                done = [key for (batch, _), _ in finished for key in batch]
-                self.catalogue.add_readings(
-                    reader, done, [each for _, readings in finished for each in readings]
-                )
-                advance(len(done))
-        self.report.embedded = len(due)
-
-    def _with_vectors(self, record: SnapshotRecord, retriever: Retriever, keys: Ints) -> SnapshotRecord:
-        """The record with the retriever's files: the current ones if they will do, and otherwise new ones."""
-        before, previous = self.before, None
-        if before and self.folders.serving(record.reader) == before.folder and before.is_intact():
-            old = before.keys()
-            if np.array_equal(old, keys):
-                return record.model_copy(update=before.record.model_dump(include={"vectors", "checksums"}))
-            positions = np.full(max(old.max(), keys.max()) + 1, -1)
-            positions[old] = np.arange(len(old))
-            previous = Previous(before.folder, positions[keys])
-        folder = self.folders.new("vectors")
-        try:
-            with progress_bar("writing the index", None), self.catalogue.connection as connection:
-                connection.execute("BEGIN")  # one lock for all the look-ups
-                retriever.write_index(self.catalogue.readings(record.reader, keys), folder, previous)
-        except BaseException:
-            self.folders.delete(folder)
-            raise
-        return record.model_copy(update={"vectors": folder.name, "checksums": checksums(folder)})
+    def _forget_missing(self, listing: Listing, found: Scan) -> None:
+        """An entry is missing only if the listing could have shown it."""
+        unlisted, missing = set(listing.unlisted.values()), []
+        for path in self.catalogue.entries().keys() - found.readable:
+            if problem := listing.hiding(path):
+                unlisted.add(problem)
+            else:
+                missing.append(path)
+        self.catalogue.forget_entries(missing)
+        self.unlisted = sorted(unlisted)
 
 
-def _same_model(new: Recipe, old: Recipe) -> bool:
-    ignored = {"origin"} if old.trained else {"origin", "model"}
-    return new.model_dump(exclude=ignored) == old.model_dump(exclude=ignored)
-
-
-def _read(retriever: Retriever, call: tuple[list[int], Sequence[bytes]]) -> list[bytes]:
-    return checked_readings(retriever, [Table.unpack(each) for each in call[1]])
+def _report(found: Scan, method: str) -> IndexReport:
+    unreadable, passed_over = sorted(found.unreadable), sorted(found.passed_over)
+    problems = [IndexProblem(*each, "unreadable") for each in unreadable]
+    problems += [IndexProblem(*each, "passed_over") for each in passed_over]
+    return IndexReport(
+        unreadable=list(map(str, unreadable)),
+        passed_over=list(map(str, passed_over)),
+        guessed_encodings=dict(sorted(found.guesses.items())),
+        method=method,
+        problems=problems,
+    )

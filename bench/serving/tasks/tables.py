@@ -10,7 +10,7 @@ import numpy as np
 from twinbench.core.errors import UserError
 from twinbench.core.registry import FoundMethod
 from twinbench.core.table import Table
-from twinbench.datasets.readers.files import one_table
+from twinbench.datasets.sources.references import one_table
 from twinbench.serving.answers import Comparison, TableLike
 from twinbench.serving.relations.probing import explain_sources
 from twinbench.serving.stored_model import Model

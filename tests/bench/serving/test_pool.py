@@ -6,7 +6,6 @@ import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
@@ -14,8 +13,10 @@ import twinbench
 from support import lakes_on_disk
 from support.lakes_on_disk import HEADERS, synthetic_table, write_csv
 from support.toy import wait_until
+from twinbench.datasets.sources.local import LocalFolder
+from twinbench.datasets.sources.selection import Selection
 from twinbench.running.machine import usable_cores
-from twinbench.serving.index import scanning, update
+from twinbench.serving.index import building, scanning
 
 METHOD = f"{lakes_on_disk.__file__}:Slow"
 TABLES, BATCH = 96, 4
@@ -23,7 +24,7 @@ TABLES, BATCH = 96, 4
 
 @pytest.fixture
 def lake(tmp_path, monkeypatch):
-    monkeypatch.setattr(update, "BATCH_TABLES", BATCH)
+    monkeypatch.setattr(building, "BATCH_TABLES", BATCH)
     monkeypatch.setattr(scanning, "CALL_BYTES", 200_000)
     for kind in HEADERS:
         for start in range(TABLES // 3):
@@ -101,15 +102,16 @@ def test_two_dask_workers_one_of_which_is_killed(tmp_path, lake, log):
 
 
 def test_files_that_a_worker_cannot_see_are_read_here(tmp_path, lake, monkeypatch):
-    assert (
-        scanning._read_there(scanning.Source(Path(tmp_path, "elsewhere"), None, None), {"a.csv": 1}) is None
-    )
-    monkeypatch.setattr(scanning, "_read_there", lambda source, sizes: None)
+    entry = LocalFolder(lake).listing(Selection()).entries.popitem()[1]
+    assert entry.is_visible()
+    (lake / entry.name).write_text("another\nfile\n")
+    assert not entry.is_visible()
+    monkeypatch.setattr(scanning, "_read_if_visible", lambda settings, call: None)
     assert twinbench.update_index(lake, tmp_path / "index", method=METHOD, jobs=1).tables == TABLES
 
 
 def test_an_interruption_loses_no_finished_batch(cli, tmp_path, lake, monkeypatch):
-    read, done = update._read, []
+    read, done = building._read, []
 
     def interrupted(retriever, call):
         if len(done) == 5:
@@ -119,6 +121,6 @@ def test_an_interruption_loses_no_finished_batch(cli, tmp_path, lake, monkeypatc
 
     command = ("index", lake, "--index", tmp_path / "index", "--method", METHOD, "--jobs", 1, "--json")
     with monkeypatch.context() as patch:
-        patch.setattr(update, "_read", interrupted)
+        patch.setattr(building, "_read", interrupted)
         assert cli(*command)[0] == 130
     assert json.loads(cli(*command)[1])["embedded"] == TABLES - 5 * BATCH

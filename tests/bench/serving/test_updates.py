@@ -10,7 +10,7 @@ import twinbench
 from support.toy import Letters
 from twinbench import Table, TableIndex, UserError
 from twinbench.methods.search.dense import DenseRetriever
-from twinbench.serving.index import catalogue, update
+from twinbench.serving.index import building, catalogue
 
 QUERY = Table.of([["item", "count"], ["aaaaa", "5"]])
 PLUG_IN = """
@@ -47,7 +47,7 @@ def fail_with(error):
 
 @pytest.mark.parametrize("limit", ["BATCH_TABLES", "BATCH_BYTES"])
 def test_no_table_is_lost_where_a_batch_fills(tmp_path, folder, monkeypatch, limit):
-    monkeypatch.setattr(update, limit, 7)
+    monkeypatch.setattr(building, limit, 7)
     lines = (json.dumps({"id": f"b{size}", "rows": [["item"], ["b" * size]]}) for size in range(1, 11))
     (folder / "tables.jsonl").write_text("\n".join(lines))
     updated(folder, tmp_path / "index")
@@ -116,17 +116,6 @@ def test_an_index_is_lost_neither_to_another_folder_nor_to_an_empty_one(tmp_path
     (away / "deep" / "20.csv").unlink()
     report = updated(away, index)
     assert (report.tables, report.embedded, report.files_removed) == (19, 0, 1)
-
-
-def test_a_share_that_comes_back_costs_no_embedding(tmp_path, folder, index, monkeypatch):
-    (folder / "own.csv").write_text("b\nb\n")
-    for kept_seconds, embedded in ((catalogue.KEPT_SECONDS, 0), (-1, 20)):
-        monkeypatch.setattr(catalogue, "KEPT_SECONDS", kept_seconds)
-        away = (folder / "deep").rename(tmp_path / "away")
-        assert updated(folder, index).files_removed == 20
-        assert found(index) == ["own.csv"]
-        away.rename(folder / "deep")
-        assert updated(folder, index).embedded == embedded
 
 
 def test_an_update_deletes_only_what_it_wrote(folder, index, model):

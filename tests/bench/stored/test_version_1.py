@@ -39,6 +39,13 @@ def hits(index, k=20):
     return [asdict(hit) for hit in twinbench.TableIndex(index).search(PAIR[0], k)]
 
 
+def assert_still_found(index, old_hits):
+    """With the same scores. `jaccard` now also finds tables that weren't among its 50 candidates then."""
+    scores = {hit["table"]: hit["score"] for hit in hits(index, 40)}
+    assert hits(index, 10) == approximately(old_hits[:10])
+    assert [scores[hit["table"]] for hit in old_hits] == approximately(hit["score"] for hit in old_hits)
+
+
 def approximately(expected):
     return [pytest.approx(hit, abs=1e-5) for hit in expected]
 
@@ -89,7 +96,7 @@ def test_an_index_answers_as_it_did_without_being_written_to(stored, expected, n
     before = {each: each.stat().st_mtime_ns for each in (index, *index.rglob("*"))}
     for each in before:
         each.chmod(each.stat().st_mode & 0o555)
-    assert hits(index) == approximately(expected["indexes"][name])
+    assert_still_found(index, expected["indexes"][name])
     assert ["copy.csv", "rivers0.csv"] in [group.tables for group in twinbench.TableIndex(index).groups()]
     assert before == {each: each.stat().st_mtime_ns for each in (index, *index.rglob("*"))}
     for each in before:
@@ -102,11 +109,13 @@ def test_an_index_keeps_its_method_and_scores_through_updates(
 ):
     index = stored / "indexes" / name
     (stored / "lake" / "metals9.csv").unlink()
+    old_catalogue = (index / "catalogue.sqlite").read_bytes()
     with monkeypatch.context() as patch:
-        patch.setattr("twinbench.serving.index.update.checksums", lambda folder: 1 / 0)
+        patch.setattr("twinbench.serving.index.building.checksums", lambda folder: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             twinbench.update_index(stored / "lake", index)
-    assert hits(index) == approximately(expected["indexes"][name])
+    assert (index / "catalogue.sqlite").read_bytes() == old_catalogue
+    assert_still_found(index, expected["indexes"][name])
     report = twinbench.update_index(stored / "lake", index)
     assert (report.method, report.tables, report.embedded) == (method, 62, 0)
     scores = {hit["table"].replace("#Streams", "#1"): hit["score"] for hit in hits(index, 40)}
@@ -120,13 +129,10 @@ def test_an_index_keeps_its_method_and_scores_through_updates(
     ]
 
 
-def test_damaged_vectors_are_noticed_and_repaired(stored, expected):
+def test_its_old_vectors_are_not_needed(stored, expected):
     [file] = (stored / "index").glob("vectors-*/vectors.npy")
     content = file.read_bytes()
     file.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
-    with pytest.raises(twinbench.UserError, match="damaged"):
-        hits(stored / "index")
-    assert twinbench.update_index(stored / "tables", stored / "index").embedded == 0
     assert hits(stored / "index", 3) == approximately(expected["search"])
 
 

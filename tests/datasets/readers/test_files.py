@@ -15,10 +15,12 @@ from hypothesis import strategies as st
 from support.table_files import WRITERS
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.datasets.listing import list_folder
-from twinbench.datasets.readers.files import EXTENSIONS, named_tables, one_table, read_one, read_tables
+from twinbench.datasets.limits import Cap
+from twinbench.datasets.readers.files import EXTENSIONS, one_table, read_one, read_tables
 from twinbench.datasets.readers.frame import table_from_frame
 from twinbench.datasets.readers.input_file import InputFile
+from twinbench.datasets.sources.local import LocalFolder
+from twinbench.datasets.sources.selection import Selection
 
 ROWS = [
     ["Code", "Town", "Share"],
@@ -104,7 +106,8 @@ def test_tables_are_named_by_path_number_or_id(tmp_path):
     }
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
-    names = [name for path in list_folder(tmp_path).files for name in named_tables(path, tmp_path)]
+    entries = LocalFolder(tmp_path).listing(Selection()).entries
+    names = [name for path in sorted(entries) for name in entries[path].tables(Cap(), None, [])]
     assert names == [
         "sub/one.csv",
         "sub/tables.jsonl#a",
@@ -114,24 +117,6 @@ def test_tables_are_named_by_path_number_or_id(tmp_path):
         "two.html#1",
         "two.html#2",
     ]
-
-
-def test_a_listing_names_whatever_it_passes_over(tmp_path):
-    own = ["results/run/result.json", "results/run/predictions.parquet", "index/catalogue.sqlite"]
-    for name in ["b.CSV", "a/c.jsonl.gz", ".d.csv", ".git/e.csv", "~$f.xlsx", "a/g.png", "out/h.csv", *own]:
-        (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
-        (tmp_path / name).touch()
-    (tmp_path / "link").symlink_to(tmp_path)
-    files, passed_over = list_folder(tmp_path, leave_out=[tmp_path / "out"])
-    assert files == [tmp_path / "a/c.jsonl.gz", tmp_path / "b.CSV"]
-    assert {path.name: reason for path, reason in passed_over.items()} == {
-        **dict.fromkeys([".d.csv", ".git", "~$f.xlsx"], "hidden"),
-        **dict.fromkeys(["results", "index"], "written by twinbench"),
-        "g.png": "not a known kind of table file",
-        "link": "a link to a folder",
-    }
-    with pytest.raises(UserError, match="gone: Can't be read"):
-        list_folder(tmp_path / "gone")
 
 
 def test_one_table_of_a_path_a_part_a_table_or_a_frame(tmp_path):

@@ -1,0 +1,131 @@
+"""From the catalogue's tables to a published snapshot: fitting, reading, and the retriever's files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from twinbench.core.arrays import Ints
+from twinbench.core.progress import progress_bar
+from twinbench.core.table import Table
+from twinbench.serving.index.catalogue import Catalogue
+from twinbench.serving.index.choosing import Chooser
+from twinbench.serving.index.folders import checksums
+from twinbench.serving.index.pool import WorkerPool, in_commits, packed_batches
+from twinbench.serving.index.recipe import is_built_in, learns_from_lake, still_reads
+from twinbench.serving.index.snapshot import Snapshot, SnapshotRecord
+from twinbench.serving.stored_model import Model
+from twinbench.tasks.search.contract import Previous, Retriever, checked_readings
+from twinbench.tasks.search.lake import sample, unpacked
+
+# A call to a worker gets this many tables, or this much of them as they are stored.
+BATCH_TABLES, BATCH_BYTES = 256, 2**20
+# So many stored tables are read again to see that the method hasn't changed: by an update, and by a search.
+_UPDATE_PROBES, _SEARCH_PROBES = 16, 6
+
+
+@dataclass
+class Builder:
+    """Makes a snapshot of the tables that the catalogue has now. `before` is the one that searches see."""
+
+    index: Path
+    catalogue: Catalogue
+    before: Snapshot | None
+    chooser: Chooser
+    pool: WorkerPool
+
+    def publish(self, record: SnapshotRecord, model: Model[Any]) -> int:
+        """Complete `record`, let searches see it, and delete the tables that it doesn't hold.
+
+        Args:
+            record: With the source's fields and the recipe.
+            model: The recipe's, loaded. Where the recipe names no folder, it is fitted here if need be.
+
+        Returns:
+            How many distinct tables the method had to read.
+        """
+        keys = self.catalogue.lake_keys()
+        record, retriever = self._with_method(record, model, keys)
+        embedded = self._read_tables(retriever, record.reader, keys)
+        self.pool.close()  # writing the index needs their memory
+        record = self._with_vectors(record, retriever, keys)
+        is_published = self.before is not None and record == self.before.record
+        if not (is_published and self.catalogue.has_published(keys, record.reader)):
+            probes = np.array(sample(keys.tolist(), _SEARCH_PROBES))
+            self.catalogue.publish(record.model_dump_json(), keys, record.reader, probes)
+        self.chooser.folders.note(record.vectors, record.reader)
+        self.catalogue.keep_only(keys, record.reader)
+        return embedded
+
+    def _with_method(
+        self, record: SnapshotRecord, model: Model[Any], keys: Ints
+    ) -> tuple[SnapshotRecord, Retriever]:
+        """Stored work is kept unless a few tables show that the method now reads them differently."""
+        recipe, chooser = record.recipe, self.chooser
+        retriever = recipe.retriever(model)
+        maker = recipe.maker(model, retriever, chooser.method)
+        lake = unpacked(self.catalogue.packed(keys))
+        retriever.require_readable(sample(lake, 200))
+        # A built-in method is stored even if it learns nothing: its state may spare searches a download.
+        is_stored = recipe.model is None and (learns_from_lake(retriever) or is_built_in(type(model.method)))
+        for anew in (False, True):
+            if is_stored:
+                recipe = chooser.fitted(recipe, model, maker, lake, anew)
+                retriever = recipe.retriever(recipe.load(self.index, chooser.method, chooser.device))
+            reader = recipe.reader(self.index, maker)
+            if self._reads_as_before(retriever, reader):
+                break
+            chooser.folders.withdraw(reader)
+            self.catalogue.forget_readings(reader)
+        fields = {"recipe": recipe, "size": len(keys), "reader": reader, "maker": maker}
+        return record.model_copy(update=fields), retriever
+
+    def _reads_as_before(self, retriever: Retriever, reader: str) -> bool:
+        keys = np.array(sample(self.catalogue.read_keys(reader).tolist(), _UPDATE_PROBES), np.int64)
+        tables = list(unpacked(self.catalogue.packed(keys)))
+        return still_reads(retriever, tables, self.catalogue.readings(reader, keys))
+
+    def _read_tables(self, retriever: Retriever, reader: str, keys: Ints) -> int:
+        # In the lake's own order, so that the batches, and any rounding in them, are the same on any workers.
+        due = keys[~np.isin(keys, self.catalogue.read_keys(reader))]
+
+        def calls() -> Iterator[tuple[tuple[list[int], list[bytes]], float]]:
+            start = 0
+            for batch in packed_batches(self.catalogue.packed(due), BATCH_TABLES, BATCH_BYTES):
+                yield (due[start : start + len(batch)].tolist(), batch), len(batch)
+                start += len(batch)
+
+        with progress_bar("indexing tables", len(due)) as advance:
+            for finished in in_commits(self.pool.results(_read, retriever, calls(), len(due))):
+                done = [key for (batch, _), _ in finished for key in batch]
+                readings = [reading for _, batch in finished for reading in batch]
+                self.catalogue.add_readings(reader, done, readings)
+                advance(len(done))
+        return len(due)
+
+    def _with_vectors(self, record: SnapshotRecord, retriever: Retriever, keys: Ints) -> SnapshotRecord:
+        """The record with the retriever's files: the current ones if they will do, and otherwise new ones."""
+        before, folders, previous = self.before, self.chooser.folders, None
+        if before and folders.serving(record.reader) == before.folder and before.is_intact():
+            if np.array_equal(before.keys, keys):
+                return record.model_copy(update=before.record.model_dump(include={"vectors", "checksums"}))
+            positions = np.full(max(before.keys.max(), keys.max()) + 1, -1)
+            positions[before.keys] = np.arange(len(before.keys))
+            previous = Previous(before.folder, positions[keys])
+        folder = folders.new("vectors")
+        try:
+            with progress_bar("writing the index", None), self.catalogue.connection as connection:
+                connection.execute("BEGIN")  # one lock for all the look-ups
+                retriever.write_index(self.catalogue.readings(record.reader, keys), folder, previous)
+        except BaseException:
+            folders.delete(folder)
+            raise
+        return record.model_copy(update={"vectors": folder.name, "checksums": checksums(folder)})
+
+
+def _read(retriever: Retriever, call: tuple[list[int], Sequence[bytes]]) -> list[bytes]:
+    return checked_readings(retriever, [Table.unpack(each) for each in call[1]])

@@ -1,0 +1,83 @@
+"""A folder on this machine."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from twinbench.datasets.sources.audience import Audience
+from twinbench.datasets.sources.tree import Contents, FileTree, Status, joined
+
+
+class LocalFolder(FileTree):
+    """A folder at any depth, or just one file.
+
+    Args:
+        path: The folder or the file.
+        leave_out: Folders within it that go unmentioned, such as its own index.
+    """
+
+    def __init__(self, path: Path | str, leave_out: Iterable[Path] = ()) -> None:
+        path = Path(path)
+        super().__init__(str(path))
+        self._root = path
+        if path.is_file():
+            self._root, self.only_file = path.parent, path.name
+        self._start = "" if self._root == Path() else str(self._root / "_")[:-1]
+        root = self._root.resolve()
+        inside = [each for each in map(Path.resolve, leave_out) if each.is_relative_to(root)]
+        self._left_out = {each.relative_to(root).as_posix() for each in inside}
+
+    @property
+    def title(self) -> str:
+        """Also for `.`."""
+        return self.only_file or self._root.resolve().name
+
+    def contents(self, folder: str) -> Contents:
+        """A folder that can be listed but not entered fails too."""
+        files, folders, links = [], [], []
+        os.stat(f"{self._root / folder}/.")  # noqa: PTH116  # Path would drop the dot
+        with os.scandir(self._root / folder) as entries:
+            for entry in entries:
+                if not _is_folder(entry):
+                    files.append(entry.name)
+                elif entry.is_symlink():
+                    links.append(entry.name)
+                elif joined(folder, entry.name) not in self._left_out:
+                    folders.append(entry.name)
+        return Contents(files, folders, links)
+
+    def status(self, path: str) -> Status:
+        """The stamp changes even if a tool sets the file's time back."""
+        status = os.stat(self._start + path)  # noqa: PTH116  # a Path a file would double a listing's time
+        return Status(status.st_size, file_stamp(status), Audience.of(status))
+
+    def fetch(self, path: str) -> AbstractContextManager[Path]:
+        """The file itself."""
+        return nullcontext(self._root / path)
+
+    def location_of(self, path: str) -> str:
+        """Relative, if the folder was named so."""
+        return self._start + path if path else self.location
+
+    def local_path(self, path: str) -> Path:
+        """Under the folder."""
+        return self._root / path
+
+    def folder_audience(self, folder: str) -> Audience:
+        """By its permissions."""
+        return Audience.of((self._root / folder).stat())
+
+
+def file_stamp(status: os.stat_result) -> str:
+    """Of a local file."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that leads nowhere, or in a circle
+        return False
