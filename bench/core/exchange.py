@@ -14,6 +14,7 @@ from twinbench.core.table import Table
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_LABELS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _ROUNDING = 1e-5
 
 
@@ -40,6 +41,17 @@ def read_number(path: Path, record: FileRow, column: str) -> float:
     else:
         cause = "isn't a finite number. Write one such as 0.5, with no unit or thousands separator."
     raise problem(path, record.line, f"The {column} {quoted(typed)} {cause}")
+
+
+def read_label(path: Path, record: FileRow, column: str) -> bool:
+    """True or false, as people and spreadsheets write it. Anything else is a UserError with the line."""
+    typed = record.values[column]
+    # A spreadsheet or pandas may have written 1 as 1.0.
+    word = re.sub(r"[.,]0{1,2}$", "", typed.casefold())
+    if word not in _LABELS:
+        cure = "Write 1, true or yes; or 0, false or no."
+        raise problem(path, record.line, f"The {column} {quoted(typed)} is neither true nor false. {cure}")
+    return _LABELS[word]
 
 
 class GivenScores(dict[Hashable, float]):

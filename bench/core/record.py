@@ -24,7 +24,7 @@ class ParallelLists(Record):
 
 
 class Curve(ParallelLists):
-    """The first list is the horizontal axis, and the others are shares.
+    """The first list is the horizontal axis. Lists of fractions are shares, from 0 to 1.
 
     A report can draw any curve that has a `title`, and a title on each of its fields.
     """

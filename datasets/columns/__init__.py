@@ -12,5 +12,6 @@ ENTRIES = entries_of(
         "t2d-sm-dev": ("t2d:T2dSmDev", "For designing methods: shares no web table with t2d-sm"),
         "sotab-sm-dev": ("sotab:SotabSmDev", "For designing methods: shares no table with sotab-sm"),
         "alaska-dev": ("alaska:AlaskaDev", "For designing methods: notebooks, which alaska doesn't have"),
+        "demo-columns": ("demo:DemoColumns", "Small and synthetic; needs no download"),
     },
 )

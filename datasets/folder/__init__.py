@@ -10,7 +10,7 @@ from twinbench.datasets.folder.layout import Layout
 from twinbench.datasets.folder.settings import read_settings
 from twinbench.datasets.readers.encodings import find_encoding, guessed_encodings, report_guesses
 
-_LABELLED = ("pairs", "qrels", "questions")
+_LABELLED = ("pairs", "qrels", "matches", "questions")
 _OTHERWISE = "lake"
 _LABEL_FILES = {
     Path(name).stem: name for name in ("pairs.csv", "qrels.txt", "questions.csv", "groundtruth.csv")
@@ -19,7 +19,7 @@ _LIKELY_LABELS = {"", ".csv", ".tsv", ".txt", ".trec", ".json", ".jsonl", ".xlsx
 
 
 class FolderDataset(Dataset):
-    """A folder with pairs.csv or qrels.txt beside its tables, with questions.csv, or with a lake.
+    """A folder with pairs.csv, qrels.txt or matches.csv beside its tables, with questions.csv, or with a lake.
 
     Args:
         folder: Its layout decides the task, which `task` tells without loading it.
@@ -64,7 +64,7 @@ def _recognise(folder: Path) -> tuple[str, Path]:
         _refuse_unread_labels(folder)
     if path:
         return _OTHERWISE, path
-    cure = "Add pairs.csv or qrels.txt beside tables/, or add questions.csv."
+    cure = "Add pairs.csv, qrels.txt or matches.csv beside tables/, or add questions.csv."
     raise problem(folder, None, f"No labels and no table files in this folder. {cure}")
 
 

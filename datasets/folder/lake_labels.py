@@ -191,8 +191,8 @@ def judged_queries(
     """The queries, by the ids of the tables. It is lazy, so the ids may arrive after the call."""
     in_lake, in_queries = Spellings(lake), Spellings(query_tables)
 
-    def table_id(typed: str, line: int | None, *shelves: Spellings) -> str | None:
-        fits = next(filter(None, (finder.fits(typed) for finder in shelves)), [None])
+    def table_id(typed: str, line: int | None, *known: Spellings) -> str | None:
+        fits = next(filter(None, (spellings.fits(typed) for spellings in known)), [None])
         if len(fits) > 1:
             cause = f"{quoted(typed)} could be {quoted(str(fits[0]))} or {quoted(str(fits[1]))}."
             raise problem(path, line, f"{cause} Write the full name.")

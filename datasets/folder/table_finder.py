@@ -23,6 +23,11 @@ def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def find_tables(folder: Path) -> Path | None:
+    """The subfolder or the file that holds a labelled folder's tables."""
+    return find_one(folder, ("tables", COLLECTION, f"{COLLECTION}.gz"))
+
+
 class TableSettings(Settings, frozen=True):
     """dataset.toml beside tables."""
 
@@ -35,7 +40,7 @@ class TableFinder:
     def __init__(self, labels: Path, settings: TableSettings) -> None:
         self._labels = labels
         self._cap, self._encoding = Cap(settings.max_rows), settings.encoding
-        holder = find_one(labels.parent, ("tables", COLLECTION, f"{COLLECTION}.gz"))
+        holder = find_tables(labels.parent)
         if holder is None:
             raise problem(labels, None, f"No tables beside it. Put them in tables/ or in {COLLECTION}.")
         self._holder = holder

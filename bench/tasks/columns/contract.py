@@ -1,7 +1,6 @@
 """The contract of a column matcher."""
 
 from abc import abstractmethod
-from typing import ClassVar
 
 import numpy as np
 
@@ -22,7 +21,7 @@ class ColumnMatcher(Method):
     """
 
     task = "columns"
-    threshold: ClassVar[float] = 0.5
+    threshold: float = 0.5
 
     @abstractmethod
     def score(self, left: Table, right: Table) -> Floats:

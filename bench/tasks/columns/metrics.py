@@ -56,7 +56,7 @@ def reciprocal_rank(truth: Bools, scores: Floats) -> float:
     return float(np.sum(chance_none_before * chance_here / (ahead + places + 1)))
 
 
-def pair_counts(truth: Bools, judged: Bools, scores: Floats, threshold: float) -> dict[str, float]:
+def pair_counts(truth: Bools, judged: Bools, scores: Floats, threshold: float | Floats) -> dict[str, float]:
     """What one pair of tables adds to the sums that `from_counts` divides.
 
     The three arrays are (left columns, right columns). A pair with no match counts only towards precision.

@@ -10,6 +10,7 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 
 from twinbench.core.arrays import Bools
+from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
 from twinbench.core.table import Table
 
@@ -54,6 +55,20 @@ class ColumnCorpus:
         if pair.judged is None:
             return truth, np.ones(shape, bool)
         return truth, truth | _mask(pair.judged, shape)
+
+    def require_sound(self) -> None:
+        """Raise UserError unless some columns match, and every label is on columns that exist."""
+        if not any(pair.matches for pair in self.pairs):
+            raise UserError("No pair of tables has a match, so there is nothing to find. Check the labels.")
+        for pair in self.pairs:
+            for side, name in enumerate((pair.left, pair.right)):
+                if name not in self.tables:
+                    raise UserError(f"A pair names the table '{name}', which the corpus lacks. Add it.")
+                width = len(self.tables[name].header)
+                if any(not 0 <= columns[side] < width for columns in (*pair.matches, *(pair.judged or ()))):
+                    raise UserError(
+                        f"A label is on a column that '{name}' lacks. Give positions from 0 to {width - 1}."
+                    )
 
     def shuffled(self) -> ColumnCorpus:
         """The corpus with each table's columns ordered by a hash of their content, and the labels to match.
