@@ -127,6 +127,7 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
     split_meanings: ClassVar[Mapping[str, str]] = {}  # a sentence or two for the page, by split
     # By split: those whose boards have a main metric and a standing of their own.
     other_tracks: ClassVar[Mapping[str, Track]] = {}
+    development_splits: ClassVar[tuple[str, ...]] = ()  # for designing methods, whatever the corpus
     record_types: ClassVar[RecordTypes]
     errors_listed: ClassVar[str]  # what the error browser shows of a run
     demo: ClassVar[str]  # the synthetic dataset that the contract test uses
@@ -136,8 +137,8 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
         """The declaration of a metric. One that the task doesn't declare is shown as a plain share."""
         return next((metric for metric in self.metrics if metric.name == name), Metric(name, name, ""))
 
-    def track(self, split: str) -> Track:
-        """The main metric and the standing of a split's boards."""
+    def track(self, audit: Any, split: str) -> Track:
+        """The main metric and the standing of a board. By default its split decides, and not its audit."""
         first = Track(self.name, self.title, self.question, self.main_metric)
         return self.other_tracks.get(split, first)
 
@@ -171,6 +172,10 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
     @abstractmethod
     def audit(self, corpus: CorpusT) -> Record:
         """Its counts, duplicates and leaks."""
+
+    def split_audit(self, corpus: CorpusT, split: str) -> Record | None:
+        """What a result on this split stores in place of audit(), if its sizes or ceilings are others."""
+        return None
 
     def leakage(self, audit: Any, split: str) -> float:
         """The share of a split's test items that training has seen, from a stored audit."""

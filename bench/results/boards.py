@@ -45,8 +45,13 @@ class Board:
 
     @property
     def track(self) -> Track:
-        """The standing that it counts in, which its split decides."""
-        return self.task.track(self.split)
+        """The standing that it counts in."""
+        return self.task.track(self.dataset.audit, self.split)
+
+    @property
+    def is_development(self) -> bool:
+        """Whether its corpus or its split is meant for designing methods."""
+        return self.rows[0].result.is_development
 
     @property
     def main_metric(self) -> str:
@@ -182,7 +187,7 @@ def ranks_by_score(scores: Sequence[float]) -> list[int]:
 def _board(runs: list[StoredRun]) -> Board:
     newest = max(runs, key=lambda run: run.last_wanted).result
     task, groups = get_task(newest.task), len(set(newest.groups.group))
-    main = task.track(newest.split).main_metric
+    main = newest.track.main_metric
     rows = sorted(current_rows(runs), key=lambda row: (-row.metrics[main], row.label))
     nearest = {row: _nearest_parent(row, rows) for row in rows}
     for row in rows:

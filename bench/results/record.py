@@ -14,6 +14,7 @@ from typing_extensions import TypeVar
 from twinbench.core.contracts import DatasetCard
 from twinbench.core.options import option_text
 from twinbench.core.record import FoldRecord, GroupCounts, Record
+from twinbench.core.task import Track
 from twinbench.tasks import get_task
 
 FORMAT_VERSION = 2
@@ -111,6 +112,16 @@ class Result(Record, Generic[AuditT, CurvesT, DetailsT]):
     curves: CurvesT
     details: DetailsT
     notes: list[str]
+
+    @property
+    def track(self) -> Track:
+        """The main metric and the standing of its board."""
+        return get_task(self.task).track(self.dataset.audit, self.split)
+
+    @property
+    def is_development(self) -> bool:
+        """Whether its corpus or its split is meant for designing methods."""
+        return self.dataset.card.development or self.split in get_task(self.task).development_splits
 
     def command(self, seeds: Iterable[int] = ()) -> str:
         """The shell command that repeats it, for these seeds or else for its own."""

@@ -80,7 +80,7 @@ class Row:
     @property
     def tuned_on_test(self) -> bool:
         """Whether it is a point of a sweep on a corpus that isn't meant for development."""
-        return bool(self.result.method.swept) and not self.result.dataset.card.development
+        return bool(self.result.method.swept) and not self.result.is_development
 
     @property
     def latency_contended(self) -> bool:

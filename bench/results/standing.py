@@ -116,7 +116,7 @@ def _counted(boards: list[Board]) -> list[Board]:
     for preferred in (
         lambda board: not board.outdated,
         lambda board: any(row.published for row in board.rows),
-        lambda board: not board.dataset.card.development,
+        lambda board: not board.is_development,
         lambda board: board.dataset.name != board.task.demo,
     ):
         boards = list(filter(preferred, boards)) or boards

@@ -182,7 +182,7 @@ def _what_ranking_lacks(result: Result) -> str | None:
     task, groups = get_task(result.task), result.groups
     if result.split not in task.splits:
         return f"unknown split: {result.split}"
-    main_metric = task.track(result.split).main_metric
+    main_metric = result.track.main_metric
     if main_metric not in result.metrics:
         return f"no {main_metric}"
     try:

@@ -33,6 +33,11 @@ class LoadedDataset:
         audit = self.task.audit(self.corpus)
         return DatasetRecord(name=self.name, fingerprint=self.corpus.fingerprint, card=self.card, audit=audit)
 
+    def record_under(self, split: str) -> DatasetRecord:
+        """The same, with the audit of this split where the task makes one."""
+        audit = self.task.split_audit(self.corpus, split)
+        return self.record if audit is None else self.record.model_copy(update={"audit": audit})
+
 
 def load_dataset(reference: DatasetReference, encoding: str | None = None) -> LoadedDataset:
     """Load a dataset, downloading and preparing it where that hasn't been done.

@@ -38,7 +38,7 @@ def judge_and_store(plan: Plan, outputs: Sequence[FoldOutput], path: Path, **fie
         "task": plan.task.name,
         "protocol": plan.task.protocol,
         "method": plan.record,
-        "dataset": dict(plan.dataset.record),
+        "dataset": dict(plan.dataset.record_under(plan.split)),
         "split": plan.split,
         "folds_digest": folds_digest(plan.dataset, plan.folds),
         "seed": plan.seed,

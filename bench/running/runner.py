@@ -217,7 +217,8 @@ class _Runner:
     def _finish(self, run: Run) -> None:
         if run not in self.errors:
             with self._charged_to(run):
-                stored, metric = run.store(), run.plan.task.track(run.plan.split).main_metric
+                stored = run.store()
+                metric = stored.result.track.main_metric
                 caveat = " (the split leaks)" if leaks(stored) else ""
                 notice(f"{run.plan.title}: {metric} {stored.metrics[metric]:.3f}{caveat}")
         self._close(run, self.errors.get(run) or stored)

@@ -20,7 +20,7 @@ def is_publishable_corpus(result: Result) -> bool:
     """Whether it is a real, built-in one that isn't for development. A folder may bear such a name."""
     name, card = result.dataset.name, result.dataset.card
     built_in = dataset_argument(result) == name and any(entry.name == name for entry in ENTRIES)
-    return built_in and not (card.synthetic or card.development or name.endswith("-dev"))
+    return built_in and not (card.synthetic or result.is_development or name.endswith("-dev"))
 
 
 def is_built_in_method(result: Result) -> bool:

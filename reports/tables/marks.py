@@ -31,7 +31,7 @@ def board_marks(board: Board) -> dict[str, str]:
         )
     if card.synthetic:
         marks["synthetic labels"] = "The labels are synthetic."
-    if card.development:
+    if board.is_development:
         marks["development"] = "This corpus is for designing methods, not for reporting them."
     return marks
 
