@@ -47,6 +47,9 @@ from .serving.tasks.patterns.model import Answer as Answer
 from .serving.tasks.patterns.model import PatternModel as PatternModel
 from .serving.tasks.tables import TableModel as TableModel
 from .serving.training import train as train
+from .tasks.columns.contract import ColumnMatcher as ColumnMatcher
+from .tasks.columns.types import ColumnCorpus as ColumnCorpus
+from .tasks.columns.types import MatchedTables as MatchedTables
 from .tasks.patterns.contract import NO_MATCH as NO_MATCH
 from .tasks.patterns.contract import Matches as Matches
 from .tasks.patterns.contract import PatternMethod as PatternMethod

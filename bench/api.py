@@ -262,9 +262,10 @@ def _caution(runs: Sequence[StoredRun]) -> None:
     from twinbench.core import registry
 
     _tell_of_drift(runs)
-    swept = {run.result.dataset.name for run in runs if run.result.method.swept}
+    results = [run.result for run in runs]
+    swept = {each.dataset.name for each in results if each.method.swept and not each.is_development}
     for dataset in {run.result.dataset.name: run.result.dataset for run in runs}.values():
-        if dataset.name in swept and not dataset.card.development:
+        if dataset.name in swept:
             development = f"{dataset.name}-dev"
             cure = development if development in registry.datasets().entries else "development data"
             notice(f"A sweep on {dataset.name} tunes on test data, so its rows are marked. Sweep on {cure}.")

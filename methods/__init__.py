@@ -1,5 +1,5 @@
 """The built-in methods. Nothing is imported until one is used."""
 
-from twinbench.methods import patterns, search, tables
+from twinbench.methods import columns, patterns, search, tables
 
-ENTRIES = (*tables.ENTRIES, *search.ENTRIES, *patterns.ENTRIES)
+ENTRIES = (*tables.ENTRIES, *columns.ENTRIES, *search.ENTRIES, *patterns.ENTRIES)

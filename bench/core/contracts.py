@@ -152,4 +152,4 @@ class Dataset(ABC):
 
     @abstractmethod
     def load(self) -> Corpus:
-        """A `TableCorpus`, `SearchCorpus` or `PatternCorpus`: the same one every time."""
+        """A task's corpus, such as a `TableCorpus`: the same one every time."""

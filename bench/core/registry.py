@@ -101,7 +101,8 @@ def find_method(reference: MethodReference) -> FoundMethod:
         found = FoundMethod(reference, reference, methods().load(reference))
     if not (inspect.isclass(found.cls) and hasattr(found.cls, "create") and hasattr(found.cls, "task")):
         raise UserError(
-            f"'{found.name}' must be a subclass of twinbench.TableMethod, Retriever or PatternMethod."
+            f"'{found.name}' must be a subclass of twinbench.TableMethod, ColumnMatcher, Retriever or "
+            "PatternMethod."
         )
     if inspect.isabstract(found.cls):
         raise UserError(

@@ -9,7 +9,7 @@ from twinbench.core.task import Task
 
 AnyTask: TypeAlias = Task[Any, Any, Any]
 
-_NAMES = ("tables", "search", "text", "patterns")
+_NAMES = ("tables", "columns", "search", "text", "patterns")
 
 
 def get_task(name: str) -> AnyTask:

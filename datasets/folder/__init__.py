@@ -19,7 +19,7 @@ _LIKELY_LABELS = {"", ".csv", ".tsv", ".txt", ".trec", ".json", ".jsonl", ".xlsx
 
 
 class FolderDataset(Dataset):
-    """A folder with pairs.csv, qrels.txt or matches.csv beside its tables, with questions.csv, or with a lake.
+    """A folder with pairs.csv, qrels.txt or matches.csv beside its tables, with questions.csv, or a lake.
 
     Args:
         folder: Its layout decides the task, which `task` tells without loading it.

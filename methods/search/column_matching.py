@@ -9,25 +9,12 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
-from twinbench.methods.features.cells import checksum, ranked
+from twinbench.methods.features.assignment import assignment_weight
 from twinbench.methods.indexes.vectors import MOST_FOR_EXACT, NearestVectors, write_vectors
 from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
 from twinbench.tasks.search.lake import batches
 
-# A wider table is read in part, so that it costs no more than a few ordinary ones.
-MOST_COLUMNS = 128
 _STARTS = "column-starts.npy"
-
-
-def ranked_columns(table: Table) -> list[tuple[str, list[str], Sequence[str]]]:
-    """The header, the `ranked` cells and all the cells of each column that isn't blank.
-
-    There is at least one, and at most MOST_COLUMNS. Their order depends on their content alone.
-    """
-    columns = [(header.strip(), ranked(cells), cells) for header, *cells in table.columns]
-    filled = [column for column in columns if column[0] or column[1]] or columns[:1]
-    filled.sort(key=lambda column: (checksum(" ".join(column[1][:3])), column[1], column[0]))
-    return list(filled[:MOST_COLUMNS])
 
 
 class ColumnOwners:
@@ -61,7 +48,7 @@ class ColumnOwners:
         return Previous(previous.folder, np.where(np.repeat(previous.positions, widths) < 0, -1, columns))
 
 
-class ColumnMatcher(StoredRetriever):
+class ColumnRetriever(StoredRetriever):
     """A table's score is the greatest total cosine of a one-to-one matching of its columns to the query's."""
 
     @property
@@ -117,7 +104,7 @@ class ColumnMatcher(StoredRetriever):
         by_table = np.add.reduceat(weights.max(axis=0), starts[:-1], dtype=np.float64)
         rows, scores = _best(
             np.minimum(by_query, by_table) / divisors,
-            lambda row: _matching(weights[:, starts[row] : starts[row + 1]]) / divisors[row],
+            lambda row: assignment_weight(weights[:, starts[row] : starts[row + 1]]) / divisors[row],
             k,
         )
         return Hits.best(scores, k, tables[rows])
@@ -134,9 +121,3 @@ def _best(bounds: Floats, score: Callable[[int], float], k: int) -> tuple[Ints, 
         scores.append(score(row))
         (heapq.heappushpop if len(best) == k else heapq.heappush)(best, scores[-1])
     return order[: len(scores)], scores
-
-
-def _matching(weights: Floats) -> float:
-    from scipy.optimize import linear_sum_assignment
-
-    return float(weights[linear_sum_assignment(weights, maximize=True)].sum(dtype=np.float64))

@@ -13,10 +13,9 @@ from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import CHECKED_TEXTS, EncoderConfig
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.features.cells import clipped
-from twinbench.methods.search.column_matching import ColumnMatcher, ranked_columns
+from twinbench.methods.features.columns.texts import column_text, ranked_columns
+from twinbench.methods.search.column_matching import ColumnRetriever
 from twinbench.tasks.search.lake import sample
-
-_CELL_WORDS = 8
 
 
 class ColumnsConfig(EncoderConfig):
@@ -26,7 +25,7 @@ class ColumnsConfig(EncoderConfig):
     max_tokens: int = Field(64, ge=8, description="Where a column's text is cut")
 
 
-class Columns(ColumnMatcher):
+class Columns(ColumnRetriever):
     """A sentence encoder on each column, and the best one-to-one matching.
 
     A column is one text: its header and its commonest cells. The total cosine of the best matching is divided
@@ -78,7 +77,6 @@ class Columns(ColumnMatcher):
     def _texts(self, table: Table) -> list[str]:
         texts = []
         for header, cells, _ in ranked_columns(table):
-            values = ", ".join(clipped(cell, _CELL_WORDS) for cell in cells[: self.config.values])
-            text = ": ".join(filter(None, (clipped(header, _CELL_WORDS), values)))
+            text = column_text(header, cells[: self.config.values])
             texts.append(clipped(text, self.config.max_tokens))
         return texts

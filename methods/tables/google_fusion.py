@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from twinbench.core.arrays import Floats, unit_rows
+from twinbench.methods.features.assignment import assignment_weight
 from twinbench.methods.tables.parts import mean_of_parts
 from twinbench.methods.tables.word_sums import WordVectorMethod
 from twinbench.tasks.tables.contract import TablePair, distinct_tables
@@ -38,8 +39,6 @@ class GoogleFusion(WordVectorMethod):
 
 
 def _matching(left: Floats, right: Floats) -> float:
-    from scipy.optimize import linear_sum_assignment
-
     # A matching of maximum weight leaves two columns apart rather than take a negative cosine.
     weights = np.maximum(left @ right.T, 0)
-    return float(weights[linear_sum_assignment(weights, maximize=True)].sum()) / max(len(left), len(right))
+    return assignment_weight(weights) / max(len(left), len(right))

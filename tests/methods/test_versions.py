@@ -29,6 +29,7 @@ class Refitted(Overlap):
 # Between them, these take each path through their task's rules.
 PROBES = {
     "tables": (Overlap, Refitted, Letters),
+    "columns": ("column-values",),
     "search": (Letters,),
     "text": (Initials,),
     "patterns": ("tfidf-nn",),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def check(trial: Trial[ColumnCorpus, ColumnMatcher]) -> None:
     """Scores must be repeatable, independent of the order of the columns, and fair to every script."""
     usual = trial.usual[:_USUAL_PAIRS]
     awkward = [*AWKWARD_TABLES, *_AWKWARD_HEADERS]
-    pairs = [*usual, *zip(awkward, awkward[1:], strict=False), *((each, each) for each in _AWKWARD_HEADERS)]
+    pairs = [*usual, *pairwise(awkward), *((each, each) for each in _AWKWARD_HEADERS)]
     trial.repeatable_answers(_all_scores, pairs, "it is given the same tables again")
     for left, right in pairs:
         scores = checked_scores(trial.fitted, left, right)

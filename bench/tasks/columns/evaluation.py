@@ -23,7 +23,9 @@ CANDIDATES_KEPT = 10  # of each left column, in the stored predictions
 def evaluate(corpus: ColumnCorpus, fold: Fold, raw: pd.DataFrame) -> Evaluation:
     """Judge every pair of tables."""
     pairs = list(scored_pairs(corpus, raw))
-    counts = pd.DataFrame(pair_counts(each.truth, each.judged, each.scores, each.thresholds) for each in pairs)
+    counts = pd.DataFrame(
+        pair_counts(each.truth, each.judged, each.scores, each.thresholds) for each in pairs
+    )
     counts = counts.assign(fold=fold.index, group=[pair.group for pair in corpus.pairs])
 
     # Another program may declare its matches one by one, and then has no single threshold.

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.table import Table
 from twinbench.methods.features.cells import checksum
+from twinbench.methods.features.columns.texts import ranked_columns
 from twinbench.methods.features.spelling import group_means
 from twinbench.methods.features.tokens import plain_words
-from twinbench.methods.search.column_matching import ranked_columns
 from twinbench.methods.word_vectors.vectors import WordVectors
 
 DIMENSIONS = 200

@@ -16,7 +16,7 @@ from twinbench.core.progress import progress_bar
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import CHECKED_TEXTS, MINILM
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
-from twinbench.methods.search.column_matching import ColumnMatcher
+from twinbench.methods.search.column_matching import ColumnRetriever
 from twinbench.methods.search.starmie.sequences import Frequencies, Serialised, column_words, serialise
 from twinbench.tasks.search.lake import batches, sample
 
@@ -40,7 +40,7 @@ class StarmieConfig(Config):
     )
 
 
-class StarmieMini(ColumnMatcher):
+class StarmieMini(ColumnRetriever):
     """Our small stand-in for Starmie: contrastive column embeddings, trained on the lake.
 
     It is not the authors' model, and says little about theirs: it trains MiniLM's top layers for under a

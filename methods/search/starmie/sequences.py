@@ -13,8 +13,8 @@ from twinbench.core.table import Table
 from twinbench.methods.encoders.reading import Reading
 from twinbench.methods.encoders.subwords import Subwords
 from twinbench.methods.features.cells import checksum
+from twinbench.methods.features.columns.texts import ranked_columns
 from twinbench.methods.features.tokens import tokenize
-from twinbench.methods.search.column_matching import ranked_columns
 
 MAX_TOKENS = 128
 # A wider table becomes several sequences, so that every column has a few tokens.

@@ -16,7 +16,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.options import config_class
 from twinbench.core.table import Table
 from twinbench.methods.search import column_matching, nearest
-from twinbench.methods.search.column_matching import ColumnMatcher, ColumnOwners
+from twinbench.methods.search.column_matching import ColumnOwners, ColumnRetriever
 from twinbench.methods.search.columns import Columns
 from twinbench.methods.search.d3l import D3L
 from twinbench.methods.search.d3l.method import combined, kolmogorov_smirnov
@@ -100,7 +100,7 @@ def test_stray_foreign_tables_are_not_alike(retriever, language):
     assert max(unrelated) < 0.4 * own
 
 
-class Given(ColumnMatcher):
+class Given(ColumnRetriever):
     """Each row of a table is a column's vector."""
 
     threshold = 0.3

@@ -1,0 +1,34 @@
+"""Similarity Flooding (Melnik, Garcia-Molina and Rahm, ICDE 2002), as the valentine package implements it."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from twinbench.methods.columns.base import MatcherConfig
+from twinbench.methods.columns.valentine_matcher import ValentineMatcher
+
+
+class FloodingConfig(MatcherConfig):
+    """The options of `similarity-flooding`."""
+
+    names: Literal["prefix_suffix", "prefix_suffix_tfidf", "levenshtein"] = Field(
+        "prefix_suffix", description="The similarity of two names, from which the flooding starts"
+    )
+
+
+class SimilarityFlooding(ValentineMatcher):
+    """Similarity Flooding, run by the valentine package.
+
+    Each table is a graph of its columns' names and types. The similarities of the names spread through the
+    two graphs until they settle. It reads values only for their type, and needs the `valentine` extra.
+    """
+
+    config: FloodingConfig
+
+    def algorithm(self) -> Any:
+        """With valentine's default policy and formula."""
+        from valentine import algorithms
+
+        return algorithms.SimilarityFlooding(
+            string_matcher=algorithms.StringMatcher[self.config.names.upper()]
+        )
