@@ -34,6 +34,7 @@ PROBES = {
     "text": (Initials,),
     "patterns": ("tfidf-nn",),
 }
+ONE_ANSWER_FOR_ALL = {"constant", "column-constant", "majority"}
 
 
 def tolerance_of(name):
@@ -66,13 +67,11 @@ def test_a_tasks_rules_change_only_with_its_protocol(task, tmp_path):
     assert not differences(known, pinned, 1e-4, share_that_may_swap=0)
 
 
-@pytest.mark.parametrize("name", registry.methods().entries)
+@pytest.mark.parametrize("name", sorted(registry.methods().entries.keys() - ONE_ANSWER_FOR_ALL))
 def test_a_pin_fails_when_the_items_swap_their_answers(name):
     pinned = json.loads((FOLDER / f"{name}.json").read_text())["answers"]
     answers = [(key.partition(" "), score) for key, score in pinned.items()]
     items = sorted({item for (item, _, _), _ in answers})
     other_item = dict(zip(items, random.Random(0).sample(items, len(items)), strict=True))
     permuted = {other_item[item] + space + answer: score for (item, space, answer), score in answers}
-    if permuted == pinned:
-        pytest.skip("every item gets the same answer")
     assert differences(permuted, pinned, tolerance_of(name))
