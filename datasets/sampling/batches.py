@@ -26,11 +26,11 @@ class RowBatch(NamedTuple):
 
     def grid(self, values: NDArray[Any]) -> NDArray[Any]:
         """From a value for each of `texts`, the value for each cell: (rows, columns)."""
-        return values[self.positions].T
+        return values.take(self.positions, mode="wrap").T  # quicker than checking the bounds
 
     def select(self, rows: Ints) -> "RowBatch":
         """A batch of these rows, with only the texts that they use."""
-        positions = self.positions[:, rows]
+        positions = self.positions.take(rows, axis=1)
         is_used = np.zeros(len(self.texts), bool)
         is_used[positions] = True
         texts = take(self.texts, np.flatnonzero(is_used))
@@ -44,6 +44,26 @@ class RowBatch(NamedTuple):
 
 def row_batches(parts: Iterable[Any]) -> Iterator[RowBatch]:
     """From rows and Arrow tables of text, in their order. Short rows are padded within a batch."""
+    waiting = None  # a batch so small that it would cost more than its rows do
+    for batch in _batches_as_read(parts):
+        if waiting is not None and len(waiting.positions) == len(batch.positions):
+            batch = _joined(waiting, batch)
+        elif waiting is not None:
+            yield waiting
+        is_small = batch.positions.size < _BATCH_CELLS // 32 and batch.texts.nbytes < _BATCH_CELLS
+        waiting = batch if is_small else None
+        if not is_small:
+            yield batch
+    if waiting is not None:
+        yield waiting
+
+
+def _joined(first: RowBatch, second: RowBatch) -> RowBatch:
+    positions = np.hstack([first.positions + len(second.texts), second.positions])
+    return RowBatch(pa.concat_arrays([second.texts, first.texts]), positions)
+
+
+def _batches_as_read(parts: Iterable[Any]) -> Iterator[RowBatch]:
     rows: list[Sequence[str]] = []
     width = characters = padding = 0
     for part in chain(parts, [None]):

@@ -13,7 +13,6 @@ from twinbench.datasets.sampling.batches import row_batches, take
 _MISSING = text_hashes(["na", "n/a", "nan", "null", "none"])
 _PADDED_DECIMAL = r"^[-+]?\d+\.\d*0$"
 _DATE_AT_MIDNIGHT = r"^\d{4}-\d\d-\d\d[ t]00:00:00$"
-_DATE_LENGTH = len("2020-01-02")
 
 
 def sample_keys(rows: Iterable[Sequence[str]]) -> Hashes:
@@ -49,14 +48,15 @@ def value_hashes(texts: Any, exact: Hashes) -> Hashes:
     changed = _positions(pc.not_equal(lower, texts))
     hashes[changed] = exact_hashes(take(lower, changed))
 
-    ending_in_zero = _positions(pc.ends_with(lower, "0"))
-    candidates = take(lower, ending_in_zero)
-    is_decimal = pc.match_substring_regex(candidates, _PADDED_DECIMAL)
-    decimals = pc.ascii_rtrim(pc.ascii_rtrim(candidates.filter(is_decimal), "0"), ".")
-    hashes[ending_in_zero[_positions(is_decimal)]] = exact_hashes(decimals)
-    is_midnight = pc.match_substring_regex(candidates, _DATE_AT_MIDNIGHT)
-    dates = pc.utf8_slice_codeunits(candidates.filter(is_midnight), 0, _DATE_LENGTH)
-    hashes[ending_in_zero[_positions(is_midnight)]] = exact_hashes(dates)
+    decimals = _positions(pc.ends_with(lower, "0"))
+    decimals = decimals[_positions(pc.match_substring_regex(take(lower, decimals), _PADDED_DECIMAL))]
+    if len(decimals):
+        hashes[decimals] = exact_hashes(pc.ascii_rtrim(pc.ascii_rtrim(take(lower, decimals), "0"), "."))
+
+    times = np.flatnonzero(np.from_dlpack(pc.binary_length(lower)) == len("2020-01-02 00:00:00"))
+    times = times[_positions(pc.match_substring_regex(take(lower, times), _DATE_AT_MIDNIGHT))]
+    if len(times):
+        hashes[times] = exact_hashes(pc.utf8_slice_codeunits(take(lower, times), 0, len("2020-01-02")))
 
     for missing in _MISSING:
         hashes[hashes == missing] = 0

@@ -83,7 +83,8 @@ class _Sampler:
     def _add_to_checksum(self, values: Hashes) -> None:
         width = values.shape[1]
         if width > len(self.column_hashes):
-            self.column_hashes = np.pad(self.column_hashes, (0, width - len(self.column_hashes)))
+            added = np.zeros(width - len(self.column_hashes), np.uint64)
+            self.column_hashes = np.concatenate([self.column_hashes, added])
         self.column_hashes[:width] += column_hashes(values)
 
     def table(self, header_rows: list[Sequence[str]]) -> Table | None:
