@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from twinbench.core.errors import UserError, unknown
+from twinbench.core.perturbations import split_name
 from twinbench.core.plug_ins import unload_plug_ins
 from twinbench.core.progress import notice
 from twinbench.core.registry import DatasetReference, MethodReference
@@ -48,6 +49,7 @@ def run(
     dataset: DatasetReference | Sequence[DatasetReference] = (),
     *,
     split: str | None = None,
+    perturb: str | Sequence[str] = (),
     options: Mapping[str, object] | None = None,
     sweep: Mapping[str, Sequence[object]] | None = None,
     seed: int | Sequence[int] = (),
@@ -64,6 +66,7 @@ def run(
         method: Registered names, `FILE.py:Class` texts, or classes.
         dataset: Registered names, folders, or `Dataset` objects.
         split: Each task's default if None.
+        perturb: Ways of changing every table, such as `no-captions`, or `all`. Each has a board of its own.
         options: Each goes to the methods that have it.
         sweep: Values by option: every combination is run. Unless the corpus is meant for development,
             that is tuning on test data, and the rows are marked.
@@ -94,6 +97,7 @@ def run(
     unload_plug_ins()
     requests = grid.combine(methods, datasets, split) if methods else load_suite(str(suite or "demo"))
     requests = grid.with_label([replace(each, split=split or each.split) for each in requests], label)
+    requests = grid.with_perturbations(requests, _listed(perturb))
     requests = grid.with_options(requests, options or {}, sweep)
     seeds = _listed(seed)
     requests = grid.with_seeds(requests, seeds) if seeds else grid.without_repeats(requests)
@@ -116,6 +120,7 @@ def evaluate(
     *,
     name: str | None = None,
     split: str | None = None,
+    perturb: str | None = None,
     out: str | Path = "results",
     encoding: str | None = None,
 ) -> StoredRun:
@@ -126,6 +131,7 @@ def evaluate(
         dataset: As given to `export`.
         name: On the board. The file's name by default.
         split: As given to `export`.
+        perturb: As given to `export`.
         out: The folder of results.
         encoding: Of your text files, where it shouldn't be guessed.
 
@@ -134,7 +140,7 @@ def evaluate(
     """
     from twinbench.running.external import evaluate_file
 
-    stored = evaluate_file(Path(file), dataset, name or Path(file).name, Path(out), split, encoding)
+    stored = evaluate_file(Path(file), dataset, name or Path(file).name, Path(out), split, encoding, perturb)
     book = logbook(out)
     book.add(stored)
     book.compare([stored])
@@ -266,7 +272,7 @@ def _caution(runs: Sequence[StoredRun]) -> None:
     swept = {each.dataset.name for each in results if each.method.swept and not each.is_development}
     for dataset in {run.result.dataset.name: run.result.dataset for run in runs}.values():
         if dataset.name in swept:
-            development = f"{dataset.name}-dev"
+            development = f"{split_name(dataset.name)[0]}-dev"
             cure = development if development in registry.datasets().entries else "development data"
             notice(f"A sweep on {dataset.name} tunes on test data, so its rows are marked. Sweep on {cure}.")
 

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 # With more stored runs than this, `run` prints the command for the report instead of making it.
 MOST_RUNS_FOR_A_QUICK_REPORT = 20
 
+Perturb = Annotated[str | None, typer.Option(metavar="NAME", help="Change every table: no-captions.")]
+
 app = typer.Typer()
 
 
@@ -45,6 +47,10 @@ def run(
         list[str] | None, typer.Option(metavar="NAME|FOLDER[,...]", help="Names from `list`, or folders.")
     ] = None,
     split: Split = None,
+    perturb: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[,NAME]|all", help="Change every table, on its own board: no-captions."),
+    ] = None,
     assignments: Assignments = None,
     sweep: Annotated[
         list[str] | None, typer.Option(metavar="KEY=A,B,C", help="Run each of an option's values.")
@@ -86,6 +92,7 @@ def run(
                 _items(method),
                 _items(dataset),
                 split=split,
+                perturb=_items(perturb),
                 options=parse_assignments(assignments or []),
                 sweep={
                     key: values.split(",")
@@ -110,6 +117,7 @@ def export(
     dataset: Dataset,
     to: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
     split: Split = None,
+    perturb: Perturb = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
@@ -117,7 +125,7 @@ def export(
     from twinbench.running import external
 
     with quiet_stdout():
-        names = external.export(dataset, to, split=split, encoding=encoding)
+        names = external.export(dataset, to, split=split, perturb=perturb, encoding=encoding)
     if as_json:
         print_json({"files": [str((to / name).resolve()) for name in names]})
     else:
@@ -130,6 +138,7 @@ def evaluate(
     dataset: Dataset,
     name: Annotated[str | None, typer.Option(help="On the leaderboard. The file's name by default.")] = None,
     split: Split = None,
+    perturb: Perturb = None,
     encoding: Encoding = None,
     out: Out = DEFAULT_OUT,
     as_json: Json = False,
@@ -138,7 +147,9 @@ def evaluate(
     from twinbench import api
 
     with quiet_stdout():
-        stored = api.evaluate(file, dataset, name=name, split=split, out=out, encoding=encoding)
+        stored = api.evaluate(
+            file, dataset, name=name, split=split, perturb=perturb, out=out, encoding=encoding
+        )
     _present([stored], out, as_json)
 
 
@@ -158,6 +169,7 @@ def _present(runs: list[StoredRun], out: Path, as_json: bool) -> None:
                     "label": each.result.method.label,
                     "dataset": each.result.dataset.name,
                     "split": each.result.split,
+                    "perturbation": each.result.dataset.perturbation,
                     "seed": each.result.seed,
                     "options": each.result.method.changed,
                     "leaks": leaks(each),

@@ -1,6 +1,6 @@
 """The record of one run, as `result.json` holds it.
 
-Format 2 added fields to format 1 and changed none. Their defaults are what a format 1 record means.
+Each format has added fields and changed none. Their defaults are what an earlier record means.
 """
 
 import shlex
@@ -17,7 +17,7 @@ from twinbench.core.record import FoldRecord, GroupCounts, Record
 from twinbench.core.task import Track
 from twinbench.tasks import get_task
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 AuditT = TypeVar("AuditT", default=Any)
 CurvesT = TypeVar("CurvesT", default=Any)
@@ -70,6 +70,7 @@ class DatasetRecord(Record, Generic[AuditT]):
     fingerprint: str
     card: DatasetCard
     audit: AuditT
+    perturbation: str | None = None  # what was changed in every table; the name then ends in it
 
 
 class Environment(Record):

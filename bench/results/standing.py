@@ -112,9 +112,10 @@ def build_standings(boards: Sequence[Board]) -> list[Standing]:
 
 
 def _counted(boards: list[Board]) -> list[Board]:
-    """One a corpus. Demos, development corpora and earlier protocols count only where nothing better does."""
+    """One a corpus. Demos, perturbed or development corpora and old protocols are a last resort."""
     for preferred in (
         lambda board: not board.outdated,
+        lambda board: not board.dataset.perturbation,
         lambda board: any(row.published for row in board.rows),
         lambda board: not board.is_development,
         lambda board: board.dataset.name != board.task.demo,

@@ -25,7 +25,12 @@ if TYPE_CHECKING:
 
 
 def export(
-    dataset: DatasetReference, to: str | Path, *, split: str | None = None, encoding: str | None = None
+    dataset: DatasetReference,
+    to: str | Path,
+    *,
+    split: str | None = None,
+    perturb: str | None = None,
+    encoding: str | None = None,
 ) -> list[str]:
     """Write a dataset's folds, without their test labels, for another program to score.
 
@@ -33,6 +38,7 @@ def export(
         dataset: A name from `twinbench list`, or a folder.
         to: A new or empty folder.
         split: The task's default if None. Give `evaluate` the same.
+        perturb: A way of changing every table, such as `no-captions`. Give `evaluate` the same.
         encoding: Of a folder dataset's text files, where it shouldn't be guessed.
 
     Returns:
@@ -41,7 +47,7 @@ def export(
     folder = Path(to)
     if folder.exists() and not all(map(is_draft, folder.iterdir())):
         raise UserError(f"{folder} is not empty. Name a new folder.")
-    plan = _plan("external", load_dataset(dataset, encoding), split)
+    plan = _plan("external", load_dataset(dataset, encoding, perturb), split)
     with atomic_folder(folder) as draft:
         plan.task.exchange.export(plan.dataset.corpus, plan.folds, draft)
     return sorted(file.name for file in folder.iterdir())
@@ -54,13 +60,14 @@ def evaluate_file(
     out: Path,
     split: str | None = None,
     encoding: str | None = None,
+    perturb: str | None = None,
 ) -> StoredRun:
     """Judge and store the predictions in a file, under a name that no registered method has."""
     from twinbench.datasets.readers.records import read_records
 
     if name in registry.methods().entries:
         raise UserError(f"'{name}' is a registered method. Give these predictions another --name.")
-    plan = _plan(name, load_dataset(dataset, encoding), split)
+    plan = _plan(name, load_dataset(dataset, encoding, perturb), split)
     raw = plan.task.exchange.read(
         plan.dataset.corpus, plan.folds, file, partial(read_records, encoding=encoding)
     )

@@ -11,7 +11,9 @@ from twinbench.core import registry
 from twinbench.core.contracts import Config
 from twinbench.core.errors import UserError
 from twinbench.core.options import build_config, config_class, require_known
+from twinbench.core.perturbations import perturbation_names
 from twinbench.core.registry import DatasetReference, FoundMethod, MethodReference
+from twinbench.running.corpora import without_perturbation
 from twinbench.running.plan import require_served
 from twinbench.running.request import Request
 from twinbench.tasks import get_task, task_names
@@ -81,6 +83,13 @@ def with_seeds(requests: Sequence[Request], seeds: Sequence[int]) -> list[Reques
     return without_repeats([replace(request, seed=int(seed)) for request in requests for seed in seeds])
 
 
+def with_perturbations(requests: Sequence[Request], asked: Sequence[str]) -> list[Request]:
+    """Each request under each perturbation in turn. With none, they stay as they are."""
+    if not asked:
+        return list(requests)
+    return [replace(request, perturbation=name) for name in perturbation_names(asked) for request in requests]
+
+
 def with_label(requests: Sequence[Request], label: str | None) -> list[Request]:
     """Name the rows of one method."""
     if label is None:
@@ -127,6 +136,7 @@ def _grid(
 
 def _task_of(dataset: DatasetReference) -> str:
     """Without loading it, where the registry or the adapter knows."""
+    dataset, _ = without_perturbation(dataset)
     entry = registry.datasets().entries.get(dataset) if isinstance(dataset, str) else None
     if entry and entry.task != registry.PLUG_IN:
         return entry.task

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from twinbench.core.options import option_text
+from twinbench.core.perturbations import perturbed_name
 from twinbench.core.registry import DatasetReference, MethodReference
 
 
@@ -18,9 +19,11 @@ class Request:
     seed: int = 0
     label: str | None = None
     swept: tuple[str, ...] = ()  # those of `options` that are a point of a grid
+    perturbation: str | None = None
 
     def __str__(self) -> str:
         settings = "".join(f" {key}={option_text(value)}" for key, value in self.options.items())
         split = f" ({self.split})" if self.split else ""
         method = getattr(self.method, "__name__", self.method)
-        return f"{method}{settings} on {self.dataset}{split}, seed {self.seed}"
+        dataset = perturbed_name(str(self.dataset), self.perturbation)
+        return f"{method}{settings} on {dataset}{split}, seed {self.seed}"

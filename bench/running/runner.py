@@ -112,9 +112,12 @@ class _Runner:
         for position, request in enumerate(self.requests):
             try:
                 method = registry.find_method(request.method)
-                key = request.dataset if isinstance(request.dataset, str | Path) else id(request.dataset)
+                given = request.dataset if isinstance(request.dataset, str | Path) else id(request.dataset)
+                key = given, request.perturbation
                 if key not in datasets:
-                    datasets[key] = load_dataset(request.dataset, self.settings.encoding)
+                    datasets[key] = load_dataset(
+                        request.dataset, self.settings.encoding, request.perturbation
+                    )
                 plan = Plan(method, datasets[key], request, self.device, self.settings.threads, code)
                 run = Run(plan, self.out)
                 if key not in quoted:

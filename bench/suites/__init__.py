@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from twinbench.core import registry
 from twinbench.core.errors import UserError, unknown
-from twinbench.running.grid import with_label, with_options, with_seeds, without_repeats
+from twinbench.running.grid import with_label, with_options, with_perturbations, with_seeds, without_repeats
 from twinbench.running.request import Request
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
@@ -21,6 +21,7 @@ class _Block(BaseModel):
     methods: Annotated[list[str], Field(min_length=1)]
     datasets: Annotated[list[str], Field(min_length=1)]
     split: str | None = None
+    perturb: list[str] = []
     seeds: Annotated[list[int], Field(min_length=1)] = [0]
     set: dict[str, Any] = {}
     sweep: dict[str, list[Any]] = {}
@@ -54,6 +55,7 @@ def load_suite(name: str) -> list[Request]:
         methods = [str(path.parent / method) if ".py:" in method else method for method in block.methods]
         datasets = [_dataset(dataset, path.parent) for dataset in block.datasets]
         combined = [Request(method, dataset, block.split) for dataset in datasets for method in methods]
+        combined = with_perturbations(combined, block.perturb)
         requests += with_seeds(_with_block_options(with_label(combined, block.label), block), block.seeds)
     if not requests:
         raise UserError(f"{path} declares no runs. Add a [[runs]] block with methods and datasets.")

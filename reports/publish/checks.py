@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from twinbench.core import registry
+from twinbench.core.perturbations import split_name
 from twinbench.datasets import ENTRIES
 from twinbench.reports.published import PublishedRun
 from twinbench.reports.tables.board_set import dataset_argument
@@ -19,8 +20,9 @@ TOLERANCE = 1e-4  # counts are stored to six decimals
 def is_publishable_corpus(result: Result) -> bool:
     """Whether it is a real, built-in one that isn't for development. A folder may bear such a name."""
     name, card = result.dataset.name, result.dataset.card
-    built_in = dataset_argument(result) == name and any(entry.name == name for entry in ENTRIES)
-    return built_in and not (card.synthetic or result.is_development or name.endswith("-dev"))
+    source, _ = split_name(name)
+    built_in = dataset_argument(result) == name and any(entry.name == source for entry in ENTRIES)
+    return built_in and not (card.synthetic or result.is_development or source.endswith("-dev"))
 
 
 def is_built_in_method(result: Result) -> bool:

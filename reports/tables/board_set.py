@@ -8,6 +8,7 @@ from pathlib import Path
 
 from twinbench.core.hashing import digest
 from twinbench.core.options import option_text
+from twinbench.core.perturbations import perturbed_name
 from twinbench.reports.tables.marks import board_marks, tagged
 from twinbench.reports.tables.wording import slug
 from twinbench.results.boards import Board
@@ -27,8 +28,9 @@ class Missing:
 
 
 def dataset_argument(result: Result) -> str:
-    """What `--dataset` was given: a registered name, or a folder."""
-    return dict(pairwise(result.arguments)).get("--dataset", result.dataset.name)
+    """What `--dataset` takes to find its corpus: a registered name or a folder, with any perturbation."""
+    given = dict(pairwise(result.arguments)).get("--dataset")
+    return perturbed_name(given, result.dataset.perturbation) if given else result.dataset.name
 
 
 def method_argument(result: Result) -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -92,6 +92,10 @@ class ColumnCorpus:
             judged = None if pair.judged is None else moved(pair, pair.judged)
             pairs.append(replace(pair, matches=moved(pair, pair.matches), judged=judged))
         return ColumnCorpus(tables, tuple(pairs), self.dropped)
+
+    def with_tables(self, change: Callable[[Table], Table]) -> Self:
+        """The same labels, on the changed tables, whose columns must stay where they are."""
+        return replace(self, tables={name: change(table) for name, table in self.tables.items()})
 
     @cached_property
     def digests(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Self, TypeAlias
@@ -134,6 +134,29 @@ class SearchCorpus:
             for system, run in (quoted or {}).items()
         }
         return cls(packed, replace(contents, quoted=rankings, notes=tuple(notes)))
+
+    def with_tables(self, change: Callable[[Table], Table]) -> Self:
+        """The same judgments, on the changed tables. Those that become equal are merged."""
+        contents = [change(table).digest for table in self.lake]
+        equal = Counter(contents)
+        queries, query_tables = [], {}
+        for query, table in zip(self.queries, self.query_tables, strict=True):
+            grades = {self.names[position][0]: grade for position, grade in query.relevant.items()}
+            # A table that merges with one that was ranked is ranked.
+            ignored_equal = Counter(contents[position] for position in query.ignored)
+            ignored = frozenset(
+                self.names[position][0]
+                for position in query.ignored
+                if ignored_equal[contents[position]] == equal[contents[position]]
+            )
+            query_tables[query.names[0]] = self._changed_query(table, change)
+            queries.append(Query(query.names[0], grades, query.group, ignored, query.kind))
+        changed = zip(self.names, map(change, self.lake), strict=True)
+        tables = ((name, table) for names, table in changed for name in names)
+        return self.of(tables, queries, query_tables, dropped=self.dropped, notes=self.contents.notes)
+
+    def _changed_query(self, table: Table, change: Callable[[Table], Table]) -> Table:
+        return change(table)
 
     @property
     def lake(self) -> Sequence[Table]:

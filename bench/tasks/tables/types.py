@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from twinbench.core.hashing import digest
 from twinbench.core.table import Table
@@ -33,6 +33,10 @@ class TableCorpus:
     pairs: tuple[Pair, ...]
     # What the adapter left out, counted by reason.
     dropped: Mapping[str, int] = field(default_factory=dict)
+
+    def with_tables(self, change: Callable[[Table], Table]) -> Self:
+        """The same labels, on the changed tables."""
+        return replace(self, tables={name: change(table) for name, table in self.tables.items()})
 
     @cached_property
     def digests(self) -> dict[str, str]:
