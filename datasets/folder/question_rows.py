@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, on_line, problem, quoted
+from twinbench.core.progress import notice
 from twinbench.datasets.folder.columns import one_spelling, read_rows
 from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, Question
 
@@ -15,6 +16,7 @@ TEXT_NAMES = ("question", "spiderquestion", "input", "query")
 _DATABASE_NAMES = ("db_id", "db id", "db-id", "dbid", "database")
 _QUERY_START = re.compile(r"[(\s]*(select|with)[\s(*]", re.IGNORECASE)
 _NO_ANSWER = "null"  # as EHRSQL writes it
+_MOST_ROWS_NAMED = 50
 _EMPTY_CURES = {"sql": f"Fill it in, write {_NO_ANSWER} if the question has no answer, or remove the row."}
 
 
@@ -39,6 +41,37 @@ def with_sql_named(values: Mapping[str, str]) -> dict[str, str]:
     if query and (not sql or (_QUERY_START.match(query) and not _QUERY_START.match(sql))):
         named["sql"] = named.pop("query")
     return named
+
+
+def parsable_rows(rows: Sequence[Row], dialect: str) -> list[Row]:
+    """The rows but for those whose SQL gives no pattern, which a notice names.
+
+    Where most fail, the dialect or the column is the cause, and the first failure is raised.
+    """
+    if _labels(rows) or not _column(rows, "sql"):
+        return list(rows)
+    from twinbench.tasks.patterns.sql import check_dialect, structure_of
+
+    with in_file(rows[0].path.with_name("dataset.toml")):
+        check_dialect(dialect)
+    kept, failures = [], []
+    for row in rows:
+        try:
+            if row.values["sql"].lower() != _NO_ANSWER:
+                structure_of(row.values["sql"], dialect)
+            kept.append(row)
+        except UserError as error:
+            failures.append((row, problem(row.path, row.line, str(error))))
+    if len(failures) > len(kept):
+        raise failures[0][1]
+    if failures:
+        places = ", ".join(f"{row.path.name}:{row.line}" for row, _ in failures[:_MOST_ROWS_NAMED])
+        more = ", and more" if len(failures) > _MOST_ROWS_NAMED else ""
+        notice(
+            f"Left out {len(failures):,} of {len(rows):,} questions, whose SQL can't be parsed "
+            f"({places}{more}). The first: {failures[0][1]}"
+        )
+    return kept
 
 
 def to_questions(rows: Sequence[Row], dialect: str) -> tuple[tuple[str, ...], list[Question]]:

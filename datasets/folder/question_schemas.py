@@ -12,7 +12,8 @@ from twinbench.core.progress import notice
 from twinbench.datasets.folder.columns import loosely
 from twinbench.datasets.folder.question_rows import Row
 from twinbench.datasets.readers.input_file import InputFile
-from twinbench.tasks.patterns.sql.schemas import ddl_schema, listed_schemas
+from twinbench.tasks.patterns.sql.ddl import ddl_schema
+from twinbench.tasks.patterns.sql.schemas import listed_schemas
 from twinbench.tasks.patterns.types import Question, Schema
 
 _DDL = (".sql", ".ddl")

@@ -14,7 +14,7 @@ from twinbench.datasets.folder.settings import Settings
 from twinbench.datasets.readers.encodings import guessed_encodings
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.tasks.patterns import splits
-from twinbench.tasks.patterns.types import PART_NAMES, PARTS, Part, PatternCorpus, Question, wording
+from twinbench.tasks.patterns.types import PART_NAMES, PARTS, UNPARSED, Part, PatternCorpus, Question, wording
 
 _HELD_OUT_SHARE = 0.15
 # With fewer questions or groups, a test part of 15% is too small to tell methods apart.
@@ -51,7 +51,7 @@ def find(folder: Path) -> Path | None:
 
 def load(path: Path, settings: QuestionSettings) -> PatternCorpus:
     """The questions with their schemas, in the user's split or else in one that leaks nothing."""
-    from twinbench.datasets.folder.question_rows import Row, read_question_rows, to_questions
+    from twinbench.datasets.folder.question_rows import Row, parsable_rows, read_question_rows, to_questions
     from twinbench.datasets.folder.question_schemas import folder_schemas
 
     is_part = path.name.lower().partition(".")[0] in _PART_FILES
@@ -61,11 +61,14 @@ def load(path: Path, settings: QuestionSettings) -> PatternCorpus:
         has_test = "test" in files.values()  # without one, the field tests on dev
         parts = {file: part if has_test or part == "train" else "test" for file, part in files.items()}
         rows = [Row(row.path, row.line, {"split": parts[row.path]} | row.values) for row in rows]
+    given_count = len(rows)
+    rows = parsable_rows(rows, settings.sql_dialect)
+    dropped = {UNPARSED: given_count - len(rows)} if len(rows) < given_count else {}
     constituents, questions = to_questions(rows, settings.sql_dialect)
     if len({question.pattern for question in questions}) == 1:
         raise problem(path, None, "One class only: every question has the same pattern. Add others.")
     questions, schemas = folder_schemas(path.parent, rows, questions, settings.sql_dialect, settings.encoding)
-    corpus = PatternCorpus(constituents, (), schemas=schemas, sql_dialect=settings.sql_dialect)
+    corpus = PatternCorpus(constituents, (), dropped, schemas, sql_dialect=settings.sql_dialect)
     grouped = _grouped(questions)
     named = [row.values.get("split", "") for row in rows]
     for row, name in zip(rows, named, strict=True):

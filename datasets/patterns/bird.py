@@ -57,7 +57,8 @@ class Bird(Dataset):
 def _read() -> PatternCorpus:
     from pyarrow import parquet
 
-    from twinbench.tasks.patterns.sql.schemas import ddl_schema, listed_schemas
+    from twinbench.tasks.patterns.sql.ddl import ddl_schema
+    from twinbench.tasks.patterns.sql.schemas import listed_schemas
 
     train_file, dev_file, tables_file = fetch(*SOURCES)
     train = parquet.read_table(train_file).to_pylist()

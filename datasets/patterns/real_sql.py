@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from twinbench.core.errors import UserError
 from twinbench.tasks.patterns import splits
-from twinbench.tasks.patterns.types import NO_ANSWER, Part, PatternCorpus, Question, Schema
+from twinbench.tasks.patterns.types import NO_ANSWER, UNPARSED, Part, PatternCorpus, Question, Schema
 
 # Of the patterns, skeletons and schemas. Raise it when they change, or cached corpora will keep the old.
-VERSION = 1
+VERSION = 2
 DEV_SHARE = 0.1
 DEV_AS_TEST = (
     "The official test part isn't used: the official dev part is our test, and our dev is a tenth of the "
@@ -47,7 +47,7 @@ def corpus_of(examples: Iterable[Example], schemas: Mapping[str, Schema]) -> Pat
         try:
             questions.append(question if sql is None else replace(question, **structure_of(sql)._asdict()))
         except UserError:
-            dropped["SQL that can't be parsed"] += 1
+            dropped[UNPARSED] += 1
     used = {name: schemas[name] for name in sorted({str(each.database) for each in questions})}
     return PatternCorpus(CONSTITUENTS, tuple(questions), dict(dropped), used)
 

@@ -32,3 +32,11 @@ def test_spiders_skeletons_are_those_of_dail_sql(mirror):
     vectors = skeleton_vectors(known + test)
     assert skeleton_similarities(vectors[7000:], vectors[:7000]).mean() == pytest.approx(0.477, abs=0.001)
     assert sum(map(set(known).__contains__, test)) / len(test) == pytest.approx(0.952, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "fingerprint"),
+    [(Spider, "91fbc53fe6b4555d"), (Bird, "5c54bd12e43d7b26"), (EhrSql, "1f747202bc778b9d")],
+)
+def test_the_fingerprint_is_the_same_at_every_release_of_sqlglot(mirror, dataset, fingerprint):
+    assert dataset().load().fingerprint == fingerprint

@@ -20,6 +20,8 @@ PART_NAMES: dict[str, Part] = {
 }
 # The pattern of a question that its database can't answer.
 NO_ANSWER: Pattern = ()
+# Why a corpus leaves a question out.
+UNPARSED = "SQL that can't be parsed"
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 

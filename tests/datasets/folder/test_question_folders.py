@@ -71,7 +71,7 @@ def test_patterns_come_from_sql_in_the_given_dialect(tmp_path):
         ("text,pattern,group\na,p,x\nb,q,y\nc,q,y", "Too few groups to split: 2"),
         ("text,pattern,split\na,p,train\nb,q,later", "line 3: Unknown split 'later'"),
         ("text,pattern,split\na,p,train\nb,q,dev", "No question's split is test"),
-        ("text,sql\na,SELECT a FROM t\nb,SELECT a FROM WHERE", "line 3: Not valid sqlite SQL"),
+        ("text,sql\nb,SELECT a FROM WHERE", "line 2: Not valid sqlite SQL"),
         ("text,sql\na,SELECT 'open", "line 2: Not valid sqlite SQL"),
         ("text,sql\na,plain words", "line 2: .* isn't one SELECT"),
         ("text,sql\na,SELECT " + "(" * 900 + "1" + ")" * 900, "line 2: .*SQL"),
@@ -173,3 +173,11 @@ def test_a_table_that_is_named_for_a_part_is_no_file_of_questions(tmp_path, name
     assert FolderDataset(tmp_path).task == "patterns"
     (tmp_path / name).write_text("passenger,fare\n1,7.25\n", encoding=encoding.removesuffix("-le"))
     assert FolderDataset(tmp_path).task == "search"
+
+
+def test_a_query_that_cant_be_parsed_is_left_out_and_named(tmp_path, capsys):
+    rows = ["a,SELECT a FROM t", "b,SELECT a FROM WHERE", "c,SELECT MAX(a) FROM t", "d,DELETE FROM t"]
+    corpus = load(tmp_path, "\n".join(["text,sql", *rows, "e,SELECT * FROM t"]))
+    assert [each.text for each in corpus.questions] == ["a", "c", "e"]
+    assert corpus.dropped == {"SQL that can't be parsed": 2}
+    assert "(questions.csv:3, questions.csv:5)" in capsys.readouterr().err

@@ -7,15 +7,16 @@ from sqlglot import exp
 from twinbench.tasks.patterns.sql.parsing import Parsed
 
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.ILike, exp.Glob)
+_AGGREGATES = {"avg", "count", "max", "min", "sum", "total", "median", "stddev", "variance", "array_agg"}
 
 
-def normalise(query: Parsed, dialect: str) -> exp.Expr:
+def normalise(query: Parsed) -> exp.Expr:
     """The query's own tree, changed. It is fit for reading a pattern off, and no longer for running."""
-    if dialect.lower() == "sqlite":
-        _unquote_strings(query)
     for node in list(query.tree.find_all(exp.Select, exp.SetOperation)):
         _resolve_aliases(node)
         if isinstance(node, exp.Select):
+            _unbracket_joins(node)
+            _write_join_marks_as_joins(node)
             _gather_conditions(node)
     return query.tree
 
@@ -35,14 +36,17 @@ def operands(node: exp.Expr, kind: type[exp.Expr]) -> Iterator[exp.Expr]:
 
 def is_inner(join: exp.Join) -> bool:
     """Whether it is a comma, a cross join or an inner join: their conditions could as well be in WHERE."""
-    return not join.side and join.kind in ("", "INNER", "CROSS")
+    is_apply = join.this.args.get("cross_apply") is not None
+    return not is_apply and not join.side and join.kind in ("", "INNER", "CROSS")
 
 
-def _unquote_strings(query: Parsed) -> None:
+def unquote_strings(query: Parsed) -> None:
     """SQLite takes "Oslo" for a text where no column has that name, and Spider relies on it.
 
     Here it is a text if it stands where a value would, in a query that puts no other name in such quotes.
     """
+    if query.dialect != "sqlite":
+        return
     in_quotes = [name for start, name in query.names.items() if query.sql[start] == '"']
     values = [name.parent for name in in_quotes if name.parent and _stands_for_value(name.parent)]
     if len(values) == len(in_quotes):
@@ -58,6 +62,8 @@ def _stands_for_value(node: exp.Expr) -> bool:
         if node.arg_key == "this":
             return isinstance(other, exp.Column) and not other.this.args.get("quoted")
         return not isinstance(other, exp.Literal)
+    if isinstance(node.parent, exp.Anonymous) and node.parent.name.lower() == "iif":
+        return bool(node.index)
     return isinstance(node.parent, exp.In | exp.Between | exp.If | exp.Case) and node.arg_key != "this"
 
 
@@ -68,14 +74,91 @@ def _resolve_aliases(query: exp.Query) -> None:
     for clause in filter(None, map(query.args.get, ("order", "group", "having"))):
         for column in list(clause.find_all(exp.Column)) if aliased else ():
             # In SUM(x) AS x ... ORDER BY SUM(x), the last x is the table's column.
-            innermost = column.find_ancestor(exp.AggFunc, exp.Query)
-            if not column.table and column.name.lower() in aliased and innermost is query:
+            if not column.table and column.name.lower() in aliased and _aggregate_or_query(column) is query:
                 column.replace(aliased[column.name.lower()].copy())
         for term in list(clause.expressions):
             key = term.this if isinstance(term, exp.Ordered) else term
             if isinstance(key, exp.Literal) and key.is_int and 1 <= int(key.name) <= len(selected):
                 meant = selected[int(key.name) - 1].unalias()
                 key.replace(exp.column("any") if meant.is_star else meant.copy())
+
+
+def _aggregate_or_query(node: exp.Expr) -> exp.Expr | None:
+    """The innermost that holds the node."""
+    holder = node.find_ancestor(exp.AggFunc, exp.Anonymous, exp.Query)
+    while isinstance(holder, exp.Anonymous) and holder.name.lower() not in _AGGREGATES:
+        holder = holder.find_ancestor(exp.AggFunc, exp.Anonymous, exp.Query)
+    return holder
+
+
+def _unbracket_joins(select: exp.Select) -> None:
+    """One list of joins, however they are bracketed. Only those on the right of an outer join stay apart."""
+    source = select.args.get("from_")
+    if not source:
+        return
+    first, joins = _first_and_joins(source.this)
+    source.set("this", first)
+    select.set("joins", joins + _flat(select.args.get("joins") or []))
+
+
+def _first_and_joins(source: exp.Expr) -> tuple[exp.Expr, list[exp.Join]]:
+    """The first table of a source that may be several in brackets, and the joins that follow it."""
+    joins = _flat(source.args.get("joins") or [])
+    source.set("joins", None)
+    is_bracket = isinstance(source, exp.Subquery) and isinstance(source.this, exp.Table | exp.Subquery)
+    if is_bracket and not source.alias and not source.args.get("pivots"):
+        first, inner = _first_and_joins(source.this)
+        return first, inner + joins
+    return source, joins
+
+
+def _flat(joins: list[exp.Join]) -> list[exp.Join]:
+    flat = []
+    for join in joins:
+        first, inner = _first_and_joins(join.this)
+        join.set("this", first)
+        if is_inner(join):
+            flat += [join, *inner]
+        else:
+            first.set("joins", inner)
+            flat.append(join)
+    return flat
+
+
+def _write_join_marks_as_joins(select: exp.Select) -> None:
+    """Oracle's `FROM a, b WHERE a.x = b.y(+)` is `FROM a LEFT JOIN b ON a.x = b.y`."""
+    where, joins = select.args.get("where"), select.args.get("joins")
+    if not where or not joins or not _marked_columns(where, select):
+        return
+    if any(join.args.get("on") or not is_inner(join) for join in joins):
+        return
+    sources = [select.args["from_"].this, *(join.this for join in joins)]
+    conditions: dict[str, list[exp.Expr]] = {source.alias_or_name.lower(): [] for source in sources}
+    filters = []
+    for condition in operands(where.this, exp.And):
+        tables = {column.table.lower() for column in _marked_columns(condition, select)}
+        if len(tables) == 1 and tables <= conditions.keys():
+            conditions[tables.pop()].append(condition)
+        else:
+            filters.append(condition)
+    required = [source for source in sources if not conditions[source.alias_or_name.lower()]]
+    if not required:
+        return
+    joins = [exp.Join(this=source) for source in required[1:]]
+    for source in sources:
+        if own := conditions[source.alias_or_name.lower()]:
+            on = exp.and_(*own, copy=False)
+            for column in on.find_all(exp.Column):
+                column.set("join_mark", None)
+            joins.append(exp.Join(this=source, side="LEFT", on=on))
+    select.args["from_"].set("this", required[0])
+    select.set("joins", joins)
+    select.set("where", exp.Where(this=exp.and_(*filters, copy=False)) if filters else None)
+
+
+def _marked_columns(node: exp.Expr, select: exp.Select) -> list[exp.Column]:
+    columns = node.find_all(exp.Column)
+    return [column for column in columns if column.args.get("join_mark") and column.parent_select is select]
 
 
 def _gather_conditions(select: exp.Select) -> None:
@@ -101,7 +184,7 @@ def _is_link(condition: exp.Expr, sources: set[str]) -> bool:
     if not isinstance(condition, exp.EQ):
         return False
     sides = [condition.this.unnest(), condition.expression.unnest()]
-    if not all(isinstance(side, exp.Column) for side in sides):
+    if not all(isinstance(side, exp.Column) and not side.args.get("join_mark") for side in sides):
         return False
     tables = [side.text("table").lower() for side in sides if side.text("table")]
     return len(set(tables)) == len(tables) and sources.issuperset(tables)

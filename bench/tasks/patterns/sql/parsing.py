@@ -1,15 +1,27 @@
 """From a user's SQL to sqlglot's tokens and tree."""
 
 import logging
+import re
 from typing import NamedTuple
 
-from sqlglot import Dialect, Token, exp
+from sqlglot import Dialect, Token, TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import quoted
 
 MAX_SQL_CHARACTERS = 100_000
+
+# A blank of a template, as dbt, Metabase and format strings write it.
+_TEMPLATE_BLANK = re.compile(r"\$?\{\{.*?\}\}|\$?\{\w+\}", re.DOTALL)
+_BEFORE_A_NAME = (TokenType.FROM, TokenType.JOIN, TokenType.DOT)
+# sqlglot's own mark, after a call, for a function that it must not rewrite.
+_AS_WRITTEN = "sqlglot.anonymous"
+_DATE_FUNCTION = re.compile(r"(?:date|time|datetime|timestamp)_?(?:add|sub|diff|part|name|trunc)|last_day")
+_DATE_UNIT = re.compile(
+    r"(?:iso)?(?:year|quarter|month|week|day|hour|minute|(?:milli|micro|nano)?second)s?"
+    r"|weekday|dayof(?:week|year)|yy|yyyy|qq|mm|wk|ww|dd|dw|dy|hh|mi|ss|ms"
+)
 
 # It warns on standard error about what then becomes our own message.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -22,6 +34,7 @@ class Parsed(NamedTuple):
     tokens: list[Token]
     tree: exp.Expr
     names: dict[int, exp.Identifier]  # by the character at which each starts
+    dialect: str
 
 
 def check_dialect(dialect: str) -> None:
@@ -39,7 +52,11 @@ def parse_query(sql: str, dialect: str) -> Parsed:
         raise UserError(f"Over the limit of {MAX_SQL_CHARACTERS:,} characters of SQL. Shorten the query.")
     reader = Dialect.get_or_raise(dialect.lower())
     try:
-        tokens = reader.tokenize(sql)
+        tokens = _with_blanks_filled(reader.tokenize(sql), sql)
+        # How sqlglot rewrites a function changes between its releases, and patterns must not.
+        for token in tokens:
+            if token.token_type == TokenType.R_PAREN:
+                token.comments.append(_AS_WRITTEN)
         parsed = reader.parser().parse(tokens, sql)
     except SqlglotError as error:
         near = error.errors[0]["highlight"] if isinstance(error, ParseError) and error.errors else None
@@ -50,5 +67,35 @@ def parse_query(sql: str, dialect: str) -> Parsed:
         raise UserError(f"{quoted(sql)} isn't one SELECT query. Correct it, or give a pattern.")
     if isinstance(tree, exp.Select) and not tree.expressions:
         raise UserError(f"{quoted(sql)} selects nothing. Correct it.")
+    _mark_date_units(tree)
     names = {name.meta["start"]: name for name in tree.find_all(exp.Identifier) if "start" in name.meta}
-    return Parsed(sql, tokens, tree, names)
+    return Parsed(sql, tokens, tree, names, dialect.lower())
+
+
+def _with_blanks_filled(tokens: list[Token], sql: str) -> list[Token]:
+    """With one token for each blank of a template: a name where a table stands, and else a value."""
+    filled: list[Token] = []
+    for token in tokens:
+        if filled and token.start <= filled[-1].end and sql[filled[-1].end] == "}":
+            continue
+        if blank := _TEMPLATE_BLANK.match(sql, token.start):
+            is_name = bool(filled) and filled[-1].token_type in _BEFORE_A_NAME
+            kind = TokenType.IDENTIFIER if is_name else TokenType.STRING
+            filled.append(Token(kind, blank[0], token.line, token.col, token.start, blank.end() - 1))
+        else:
+            filled.append(token)
+    return filled
+
+
+def _mark_date_units(tree: exp.Expr) -> None:
+    """The `day` of DATEADD(day, 1, x) or of DATE_TRUNC(x, day) is no column."""
+    for call in list(tree.find_all(exp.Anonymous)):
+        if _DATE_FUNCTION.fullmatch(call.name.lower()) and len(call.expressions) > 1:
+            first, last = call.expressions[0], call.expressions[-1]
+            for argument in (first, last):
+                if isinstance(argument, exp.Literal) and _DATE_UNIT.fullmatch(argument.name.lower()):
+                    break
+                is_bare = isinstance(argument, exp.Column) and not argument.table
+                if is_bare and _DATE_UNIT.fullmatch(argument.name.lower()):
+                    argument.replace(exp.var(argument.name))
+                    break

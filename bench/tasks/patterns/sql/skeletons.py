@@ -8,14 +8,16 @@ from sqlglot import Token, TokenType, exp
 from twinbench.core.hashing import digest
 from twinbench.tasks.patterns.sql.parsing import Parsed
 
-_JOIN_STARTS = {"join", "inner", "cross", "natural", "left", "right", "full"}
+_JOIN_STARTS = {"join", "inner", "cross", "natural", "left", "right", "full", "outer"}
 _CLAUSE_STARTS = {
     *("where", "group by", "having", "window", "qualify", "order by", "limit", "offset", "fetch"),
     *("union", "intersect", "except"),
 }
+_VALUES = (TokenType.NUMBER, TokenType.IDENTIFIER, TokenType.PLACEHOLDER)
 _DEPTH = {"(": 1, ")": -1}
 _COLLAPSED = (
     (re.compile(r"_(?: \. _)+"), "_"),
+    (re.compile(r"_ \(\+\)|% \( _ \) s|(?<![_)] )% s\b"), "_"),  # Oracle's join mark, and Python's parameters
     (re.compile(r"(?<![_)] )(?<!end )- _|\. _"), "_"),  # -1 and .5
     (re.compile(r"_(?: , _)+"), "_"),
     (re.compile(r"_ (?:=|!=|<>|>|>=|<|<=) _"), "_"),
@@ -26,7 +28,7 @@ _COLLAPSED = (
 
 def skeleton_of(query: Parsed) -> str:
     """Its keywords and brackets, with `_` for names and values, and without aliases and joins."""
-    skeleton = " ".join(_with_directions(list(_without_joins(_masked(query)))))
+    skeleton = " ".join(_with_directions(list(_without_joins(_without_join_brackets(_masked(query))))))
     for pattern, shorter in _COLLAPSED:
         skeleton = pattern.sub(shorter, skeleton)
     return skeleton
@@ -65,10 +67,28 @@ def _masked(query: Parsed) -> list[str]:
     words: list[str] = []
     for token in _without_aliases(query):
         kind = token.token_type
-        is_value = kind in (TokenType.NUMBER, TokenType.IDENTIFIER) or kind.name.endswith("STRING")
+        is_value = kind in _VALUES or kind.name.endswith("STRING")
+        if words[-1:] in ([":"], ["@"], ["$"]) and words[-2:-1] != ["_"]:  # a parameter, such as :year
+            words[-1] = "_"
+            continue
         all_columns = kind == TokenType.STAR and words[-1] in ("select", "distinct", "all", "(", ",", ".")
         words.append("_" if is_value or all_columns or token.start in query.names else token.text.lower())
     return words
+
+
+def _without_join_brackets(words: list[str]) -> list[str]:
+    """FROM (a JOIN b) is FROM a JOIN b. The brackets of a subquery stay."""
+    kept: list[str] = []
+    dropped: list[bool] = []  # for each bracket that is open
+    for word, after in zip(words, [*words[1:], ""], strict=True):
+        if word == "(":
+            dropped.append(kept[-1:] == ["from"] and after not in ("select", "with", "values"))
+            if dropped[-1]:
+                continue
+        elif word == ")" and dropped and dropped.pop():
+            continue
+        kept.append(word)
+    return kept
 
 
 def _without_joins(words: list[str]) -> Iterator[str]:

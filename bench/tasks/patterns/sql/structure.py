@@ -4,7 +4,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from twinbench.core.errors import UserError
-from twinbench.tasks.patterns.sql.normal import normalise
+from twinbench.tasks.patterns.sql.names import names_of
+from twinbench.tasks.patterns.sql.normal import normalise, unquote_strings
 from twinbench.tasks.patterns.sql.parsing import parse_query
 from twinbench.tasks.patterns.sql.patterns import pattern_of
 from twinbench.tasks.patterns.sql.skeletons import query_key, skeleton_of
@@ -17,6 +18,7 @@ class Structure(NamedTuple):
     pattern: Pattern
     skeleton: str
     query_key: str
+    names: tuple[str, ...]
 
 
 @lru_cache(maxsize=2**14)  # paraphrases share a query
@@ -25,7 +27,9 @@ def structure_of(sql: str, dialect: str = "sqlite") -> Structure:
     try:
         parsed = parse_query(sql, dialect)
         skeleton, key = skeleton_of(parsed), query_key(parsed)
-        return Structure(pattern_of(normalise(parsed, dialect)), skeleton, key)
+        unquote_strings(parsed)
+        names = names_of(parsed.tree)
+        return Structure(pattern_of(normalise(parsed), parsed.dialect), skeleton, key, names)
     except RecursionError:
         raise UserError("The SQL is nested too deeply. Simplify it, or give a pattern.") from None
 

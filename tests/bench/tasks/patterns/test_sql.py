@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.toy_sql import DDL, TABLES_JSON
 from twinbench.core.errors import UserError
 from twinbench.tasks.patterns.similarity import skeleton_similarities, skeleton_vectors
-from twinbench.tasks.patterns.sql import sql_pattern, structure_of
-from twinbench.tasks.patterns.sql.schemas import ddl_schema, listed_schemas
+from twinbench.tasks.patterns.sql import CONSTITUENTS, sql_pattern, structure_of
+from twinbench.tasks.patterns.sql.ddl import ddl_schema
+from twinbench.tasks.patterns.sql.stored import in_stored_spelling
+from twinbench.tasks.patterns.types import Question
 
 # Those on one line have the same structure, and no two lines have.
 STRUCTURES = [
@@ -120,21 +121,90 @@ def test_a_querys_key_ignores_its_spelling_but_not_its_names_or_values():
     assert len({structure_of(sql).query_key for sql in same + others}) == 3
 
 
-def test_ddl_and_tables_json_give_one_schema():
-    assert ddl_schema(DDL) == ddl_schema(DDL.replace(";", "")) == listed_schemas(TABLES_JSON)["geo"]
+@pytest.mark.parametrize(
+    ("dialect", "sql", "clause", "shape"),
+    [
+        ("sqlite", "SELECT STRFTIME('%Y', 'now'), a || b FROM t", "select", "concat(_, _), strftime(?, ?)"),
+        ("sqlite", "SELECT MAX(a, b), CURRENT_TIME FROM t", "select", "current_time, max(_, _)"),
+        (
+            "sqlite",
+            "SELECT DENSE_RANK() OVER (ORDER BY a) FROM t",
+            "select",
+            "window(dense_rank(), order(_))",
+        ),
+        ("sqlite", "SELECT a FROM t WHERE a IS NOT ''", "where", "not(is(_, ?))"),
+        ("tsql", "SELECT DATEADD(day, 1, a) FROM t WITH (NOLOCK)", "select", "dateadd(?, ?, _)"),
+        ("postgres", "SELECT DATE_TRUNC('day', day) FROM t", "select", "date_trunc(?, _)"),
+        ("tsql", "SELECT TOP 5 WITH TIES a FROM t ORDER BY a", "limit", "limit(k with ties)"),
+        (
+            "tsql",
+            "SELECT * FROM t PIVOT (SUM(a) FOR b IN ([x], [y])) p",
+            "from",
+            "table pivot(sum(_) for _ in (_))",
+        ),
+        (
+            "sqlite",
+            "SELECT * FROM t PIVOT (SUM(a) FOR b IN (1, 2))",
+            "from",
+            "table pivot(sum(_) for _ in (?))",
+        ),
+        ("tsql", "SELECT a FROM t CROSS APPLY f(t.a) x", "from", "table join cross apply f(_)"),
+        ("tsql", "SELECT a FROM t OUTER APPLY f(t.a) x", "from", "table join outer apply f(_)"),
+        ("spark", "SELECT a FROM t LATERAL VIEW explode(b) e AS c", "from", "table lateral view explode(_)"),
+        ("postgres", "SELECT a FROM t TABLESAMPLE SYSTEM (9)", "from", "table tablesample system (?)"),
+        ("bigquery", "SELECT * EXCEPT (a) FROM t", "select", "* except (_)"),
+        ("oracle", "SELECT a FROM t, u WHERE a = b(+)", "where", "_ = _(+)"),
+    ],
+)
+def test_a_pattern_has_the_words_of_sql_and_every_clause(dialect, sql, clause, shape):
+    assert sql_pattern(sql, dialect)[CONSTITUENTS.index(clause)] == shape
 
 
-def test_a_dump_is_read_past_its_other_statements():
-    dump = """SET x = 1; CREATE TABLE IF NOT EXISTS public.`a b` (`id` int(11), key varchar(9),
-        p decimal(9, 2), PRIMARY KEY (`id`), KEY by_p (p)) ENGINE=InnoDB;
-        CREATE TABLE c (a_id int); INSERT INTO c VALUES (';');
-        ALTER TABLE ONLY public.c ADD CONSTRAINT f FOREIGN KEY (a_id) REFERENCES public.`a b`(id);"""
-    schema = ddl_schema(dump, "mysql")
-    assert (schema.tables, schema.links) == ((("a b", ("id", "key", "p")), ("c", ("a_id",))), ((0, 1),))
+@pytest.mark.parametrize(
+    "value", ["E'x'", "$$x$$", "B'01'", "{{x}}", "{{ var('x') }}", "${x}", "$1", ":x", "%(x)s"]
+)
+def test_a_value_is_one_however_it_is_written(value):
+    plain, other = (structure_of(f"SELECT a FROM t WHERE b = {each}", "postgres") for each in ("'x'", value))
+    assert (other.pattern, other.skeleton, other.names) == (plain.pattern, plain.skeleton, plain.names)
+
+
+@pytest.mark.parametrize(
+    ("plain", "other"),
+    [
+        (
+            "t JOIN u ON t.a = u.a JOIN v ON u.b = v.b",
+            "((t JOIN u ON ((t.a = u.a))) JOIN v ON ((u.b = v.b)))",
+        ),
+        ("t JOIN u ON t.a = u.a JOIN v ON u.b = v.b", "t JOIN (u JOIN v ON u.b = v.b) ON t.a = u.a"),
+        ("t LEFT JOIN u ON t.a = u.a WHERE t.b > 1", "(t LEFT JOIN (u) ON t.a = u.a) WHERE t.b > 1"),
+        ("(SELECT a FROM t) x JOIN u ON x.a = u.a", "((SELECT a FROM t) x JOIN u ON x.a = u.a)"),
+        ("t LEFT JOIN u ON t.a = u.a WHERE t.b > 1", "u, t WHERE t.b > 1 AND u.a(+) = t.a"),
+    ],
+)
+def test_joins_are_the_same_however_they_are_written(plain, other):
+    first, second = (structure_of(f"SELECT t.a FROM {each}", "oracle") for each in (plain, other))
+    assert (first.pattern, first.skeleton) == (second.pattern, second.skeleton)
+
+
+def test_names_are_those_of_the_database_and_not_the_querys_own():
+    sql = """WITH c(n) AS (SELECT COUNT(x) FROM s.T) SELECT n, SUM(y) AS y, z AS w, u.*
+        FROM c JOIN u USING (k) WHERE z = "Oslo" ORDER BY w"""
+    assert structure_of(sql).names == (*(f"column {each}" for each in "kxyz"), "table t", "table u")
+
+
+def test_an_added_query_gets_the_pattern_that_a_stored_model_has_for_it():
+    old = ("timetostr(tsordstotimestamp(_), ?)", "table", *"------")
+    queries = ["SELECT strftime('%m', b) FROM u", "SELECT a FROM t"]
+    added = [
+        Question("", "", group="", part="train", sql=sql, **structure_of(sql)._asdict()) for sql in queries
+    ]
+    respelled = in_stored_spelling(added, [("SELECT strftime('%Y', a) FROM t", old), (None, ())], "sqlite")
+    assert [each.pattern for each in respelled] == [old, added[1].pattern]
 
 
 WORDS = (
-    "select from where join on order by group ( ) , . * a t 1 'x' \"y\" = not in as union limit create table"
+    "select from where join on order by group ( ) , . * a t 1 'x' \"y\" = not in as union limit "
+    "create table (+) {{x}} over pivot for all"
 )
 
 
