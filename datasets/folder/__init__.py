@@ -10,7 +10,8 @@ from twinbench.datasets.folder.layout import Layout
 from twinbench.datasets.folder.settings import read_settings
 from twinbench.datasets.readers.encodings import find_encoding, guessed_encodings, report_guesses
 
-_LABELLED = ("pairs", "qrels", "matches", "questions")
+_LABELLED = ("pairs", "qrels", "matches", "questions", "texts")
+_PARTS_OF_TEXTS = ("qrels", "questions")  # that layout has their files, with another meaning
 _OTHERWISE = "lake"
 _LABEL_FILES = {
     Path(name).stem: name for name in ("pairs.csv", "qrels.txt", "questions.csv", "groundtruth.csv")
@@ -53,6 +54,8 @@ def _layout(name: str) -> Layout:
 
 def _recognise(folder: Path) -> tuple[str, Path]:
     found = [(name, path) for name in _LABELLED if (path := _layout(name).find(folder))]
+    if "texts" in dict(found):
+        found = [(name, path) for name, path in found if name not in _PARTS_OF_TEXTS]
     if len(found) > 1:
         raise problem(
             folder, None, f"Holds both {found[0][1].name} and {found[1][1].name}. Keep one of them."

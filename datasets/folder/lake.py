@@ -33,7 +33,7 @@ from twinbench.datasets.sources.selection import Selection
 from twinbench.datasets.sources.tree import HIDDEN, OUR_OWN
 from twinbench.tasks.search.types import SearchCorpus
 
-_LAKES, _QUERIES = ("datalake", "data_lake", "data-lake", "lake"), ("query", "queries")
+LAKES, _QUERIES = ("datalake", "data_lake", "data-lake", "lake"), ("query", "queries")
 _UNREADABLE = "files that can't be read"
 
 
@@ -50,7 +50,7 @@ SETTINGS = LakeSettings
 
 def find(folder: Path) -> Path | None:
     """The ground truth, or else the folder itself if it holds any table file."""
-    lake, queries = _subfolder(folder, _LAKES), _subfolder(folder, _QUERIES)
+    lake, queries = _subfolder(folder, LAKES), _subfolder(folder, _QUERIES)
     # Where the folders are the field's, a file beside them needs no particular name.
     unnamed = [PICKLES, *([(".csv", ".tsv")] if queries else [])] if lake else []
     truth = find_ground_truth(folder, unnamed)
@@ -69,12 +69,12 @@ def load(path: Path, settings: LakeSettings) -> SearchCorpus:
     """The lake, packed in the cache until a file changes. Files that can't be read are named and left out."""
     if path.is_dir():
         return load_unlabelled(LocalFolder(path), str(path.resolve()), settings)
-    lake_folder = _subfolder(path.parent, (*_LAKES, "tables"))
+    lake_folder = _subfolder(path.parent, (*LAKES, "tables"))
     query_folder = _subfolder(path.parent, _QUERIES)
     if lake_folder is None:
         raise problem(path, None, "No lake beside it. Put the tables in datalake/.")
-    lake = _SourceTables(LocalFolder(lake_folder), settings)
-    queries = _SourceTables(LocalFolder(query_folder) if query_folder else None, settings)
+    lake = SourceTables(LocalFolder(lake_folder), settings)
+    queries = SourceTables(LocalFolder(query_folder) if query_folder else None, settings)
 
     def prepare(folder: Path) -> SearchCorpus:
         dropped: Counter[str] = Counter()
@@ -88,26 +88,33 @@ def load(path: Path, settings: LakeSettings) -> SearchCorpus:
         return SearchCorpus.of(tables, judged, query_tables, dropped=dropped, notes=notes, folder=folder)
 
     labels = path.name, file_stamp(path.stat())
-    return _cached(str(path.parent.resolve()), prepare, [lake, queries], labels, settings.model_dump())
+    return cached_folder(str(path.parent.resolve()), prepare, [lake, queries], labels, settings.model_dump())
 
 
 def load_unlabelled(source: Source, place: str, settings: LakeSettings) -> SearchCorpus:
     """A lake with queries cut from a source's own tables. `place` is the source's full path or URL."""
-    lake = _SourceTables(source, settings)
+    lake = SourceTables(source, settings)
 
     def prepare(folder: Path) -> SearchCorpus:
         dropped: Counter[str] = Counter()
         notes: list[str] = []
         return cut.cut_lake(lake.tables(dropped, notes), folder, dropped, notes)
 
-    return _cached(place, prepare, [lake], settings.model_dump())
+    return cached_folder(place, prepare, [lake], settings.model_dump())
 
 
-def _cached(
-    place: str, prepare: Callable[[Path], SearchCorpus], sources: Sequence[_SourceTables], *inputs: object
+def cached_folder(
+    place: str,
+    prepare: Callable[[Path], SearchCorpus],
+    sources: Sequence[SourceTables],
+    *inputs: object,
+    kind: type[SearchCorpus] = SearchCorpus,
 ) -> SearchCorpus:
+    """What `prepare` returns, kept until a table or `inputs` change. It names what was left out."""
     stamps, versions = [each.stamps() for each in sources], (readers.VERSION, cut.VERSION)
-    corpus = cached_lake(f"folder-{digest(place)[:12]}", prepare, stamps, inputs, versions, keep_older=False)
+    corpus = cached_lake(
+        f"folder-{digest(place)[:12]}", prepare, stamps, inputs, versions, keep_older=False, kind=kind
+    )
     passed_over = [found for each in sources for found in each.passed_over()]
     for note in (*corpus.contents.notes, *_summarised(passed_over)):
         notice(note)
@@ -128,7 +135,7 @@ def _summarised(passed_over: Sequence[Problem]) -> Iterator[str]:
             yield f"Passed over {quoted(names[0])}{more}: {reason}."
 
 
-class _SourceTables:
+class SourceTables:
     """A source's tables. `names` grows as tables() is gone through."""
 
     def __init__(self, source: Source | None, settings: LakeSettings) -> None:
@@ -142,9 +149,11 @@ class _SourceTables:
         return [(name, entry.stamp() or uuid.uuid4().hex) for name, entry in entries]
 
     def passed_over(self) -> list[Problem]:
+        """What the source holds besides tables."""
         return [*self._listing.passed_over.values(), *self._listing.unlisted.values()]
 
     def tables(self, dropped: Counter[str], notes: list[str]) -> Iterator[tuple[str, Table]]:
+        """Each with its name. Files that can't be read are counted in `dropped`, and named in `notes`."""
         failures, without_table = list(self._listing.unreadable.values()), []
         with progress_bar(f"Reading {self._title}", len(self._listing.entries)) as advance:
             for _, entry in sorted(self._listing.entries.items()):

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard
@@ -94,23 +94,30 @@ def read_ground_truth(
         if InputFile(path).extension == ".json" and (truth := _json_mapping(path, encoding)):
             return _mapped(truth)
     rows = read_rows(path, list(_ALIASES), encoding=encoding, aliases=_ALIASES)
-    column = _label_column(path, rows, label_column)
     grouped = is_given(path, rows, "group")
-    labelled = [row for row in rows if not column or row.values[column]]
-    dropped["blank judgments"] += len(rows) - len(labelled)
     return [
         Judgment(
             row.line,
             row.values["query_table"],
             row.values["data_lake_table"],
-            _grade(path, row, column) if column else 1.0,
+            grade,
             row.values["group"] if grouped else "",
         )
-        for row in labelled
+        for row, grade in row_grades(path, rows, label_column, dropped, known=_ALIASES)
     ]
 
 
-def _label_column(path: Path, rows: Sequence[FileRow], given: str | None) -> str:
+def row_grades(
+    path: Path, rows: Sequence[FileRow], label_column: str | None, dropped: Counter[str], known: Iterable[str]
+) -> list[tuple[FileRow, float]]:
+    """Each row that has a label, with its grade. The `known` columns hold something else."""
+    column = _label_column(path, rows, label_column, known)
+    labelled = [row for row in rows if not column or row.values[column]]
+    dropped["blank judgments"] += len(rows) - len(labelled)
+    return [(row, _grade(path, row, column) if column else 1.0) for row in labelled]
+
+
+def _label_column(path: Path, rows: Sequence[FileRow], given: str | None, others: Iterable[str]) -> str:
     columns = rows[0].values
     if given is not None:
         if given and given.lower() not in columns:
@@ -119,7 +126,7 @@ def _label_column(path: Path, rows: Sequence[FileRow], given: str | None) -> str
     if known := [name for name in _LABELS if name in columns]:
         return known[0]
     # Were labels passed over, irrelevant pairs would count as relevant.
-    for name in columns.keys() - {*_ALIASES, "group"}:
+    for name in columns.keys() - {*others, "group"}:
         values = {row.values[name].lower().removesuffix(".0") for row in rows} - {""}
         is_label = values <= {*map(str, range(-2, 5)), *_WORDS} and values & {"-2", "-1", "0", *_NEGATIVE}
         if is_label and name and not re.search(r"index|col|serial", name):
@@ -180,7 +187,7 @@ def _mapped(truth: object) -> list[Judgment]:
 
 def judged_queries(
     path: Path,
-    judgments: Sequence[Judgment],
+    judgments: Iterable[Judgment],
     lake: Sequence[str],
     query_tables: Sequence[str],
     dropped: Counter[str],

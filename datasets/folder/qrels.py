@@ -53,7 +53,7 @@ def load(path: Path, settings: QrelsSettings) -> TableCorpus:
     return corpus_of(finder.tables, pairs, dropped | unpaired)
 
 
-def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str, int]]:
+def trec_judgments(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str, int]]:
     """The line's number, keyword query, table and grade."""
     with in_file(path):
         text = InputFile(path, encoding).text()
@@ -75,7 +75,7 @@ def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str, in
 def _read_judgments(path: Path, finder: TableFinder, encoding: str | None) -> Judgments:
     judgments: dict[str, dict[str, int]] = defaultdict(dict)
     first_lines: dict[tuple[str, str], int] = {}
-    for line, query, name, grade in _lines(path, encoding):
+    for line, query, name, grade in trec_judgments(path, encoding):
         table = finder.find(name, line)
         first_line = first_lines.setdefault((query, table), line)
         if judgments[query].setdefault(table, grade) != grade:

@@ -33,11 +33,13 @@ class TextQuery:
     judged_only: bool = False
 
 
-class TextCorpus(SearchCorpus):
-    """A lake with judged texts. Make one with `TextCorpus.of_texts`.
+def stored_text(text: str) -> Table:
+    """A corpus holds a text as the caption of an empty table, so that all of search's rules apply to it."""
+    return Table.of([[""]], text)
 
-    A text is stored as the caption of an empty table, so that all of search's rules hold for it.
-    """
+
+class TextCorpus(SearchCorpus):
+    """A lake with judged texts. Make one with `TextCorpus.of_texts`."""
 
     task: ClassVar[str] = "text"
 
@@ -58,7 +60,7 @@ class TextCorpus(SearchCorpus):
         for query in queries:
             if query.id in texts:
                 raise UserError(f"Two queries have the id '{query.id}'. Give each its own.")
-            texts[query.id] = Table.of([[""]], query.text)
+            texts[query.id] = stored_text(query.text)
             judged.append(
                 Query(query.id, query.grades, query.group, kind=query.kind, judged_only=query.judged_only)
             )
