@@ -23,7 +23,8 @@ Dataset = Annotated[
 Split = Annotated[
     str | None,
     typer.Option(
-        metavar="S", help="disjoint, authors, or for table pairs random. The corpus's default if not given."
+        metavar="S",
+        help="disjoint, authors, own-database, or random for pairs. The corpus's default if not given.",
     ),
 ]
 Assignments = Annotated[

@@ -148,7 +148,7 @@ class Board:
 def board_key(run: StoredRun) -> tuple[str, str, str, str, int]:
     """Equal for runs that stand on one board."""
     result = run.result
-    return result.task, result.dataset.fingerprint, result.split, result.folds_digest, result.protocol
+    return result.track.name, result.dataset.fingerprint, result.split, result.folds_digest, result.protocol
 
 
 def leaks(run: StoredRun) -> bool:

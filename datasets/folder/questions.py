@@ -69,6 +69,9 @@ def load(path: Path, settings: QuestionSettings) -> PatternCorpus:
         raise problem(path, None, "One class only: every question has the same pattern. Add others.")
     questions, schemas = folder_schemas(path.parent, rows, questions, settings.sql_dialect, settings.encoding)
     corpus = PatternCorpus(constituents, (), dropped, schemas, sql_dialect=settings.sql_dialect)
+    if any(question.skeleton for question in questions):
+        # Real queries seldom repeat a whole pattern, so its accuracy can't tell methods apart.
+        corpus = replace(corpus, main_metric="example_score")
     grouped = _grouped(questions)
     named = [row.values.get("split", "") for row in rows]
     for row, name in zip(rows, named, strict=True):

@@ -17,9 +17,9 @@ from twinbench.tasks.patterns.types import PatternCorpus
 _FEW_VALUES = 6
 
 
-def audit(corpus: PatternCorpus) -> PatternAudit:
-    """Under the corpus's own split. Train and dev are those of the first fold."""
-    questions, truth, folds = corpus.questions, Truth(corpus), splits.folds(corpus, corpus.split)
+def audit(corpus: PatternCorpus, split: str) -> PatternAudit:
+    """Under this split. Train and dev are those of the first fold."""
+    questions, truth, folds = corpus.questions, Truth(corpus), splits.folds(corpus, split)
     leaks, unseen, of_training_group = [], 0, 0
     for fold in folds:
         train, test = ([questions[item] for item in items] for items in (fold.train, fold.test))
@@ -28,7 +28,8 @@ def audit(corpus: PatternCorpus) -> PatternAudit:
         groups = {each.group for each in train}
         of_training_group += sum(each.group in groups for each in test)
     patterns = Counter(each.pattern for each in questions if each.pattern)
-    by_fold = [each for fold in folds if (each := _ceilings(truth, fold))]
+    with_names = truth.judges_names(folds)
+    by_fold = [each for fold in folds if (each := _ceilings(truth, fold, with_names))]
     return PatternAudit(
         questions=len(questions),
         train=len(folds[0].train),
@@ -44,7 +45,7 @@ def audit(corpus: PatternCorpus) -> PatternAudit:
         test_questions_seen_in_training=sum(text for text, _ in leaks),
         test_questions_of_a_training_group=of_training_group,
         dropped=dict(corpus.dropped),
-        split=corpus.split,
+        split=split,
         folds=len(folds),
         test_questions_with_sql_in_training=sum(sql for _, sql in leaks),
         leaking_test_questions=sum(map(any, leaks)),
@@ -52,6 +53,7 @@ def audit(corpus: PatternCorpus) -> PatternAudit:
         unanswerable=int((~truth.answerable).sum()),
         questions_with_several_patterns=truth.with_several_patterns,
         skeletons=truth.skeleton_count,
+        main_metric=corpus.main_metric,
         schemas=len(corpus.schemas),
         ceilings=rounded_means(by_fold),
         texts_digest=digest(sorted(f"{each.part} {each.text}" for each in questions))[:16],
@@ -59,7 +61,7 @@ def audit(corpus: PatternCorpus) -> PatternAudit:
     )
 
 
-def _ceilings(truth: Truth, fold: Fold) -> dict[str, float]:
+def _ceilings(truth: Truth, fold: Fold, with_names: bool) -> dict[str, float]:
     asked, known = (items[truth.answerable[items]] for items in (fold.test, fold.train))
     if not len(asked):
         return {}
@@ -67,6 +69,9 @@ def _ceilings(truth: Truth, fold: Fold) -> dict[str, float]:
     if truth.skeleton_count:
         best: Floats = truth.best_similarities(asked, known, TOP)
         ceilings |= {"similarity_at_1": float(best[:, 0].mean()), "similarity_at_5": float(best.mean())}
+    if with_names:
+        ceilings["schema_recall_at_5"] = float(truth.best_schema_recall(asked, known).mean())
+        ceilings["example_score"] = (ceilings["similarity_at_5"] + ceilings["schema_recall_at_5"]) / 2
     return ceilings
 
 

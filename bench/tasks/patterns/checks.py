@@ -57,6 +57,11 @@ def check(trial: Trial[PatternCorpus, PatternMethod]) -> None:
         _answers(small, few, asked)
     small.extend(Pool.of(grown := few + known[4:9], {}), 3)
     _answers(small, grown, asked)
+    kept = np.array([0, 2, 3, 7])
+    answerable = [each for each in grown if each.pattern != NO_ANSWER]
+    remaining = [answerable[position] for position in kept]
+    small.shrink(Pool.of(remaining, {}), kept)
+    _answers(small, remaining, asked)
     for script, phrases in _OTHER_SCRIPTS.items():
         _check_script(trial, script, *phrases)
 
@@ -71,7 +76,7 @@ def _answers(
     method: PatternMethod, known: Sequence[Question], asked: Sequence[Asked], k: int = TOP
 ) -> Floats:
     """(asked, k, 2): each position with its distance."""
-    found = Ranker(method, [each.pattern for each in known if each.pattern]).rank(asked, k)
+    found = Ranker.of(method, known).rank(asked, k)
     return np.stack([found.nearest, found.distance], axis=2)
 
 

@@ -18,7 +18,6 @@ from twinbench.tasks.patterns.truth import Truth
 from twinbench.tasks.patterns.types import PatternCorpus, pattern_name
 
 COVERAGES = np.round(np.linspace(0.01, 1, 100), 2)
-_GRADES = ["hit_at_5", "similarity_at_1", "similarity_at_5"]
 
 
 class TargetOutOfReach(UserError):
@@ -49,6 +48,12 @@ def judge(corpus: PatternCorpus, truth: Truth, raw: pd.DataFrame) -> pd.DataFram
     return judged.assign(similarity_at_1=similarity[:, 0], similarity_at_5=similarity.sum(axis=1) / given)
 
 
+def with_example_score(truth: Truth, judged: pd.DataFrame) -> pd.DataFrame:
+    """The judged predictions with how well their examples show the query's tables and columns."""
+    recall = truth.schema_recall(judged["item"].to_numpy(), judged[FOUND_COLUMNS].to_numpy())
+    return judged.assign(schema_recall_at_5=recall, example_score=(recall + judged["similarity_at_5"]) / 2)
+
+
 def chosen_beta(judged: pd.DataFrame, rejects: bool, target_accuracy: float | None) -> float:
     """From the dev rows alone: for 65% coverage, or for the target."""
     dev = judged[judged["part"] == "dev"]
@@ -73,6 +78,8 @@ def evaluate(
     """Each fold has its own β. Curves, details and examples pool the folds."""
     truth = Truth(corpus)
     frames = [judge(corpus, truth, raw).assign(fold=fold.index) for fold, raw in outputs]
+    if truth.judges_names([fold for fold, _ in outputs]):
+        frames = [with_example_score(truth, frame) for frame in frames]
     betas: Sequence[float | None]
     try:
         betas, notes = [chosen_beta(frame, rejects, target) for frame in frames], []
@@ -93,7 +100,12 @@ def evaluate(
     if target is not None and all("accuracy_accepted" in each.metrics for each in records):
         notes.append(_target_note(target, betas, records))
     test = judged[judged["part"] == "test"]
-    columns = [*PREDICTION_COLUMNS, "fold", "answerable", *(name for name in _GRADES if name in judged)]
+    columns = [
+        *PREDICTION_COLUMNS,
+        "fold",
+        "answerable",
+        *(name for name in metrics.GRADES if name in judged),
+    ]
     return Evaluation(
         folds=records,
         groups=count_by_group(counted),
@@ -113,7 +125,7 @@ def _counts(rows: pd.DataFrame, beta: float | None) -> pd.DataFrame:
     """For one part of one fold, the columns whose sums `metrics.from_counts` takes."""
     correct, distances, reachable = _columns(rows)
     counts = rows[
-        ["fold", "group", "answerable", "correct", *(name for name in _GRADES if name in rows)]
+        ["fold", "group", "answerable", "correct", *(name for name in metrics.GRADES if name in rows)]
     ].assign(
         questions=1,
         accuracy_at_65=metrics.accuracy_at_shares(correct, distances),

@@ -70,10 +70,13 @@ class PatternExchange:
             raise problem(file, None, cause)
         truth, frames = Truth(corpus), []
         for fold, pool in zip(folds, pools, strict=True):
-            padder, parts = Padder([corpus.questions[item].pattern for item in pool]), []
+            examples = [corpus.questions[item] for item in pool]
+            padder = Padder([each.pattern for each in examples], [each.database for each in examples])
+            parts = []
             for role, items in (("validation", fold.validation), ("test", fold.test)):
                 found = _ranked([distances[_id(corpus, fold, item)] for item in items])
-                parts.append(raw_frame(truth, role, items, pool, padder.padded(found, TOP)))
+                found = padder.padded(found, TOP, [corpus.questions[item].database for item in items])
+                parts.append(raw_frame(truth, role, items, pool, found))
             frames.append(pd.concat(parts, ignore_index=True))
         return frames
 

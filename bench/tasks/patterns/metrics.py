@@ -16,12 +16,21 @@ FEWEST_ACCEPTED = 20
 
 # How many known questions are asked for, and judged by the metrics that end in 5.
 TOP = 5
+# The metrics beside accuracy that each question with an answer has a value of.
+GRADES = ("hit_at_5", "similarity_at_1", "similarity_at_5", "schema_recall_at_5", "example_score")
 
 _QUALITY = (
+    Metric("example_score", "Example score", "The mean of Sim.@5 and Schema@5.", headline=True),
     Metric("accuracy_all", "Acc. all", "The first known question has the right pattern.", headline=True),
     Metric("hit_at_5", "Hit@5", "One of the first five has it.", headline=True),
     Metric("similarity_at_1", "Sim.@1", "How like the true SQL skeleton the first one's is.", headline=True),
     Metric("similarity_at_5", "Sim.@5", "The mean of that over the first five.", headline=True),
+    Metric(
+        "schema_recall_at_5",
+        "Schema@5",
+        "The share of the true query's tables and columns that the first five use.",
+        headline=True,
+    ),
     Metric("accuracy_at_65", "Acc. @65%", "Accuracy among the most confident 65%.", headline=True),
     Metric("aurc", "AURC", "The area under risk against coverage.", direction=-1, headline=True),
     Metric(
@@ -35,7 +44,7 @@ _QUALITY = (
 # `correct` and `questions`, and `answerable` is stored only where it differs from `questions`.
 _RATIOS = {
     "accuracy_all": ("correct", "answerable"),
-    **{name: (name, "answerable") for name in ("hit_at_5", "similarity_at_1", "similarity_at_5")},
+    **{name: (name, "answerable") for name in GRADES},
     **{name: (name, "questions") for name in ("accuracy_at_65", "aurc", "rejection_auc", "wrongly_rejected")},
     "accuracy_accepted": ("correct_accepted", "accepted"),
     "rejected": ("rejected", "questions"),

@@ -31,6 +31,7 @@ class PatternAudit(Record):
     unanswerable: int = 0
     questions_with_several_patterns: int = 0  # any of which counts as right
     skeletons: int = 0
+    main_metric: str = "accuracy_all"
     schemas: int = 0
     # By metric: the most that any choice from the pool could score on test.
     ceilings: dict[str, float] = {}

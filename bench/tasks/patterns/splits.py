@@ -1,10 +1,11 @@
 """Cutting questions into parts and folds that share no group, no text and no SQL."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from twinbench.core.arrays import Ints
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
 from twinbench.core.task import Fold
@@ -13,14 +14,54 @@ from twinbench.tasks.patterns.types import NO_ANSWER, PARTS, Part, PatternCorpus
 FOLDS = 5
 # The split in which no test question's text or SQL is in training.
 DISJOINT = "disjoint"
+# Cross-validation within each database: on those of the test part, and on as many of the others.
+OWN_DATABASE, OWN_DATABASE_DEV = "own-database", "own-database-dev"
+WITHIN_DATABASES = (OWN_DATABASE, OWN_DATABASE_DEV)
 
 
 def folds(corpus: PatternCorpus, split: str) -> list[Fold]:
     """The corpus's own parts as one fold, or its groups in several if it is cross-validated."""
+    if split in WITHIN_DATABASES:
+        return folds_within_databases(corpus.questions, _own_database_items(corpus, split))
     if not corpus.cross_validated:
         return [own_fold(corpus, split)]
     layouts = cross_validation(units(corpus.questions))
     return [_fold(corpus.questions, index, parts, split) for index, parts in enumerate(layouts)]
+
+
+def folds_within_databases(questions: Sequence[Question], items: Ints) -> list[Fold]:
+    """Each fold tests a fifth of every database's `items`. Equal texts and equal queries stay on one side."""
+    chosen = [questions[item] for item in items.tolist()]
+    names = blocks(chosen)
+    if len(set(names)) < FOLDS:
+        cause = f"Too few different questions to cross-validate: {len(set(names))}, where {FOLDS} are needed"
+        raise UserError(f"{cause}. Add more, or leave --split out.")
+    databases = {name: question.database or "" for name, question in zip(names, chosen, strict=True)}
+    found = []
+    for index, parts in enumerate(cross_validation(names, databases)):
+        fold = _fold(chosen, index, parts, OWN_DATABASE)
+        found.append(Fold(index, items[fold.train], items[fold.validation], items[fold.test]))
+    return found
+
+
+def _own_database_items(corpus: PatternCorpus, split: str) -> Ints:
+    """The test part, or training databases until they are as large. Where we cut the parts, everything."""
+    questions = corpus.questions
+    if not any(question.skeleton for question in questions):
+        raise UserError(f"The split '{split}' needs patterns that come from SQL. Leave --split out.")
+    if corpus.split == DISJOINT and split == OWN_DATABASE_DEV:
+        cause = f"'{OWN_DATABASE}' tests every question of this corpus, which leaves none for '{split}'"
+        raise UserError(f"{cause}. Give a column named split.")
+    in_test = np.array([question.part == "test" or corpus.split == DISJOINT for question in questions])
+    if split == OWN_DATABASE:
+        return np.flatnonzero(in_test)
+    sizes = Counter(question.database for question in questions if question.part != "test")
+    databases, missing = set(), int(in_test.sum())
+    for database in sorted(sizes, key=digest):
+        if missing > 0:
+            databases.add(database)
+            missing -= sizes[database]
+    return np.flatnonzero(~in_test & [question.database in databases for question in questions])
 
 
 def own_fold(corpus: PatternCorpus, split: str) -> Fold:
@@ -77,13 +118,19 @@ def cut(groups: Sequence[str], shares: Mapping[Part, float]) -> list[Part]:
     return [parts.get(group, "train") for group in groups]
 
 
-def cross_validation(groups: Sequence[str]) -> list[list[Part]]:
-    """For each fold, each question's part. Every group is tested once, and about a tenth serves as dev."""
+def cross_validation(groups: Sequence[str], strata: Mapping[str, str] | None = None) -> list[list[Part]]:
+    """For each fold, each question's part. Every group is tested once, and about a tenth serves as dev.
+
+    `strata` may give each group a stratum, whose questions are then spread evenly over the folds.
+    """
     sizes = Counter(groups)
     slices = 2 * FOLDS if len(sizes) >= 2 * FOLDS else min(FOLDS, len(sizes))
     filled, slice_of = [0] * slices, {}
+    filled_by_stratum: dict[str, list[int]] = defaultdict(lambda: [0] * slices)
     for group in sorted(sizes, key=lambda name: (-sizes[name], digest(name))):
-        slice_of[group] = filled.index(min(filled))
+        own = filled_by_stratum[strata[group] if strata else ""]
+        _, _, slice_of[group] = min(zip(own, filled, range(slices), strict=True))
+        own[slice_of[group]] += sizes[group]
         filled[slice_of[group]] += sizes[group]
     count, layouts = min(FOLDS, slices), []
     for fold in range(count):

@@ -14,13 +14,20 @@ from twinbench.core.checks import Trial
 from twinbench.core.contracts import Config
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
-from twinbench.core.task import Evaluation, Exchange, Fold, Task
+from twinbench.core.task import Evaluation, Exchange, Fold, Task, Track
 from twinbench.tasks.patterns.audit import audit
 from twinbench.tasks.patterns.contract import PatternMethod, Pool
 from twinbench.tasks.patterns.metrics import METRICS, TOP, from_counts
 from twinbench.tasks.patterns.ranking import Ranker
 from twinbench.tasks.patterns.record import RECORD_TYPES, PatternAudit
-from twinbench.tasks.patterns.splits import DISJOINT, folds, own_fold
+from twinbench.tasks.patterns.splits import (
+    DISJOINT,
+    OWN_DATABASE,
+    OWN_DATABASE_DEV,
+    WITHIN_DATABASES,
+    folds,
+    own_fold,
+)
 from twinbench.tasks.patterns.truth import Truth
 from twinbench.tasks.patterns.types import PatternCorpus, Question
 
@@ -28,6 +35,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TIMED_QUESTIONS = 1000
+EXAMPLES = Track(
+    name="examples",
+    title="Examples from the question's own database",
+    question="Which five known questions best show this one's SQL: its shape, its tables and its columns?",
+    main_metric="example_score",
+)
 
 
 class PatternOptions(Config):
@@ -50,12 +63,18 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
     latency_metric = "ms_per_question"
     # A corpus has one of these as its own: the authors' three parts; their dev part as test, with our dev;
     # a user's parts; or ours.
-    splits = ("authors", "dev-as-test", "given", DISJOINT)
+    splits = ("authors", "dev-as-test", "given", DISJOINT, *WITHIN_DATABASES)
+    development_splits = (OWN_DATABASE_DEV,)
     split_meanings = {
         "authors": "The test questions are those that the corpus's authors set apart.",
         "dev-as-test": "The corpus's dev set is the test set here. Our dev set is cut from its training set.",
         "given": "The parts that the folder gives.",
         "disjoint": "twinbench's own split. No test question's text or SQL is in training.",
+        OWN_DATABASE: (
+            "Cross-validation within each of the test databases, so that the examples come from the "
+            "question's own. No test question's text or SQL is in training."
+        ),
+        OWN_DATABASE_DEV: "Cross-validation within each of some training databases, for designing methods.",
     }
     errors_listed = "The test questions on which the method was most confidently wrong"
     record_types = RECORD_TYPES
@@ -85,7 +104,17 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
 
     def audit(self, corpus: PatternCorpus) -> PatternAudit:
         """Under the corpus's own split."""
-        return audit(corpus)
+        return audit(corpus, corpus.split)
+
+    def split_audit(self, corpus: PatternCorpus, split: str) -> PatternAudit | None:
+        """A split within databases has other parts than the corpus's own."""
+        return audit(corpus, split) if split in WITHIN_DATABASES else None
+
+    def track(self, audit: PatternAudit, split: str) -> Track:
+        """Splits within databases, and a user's folder with SQL, are ranked by `example_score`."""
+        if split in WITHIN_DATABASES or audit.main_metric == EXAMPLES.main_metric:
+            return EXAMPLES
+        return super().track(audit, split)
 
     def leakage(self, audit: PatternAudit, split: str) -> float:
         """The share of test questions whose text or SQL is in training. Protocol 1 counted texts alone."""
@@ -97,14 +126,15 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
         return [question.group for question in corpus.questions]
 
     def resolve_split(self, corpus: PatternCorpus, asked: str | None) -> str:
-        """The corpus's own, which `authors` also asks for, or `disjoint`."""
+        """The corpus's own, which `authors` also asks for, or one of ours."""
         if asked in (None, "", "authors", corpus.split):
             return corpus.split
-        if super().resolve_split(corpus, asked) != DISJOINT:
+        split = super().resolve_split(corpus, asked)
+        if split not in (DISJOINT, *WITHIN_DATABASES):
             raise UserError(
                 f"This corpus has no split '{asked}'. Its own is '{corpus.split}': leave --split out."
             )
-        return DISJOINT
+        return split
 
     def folds(
         self, corpus: PatternCorpus, split: str, method: type[Any], options: PatternOptions

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from twinbench.core.arrays import Bools, Floats, Ints
+from twinbench.core.task import Fold
 from twinbench.tasks.patterns.contract import NO_MATCH
 from twinbench.tasks.patterns.similarity import skeleton_similarities, skeleton_vectors
 from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, PatternCorpus, wording
@@ -15,6 +16,7 @@ class Truth:
     """Judges known questions as answers to asked ones. Both are positions in the corpus."""
 
     def __init__(self, corpus: PatternCorpus) -> None:
+        self._corpus = corpus
         questions = corpus.questions
         numbers: dict[Pattern, int] = {NO_ANSWER: 0}
         self.patterns: Ints = np.array([numbers.setdefault(each.pattern, len(numbers)) for each in questions])
@@ -62,6 +64,43 @@ class Truth:
             similarities[row] = skeleton_similarities(true, self._vectors[distinct]).max(axis=0)[which]
         similarities[found == NO_MATCH] = 0
         return similarities
+
+    def judges_names(self, folds: Sequence[Fold]) -> bool:
+        """Whether a board shows `schema_recall`. On unseen databases it would be 0 for every method."""
+        if not self.skeleton_count:
+            return False
+        databases = [question.database for question in self._corpus.questions]
+        return self._corpus.main_metric == "example_score" or any(
+            {databases[item] for item in fold.train} & {databases[item] for item in fold.test}
+            for fold in folds
+        )
+
+    def schema_recall(self, items: Ints, found: Ints) -> Floats:
+        """For each item, the share of its tables and columns that its row of `found` uses.
+
+        A name in another database is another thing, and doesn't count.
+        """
+        questions = self._corpus.questions
+        recalls = np.zeros(len(items))
+        for row, item in enumerate(items.tolist()):
+            examples = [questions[each] for each in found[row].tolist() if each != NO_MATCH]
+            database = questions[item].database
+            shown = {name for example in examples if example.database == database for name in example.names}
+            if examples and self.answerable[item]:
+                recalls[row] = self._share_shown(item, shown)
+        return recalls
+
+    def best_schema_recall(self, items: Ints, known: Ints) -> Floats:
+        """What all of `known` together would give each item."""
+        questions = self._corpus.questions
+        shown: dict[str | None, set[str]] = defaultdict(set)
+        for each in known.tolist():
+            shown[questions[each].database].update(questions[each].names)
+        return np.array([self._share_shown(item, shown[questions[item].database]) for item in items.tolist()])
+
+    def _share_shown(self, item: int, shown: set[str]) -> float:
+        needs = [self._corpus.questions[each].names for each in self._same.get(item, [item])]
+        return max(len(shown.intersection(names)) / len(names) if names else 1.0 for names in needs)
 
     def best_similarities(self, items: Ints, known: Ints, k: int) -> Floats:
         """(items, at most k): the highest that `known` allows, highest first."""

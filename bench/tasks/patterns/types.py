@@ -113,6 +113,7 @@ class PatternCorpus:
         split: What boards call the split. `authors` is for parts that the corpus's authors cut.
         cross_validated: Whether boards test every group in turn, and not the test part alone.
         sql_dialect: Of the queries, by sqlglot's name for it.
+        main_metric: What ranks its boards, under any split but those within databases.
     """
 
     task: ClassVar[str] = "patterns"
@@ -124,6 +125,7 @@ class PatternCorpus:
     split: str = "authors"
     cross_validated: bool = False
     sql_dialect: str = "sqlite"
+    main_metric: Literal["accuracy_all", "example_score"] = "accuracy_all"
 
     def asked(self, question: Question) -> Asked:
         """The question as a method sees it."""

@@ -143,3 +143,23 @@ def test_a_correction_comes_before_what_it_corrects():
     ranker = Ranker(InOrder(Config(), Context()), [("a",)] * 5, databases, corrections)
     assert ranker.rank([Asked("q")], 5).nearest.tolist() == [[2, 4, 0, 1, 3]]
     assert ranker.rank([Asked("q")], 1).nearest.tolist() == [[2]]
+
+
+def test_a_folder_with_sql_is_ranked_by_its_examples(tmp_path):
+    rows = [
+        "question,sql,db_id,split",
+        "k0,SELECT a FROM t,own,train",
+        "k1,SELECT MAX(b) FROM u,own,train",
+        "k2,SELECT c FROM t,other,train",
+        "k0 0.5,SELECT b FROM t,own,dev",
+        "k2 0.1,SELECT a FROM t WHERE c > b,own,test",
+        "k2 0.2,SELECT c FROM t,unseen,test",
+    ]
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "questions.csv").write_text("\n".join(rows))
+    run = run_untracked(tmp_path, Told, FolderDataset(tmp_path / "data"))
+    # The first finds a, b and t in its own database, but not c. The second has no examples of its own.
+    assert run.metrics["schema_recall_at_5"] == (3 / 4 + 0) / 2
+    assert run.metrics["example_score"] == pytest.approx((3 / 8 + run.metrics["similarity_at_5"]) / 2)
+    assert run.result.track.main_metric == "example_score"
+    assert run.result.dataset.audit.ceilings["schema_recall_at_5"] == 3 / 8
