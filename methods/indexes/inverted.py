@@ -1,120 +1,183 @@
-"""An inverted index of sparse vectors, built in bounded memory and searched from mapped files."""
+"""The inverted index: for each term, the documents that hold it. It is built and updated in bounded memory.
 
-from collections.abc import Callable, Iterator, Sequence
+A document is a sparse vector over terms, which are whole numbers below TERMS.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import scipy
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.indexes.arrays import allocated, mapped
+from twinbench.methods.features.runs import find, firsts_of, offsets_of, ranges
+from twinbench.methods.indexes.arrays import ArrayStore
+from twinbench.methods.indexes.updates import new_positions
+from twinbench.tasks.search.contract import Previous
 
-# A sparse vector is an array of these, with distinct features. Its bytes are a table's reading.
-ENTRY = np.dtype([("feature", "<i8"), ("value", "<f4")])
-Entries: TypeAlias = NDArray[Any]
-_CHUNK_BYTES = 2**23
-
-
-class Statistics(NamedTuple):
-    """Of the whole lake."""
-
-    tables: int
-    mean_sum: float  # of a table's values
-
-
-# Takes values, the table of each counted from 0, and how many of the lake's tables have each one's feature.
-Weigh: TypeAlias = Callable[[Floats, Ints, Ints, Statistics], Floats]
-
-
-def entries(features: Ints | Sequence[int], values: Floats | Sequence[float]) -> Entries:
-    """A sparse vector."""
-    vector = np.empty(len(features), ENTRY)
-    vector["feature"], vector["value"] = features, values
-    return vector
-
-
-def chunks(readings: Sequence[bytes]) -> Iterator[tuple[int, Ints, Entries]]:
-    """Whole tables, in bounded chunks: the first's position, each entry's table from 0, and entries."""
-    held: list[bytes] = []
-    size = 0
-    for position, reading in enumerate(readings, 1):
-        held.append(reading)
-        size += len(reading)
-        if size >= _CHUNK_BYTES or position == len(readings):
-            tables = np.repeat(np.arange(len(held)), [len(each) // ENTRY.itemsize for each in held])
-            yield position - len(held), tables, np.frombuffer(b"".join(held), ENTRY)
-            held, size = [], 0
-
-
-def write_inverted(folder: Path, readings: Sequence[bytes], weigh: Weigh | None = None) -> None:
-    """Index the readings in two passes. `weigh` turns their values into those that are stored."""
-    features, frequencies, total = _vocabulary(readings)
-    statistics = Statistics(len(readings), total / len(readings))
-    starts = np.r_[0, np.cumsum(frequencies)]
-    postings, weights = (
-        allocated(folder / f"{name}.npy", int(starts[-1]), kind)
-        for name, kind in (("postings", np.int32), ("weights", np.float32))
-    )
-    free = starts[:-1].copy()
-    for first, tables, chunk in chunks(readings):
-        order = np.argsort(chunk["feature"], kind="stable")
-        present, offsets, counts = np.unique(chunk["feature"][order], return_index=True, return_counts=True)
-        terms = np.searchsorted(features, present)
-        values = chunk["value"][order]
-        if weigh:
-            values = weigh(values, tables[order], np.repeat(frequencies[terms], counts), statistics)
-        slots = np.repeat(free[terms] - offsets, counts) + np.arange(len(chunk))
-        postings[slots], weights[slots] = first + tables[order], values
-        free[terms] += counts
-    postings.flush()
-    weights.flush()
-    for name, array in (("features", features), ("starts", starts), ("tables", np.array([len(readings)]))):
-        np.save(folder / f"{name}.npy", array)
-
-
-def _vocabulary(readings: Sequence[bytes]) -> tuple[Ints, Ints, float]:
-    """The features, ascending; how many tables have each; and the sum of all values."""
-    parts: list[tuple[Ints, Ints]] = []
-    total = 0.0
-    for _, _, chunk in chunks(readings):
-        parts.append(np.unique(chunk["feature"], return_counts=True))
-        total += float(chunk["value"].sum(dtype=np.float64))
-        # Merging only when the newer parts outweigh the first keeps the time near linear.
-        if sum(len(features) for features, _ in parts) > 2 * len(parts[0][0]):
-            parts = [_merged(parts)]
-    return *_merged(parts), total
-
-
-def _merged(parts: Sequence[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
-    features, terms = np.unique(np.concatenate([each for each, _ in parts]), return_inverse=True)
-    return features, np.bincount(terms, np.concatenate([counts for _, counts in parts])).astype(np.int64)
+TERMS = 2**40
+_POSTINGS_AT_ONCE = 2**21
+_MARKS_A_BLOCK = 64  # how finely the segments are sampled, to cut them into blocks of that size
 
 
 class InvertedIndex:
-    """What write_inverted() stored, memory-mapped."""
+    """Mapped from a folder.
+
+    Attributes:
+        terms: Those that some document holds, ascending.
+        postings: (terms + 1, documents). The last row is empty, so that row -1 serves an unknown term.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self._features, self._starts, self._postings, self._weights, tables = (
-            mapped(folder / f"{name}.npy") for name in ("features", "starts", "postings", "weights", "tables")
+        arrays = ArrayStore(folder)
+        self.terms: Ints = arrays["terms"]
+        self.postings = arrays.matrix("postings")
+        self.documents: int = self.postings.shape[1]
+
+    @classmethod
+    def write(
+        cls, folder: Path, batches: Iterable[scipy.sparse.csr_array], previous: Previous | None = None
+    ) -> InvertedIndex:
+        """Index the documents that are the rows of `batches`, with no term twice in a row.
+
+        With `previous`, the batches hold only the documents that it lacks. The others' postings are copied
+        from its folder, and nothing is left of a document that has gone.
+        """
+        folder.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+            _write_merged(ArrayStore(folder), _segments(batches, previous, Path(scratch)))
+        return cls(folder)
+
+    def rows(self, terms: Ints) -> Ints:
+        """Each term's row in `postings`."""
+        return find(self.terms, terms) % (len(self.terms) + 1)
+
+    def lengths(self, rows: Ints) -> Ints:
+        """How many documents each of these rows lists."""
+        return np.asarray(self.postings.indptr[rows + 1] - self.postings.indptr[rows], np.int64)
+
+    def frequencies(self, terms: Ints) -> Ints:
+        """How many documents hold each term."""
+        return self.lengths(self.rows(terms))
+
+    def products(self, terms: Ints, weights: Floats) -> Floats:
+        """The inner product of a sparse vector with each document."""
+        products = np.zeros(self.documents)
+        for part, postings in self.in_parts(self.rows(terms)):
+            products += postings.T @ weights[part].astype(np.float64)
+        return products
+
+    def in_parts(self, rows: Ints) -> Iterator[tuple[slice, scipy.sparse.csr_array]]:
+        """These rows of `postings`, in matrices of bounded size, each with the part of `rows` that it has."""
+        starts = firsts_of(self.lengths(rows).cumsum() // _POSTINGS_AT_ONCE)
+        for start, end in pairwise([*starts.tolist(), len(rows)]):
+            yield slice(start, end), self.postings[rows[start:end]]
+
+    def excerpts(self, rows: Ints, most: int, documents: Ints) -> scipy.sparse.csr_array:
+        """These rows of `postings`, each cut to `most` entries around the place of one of `documents`."""
+        lengths = self.lengths(rows)
+        kept = np.minimum(lengths, most)
+        entries = ranges(self.postings.indptr[rows] + (lengths - kept) * documents // self.documents, kept)
+        parts = self.postings.data[entries], self.postings.indices[entries], offsets_of(kept).astype(np.int32)
+        return scipy.sparse.csr_array(parts, (len(rows), self.documents))
+
+
+class _Segment(NamedTuple):
+    """The postings of some of the documents, before they are merged with the others'."""
+
+    terms: Ints
+    postings: scipy.sparse.csr_array
+    positions: Ints  # in the index, of each of its documents; -1 for one that has gone
+
+    def between(self, first: int, last: int, documents: int) -> tuple[Ints, scipy.sparse.csr_array]:
+        """Its terms from `first` up to `last`, and their postings with the index's positions."""
+        start, end = np.searchsorted(self.terms, [first, last])
+        part = self.postings[np.arange(start, end)]
+        positions = self.positions.take(part.indices)
+        gone = np.flatnonzero(positions < 0)
+        offsets = part.indptr - np.searchsorted(gone, part.indptr).astype(part.indptr.dtype)
+        data = part.data
+        if len(gone):
+            data, positions = np.delete(data, gone), np.delete(positions, gone)
+        return self.terms[start:end], scipy.sparse.csr_array(
+            (data, positions, offsets), (end - start, documents)
         )
-        self.tables = int(tables[0])
-
-    def frequencies(self, features: Ints) -> Ints:
-        """How many tables have each feature."""
-        return self._spans(features)[1]
-
-    def products(self, features: Ints, values: Floats) -> Floats:
-        """The inner product of a sparse vector with each table's."""
-        starts, counts = self._spans(features)
-        slots = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-        weights = self._weights[slots] * np.repeat(values, counts)
-        return np.bincount(self._postings[slots], weights, minlength=self.tables).astype(float, copy=False)
-
-    def _spans(self, features: Ints) -> tuple[Ints, Ints]:
-        """Where each feature's postings start, and how many there are."""
-        starts, ends = (self._starts[np.searchsorted(self._features, features, side)] for side in _SIDES)
-        return starts, ends - starts
 
 
-_SIDES: tuple[Any, Any] = ("left", "right")
+def _segments(
+    batches: Iterable[scipy.sparse.csr_array], previous: Previous | None, scratch: Path
+) -> list[_Segment]:
+    added = np.flatnonzero(previous.positions < 0) if previous else None
+    segments, count = [], 0
+    for number, documents in enumerate(_regrouped(batches)):
+        terms, columns = np.unique(documents.indices.astype(np.int64), return_inverse=True)
+        parts = documents.data, columns.astype(np.int32), documents.indptr.astype(np.int32)
+        postings = scipy.sparse.csr_array(parts, (documents.shape[0], len(terms))).T.tocsr()
+        if number:  # only the first stays in memory
+            arrays = ArrayStore(scratch / str(number))
+            arrays.append(terms=terms)
+            arrays.write_matrix("postings", [postings])
+            terms, postings = arrays["terms"], arrays.matrix("postings")
+        positions = np.arange(count, count + documents.shape[0])
+        count += len(positions)
+        segments.append(
+            _Segment(terms, postings, (positions if added is None else added[positions]).astype(np.int32))
+        )
+    if previous:
+        old = InvertedIndex(previous.folder)
+        segments.insert(0, _Segment(old.terms, old.postings, new_positions(previous, old.documents)))
+    return segments
+
+
+def _regrouped(batches: Iterable[scipy.sparse.csr_array]) -> Iterator[scipy.sparse.csr_array]:
+    """The same rows, in matrices that are about as large as memory allows."""
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        size += batch.nnz
+        if size >= _POSTINGS_AT_ONCE:
+            yield scipy.sparse.vstack(held, "csr")
+            held, size = [], 0
+    if held:
+        yield scipy.sparse.vstack(held, "csr")
+
+
+def _write_merged(arrays: ArrayStore, segments: Sequence[_Segment]) -> None:
+    documents = sum(int(np.count_nonzero(segment.positions >= 0)) for segment in segments)
+
+    def blocks() -> Iterator[scipy.sparse.csr_array]:
+        for first, last in pairwise(_block_bounds(segments)):
+            terms, postings = _merged([segment.between(first, last, documents) for segment in segments])
+            arrays.append(terms=terms)
+            yield postings
+
+    empty_row = scipy.sparse.csr_array((1, documents), dtype=segments[0].postings.dtype)
+    arrays.write_matrix("postings", chain(blocks(), [empty_row]))
+
+
+def _block_bounds(segments: Sequence[_Segment]) -> list[int]:
+    """Terms between which all segments together have about _POSTINGS_AT_ONCE postings."""
+    step = max(_POSTINGS_AT_ONCE // _MARKS_A_BLOCK, 1)
+    marks = [
+        terms[np.searchsorted(postings.indptr, np.arange(0, postings.nnz, step), "right") - 1]
+        for terms, postings, _ in segments
+    ]
+    return sorted({0, *np.sort(np.concatenate(marks))[_MARKS_A_BLOCK::_MARKS_A_BLOCK].tolist(), TERMS})
+
+
+def _merged(parts: Sequence[tuple[Ints, scipy.sparse.csr_array]]) -> tuple[Ints, scipy.sparse.csr_array]:
+    """One row for each term that still has a document."""
+    terms = np.concatenate([terms for terms, _ in parts])
+    stacked = scipy.sparse.vstack([postings for _, postings in parts], "csr")
+    filled = np.flatnonzero(np.diff(stacked.indptr))
+    order = filled[np.argsort(terms[filled], kind="stable")]
+    terms, stacked = terms[order], stacked[order]
+    firsts = firsts_of(terms)
+    offsets = stacked.indptr[np.append(firsts, len(terms))]
+    shape = len(firsts), stacked.shape[1]
+    return terms[firsts], scipy.sparse.csr_array((stacked.data, stacked.indices, offsets), shape)

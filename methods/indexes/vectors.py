@@ -7,33 +7,40 @@ from typing import Any
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.indexes.arrays import mapped, write_rows
+from twinbench.methods.indexes.arrays import ArrayStore
+from twinbench.methods.indexes.top_k import top_k
+from twinbench.methods.indexes.updates import new_positions
 from twinbench.tasks.search.contract import Previous
 
 # Exact search reads every vector, and at this many it takes a few milliseconds.
 MOST_FOR_EXACT = 50_000
 _GRAPH_BREADTH = 128
 _ADDED_AT_ONCE = 10_000
-_VECTORS, _OFFSETS, _GRAPH, _POSITIONS = "vectors.npy", "offsets.npy", "graph.usearch", "graph-positions.npy"
+_GRAPH = "graph.usearch"
+_BYTE_STEPS = 256
+_SCANNED_AT_ONCE = 512
 
 
 def write_vectors(
-    folder: Path, count: int, chunks: Iterable[Floats], metric: str, previous: Previous | None = None
+    folder: Path, chunks: Iterable[Floats], metric: str, previous: Previous | None = None
 ) -> None:
-    """Store `count` vectors, which `chunks` hold in order. `metric` is "dot" or "euclidean".
+    """Store the vectors that `chunks` hold, in order. `metric` is "dot" or "euclidean".
 
     A `previous` graph is extended, not built anew.
     """
-    write_rows(folder / _VECTORS, count, (chunk.astype(np.float32, copy=False) for chunk in chunks))
-    vectors, offsets = mapped(folder / _VECTORS), np.zeros(count, dtype=np.float32)
+    arrays = ArrayStore(folder)
+    for chunk in chunks:
+        arrays.append(vectors=chunk.astype(np.float32, copy=False))
+    vectors = arrays["vectors"]
+    offsets = np.zeros(len(vectors), np.float32)
     # The nearest by distance has the largest inner product less half its own squared length.
     if metric == "euclidean":
         offsets = np.einsum("ij,ij->i", vectors, vectors) / 2
-    np.save(folder / _OFFSETS, offsets)
-    if count > MOST_FOR_EXACT:
+    arrays.append(offsets=offsets)
+    if len(vectors) > MOST_FOR_EXACT:
         graph, positions = _graph(vectors, metric, previous)
         graph.save(folder / _GRAPH)
-        np.save(folder / _POSITIONS, positions)
+        arrays.append(positions=positions)
 
 
 def _graph(vectors: Floats, metric: str, previous: Previous | None) -> tuple[Any, Ints]:
@@ -43,14 +50,14 @@ def _graph(vectors: Floats, metric: str, previous: Previous | None) -> tuple[Any
     graph = Index(ndim=vectors.shape[1], metric="l2sq" if metric == "euclidean" else "ip", dtype="f32")
     positions: Ints = np.zeros(0, dtype=np.int64)
     if previous and (previous.folder / _GRAPH).exists():
-        old = np.load(previous.folder / _POSITIONS)
-        moved = np.full(len(old) + 1, -1)  # by old position, with the last entry for -1
-        kept = np.flatnonzero(previous.positions >= 0)
-        moved[previous.positions[kept]] = kept
+        old = ArrayStore(previous.folder)
+        moved = np.append(new_positions(previous, len(old["vectors"])), -1)[old["positions"]]
         # Stale keys stay in the graph, and are passed over, until they are a tenth and it is built anew.
-        if np.count_nonzero(moved[old] < 0) <= len(vectors) / 10:
+        if np.count_nonzero(moved < 0) <= len(vectors) / 10:
             graph.load(previous.folder / _GRAPH)
-            positions = moved[old]
+            if np.any((moved < 0) & (old["positions"] >= 0)):
+                _overwrite(graph, np.flatnonzero(moved < 0).astype(np.uint64))
+            positions = moved
     missing = np.setdiff1d(np.arange(len(vectors)), positions)
     for start in range(0, len(missing), _ADDED_AT_ONCE):
         rows = missing[start : start + _ADDED_AT_ONCE]
@@ -60,12 +67,24 @@ def _graph(vectors: Floats, metric: str, previous: Previous | None) -> tuple[Any
     return graph, np.r_[positions, missing]
 
 
+def _overwrite(graph: Any, stale: Ints) -> None:
+    """Give each stale key the vector of its nearest current one.
+
+    usearch keeps a removed vector on the disk, and a far one in its place would mislead the searches.
+    """
+    vectors = np.vstack(graph.get(stale))
+    graph.remove(stale, threads=1)
+    nearest = [graph.get(int(graph.search(vector, 1).keys[0])) for vector in vectors]
+    graph.add(stale, np.vstack(nearest), threads=1)
+
+
 class NearestVectors:
     """What write_vectors() stored, memory-mapped."""
 
     def __init__(self, folder: Path) -> None:
-        self.vectors: Floats = mapped(folder / _VECTORS)
-        self._offsets: Floats = mapped(folder / _OFFSETS)
+        arrays = ArrayStore(folder)
+        self.vectors: Floats = arrays["vectors"]
+        self._offsets: Floats = arrays["offsets"]
         self._graph = None
         if (folder / _GRAPH).exists():
             from usearch.index import Index
@@ -74,7 +93,7 @@ class NearestVectors:
             if self._graph is None:
                 raise ValueError(f"{_GRAPH} is damaged")
             self._graph.expansion_search = _GRAPH_BREADTH
-            self._positions: Ints = mapped(folder / _POSITIONS)
+            self._positions: Ints = arrays["positions"]
 
     def positions(self, query: Floats, count: int) -> Ints:
         """Of the `count` nearest vectors, in no order. It is approximate beyond MOST_FOR_EXACT."""
@@ -88,5 +107,36 @@ class NearestVectors:
 
     def exact_positions(self, query: Floats, count: int) -> Ints:
         """Of the `count` nearest vectors, in no order, from reading them all."""
-        remoteness = self._offsets - self.vectors @ query.astype(np.float32)
-        return np.argpartition(remoteness, min(count, len(remoteness)) - 1)[:count]
+        return top_k(self.vectors @ query.astype(np.float32) - self._offsets, count)
+
+
+class ByteVectors:
+    """Vectors with no entry beyond 0.5, at one byte an entry, mapped from a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.steps: Ints = ArrayStore(folder)["steps"]
+
+    @staticmethod
+    def to_steps(vectors: Floats) -> Ints:
+        """The bytes that stand for vectors."""
+        return np.asarray(np.rint(vectors * _BYTE_STEPS).clip(-127, 127), np.int8)
+
+    @staticmethod
+    def from_steps(steps: Ints) -> Floats:
+        """The vectors that bytes stand for."""
+        return steps.astype(np.float32) / _BYTE_STEPS
+
+    @staticmethod
+    def append(folder: Path, steps: Ints) -> None:
+        """Store more vectors, given as `to_steps` makes them."""
+        ArrayStore(folder).append(steps=steps)
+
+    def products(self, query: Floats, positions: Ints | None = None) -> Floats:
+        """The query's inner product with the vectors at `positions`, or with all."""
+        query = query.astype(np.float32) / _BYTE_STEPS
+        if positions is not None:
+            return np.asarray(self.steps.take(positions, axis=0).astype(np.float32) @ query)
+        starts = range(0, len(self.steps), _SCANNED_AT_ONCE)
+        return np.concatenate(
+            [self.steps[start : start + _SCANNED_AT_ONCE].astype(np.float32) @ query for start in starts]
+        )

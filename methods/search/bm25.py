@@ -1,23 +1,27 @@
 """The usual baseline of retrieval, with a whole table as the query."""
 
+from collections.abc import Sequence
 from itertools import chain
+from pathlib import Path
 
-import numpy as np
 from pydantic import Field
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Config
 from twinbench.core.table import Table
 from twinbench.methods.features.tokens import plain_words
-from twinbench.methods.indexes.inverted import Entries, InvertedIndex, Statistics
+from twinbench.methods.indexes.bm25 import K1, B, Bm25Index
+from twinbench.methods.indexes.documents import unpack_in_batches
+from twinbench.methods.indexes.updates import added
 from twinbench.methods.search.words import WordRetriever
+from twinbench.tasks.search.contract import Previous
 
 
 class Bm25Config(Config):
     """The textbook's defaults."""
 
-    k1: float = Field(default=1.2, ge=0, description="How slowly a word's repeats stop counting")
-    b: float = Field(default=0.75, ge=0, le=1, description="How far a long table is held to be only wordy")
+    k1: float = Field(default=K1, ge=0, description="How slowly a word's repeats stop counting")
+    b: float = Field(default=B, ge=0, le=1, description="How far a long table is held to be only wordy")
 
 
 class Bm25(WordRetriever):
@@ -33,13 +37,14 @@ class Bm25(WordRetriever):
         """All of them."""
         return plain_words(" ".join(chain([table.caption], *table.rows)))
 
-    def weigh(self, counts: Floats, tables: Ints, frequencies: Ints, lake: Statistics) -> Floats:
-        """Each word's term of the BM25 sum."""
-        k1, b = self.config.k1, self.config.b
-        idf = np.log1p((lake.tables - frequencies + 0.5) / (frequencies + 0.5))
-        lengths = np.bincount(tables, counts)[tables] / lake.mean_sum
-        return np.asarray(idf * counts * (k1 + 1) / (counts + k1 * (1 - b + b * lengths)))
+    def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
+        """The words' counts. Of a previous index's tables, none is read again."""
+        Bm25Index.write(folder, unpack_in_batches(added(readings, previous)), previous)
 
-    def weigh_query(self, query: Entries, index: InvertedIndex) -> Floats:
+    def open_index(self, folder: Path) -> None:
+        """Map the postings."""
+        self._index = Bm25Index(folder, self.config.k1, self.config.b)
+
+    def scores(self, terms: Ints, counts: Floats) -> Floats:
         """Each distinct word counts once."""
-        return np.ones(len(query))
+        return self._index.scores(terms, self.config.k1 + 1)

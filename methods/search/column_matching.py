@@ -10,23 +10,23 @@ import numpy as np
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
 from twinbench.methods.features.assignment import assignment_weight
+from twinbench.methods.features.runs import offsets_of, ranges
+from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.vectors import MOST_FOR_EXACT, NearestVectors, write_vectors
 from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
 from twinbench.tasks.search.lake import batches
-
-_STARTS = "column-starts.npy"
 
 
 class ColumnOwners:
     """Which of an index's columns belong to which table. A table's columns stand together."""
 
     def __init__(self, folder: Path) -> None:
-        self.starts: Ints = np.asarray(np.load(folder / _STARTS, mmap_mode="r"))
+        self.starts: Ints = ArrayStore(folder)["starts"]
 
     @classmethod
     def write(cls, folder: Path, widths: Sequence[int]) -> "ColumnOwners":
         """From each table's number of columns."""
-        np.save(folder / _STARTS, np.r_[0, np.cumsum(widths)])
+        ArrayStore(folder).append(starts=offsets_of(np.array(widths)))
         return cls(folder)
 
     def tables(self, columns: Ints) -> Ints:
@@ -36,15 +36,14 @@ class ColumnOwners:
     def columns(self, tables: Ints) -> tuple[Ints, Ints]:
         """All the tables' columns, and where each table's start and the last's end among them."""
         widths = self.starts[tables + 1] - self.starts[tables]
-        starts = np.r_[0, np.cumsum(widths)]
-        return np.repeat(self.starts[tables] - starts[:-1], widths) + np.arange(starts[-1]), starts
+        return ranges(self.starts[tables], widths), offsets_of(widths)
 
     def previous_columns(self, previous: Previous | None) -> Previous | None:
         """`previous`, with a position for each column in place of each table."""
         if previous is None:
             return None
         widths, old = np.diff(self.starts), ColumnOwners(previous.folder).starts
-        columns = np.repeat(old[previous.positions] - self.starts[:-1], widths) + np.arange(self.starts[-1])
+        columns = ranges(old[previous.positions], widths)
         return Previous(previous.folder, np.where(np.repeat(previous.positions, widths) < 0, -1, columns))
 
 
@@ -78,7 +77,7 @@ class ColumnRetriever(StoredRetriever):
         size = self.dimensions
         owners = ColumnOwners.write(folder, [len(reading) // (4 * size) for reading in readings])
         chunks = (np.frombuffer(b"".join(batch), "<f4").reshape(-1, size) for batch in batches(readings, 256))
-        write_vectors(folder, int(owners.starts[-1]), chunks, "dot", owners.previous_columns(previous))
+        write_vectors(folder, chunks, "dot", owners.previous_columns(previous))
 
     def open_index(self, folder: Path) -> None:
         """Map the vectors."""

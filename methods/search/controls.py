@@ -5,10 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from twinbench.core.arrays import Floats, Ints
+from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.table import Table
 from twinbench.methods.features.tokens import plain_words
-from twinbench.methods.indexes.inverted import Entries, InvertedIndex, Statistics
+from twinbench.methods.indexes.arrays import ArrayStore
+from twinbench.methods.indexes.documents import unpack_in_batches
+from twinbench.methods.indexes.inverted import InvertedIndex
+from twinbench.methods.indexes.updates import added
 from twinbench.methods.search.words import WordRetriever
 from twinbench.tasks.search.contract import Hits, Previous
 from twinbench.tasks.search.table_retriever import TableRetriever
@@ -25,15 +28,34 @@ class Headers(WordRetriever):
         """Those of the header."""
         return plain_words(" ".join(table.header))
 
-    def weigh(self, counts: Floats, tables: Ints, frequencies: Ints, lake: Statistics) -> Floats:
-        """Tf-idf, of unit length for each table."""
-        weights = (1 + np.log(counts)) * (1 + np.log((1 + lake.tables) / (1 + frequencies)))
-        return np.asarray(weights / np.sqrt(np.bincount(tables, np.square(weights)))[tables])
+    def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
+        """The words' counts, and the length of each table's tf-idf vector."""
+        inverted = InvertedIndex.write(folder, unpack_in_batches(added(readings, previous)), previous)
+        rows, squares = np.arange(len(inverted.terms)), np.zeros(len(readings))
+        for part, postings in inverted.in_parts(rows):
+            postings.data = np.square(_tf(postings.data))
+            squares += postings.T @ np.square(_idf(inverted, rows[part]))
+        ArrayStore(folder).append(lengths=np.sqrt(squares))
 
-    def weigh_query(self, query: Entries, index: InvertedIndex) -> Floats:
-        """As a table of the lake."""
-        frequencies, alone = index.frequencies(query["feature"]), np.zeros(len(query), dtype=int)
-        return self.weigh(query["value"], alone, frequencies, Statistics(index.tables, 0.0))
+    def open_index(self, folder: Path) -> None:
+        """Map the postings."""
+        self._inverted, self._lengths = InvertedIndex(folder), ArrayStore(folder)["lengths"]
+
+    def scores(self, terms: Ints, counts: Floats) -> Floats:
+        """The cosines. They are rounded, so that equal ones tie whatever the order of their sums."""
+        rows = self._inverted.rows(terms)
+        idf, postings = _idf(self._inverted, rows), self._inverted.postings[rows]
+        postings.data = _tf(postings.data)
+        query = unit_rows((_tf(counts) * idf)[None])[0]
+        return np.asarray(postings.T @ (query * idf) / np.maximum(self._lengths, 1)).round(12)
+
+
+def _tf(counts: Floats) -> Floats:
+    return np.asarray(1 + np.log(counts, dtype=np.float64))
+
+
+def _idf(inverted: InvertedIndex, rows: Ints) -> Floats:
+    return np.asarray(1 + np.log((1 + inverted.documents) / (1 + inverted.lengths(rows))))
 
 
 class NoHits(TableRetriever[TableMethod]):

@@ -27,7 +27,7 @@ class DenseRetriever(TableRetriever[TableEmbedder]):
         chunks = (
             np.frombuffer(b"".join(batch), "<f4").reshape(len(batch), -1) for batch in batches(readings, 4096)
         )
-        write_vectors(folder, len(readings), chunks, self.method.metric, previous)
+        write_vectors(folder, chunks, self.method.metric, previous)
 
     def open_index(self, folder: Path) -> None:
         """Map the vectors."""

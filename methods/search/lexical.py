@@ -1,18 +1,25 @@
 """The adapter for a table method whose score follows from inner products of sparse vectors."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import scipy
 
+from twinbench.core.arrays import Floats
 from twinbench.core.table import Table
-from twinbench.methods.indexes.arrays import mapped
-from twinbench.methods.indexes.inverted import Entries, InvertedIndex, chunks, entries, write_inverted
+from twinbench.methods.features.runs import owners_of
+from twinbench.methods.indexes.arrays import ArrayStore
+from twinbench.methods.indexes.documents import pack, unpack, unpack_in_batches
+from twinbench.methods.indexes.inverted import InvertedIndex
+from twinbench.methods.indexes.updates import added, spliced
 from twinbench.tasks.search.contract import Hits, Previous
 from twinbench.tasks.search.table_retriever import LexicalMethod, TableRetriever
 
-_VIEW_SHIFT = 32  # a feature's high bits are its view
-_LENGTHS = "squared-lengths.npy"
+_VIEW_TERMS = 2**32  # each view has a range of terms to itself
 
 
 class LexicalRetriever(TableRetriever[LexicalMethod]):
@@ -20,43 +27,56 @@ class LexicalRetriever(TableRetriever[LexicalMethod]):
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:
         """Each table's features, of all views."""
-        return [b"".join(view.tobytes() for view in views) for views in self._views(tables)]
-
-    def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """The postings, and each table's squared length in each view."""
-        write_inverted(folder, readings)
-        [views] = self._views([Table.of([[""]])])
-        lengths = np.zeros((len(views), len(readings)))
-        for first, tables, chunk in chunks(readings):
-            squares = np.square(chunk["value"], dtype=float)
-            np.add.at(lengths, (chunk["feature"] >> _VIEW_SHIFT, first + tables), squares)
-        np.save(folder / _LENGTHS, lengths)
-
-    def open_index(self, folder: Path) -> None:
-        """Map the postings."""
-        self._inverted = InvertedIndex(folder)
-        self._lengths = mapped(folder / _LENGTHS)
-
-    def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
-        """Exact, at any size."""
-        hits = []
-        for views in self._views(queries):
-            products = np.array([self._inverted.products(view["feature"], view["value"]) for view in views])
-            found = np.flatnonzero(products.any(axis=0))
-            own = np.array([[np.square(view["value"], dtype=float).sum()] for view in views])
-            scores = self.method.similarity(
-                products[:, found], own.repeat(len(found), axis=1), self._lengths[:, found]
-            )
-            hits.append(Hits.best(scores, k, found))
-        return hits
-
-    def _views(self, tables: Sequence[Table]) -> list[list[Entries]]:
-        """For each table, a sparse vector for each view."""
         if not tables:
             return []
         by_view = []
         for view, matrix in enumerate(self.method.features(list(tables))):
             matrix.sum_duplicates()
-            every = entries(matrix.indices.astype(np.int64) + (view << _VIEW_SHIFT), matrix.data)
-            by_view.append(np.split(every, matrix.indptr[1:-1]))
-        return [list(views) for views in zip(*by_view, strict=True)]
+            terms = matrix.indices.astype(np.int64) + view * _VIEW_TERMS
+            by_view.append(
+                [pack(terms[start:end], matrix.data[start:end]) for start, end in pairwise(matrix.indptr)]
+            )
+        return [b"".join(views) for views in zip(*by_view, strict=True)]
+
+    def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
+        """The postings, and each table's squared length in each view."""
+        views = len(self.method.features([Table.of([[""]])]))
+        parts = [np.zeros((0, views))]
+
+        def measured() -> Iterator[scipy.sparse.csr_array]:
+            for documents in unpack_in_batches(added(readings, previous)):
+                parts.append(_squared_lengths(documents, views))
+                yield documents
+
+        InvertedIndex.write(folder, measured(), previous)
+        lengths = np.vstack(parts)
+        if previous:
+            lengths = spliced(ArrayStore(previous.folder)["lengths"], lengths, previous)
+        ArrayStore(folder).append(lengths=lengths)
+
+    def open_index(self, folder: Path) -> None:
+        """Map the postings."""
+        self._inverted, self._lengths = InvertedIndex(folder), ArrayStore(folder)["lengths"]
+
+    def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
+        """Exact, at any size."""
+        return [self._search(unpack([reading]), k) for reading in self.read(queries)]
+
+    def _search(self, query: scipy.sparse.csr_array, k: int) -> Hits:
+        views = self._lengths.shape[1]
+        in_views = [query.indices // _VIEW_TERMS == view for view in range(views)]
+        products = np.array(
+            [self._inverted.products(query.indices[own], query.data[own]) for own in in_views]
+        )
+        found = np.flatnonzero(products.any(axis=0))
+        own_lengths = _squared_lengths(query, views).T.repeat(len(found), axis=1)
+        return Hits.best(
+            self.method.similarity(products[:, found], own_lengths, self._lengths[found].T), k, found
+        )
+
+
+def _squared_lengths(documents: scipy.sparse.csr_array, views: int) -> Floats:
+    """(documents, views)."""
+    cells = owners_of(documents.indptr) * views + documents.indices // _VIEW_TERMS
+    squares = np.square(documents.data, dtype=np.float64)
+    return np.bincount(cells, squares, documents.shape[0] * views).astype(np.float64).reshape(-1, views)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
+from twinbench.methods.indexes.updates import inside
 from twinbench.tasks.search.contract import Hits, Previous, Retriever
 from twinbench.tasks.search.lake import Lazy, Records
 from twinbench.tasks.search.ranking import ASKED
@@ -56,7 +56,7 @@ class Reranker(TableRetriever[TableMethod]):
         self.first_stage.write_index(
             Lazy(lambda position: _split(readings[position])[0], range(len(readings))),
             folder / _FIRST,
-            previous and replace(previous, folder=previous.folder / _FIRST),
+            inside(previous, _FIRST),
         )
 
     def open_index(self, folder: Path) -> None:
@@ -67,9 +67,11 @@ class Reranker(TableRetriever[TableMethod]):
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
         """The best of `candidates` tables, or of k if that is more."""
         found = [positions for positions, _ in self.first_stage.search(queries, max(k, self.candidates))]
-        return [hits for lot in self._lots(found) for hits in self._rerank(queries[lot], found[lot], k)]
+        return [
+            hits for batch in self._batches(found) for hits in self._rerank(queries[batch], found[batch], k)
+        ]
 
-    def _lots(self, found: Sequence[Ints]) -> Iterator[slice]:
+    def _batches(self, found: Sequence[Ints]) -> Iterator[slice]:
         """Queries to score in one call, so that the method reads a candidate that they share only once."""
         start, pairs, size, held = 0, 0, 0, set[int]()
         for end, positions in enumerate(found, 1):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats
 from twinbench.core.table import Table
+from twinbench.methods.features.cells import checksum
 from twinbench.methods.features.tokens import tokenize
 from twinbench.methods.tables.parts import cell_text, mean_of_parts
 from twinbench.tasks.search.table_retriever import LexicalMethod
@@ -60,8 +60,7 @@ def _hashed_sets(texts: Iterable[str]) -> csr_array:
     columns: list[int] = []
     ends = [0]
     for text in texts:
-        words = (word.encode(errors="surrogatepass") for word in set(tokenize(text)))
-        columns += sorted({zlib.crc32(word) % _BUCKETS for word in words})
+        columns += sorted({checksum(word) % _BUCKETS for word in set(tokenize(text))})
         ends.append(len(columns))
     return csr_array((np.ones(len(columns), np.float32), columns, ends), (len(ends) - 1, _BUCKETS))
 

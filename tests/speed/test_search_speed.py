@@ -52,7 +52,7 @@ def test_recall_at_ten_times_the_tables(model, tmp_path, benchmark, finding):
         method.embed([part for table in tables[start : start + 200] for part in slices(table, 10, generator)])
         for start in range(0, len(tables), 200)
     )
-    write_vectors(tmp_path, 10 * len(tables), chunks, method.metric)
+    write_vectors(tmp_path, chunks, method.metric)
     stored, queries = NearestVectors(tmp_path), method.embed(generator.sample(tables, QUERIES))
 
     found = benchmark.pedantic(lambda: [stored.positions(query, 10) for query in queries], rounds=3)

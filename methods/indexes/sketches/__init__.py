@@ -1,1 +1,1 @@
-"""Search among sketches: stored on disk, found through their terms, and ranked with their neighbours."""
+"""The default engine: search among sketches, through an inverted index and a graph of neighbours."""

@@ -2,102 +2,113 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.methods.features.runs import find
-from twinbench.methods.indexes.sketches.candidates import Effort, candidates
-from twinbench.methods.indexes.sketches.graph import NEIGHBOURS, Graph, expanded, link_weights
-from twinbench.methods.indexes.sketches.postings import MOST_FOR_EXACT, Postings
+from twinbench.methods.indexes.neighbours import NeighbourGraph
+from twinbench.methods.indexes.sketches.candidates import Effort, query_candidates
+from twinbench.methods.indexes.sketches.linking import write_graph
 from twinbench.methods.indexes.sketches.sketches import Sketches
-from twinbench.methods.indexes.sketches.store import Store
-from twinbench.tasks.search.contract import Hits
+from twinbench.methods.indexes.sketches.store import SketchStore, rounded
+from twinbench.tasks.search.contract import Hits, Previous
 
-_COPY = 0.995  # a table this similar to the query is the query, not a neighbour
-_EFFORT = Effort(slots=48, depth=1024, shortlist=800, kept=140)
+_EFFORT = Effort(postings=50_000, shortlist=800, kept=140)
+_CHECKED, _FEWEST_FAVOURITES = 10, 8  # of the best hits
+_WIDENING = 6
+_LONGEST_SHORTLIST = 0.1  # of the lake; beyond it, scoring every table costs little more
 _HOP = 8  # of the best candidates have their neighbours scored at once
-# Then, this many times, so do the k best by their scores so far and a few more.
-_ROUNDS, _LEADERS = 1, 6
+_LEADERS = 6  # beyond the k best by their expanded scores, so many more have theirs scored too
 _UNSCORED = 0.9  # until a neighbour is scored, it is taken to be this near, beside its table
 
 
-class Lake:
-    """An index that is open for queries."""
+class SketchIndex:
+    """The sketches of a lake and their neighbours, mapped from a folder."""
 
     def __init__(self, folder: Path) -> None:
-        self.store, self.postings, self.graph = Store(folder), Postings(folder), Graph(folder)
+        self.store, self.graph = SketchStore(folder), NeighbourGraph(folder)
+
+    @classmethod
+    def write(
+        cls, folder: Path, batches: Iterable[Sketches], previous: Previous | None = None
+    ) -> SketchIndex:
+        """Index the sketches. With `previous`, the batches hold only those that it lacks."""
+        write_graph(folder, SketchStore.write(folder, batches, previous), previous)
+        return cls(folder)
 
     def search(self, query: Sketches, k: int, exact: bool, expand: bool) -> Hits:
-        """The k best tables for one sketch. A small lake is always searched exactly."""
-        # Rounding leaves a sketch a little off unit length, but its copy must score 1.
-        query = query.scaled(1 / (query.weights @ query.weights + np.square(query.vectors).sum()))
-        if exact or len(self.store) <= MOST_FOR_EXACT:
+        """The k best tables for one sketch. A small lake is always searched exactly.
+
+        In a large one, an answer stands only if its best hits were early favourites among the candidates.
+        Otherwise the postings that were read didn't tell the tables apart, as when all share one header, and
+        better ones have probably been missed. The search then widens, in the end to every table.
+        """
+        query = rounded(query)
+        if exact or self.store.is_small:
             return self._exactly(query, k, expand)
-        return self._approximately(query, k, expand)
+        wanted = max(k, _CHECKED)
+        effort = Effort(_EFFORT.postings, _EFFORT.shortlist + 4 * wanted, _EFFORT.kept + wanted)
+        while effort.shortlist <= _LONGEST_SHORTLIST * len(self.store):
+            candidates = query_candidates(query, self.store, effort)
+            if len(candidates.tables) >= wanted:
+                positions, scores = self._among(candidates.tables, query, wanted, expand)
+                if np.isin(positions[:_CHECKED], candidates.favourites).sum() >= _FEWEST_FAVOURITES:
+                    return Hits(positions[:k], scores[:k])
+            effort = effort.times(_WIDENING)
+        return self._exactly(query, k, expand)
 
     def _exactly(self, query: Sketches, k: int, expand: bool) -> Hits:
-        similarities = self._all_products(query)
+        to_query = self.store.all_products(query) / _squared_length(query)
         if not expand:
-            return Hits.best(similarities.clip(0, 1), k)
-        positions = np.arange(len(self.store))
-        to_context = self._all_products(self._context(positions, similarities))
-        around = (similarities + to_context)[self.graph.neighbours]
-        return Hits.best(self._scores(positions, similarities, to_context, around), k)
+            return Hits.best(to_query.clip(0, 1), k)
+        to_context = self.store.all_products(self._context(np.arange(len(to_query)), to_query))
+        return Hits.best(self.graph.all_scores(to_query, to_context), k)
 
-    def _approximately(self, query: Sketches, k: int, expand: bool) -> Hits:
-        """Tables that share telling terms with the query, then the neighbours of those that lead."""
-        effort = _EFFORT._replace(shortlist=_EFFORT.shortlist + 4 * k, kept=_EFFORT.kept + k)
-        (found,) = candidates(query, self.store, self.postings, effort)
-        block = self.store.block(found)
-        products = block.products(query)
-        more = np.setdiff1d(self.graph.neighbours[Hits.best(products, _HOP, found).positions], found)
-        further = self.store.block(more)
-        positions, similarities = np.append(found, more), np.append(products, further.products(query))
-        if not (expand and len(positions)):
-            return Hits.best(similarities.clip(0, 1), k, positions)
+    def _among(self, candidates: Ints, query: Sketches, k: int, expand: bool) -> Hits:
+        """The best of the candidates, and of the neighbours of those that lead."""
 
-        context = self._context(positions, similarities)
-        to_context = np.append(block.products(context), further.products(context))
-        for rounds_left in reversed(range(_ROUNDS + 1)):
-            order = np.argsort(positions)
-            positions, similarities, to_context = positions[order], similarities[order], to_context[order]
-            neighbours, sums = self.graph.neighbours[positions], similarities + to_context
-            rows = find(positions, neighbours.ravel()).reshape(neighbours.shape)
-            scores = self._scores(
-                positions, similarities, to_context, np.where(rows < 0, _UNSCORED * sums[:, None], sums[rows])
-            )
-            leaders = Hits.best(scores, k + _LEADERS).positions
-            more = np.unique(
-                neighbours[leaders][(rows[leaders] < 0) & (self.graph.links[positions[leaders]] > 0)]
-            )
-            if not (rounds_left and len(more)):
-                break
-            block = self.store.block(more)
-            positions, similarities = (
-                np.append(positions, more),
-                np.append(similarities, block.products(query)),
-            )
-            to_context = np.append(to_context, block.products(context))
-        return Hits.best(scores, k, positions)
+        def similarities(sketch: Sketches, positions: Ints) -> Floats:
+            return self.store.products(sketch, [positions])[0]
 
-    def _all_products(self, query: Sketches) -> Floats:
-        if len(self.store) > MOST_FOR_EXACT:
-            return np.concatenate([self.store.block(batch).products(query) for batch in self.store.batches()])
-        dense: Floats = self.store.vectors @ query.vectors[0]
-        return dense + self.postings.sparse_products(query, len(self.store))
+        length = _squared_length(query)
+        to_query = similarities(query, candidates) / length
+        more = np.setdiff1d(
+            self.graph.neighbours[Hits.best(to_query, _HOP, candidates).positions], candidates
+        )
+        positions, to_query = (
+            np.append(candidates, more),
+            np.append(to_query, similarities(query, more) / length),
+        )
+        if not expand:
+            return Hits.best(to_query.clip(0, 1), k, positions)
 
-    def _context(self, positions: Ints, similarities: Floats) -> Sketches:
+        context = self._context(positions, to_query)
+        to_context = similarities(context, positions)
+        leaders = Hits.best(
+            self._expanded(positions, to_query, to_context), k + _LEADERS, positions
+        ).positions
+        more = np.setdiff1d(self.graph.neighbours[leaders][self.graph.links[leaders] > 0], positions)
+        positions = np.append(positions, more)
+        to_query = np.append(to_query, similarities(query, more) / length)
+        to_context = np.append(to_context, similarities(context, more))
+        return Hits.best(self._expanded(positions, to_query, to_context), k, positions)
+
+    def _context(self, positions: Ints, to_query: Floats) -> Sketches:
         """The weighted sum of the query's neighbours."""
-        nearest = Hits.best(np.where(similarities < _COPY, similarities.clip(0), 0), NEIGHBOURS, positions)
-        padded = np.zeros((2, NEIGHBOURS), np.float32)
-        padded[:, : len(nearest.scores)] = nearest.scores, self.graph.hubness[nearest.positions]
-        weights = link_weights(*padded)
-        linked = np.flatnonzero(weights)
-        return self.store.take(nearest.positions[linked]).blended(weights[linked])
+        neighbours, weights = self.graph.query_links(positions, to_query)
+        return self.store[neighbours].blended(weights)
 
-    def _scores(self, positions: Ints, similarities: Floats, to_context: Floats, around: Floats) -> Floats:
-        """`around` is the similarity of each table's neighbours to the query, plus that to its context."""
-        support = to_context + (self.graph.links[positions] * around).sum(axis=1)
-        return expanded(similarities, support, self.graph.hubness[positions], len(self.store))
+    def _expanded(self, positions: Ints, to_query: Floats, to_context: Floats) -> Floats:
+        """The expanded scores of the tables that have been scored."""
+        order, sums = np.argsort(positions), to_query + to_context
+        rows = find(positions[order], self.graph.neighbours[positions])
+        of_neighbours = np.where(rows < 0, _UNSCORED * sums[:, None], sums[order][rows])
+        return self.graph.scores(positions, to_query, to_context, of_neighbours)
+
+
+def _squared_length(sketch: Sketches) -> float:
+    """Rounding leaves a sketch a little off unit length, but its copy must score 1."""
+    return float(sketch.sparse.data @ sketch.sparse.data + np.square(sketch.dense).sum())

@@ -1,115 +1,128 @@
-"""The sketches of a lake, rounded to 4 bytes a slot and one a dimension."""
+"""The sketches of a lake, rounded to small whole numbers: by table, and inverted by slot."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import scipy
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.features.runs import offsets_of, ranges
-from twinbench.methods.indexes.sketches.appended import AppendedArrays
-from twinbench.methods.indexes.sketches.sketches import SLOT_BITS, Sketches
+from twinbench.methods.indexes.arrays import ArrayStore, position_batches
+from twinbench.methods.indexes.inverted import InvertedIndex
+from twinbench.methods.indexes.sketches.sketches import SLOTS, Sketches
+from twinbench.methods.indexes.updates import inside, spliced
+from twinbench.methods.indexes.vectors import ByteVectors
+from twinbench.tasks.search.contract import Previous
 
-WEIGHT_BITS = 32 - SLOT_BITS
-WEIGHT_STEPS = 2**WEIGHT_BITS - 1
-_VECTOR_STEPS = 256
-_TYPES = {"offsets": "<i8", "entries": "<u4", "vectors": "i1"}
-_BATCH = 512
+MOST_FOR_EXACT = 10_000  # tables
+WEIGHT_STEPS = 1023  # a stored weight of 1
+_INVERTED = "inverted"
+_TABLES_AT_ONCE = 2048
 _scratch = threading.local()
 
 
 def rounded(sketches: Sketches) -> Sketches:
     """As a store gives them back, so that a query equals its copy in the lake."""
-    weights = np.rint(sketches.weights * WEIGHT_STEPS) / WEIGHT_STEPS
-    vectors = np.rint(sketches.vectors * _VECTOR_STEPS).clip(-127, 127) / _VECTOR_STEPS
-    return Sketches(sketches.offsets, sketches.slots, weights, vectors)
+    return _from_steps(_to_steps(sketches.sparse), ByteVectors.to_steps(sketches.dense))
 
 
-@dataclass(frozen=True)
-class Block:
-    """Stored sketches, with weights and vectors still in whole steps."""
-
-    starts: Ints
-    slots: Ints
-    weights: Floats
-    vectors: Floats
-
-    def products(self, query: Sketches) -> Floats:
-        """The similarity of one sketch to each of these."""
-        if not hasattr(_scratch, "weights"):  # allocating it costs more than a query does
-            _scratch.weights = np.zeros(2**SLOT_BITS, np.float32)
-        try:
-            _scratch.weights[query.slots] = query.weights
-            terms = _scratch.weights.take(self.slots)
-        finally:
-            _scratch.weights[query.slots] = 0
-        terms *= self.weights
-        sparse, dense = np.add.reduceat(terms, self.starts), self.vectors @ query.vectors[0]
-        products: Floats = sparse / WEIGHT_STEPS + dense / _VECTOR_STEPS
-        return products
-
-
-class Store:
+class SketchStore:
     """Sketches by position, mapped from a folder."""
 
     def __init__(self, folder: Path) -> None:
-        arrays = AppendedArrays(folder, _TYPES)
-        self._offsets, self._entries = arrays["offsets"], arrays["entries"]
-        self._vectors = arrays["vectors"].reshape(len(self), -1)
+        self._sparse = ArrayStore(folder).matrix("sparse")
+        self.dense = ByteVectors(folder)
+        self.inverted = InvertedIndex(folder / _INVERTED)
 
     @classmethod
-    def write(cls, folder: Path, batches: Iterable[Sketches]) -> Store:
-        """Stream the sketches into `folder`."""
-        arrays, written = AppendedArrays(folder, _TYPES), 0
-        arrays.append(offsets=np.zeros(1))
-        for batch in map(rounded, batches):
-            entries = batch.slots << WEIGHT_BITS | np.rint(batch.weights * WEIGHT_STEPS).astype(np.int64)
-            vectors = batch.vectors * _VECTOR_STEPS
-            arrays.append(offsets=written + batch.offsets[1:], entries=entries, vectors=vectors)
-            written += len(entries)
+    def write(
+        cls, folder: Path, batches: Iterable[Sketches], previous: Previous | None = None
+    ) -> SketchStore:
+        """Stream the sketches into `folder`. With `previous`, the batches hold only those that it lacks."""
+        arrays = ArrayStore(folder)
+        steps = ((_to_steps(batch.sparse), ByteVectors.to_steps(batch.dense)) for batch in batches)
+        if previous:
+            steps = cls(previous.folder)._with_added(list(steps), previous)
+
+        def sparse_parts() -> Iterator[scipy.sparse.csr_array]:
+            for sparse, dense in steps:
+                ByteVectors.append(folder, dense)
+                yield sparse
+
+        arrays.write_matrix("sparse", sparse_parts())
+        stored = arrays.matrix("sparse")
+        new = np.flatnonzero(previous.positions < 0) if previous else np.arange(stored.shape[0])
+        documents = (stored[new[batch]] for batch in position_batches(len(new), _TABLES_AT_ONCE))
+        InvertedIndex.write(folder / _INVERTED, documents, inside(previous, _INVERTED))
         return cls(folder)
 
     def __len__(self) -> int:
-        return len(self._offsets) - 1
+        return len(self.dense.steps)
+
+    def __getitem__(self, positions: Ints) -> Sketches:
+        return _from_steps(self._sparse[positions], self.dense.steps[positions])
 
     @property
-    def entries(self) -> int:
-        """How many slots all sketches fill."""
-        return len(self._entries)
-
-    def batches(self, size: int = _BATCH) -> Iterator[Ints]:
-        """All positions, in order, `size` at a time."""
-        return (np.arange(start, min(start + size, len(self))) for start in range(0, len(self), size))
-
-    def take(self, positions: Ints) -> Sketches:
-        """The sketches at `positions`."""
-        offsets, entries = self._gather(positions)
-        weights = (entries & WEIGHT_STEPS).astype(np.float32) / WEIGHT_STEPS
-        vectors = self._vectors[positions].astype(np.float32) / _VECTOR_STEPS
-        return Sketches(offsets, (entries >> WEIGHT_BITS).astype(np.int64), weights, vectors)
-
-    def block(self, positions: Ints) -> Block:
-        """The sketches at `positions`, to be compared with queries."""
-        offsets, entries = self._gather(positions)
-        slots, steps = (entries >> WEIGHT_BITS).astype(np.intp), (entries & WEIGHT_STEPS).astype(np.float32)
-        return Block(offsets[:-1], slots, steps, self._vectors.take(positions, axis=0).astype(np.float32))
-
-    def dense_products(self, vector: Floats, positions: Ints) -> Floats:
-        """The dense part alone of a sketch's similarity to those at `positions`."""
-        products: Floats = self._vectors.take(positions, axis=0).astype(np.float32) @ vector / _VECTOR_STEPS
-        return products
+    def is_small(self) -> bool:
+        """Whether every table can be scored for every query."""
+        return len(self) <= MOST_FOR_EXACT
 
     @cached_property
-    def vectors(self) -> Floats:
+    def all_dense(self) -> Floats:
         """Every dense part, in memory: for small lakes only."""
-        return self._vectors.astype(np.float32) / _VECTOR_STEPS
+        return ByteVectors.from_steps(self.dense.steps)
 
-    def _gather(self, positions: Ints) -> tuple[Ints, Ints]:
-        starts = self._offsets[positions]
-        lengths = self._offsets[positions + 1] - starts
-        return offsets_of(lengths), self._entries.take(ranges(starts, lengths))
+    def all_products(self, query: Sketches) -> Floats:
+        """The similarity of one sketch to every table."""
+        dense = self.all_dense @ query.dense[0] if self.is_small else self.dense.products(query.dense[0])
+        return dense + self.inverted.products(query.sparse.indices, query.sparse.data / WEIGHT_STEPS)
+
+    def products(self, queries: Sketches, positions: Sequence[Ints]) -> list[Floats]:
+        """For each query, its similarities to the tables at its own positions."""
+        if not hasattr(_scratch, "weights"):  # allocating it costs more than a query does
+            _scratch.weights = np.zeros(SLOTS, np.float32)
+        products = []
+        for row, tables in enumerate(positions):
+            entries = slice(*queries.sparse.indptr[row : row + 2])
+            slots = queries.sparse.indices[entries]
+            try:
+                _scratch.weights[slots] = queries.sparse.data[entries]
+                sparse = self._sparse[tables] @ _scratch.weights
+            finally:
+                _scratch.weights[slots] = 0
+            products.append(sparse / WEIGHT_STEPS + self.dense.products(queries.dense[row], tables))
+        return products
+
+    def _with_added(
+        self, added: list[tuple[scipy.sparse.csr_array, Ints]], previous: Previous
+    ) -> Iterator[tuple[scipy.sparse.csr_array, Ints]]:
+        """The sketches of the new index, in its order and in batches."""
+        sparse = scipy.sparse.vstack([self._sparse[:0], *(sparse for sparse, _ in added)], "csr")
+        dense = np.vstack([self.dense.steps[:0], *(dense for _, dense in added)])
+        used = 0
+        for batch in position_batches(len(previous.positions), _TABLES_AT_ONCE):
+            part = Previous(previous.folder, previous.positions[batch])
+            is_new = part.positions < 0
+            new = slice(used, used + np.count_nonzero(is_new))
+            rows, used = self._sparse[part.positions], new.stop
+            if is_new.any():
+                order = np.where(is_new, len(batch) + is_new.cumsum() - 1, np.arange(len(batch)))
+                rows = scipy.sparse.vstack([rows, sparse[new]], "csr")[order]
+            yield rows, spliced(self.dense.steps, dense[new], part)
+
+
+def _to_steps(sparse: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
+    steps = np.rint(sparse.data * WEIGHT_STEPS).astype(np.uint16)
+    return scipy.sparse.csr_array((steps, sparse.indices, sparse.indptr), sparse.shape)
+
+
+def _from_steps(sparse: scipy.sparse.csr_array, dense: Ints) -> Sketches:
+    weights = sparse.data.astype(np.float32) / WEIGHT_STEPS
+    return Sketches(
+        scipy.sparse.csr_array((weights, sparse.indices, sparse.indptr), sparse.shape),
+        ByteVectors.from_steps(dense),
+    )

@@ -1,6 +1,5 @@
 """D3L's indexes, and how its five signals become one score."""
 
-import tempfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -14,15 +13,17 @@ from twinbench.core.contracts import Config, State
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import MINILM
 from twinbench.methods.encoders.loading import encoder_inputs
-from twinbench.methods.indexes.inverted import InvertedIndex, entries, write_inverted
+from twinbench.methods.indexes.arrays import ArrayStore
+from twinbench.methods.indexes.documents import pack, unpack_in_batches
+from twinbench.methods.indexes.inverted import InvertedIndex
+from twinbench.methods.indexes.top_k import top_k
 from twinbench.methods.indexes.vectors import NearestVectors, write_vectors
 from twinbench.methods.search.column_matching import ColumnOwners
 from twinbench.methods.search.d3l.profile import COLUMN, DIMENSIONS, SETS, Profile
 from twinbench.methods.word_vectors.distilled import distilled_vectors
 from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
-from twinbench.tasks.search.lake import Lazy, Records
+from twinbench.tasks.search.lake import Lazy, batches
 
-_SUMMARIES = "column-summaries.bin"
 _COPIED = ("sizes", "numeric", "quantiles")
 _SUMMARY = np.dtype([*((name, COLUMN[name]) for name in _COPIED), ("checksum", "<u4")])
 _NEGLIGIBLE = 2.0**-53  # times a checksum, it is less than any two similarities differ
@@ -67,17 +68,13 @@ class D3L(StoredRetriever):
         """An inverted index of the columns' sets, their word vectors, and the rest of their profiles."""
         profiles = Lazy(lambda position: Profile.unpack(readings[position]), range(len(readings)))
         widths = []
-        with (folder / _SUMMARIES).open("wb") as file:
-            for profile in profiles:
-                widths.append(len(profile.columns))
-                file.write(_summaries(profile))
-        owners = ColumnOwners.write(folder, widths)
-        vectors = (profile.columns["vector"] for profile in profiles)
-        write_vectors(folder, sum(widths), vectors, "dot", owners.previous_columns(previous))
-        with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
-            spooled = Records.write(Path(scratch), _set_entries(profiles))
-            write_inverted(folder, Lazy(spooled.__getitem__, range(len(spooled))))
-            del spooled  # Windows can't delete a mapped file
+        for batch in batches(profiles, 256):
+            widths += [len(profile.columns) for profile in batch]
+            ArrayStore(folder).append(summaries=np.concatenate(list(map(_summaries, batch))))
+        previous = ColumnOwners.write(folder, widths).previous_columns(previous)
+        vectors = (np.vstack([each.columns["vector"] for each in batch]) for batch in batches(profiles, 256))
+        write_vectors(folder, vectors, "dot", previous)
+        InvertedIndex.write(folder, unpack_in_batches(_set_documents(profiles)))
 
     def open_index(self, folder: Path) -> None:
         """Map the indexes."""
@@ -86,7 +83,7 @@ class D3L(StoredRetriever):
             InvertedIndex(folder),
             NearestVectors(folder),
         )
-        self._summaries = np.asarray(np.memmap(folder / _SUMMARIES, _SUMMARY, "r"))
+        self._summaries = ArrayStore(folder)["summaries"]
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
         """Among the tables that hold a near neighbour of one of the query's columns."""
@@ -134,7 +131,7 @@ class D3L(StoredRetriever):
         if len(columns) <= count:
             return columns
         keys = similarities.astype(np.float64) + self._summaries["checksum"][columns] * _NEGLIGIBLE
-        return columns[np.argpartition(-keys, count)[:count]]
+        return columns[top_k(keys, count)]
 
     def _overlap(self, members: Ints, kind: int) -> tuple[Ints, Floats]:
         shared = self._sets.products(members, np.ones(len(members), np.float32))
@@ -167,18 +164,18 @@ def kolmogorov_smirnov(sample: Floats, others: Floats) -> Floats:
     return np.asarray(np.maximum(ahead, behind).max(axis=1) / len(sample))
 
 
-def _summaries(profile: Profile) -> bytes:
+def _summaries(profile: Profile) -> np.ndarray:
     summaries = np.empty(len(profile.columns), _SUMMARY)
     for name in _COPIED:
         summaries[name] = profile.columns[name]
     summaries["checksum"] = zlib.crc32(profile.members.tobytes() + profile.columns["quantiles"].tobytes())
-    return summaries.tobytes()
+    return summaries
 
 
-def _set_entries(profiles: Sequence[Profile]) -> Iterator[bytes]:
+def _set_documents(profiles: Sequence[Profile]) -> Iterator[bytes]:
     for profile in profiles:
         for features in map(np.concatenate, profile.sets()):
-            yield entries(features, np.ones(len(features))).tobytes()
+            yield pack(features, np.ones(len(features)))
 
 
 def _at(wanted: Ints, columns: Ints, values: Floats) -> Floats:

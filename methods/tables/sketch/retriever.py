@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from safetensors.numpy import load_file, save
+import numpy as np
 
 from twinbench.core.table import Table
-from twinbench.methods.indexes.sketches.graph import Graph
-from twinbench.methods.indexes.sketches.postings import Postings
-from twinbench.methods.indexes.sketches.search import Lake
-from twinbench.methods.indexes.sketches.store import Store, rounded
+from twinbench.methods.indexes.arrays import ArrayStore
+from twinbench.methods.indexes.sketches.search import SketchIndex
+from twinbench.methods.indexes.updates import added
 from twinbench.methods.tables.sketch.reading import Readings
 from twinbench.methods.tables.sketch.weighting import Statistics
 from twinbench.tasks.search.contract import Hits, Previous, Retriever
 from twinbench.tasks.search.lake import batches, sample
 from twinbench.tasks.search.table_retriever import TableRetriever
 
-_STATISTICS = "statistics.safetensors"
+_STATISTICS = "statistics"
 _TABLES_FOR_STATISTICS = 50_000
+# An update keeps the lake's statistics until this share of its tables has come or gone since they were made.
+_MOST_CHANGED = 0.01
+_FEWEST_FOR_UPDATE = 1000  # a smaller lake is indexed anew in a moment
 _BATCH = 256
 
 
@@ -36,26 +39,51 @@ class SketchRetriever(TableRetriever[Any]):
         return readings
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """Statistics, sketches, postings and neighbours. Nothing is taken from `previous`."""
+        """Statistics, sketches, postings and neighbours. After a small change, only its tables are read."""
         recipe = self.method.recipe
-        statistics = Statistics.of(self._parsed(sample(readings, _TABLES_FOR_STATISTICS)), recipe.dimensions)
-        (folder / _STATISTICS).write_bytes(save(vars(statistics)))
-        store = Store.write(folder, (statistics.sketches(batch, recipe) for batch in self._parsed(readings)))
-        Graph.write(folder, store, Postings.write(folder, store))
+        changed = _changed_tables(previous) if previous else len(readings)
+        if previous and len(readings) >= _FEWEST_FOR_UPDATE and changed <= _MOST_CHANGED * len(readings):
+            statistics = _stored_statistics(previous.folder)
+        else:
+            previous, changed = None, 0
+            statistics = Statistics.of(
+                self._parsed(sample(readings, _TABLES_FOR_STATISTICS)), recipe.dimensions
+            )
+        sketches = (statistics.sketches(batch, recipe) for batch in self._parsed(added(readings, previous)))
+        index = SketchIndex.write(folder, sketches, previous)
+        if previous:
+            statistics = statistics.only_of(index.store.inverted.terms)
+        counts = {"tables": np.array([len(readings)]), "changed": np.array([changed])}
+        ArrayStore(folder / _STATISTICS).append(**vars(statistics), **counts)
 
     def open_index(self, folder: Path) -> None:
         """Map the files."""
-        self._statistics, self._lake = Statistics(**load_file(folder / _STATISTICS)), Lake(folder)
+        self._statistics, self._sketches = _stored_statistics(folder), SketchIndex(folder)
 
     def search(self, queries: Sequence[Table], k: int, exact: bool = False) -> list[Hits]:
         """Scores from 0 to 1, which a copy gets. `exact` scores every table, however large the lake."""
         hits = []
+        recipe, expand = self.method.recipe, self.method.config.expand
         for tables in batches(queries, _BATCH):
-            readings = Readings.parse(self.read(tables), self.method.recipe.dimensions)
-            sketches = rounded(self._statistics.sketches(readings, self.method.recipe))
-            expand = self.method.config.expand
-            hits += [self._lake.search(sketches[row], k, exact, expand) for row in range(len(tables))]
+            sketches = self._statistics.sketches(
+                Readings.parse(self.method.read(tables), recipe.dimensions), recipe
+            )
+            hits += [
+                self._sketches.search(sketches[row : row + 1], k, exact, expand) for row in range(len(tables))
+            ]
         return hits
 
     def _parsed(self, readings: Sequence[bytes]) -> Iterator[Readings]:
         return (Readings.parse(batch, self.method.recipe.dimensions) for batch in batches(readings, _BATCH))
+
+
+def _stored_statistics(folder: Path) -> Statistics:
+    arrays = ArrayStore(folder / _STATISTICS)
+    return Statistics(**{field.name: arrays[field.name] for field in fields(Statistics)})
+
+
+def _changed_tables(previous: Previous) -> int:
+    """How many tables will have come or gone since the statistics were made."""
+    arrays = ArrayStore(previous.folder / _STATISTICS)
+    kept = np.count_nonzero(previous.positions >= 0)
+    return int(arrays["changed"][0] + (arrays["tables"][0] - kept) + (len(previous.positions) - kept))

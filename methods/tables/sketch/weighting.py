@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.methods.features.characters import HASH_BITS
-from twinbench.methods.features.runs import find, offsets_of, owners_of, totals
-from twinbench.methods.indexes.sketches.sketches import SLOT_BITS, SLOT_MASK, Sketches
+from twinbench.methods.features.runs import find, owners_of, totals
+from twinbench.methods.indexes.sketches.sketches import SLOTS, Sketches
 from twinbench.methods.tables.sketch.reading import Readings, View
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS
 
@@ -78,6 +78,11 @@ class Statistics:
         mean = (total / max(count, 1)).astype(np.float32)
         return cls(keys[shared], idf.astype(np.float32), mean, np.array([count / smoothed], np.float32))
 
+    def only_of(self, slots: Ints) -> Statistics:
+        """Without the terms that fill none of these ascending slots: those of tables that have all gone."""
+        kept = find(slots, _slots(self.keys)) >= 0
+        return replace(self, keys=self.keys[kept], idf=self.idf[np.append(kept, True)])
+
     def term_weights(self, readings: Readings) -> tuple[Ints, Ints, Floats]:
         """Each term's table, view and tf-idf weight. A table's weights in one view have unit length."""
         keys = readings.terms["key"].astype(np.int64)
@@ -105,12 +110,16 @@ class Statistics:
         values = np.bincount(tables[views == View.CELLS], minlength=len(shares))
         shares[:, _BODY] *= np.sqrt(values / _PLAIN_BODY).clip(1, 2)[:, None]
         weights *= np.sqrt(shares)[tables, views]
-        slots = readings.terms["key"] + _SALTS[views] & SLOT_MASK
-        keys, weights = totals(tables << SLOT_BITS | slots, weights)
+        keys, weights = totals(tables * SLOTS + _slots(readings.terms["key"]), weights)
         parts = zip(self.distinctive(readings, recipe), recipe.vectors, strict=True)
         vectors = np.hstack([part * share**0.5 for part, (_, share) in parts])
-        tables = keys >> SLOT_BITS
+        tables = keys // SLOTS
         squares = np.bincount(tables, np.square(weights)) + np.square(vectors).sum(axis=1)
         lengths = np.sqrt(squares).astype(np.float32)
-        offsets = offsets_of(np.bincount(tables))
-        return Sketches(offsets, keys & SLOT_MASK, weights / lengths[tables], vectors / lengths[:, None])
+        weights, vectors = weights / lengths[tables], vectors / lengths[:, None]
+        return Sketches.of(np.bincount(tables), keys % SLOTS, weights, vectors)
+
+
+def _slots(keys: Ints) -> Ints:
+    """The dimension of the sparse vector that each term adds to."""
+    return np.asarray((keys + _SALTS[keys >> HASH_BITS]) % SLOTS)

@@ -9,11 +9,8 @@ from support.toy_lakes import LetterCounts, made, topic_table, toy_tables
 from twinbench.core.errors import UserError
 from twinbench.core.registry import find_dataset, methods
 from twinbench.core.table import Table
-from twinbench.methods.indexes import vectors as nearest
-from twinbench.methods.indexes.vectors import NearestVectors, write_vectors
 from twinbench.methods.search import reranking
 from twinbench.methods.search.adapters import retriever_for
-from twinbench.tasks.search.contract import Previous
 from twinbench.tasks.tables.contract import TableMethod
 
 
@@ -82,24 +79,3 @@ def test_vectors_that_arent_finite_are_refused():
     retriever.method.embed = lambda tables: np.full((len(tables), 2), np.nan)
     with pytest.raises(UserError, match="finite"):
         retriever.index([*toy_tables().values(), Table.of([[""]])])
-
-
-@pytest.mark.parametrize("metric", ["dot", "euclidean"])
-@pytest.mark.parametrize(("removed", "keys"), [(100, 2100), (900, 1200)])
-def test_the_graph_follows_an_update(tmp_path, monkeypatch, metric, removed, keys):
-    monkeypatch.setattr(nearest, "MOST_FOR_EXACT", 100)
-    generator = np.random.default_rng(0)
-    vectors = generator.normal(size=(2100, 8)).astype(np.float32)
-    old, new = tmp_path / "old", tmp_path / "new"
-    old.mkdir(), new.mkdir()
-    write_vectors(old, 2000, np.split(vectors[:2000], 4), metric)
-    rows = generator.permutation(np.arange(removed, 2100))
-    write_vectors(new, len(rows), [vectors[rows]], metric, Previous(old, np.where(rows < 2000, rows, -1)))
-
-    stored = NearestVectors(new)
-    # A few stale keys stay, and many have the graph built anew.
-    assert len(np.load(new / "graph-positions.npy")) == keys
-    shared = [
-        set(stored.positions(query, 5)) & set(stored.exact_positions(query, 5)) for query in vectors[::50]
-    ]
-    assert np.mean([len(each) for each in shared]) >= 4.9

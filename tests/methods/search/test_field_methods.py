@@ -15,7 +15,8 @@ from twinbench.core.contracts import Config, Context
 from twinbench.core.errors import UserError
 from twinbench.core.options import config_class
 from twinbench.core.table import Table
-from twinbench.methods.search import column_matching, nearest
+from twinbench.methods.indexes import vectors as nearest
+from twinbench.methods.search import column_matching
 from twinbench.methods.search.column_matching import ColumnOwners, ColumnRetriever
 from twinbench.methods.search.columns import Columns
 from twinbench.methods.search.d3l import D3L

@@ -1,37 +1,16 @@
 import math
-import tempfile
 from collections import Counter
-from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from support.toy_lakes import made
 from twinbench.core.registry import find_dataset
 from twinbench.core.table import Table
 from twinbench.methods.features.tokens import plain_words
-from twinbench.methods.indexes import inverted
 from twinbench.methods.search.bm25 import Bm25
 from twinbench.methods.search.controls import Headers
-
-VECTORS = st.dictionaries(st.integers(0, 30), st.integers(1, 5), max_size=8)
-
-
-@given(st.lists(VECTORS, min_size=1, max_size=20), VECTORS, st.sampled_from([1, 50, 10**6]))
-def test_the_inverted_index_gives_inner_products_whatever_its_chunks(lake, query, chunk_bytes):
-    readings = [inverted.entries(list(each), list(each.values())).tobytes() for each in lake]
-    features = np.array(list(query), dtype=int)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        with patch.object(inverted, "_CHUNK_BYTES", chunk_bytes):
-            inverted.write_inverted(Path(folder), readings)
-        index = inverted.InvertedIndex(Path(folder))
-        products = index.products(features, np.array(list(query.values()), dtype=float))
-        assert products.tolist() == [sum(query[key] * each.get(key, 0) for key in query) for each in lake]
-        assert index.frequencies(features).tolist() == [sum(key in each for each in lake) for key in query]
 
 
 @pytest.fixture(scope="module")

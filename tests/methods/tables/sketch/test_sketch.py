@@ -144,7 +144,7 @@ tables = [Table.of([["river", "km"], *([f"{name} {row}", str(row)] for row in ra
 retriever = method.retriever_class().around(method)
 retriever.index(tables)
 retriever.search(tables, 2)
-print(method.score([tables])[0], *{"torch", "pandas", "sklearn", "scipy"} & set(sys.modules))
+print(method.score([tables])[0], *{"torch", "pandas", "sklearn"} & set(sys.modules))
 """
     printed = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from twinbench.methods.features.characters import Characters
-from twinbench.methods.features.runs import largest, offsets_of, totals
+from twinbench.methods.features.characters import Characters, hashed_words
+from twinbench.methods.features.runs import totals
+from twinbench.methods.features.tokens import plain_words
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 texts = st.lists(st.text("abXY019 -.", max_size=12), min_size=1, max_size=8)
@@ -69,9 +70,9 @@ def test_totals_add_up_each_key(entries):
     assert sums.tolist() == pytest.approx(list(expected.values()), rel=3e-4)
 
 
-@quick
-@given(st.lists(st.lists(values, max_size=6), max_size=5), st.integers(1, 4))
-def test_largest_are_the_first_of_each_sorted_run(runs, count):
-    flat = np.array([value for run in runs for value in run], np.float32)
-    chosen = largest(offsets_of(np.array(list(map(len, runs)), np.int64)), flat, count)
-    assert flat[chosen].tolist() == [value for run in runs for value in sorted(run, reverse=True)[:count]]
+def test_words_in_bulk_are_the_plain_words_in_any_script():
+    texts = ["Rainfall, 2019-20", "", "Длина реки (км)", "湖北省 GDP", "نهر النيل", "नदी की लंबाई", "Café"]
+    expected = [(row, word) for row, text in enumerate(texts) for word in plain_words(text)]
+    owners, found = hashed_words(texts)
+    assert owners.tolist() == [row for row, _ in expected]
+    assert found.tolist() == hashes([word for _, word in expected])
