@@ -1,5 +1,7 @@
 """The commands that use a pattern model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,7 +17,10 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 SchemaFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The database's schema: DDL, or Spider's tables.json.")
+    str | None,
+    typer.Option(
+        metavar="FILE|URL", help="The schema: DDL, Spider's tables.json, a SQLite file or a database's URL."
+    ),
 ]
 
 
@@ -27,7 +32,7 @@ def match(
     schema: SchemaFile = None,
     database: Annotated[
         str | None,
-        typer.Option(metavar="DB_ID", help="Which of the model's schemas, or of those in --schema."),
+        typer.Option(metavar="DB_ID", help="The database asked about: its own examples are chosen."),
     ] = None,
     encoding: Encoding = None,
     method: OwnMethod = None,
@@ -62,15 +67,7 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Add examples to a pattern model, without training it again."""
-    from filelock import FileLock
-
-    from twinbench.core.files import cache_dir
-    from twinbench.core.hashing import digest
-
-    # Two commands that each saved their own additions would lose one's.
-    lock = cache_dir() / "locks" / f"{digest(str(model.resolve()))[:24]}.lock"
-    with quiet_stdout(), FileLock(lock):
-        loaded = _pattern_model(model, method, device)
+    with quiet_stdout(), _locked_model(model, method, device) as loaded:
         if added := loaded.add(file, schema=schema, encoding=encoding):
             loaded.save(model, overwrite=True)
     if as_json:
@@ -79,19 +76,51 @@ def add(
         say(f"Added {added:,} example{'s' * (added != 1)}. The model can now return {len(loaded.known):,}.")
 
 
+@app.command()
+def remove(
+    questions: Annotated[list[str], typer.Argument(metavar="QUESTION...")],
+    model: ModelFolder,
+    database: Annotated[
+        str | None, typer.Option(metavar="DB_ID", help="Only the examples of this database.")
+    ] = None,
+    sql: Annotated[str | None, typer.Option(metavar="QUERY", help="Only the examples with this SQL.")] = None,
+    method: OwnMethod = None,
+    device: Device = "cpu",
+    as_json: Json = False,
+) -> None:
+    """Take the examples that ask these questions out of a pattern model."""
+    with quiet_stdout(), _locked_model(model, method, device) as loaded:
+        removed = loaded.remove(questions, database=database, sql=sql)
+        loaded.save(model, overwrite=True)
+    if as_json:
+        print_json({"removed": removed, "examples": len(loaded.known)})
+    else:
+        plural = "s" * (removed != 1)
+        say(f"Removed {removed:,} example{plural}. The model can now return {len(loaded.known):,}.")
+
+
 def _pattern_model(folder: Path, method: str | None, device: str) -> "PatternModel":
     from twinbench.serving.models import load_model
     from twinbench.serving.tasks.patterns.model import PatternModel
 
-    model = load_model(folder, method, device)
-    if not isinstance(model, PatternModel):
-        raise model.wrong_use("questions")
-    return model
+    return PatternModel.required(load_model(folder, method, device))
+
+
+@contextmanager
+def _locked_model(folder: Path, method: str | None, device: str) -> Iterator["PatternModel"]:
+    """Nobody else changes it during the block, so the counts that a command prints are true."""
+    from twinbench.serving.model_folder import model_lock, read_model_record
+
+    folder = folder.expanduser()
+    read_model_record(folder)  # or the lock would be left in a folder that isn't a model's
+    with model_lock(folder):
+        yield _pattern_model(folder, method, device)
 
 
 def _show(answer: "Answer", k: int) -> None:
     if answer.database:
-        say(f"database: {answer.database}")
+        others = "" if answer.own_database else " (it has no examples, so these are of other databases)"
+        say(f"database: {answer.database}{others}")
     if answer.pattern is not None:
         say(f"pattern:  {', '.join(f'{name}: {value}' for name, value in answer.pattern.items())}")
         say(f"nearest:  {answer.nearest}")

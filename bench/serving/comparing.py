@@ -9,7 +9,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.registry import MethodReference
 from twinbench.serving.answers import Comparison, TableLike
 from twinbench.serving.models import load_model, untrained_model
-from twinbench.serving.tasks.tables import DEFAULT_METHOD
+from twinbench.serving.tasks.tables import DEFAULT_METHOD, TableModel
 
 
 def compare(
@@ -44,5 +44,5 @@ def compare(
     elif options:
         raise UserError("A trained model keeps its options. Leave out --set, or train it again with them.")
     else:
-        found = load_model(model, method, device)
+        found = TableModel.required(load_model(model, method, device))
     return found.compare(first, second, encoding=encoding)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from twinbench.core.errors import UserError
@@ -48,29 +47,22 @@ class PatternExampleSelector(BaseExampleSelector):
         example_keys: Sequence[str] | None = None,
         escape_braces: bool = False,
     ) -> None:
-        loaded = load_model(model) if isinstance(model, str | Path) else model
-        if not isinstance(loaded, PatternModel):
-            raise loaded.wrong_use("questions")
+        loaded = PatternModel.required(load_model(model) if isinstance(model, str | Path) else model)
         self.model, self.k, self.input_key, self.example_keys = loaded, k, input_key, example_keys
         self.schema, self.escape_braces = schema, escape_braces
         if schema is not None:  # read a file of one schema once, not for each prompt
             [first, *others] = inputs.given_schemas(schema, loaded.sql_dialect, None).values()
             self.schema = schema if others else first
-        self._lock = Lock()  # LangChain's async calls and batches run in threads
 
     def add_example(self, example: dict[str, Any]) -> None:
         """Make a question with its `sql` or `query` available at once. `model.save` keeps it."""
         named = {("text" if key == self.input_key else key): value for key, value in example.items()}
-        with self._lock:
-            self.model.add(named, schema=self.schema)
+        self.model.add(named, schema=self.schema)
 
     def select_examples(self, input_variables: dict[str, Any]) -> list[dict[str, Any]]:
         """The k best examples for the question among the variables, best first."""
         asked, database = self._question_key(input_variables), input_variables.get("db_id")
-        with self._lock:
-            answer = self.model.match(
-                str(input_variables[asked]), self.k, schema=self.schema, database=database
-            )
+        answer = self.model.match(str(input_variables[asked]), self.k, schema=self.schema, database=database)
         examples = [
             dict.fromkeys((*_QUESTION_KEYS, asked), each["text"]) | {"query": each["sql"]} | each
             for each in answer.examples

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from twinbench.core import registry, state
 from twinbench.core.contracts import Config, Context
@@ -15,13 +15,17 @@ from twinbench.core.options import build_config, config_class, require_known
 from twinbench.core.registry import FoundMethod, MethodReference
 from twinbench.core.table import Table
 from twinbench.running.machine import resolve_device
-from twinbench.serving.stored_model import Model, ModelRecord, is_intact, read_model_record
+from twinbench.serving.model_folder import ModelRecord, is_intact, read_model_record
+from twinbench.serving.stored_model import Model
 from twinbench.serving.tasks import model_class
+
+if TYPE_CHECKING:
+    from twinbench.serving.tasks.tables import TableModel
 
 
 def untrained_model(
-    device: str = "cpu", *, method: MethodReference = "minilm", options: Mapping[str, object] | None = None
-) -> Model[Any]:
+    device: str = "cpu", *, method: MethodReference = "sketch", options: Mapping[str, object] | None = None
+) -> TableModel:
     """A table method that needs no labels, ready to compare. It has no threshold, and so gives no verdict.
 
     Args:
@@ -69,7 +73,7 @@ def _unlabelled_tables() -> Sequence[Table]:
     return unlabelled_tables(())
 
 
-def load_model(folder: str | Path, method: MethodReference | None = None, device: str = "cpu") -> Model[Any]:
+def load_model(folder: str | Path, method: MethodReference | None = None, device: str = "cpu") -> Any:
     """Open a model that `train` saved. It runs no code that the folder holds or names.
 
     Args:
@@ -78,10 +82,19 @@ def load_model(folder: str | Path, method: MethodReference | None = None, device
         device: cpu, cuda, cuda:N, mps or auto.
 
     Returns:
-        A model of tables, which has `compare`, or of questions, which has `match`.
+        A `TableModel`, which has `compare`, or a `PatternModel`, which has `match`.
     """
     folder = Path(folder).expanduser()
-    record = read_model_record(folder)
+    while True:
+        record = read_model_record(folder)
+        try:
+            return _opened(folder, record, method, device)
+        except (UserError, FileNotFoundError):
+            if read_model_record(folder) == record:  # or else somebody saved it meanwhile
+                raise
+
+
+def _opened(folder: Path, record: ModelRecord, method: MethodReference | None, device: str) -> Model[Any]:
     if not is_intact(folder, record):
         raise UserError(
             f"The files in {folder} aren't those that were saved. Copy the model again, or train it again."
@@ -93,7 +106,7 @@ def load_model(folder: str | Path, method: MethodReference | None = None, device
     if record.method_version > found.cls.version:
         raise UserError(f"{folder} is from a newer version of {found.name}. Upgrade to load it.")
     fitted = found.cls(build_config(config_class(found.cls), record.config), use_context(record.seed, device))
-    fitted.restore(state.read_state(folder))
+    fitted.restore(state.read_state(folder / record.subfolder))
     return model_class(fitted.task).opened(record, fitted, folder)
 
 

@@ -1,45 +1,26 @@
-"""A fitted method as a folder: its record, and how it is saved and checked, whatever its task."""
+"""A fitted method that can be saved and opened again, whatever its task."""
 
 from __future__ import annotations
 
-import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
-
-from pydantic import Field
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from twinbench.core import state
 from twinbench.core.contracts import Method
 from twinbench.core.errors import UserError
-from twinbench.core.files import atomic_folder, is_draft
-from twinbench.core.hashing import file_digest
-from twinbench.core.record import Record
 from twinbench.core.task import Fold
-
-if TYPE_CHECKING:
-    from twinbench.serving.answers import Comparison
-
-FORMAT_VERSION = 2
-MODEL_FILE = "model.json"
+from twinbench.serving.mlflow_files import MLFLOW_FILES, Signature, write_mlflow_files
+from twinbench.serving.model_folder import (
+    ModelRecord,
+    model_lock,
+    require_room_for_model,
+    saved_record,
+    write_model,
+)
 
 MethodT = TypeVar("MethodT", bound=Method)
-
-
-class ModelRecord(Record):
-    """What `model.json` holds. Format 1 had no `method_version`: every method was then at its first."""
-
-    format_version: int = FORMAT_VERSION
-    twinbench: str
-    method: str  # as `--method` takes it
-    method_version: int = 1
-    config: dict[str, Any]
-    seed: int
-    threshold: float | None = None  # for patterns β; None if untrained, or if the task has none
-    dataset: str | None = None
-    fingerprint: str | None = None
-    constituents: tuple[str, ...] = ()
-    files: dict[str, str] = Field(default_factory=dict)  # SHA-256 by name
 
 
 @dataclass(frozen=True)
@@ -49,9 +30,16 @@ class Model(Generic[MethodT]):
     # What it is a model of, and the command that uses it: for the message when it is asked something else.
     subject: ClassVar[str]
     command: ClassVar[str]
+    signature: ClassVar[Signature | None] = None  # of `answer_rows`, if MLflow can serve it
 
     record: ModelRecord
     method: MethodT
+
+    @classmethod
+    def training_corpus(cls, corpus: Any, folder: Path) -> Any:
+        """The first step of `train`: what to fit a model on that will replace the one in `folder`, if any."""
+        _require_no_added_examples(folder)
+        return corpus
 
     @classmethod
     def trained(cls, record: ModelRecord, method: MethodT, corpus: Any, fold: Fold) -> Self:
@@ -60,19 +48,15 @@ class Model(Generic[MethodT]):
 
     @classmethod
     def opened(cls, record: ModelRecord, method: MethodT, folder: Path) -> Self:
-        """The last step of loading: `method` is restored, and the files in `record.files` are checked."""
+        """The last step of loading: `method` is restored, and the files in `folder` are checked."""
         return cls(record, method)
 
-    def write_own_files(self, folder: Path) -> None:
-        """Write what the model keeps beside its method's state, as plain files. They get checksums too."""
-
-    def compare(self, first: Any, second: Any, *, encoding: str | None = None) -> Comparison:
-        """Score two tables. Only a model of tables can."""
-        raise self.wrong_use("tables")
-
-    def match(self, question: Any, *args: Any, **options: Any) -> Any:
-        """Answer a question. Only a model of questions can."""
-        raise self.wrong_use("questions")
+    @classmethod
+    def required(cls, model: Model[Any]) -> Self:
+        """`model` itself, if it is of this kind. Any other raises `UserError`."""
+        if not isinstance(model, cls):
+            raise model.wrong_use(cls.subject)
+        return model
 
     def wrong_use(self, subject: str) -> UserError:
         """The error for taking this for a model of `subject`."""
@@ -81,69 +65,52 @@ class Model(Generic[MethodT]):
             f"Use `twinbench {self.command}`."
         )
 
-    def save(self, folder: str | Path, overwrite: bool = False) -> None:
-        """Write the model to `folder`. If writing fails, what was there stays.
+    def answer_rows(self, rows: Sequence[Mapping[str, str]], **parameters: int) -> list[dict[str, Any]]:
+        """What MLflow serves: an answer, as JSON values, for each row of the columns in `signature`."""
+        raise self.wrong_use("requests")
 
-        The folder must be new or empty, or with `overwrite` hold a model and nothing else. Where
-        that is this very model, as after `add`, other files may stand beside it, and stay.
+    def save(self, folder: str | Path, overwrite: bool = False) -> None:
+        """Write the model to `folder`, in one step. If that fails or is interrupted, what was there stays.
+
+        Args:
+            folder: It must be new or empty, but see `overwrite`.
+            overwrite: Replace the model that is there. Examples that anyone added to it are kept. Other
+                files may stand beside it only where it is this very model, as after `add`.
         """
         folder = Path(folder).expanduser()
-        replaced = (overwrite and self._own_files(folder)) or require_room_for_model(folder, overwrite)
-        with atomic_folder(folder) as draft:
-            state.write_state(self.method.state(), draft)
-            self.write_own_files(draft)
-            files = {file.name: file_digest(file) for file in sorted(draft.iterdir())}
-            record = self.record.model_copy(update={"files": files, "format_version": FORMAT_VERSION})
-            (draft / MODEL_FILE).write_text(record.model_dump_json(indent=2), encoding="utf-8")
-        for name in replaced - {*files, MODEL_FILE}:
-            (folder / name).unlink(missing_ok=True)
+        self._require_room(folder, overwrite)  # before the lock, which is a file in the folder
+        folder.mkdir(parents=True, exist_ok=True)
+        with model_lock(folder):
+            self._require_room(folder, overwrite)
+            replaced = saved_record(folder)
+            was_described = replaced is not None and bool(replaced.subfolder)
+            self._replace(folder)
+            if was_described or not any((folder / name).exists() for name in MLFLOW_FILES):
+                write_mlflow_files(folder, self.signature)
 
-    def _own_files(self, folder: Path) -> set[str]:
-        """Those of this very model, if the folder holds it."""
-        try:
-            saved = read_model_record(folder)
-        except UserError:
-            return set()
-        changing = {"files", "format_version"}
-        same = saved.model_dump(exclude=changing) == self.record.model_dump(exclude=changing)
-        return set(saved.files) if same else set()
+    def _require_room(self, folder: Path, overwrite: bool) -> None:
+        saved = saved_record(folder)
+        if not (overwrite and saved and saved.has_same_training(self.record)):
+            require_room_for_model(folder, overwrite)
 
+    def _replace(self, folder: Path) -> None:
+        """Under the folder's lock."""
+        _require_no_added_examples(folder)
+        write_model(folder, self.record, self._write_files)
 
-def require_room_for_model(folder: Path, overwrite: bool) -> set[str]:
-    """Refuse a folder that holds anything but a model that may be overwritten. Returns that model's files."""
-    if folder.exists() and not folder.is_dir():
-        raise UserError(f"{folder} is a file. Name a new folder for --model.")
-    present = {file.name for file in folder.iterdir() if not is_draft(file)} if folder.exists() else set()
-    if not present:
-        return present
-    try:
-        own = {MODEL_FILE, *read_model_record(folder).files}
-    except UserError:
-        own = set()
-    if not present <= own:
-        raise UserError(f"{folder} holds files that aren't a model's. Name a new folder for --model.")
-    if not overwrite:
-        raise UserError(f"{folder} already holds a model. Name a new folder, or replace it with --force.")
-    return present
+    def _write_files(self, folder: Path) -> None:
+        state.write_state(self.method.state(), folder)
 
 
-def read_model_record(folder: Path) -> ModelRecord:
-    """The record of a saved model, of any format version up to this one."""
-    try:
-        content = json.loads((folder / MODEL_FILE).read_bytes())
-        if content["format_version"] > FORMAT_VERSION:
-            raise UserError(f"The model in {folder} is from a newer twinbench. Upgrade to load it.")
-        record = ModelRecord.model_validate(content)
-        if any(Path(name).name != name for name in record.files):
-            raise ValueError("a model's files stand in its own folder")
-    except (OSError, ValueError, KeyError, TypeError) as error:
+def refuse_to_lose_examples(folder: Path, count: int) -> None:
+    """Raise `UserError` if replacing the model in `folder` would lose any examples that were added to it."""
+    if count:
         raise UserError(
-            f"{folder} holds no readable {MODEL_FILE}. Make a model with `twinbench train`."
-        ) from error
-    return record
+            f"Examples were added to the model in {folder} ({count:,}), and the new model can't take them "
+            "on. Name a new folder for --model."
+        )
 
 
-def is_intact(folder: Path, record: ModelRecord) -> bool:
-    """Whether `folder` holds the very files that `record` lists, and no state that it doesn't list."""
-    names = {*record.files, state.VALUES_FILE, state.ARRAYS_FILE, state.OBJECTS_FILE}
-    return record.files == {name: file_digest(folder / name) for name in names if (folder / name).is_file()}
+def _require_no_added_examples(folder: Path) -> None:
+    if saved := saved_record(folder):
+        refuse_to_lose_examples(folder, saved.added_examples)

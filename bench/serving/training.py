@@ -15,7 +15,7 @@ from twinbench.running.corpora import load_dataset
 from twinbench.running.fitting import fit_fold
 from twinbench.running.grid import combine, with_options, with_seeds
 from twinbench.running.plan import Plan
-from twinbench.serving.stored_model import Model, ModelRecord, require_room_for_model
+from twinbench.serving.model_folder import ModelRecord, require_room_for_model
 from twinbench.serving.tasks import model_class
 
 
@@ -30,7 +30,7 @@ def train(
     threads: int = 1,
     overwrite: bool = False,
     encoding: str | None = None,
-) -> Model[Any]:
+) -> Any:
     """Fit a method on a whole dataset, and choose its threshold as a benchmark run would.
 
     Args:
@@ -41,7 +41,8 @@ def train(
         seed: For whatever is random in the fit.
         device: cpu, cuda, cuda:N, mps or auto.
         threads: For the fit. A trained model depends on their number.
-        overwrite: Replace a model in `folder`. A folder with any other file is still refused.
+        overwrite: Replace a model in `folder`. Examples that were added to it are trained on, and kept. A
+            folder with any other file is still refused.
         encoding: Of the dataset's text files. Otherwise it is guessed where they don't say.
 
     Returns:
@@ -54,6 +55,9 @@ def train(
         find_method(method), load_dataset(dataset, encoding), request, machine.resolve_device(device), threads
     )
     task, corpus = plan.task, plan.dataset.corpus
+    kind = model_class(task.name)
+    if folder is not None:
+        corpus = kind.training_corpus(corpus, Path(folder).expanduser())
     fold = task.final_fold(corpus, plan.method.cls)
     key = digest(plan.record.model_dump(), corpus.fingerprint, seed, plan.device, threads)
     checkpoints = cache_dir() / "checkpoints" / key[:24]
@@ -72,7 +76,7 @@ def train(
         dataset=plan.dataset.name,
         fingerprint=corpus.fingerprint,
     )
-    model = model_class(task.name).trained(record, fitted, corpus, fold)
+    model = kind.trained(record, fitted, corpus, fold)
     if folder is not None:
         model.save(folder, overwrite)
     shutil.rmtree(checkpoints, ignore_errors=True)

@@ -19,8 +19,9 @@ from twinbench.datasets.sources.references import local_path
 from twinbench.running.machine import repeatable
 from twinbench.serving.index.folders import OwnFolders
 from twinbench.serving.index.recipe import Recipe, is_whole_model, learns_from_lake
+from twinbench.serving.model_folder import MODEL_FILE, read_model_record
 from twinbench.serving.models import checked_config, class_name, load_model, require_named
-from twinbench.serving.stored_model import MODEL_FILE, Model, read_model_record
+from twinbench.serving.stored_model import Model
 from twinbench.serving.tasks.tables import DEFAULT_METHOD
 
 
@@ -85,7 +86,7 @@ class Chooser:
         same = before is not None and before.trained and copy is not None and copy.name == before.model
         if copy is None or not is_whole_model(copy):
             copy = self.folders.new("model")
-            for name in (*record.files, MODEL_FILE):
+            for name in (*(Path(record.subfolder, file) for file in record.files), Path(MODEL_FILE)):
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(model / name, copy / name)
             self.folders.note(copy.name, copy_purpose(model))

@@ -26,7 +26,7 @@ from twinbench.serving.index.choosing import copy_purpose
 from twinbench.serving.index.folders import OwnFolders
 from twinbench.serving.index.recipe import Recipe, is_whole_model
 from twinbench.serving.index.snapshot import SnapshotRecord
-from twinbench.serving.stored_model import read_model_record
+from twinbench.serving.model_folder import read_model_record
 
 # By format: each name that searches saw, with its table's key, and its file and stamp where they are known.
 # An interrupted update may have moved on from those, and the file is then read again.

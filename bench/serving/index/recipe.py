@@ -20,8 +20,9 @@ from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
 from twinbench.datasets.readers.files import SAMPLE_ROWS
 from twinbench.methods.search.adapters import FIRST_STAGE, retriever_for
+from twinbench.serving.model_folder import is_intact, read_model_record
 from twinbench.serving.models import class_name, load_model, prepared_model, require_named
-from twinbench.serving.stored_model import Model, is_intact, read_model_record
+from twinbench.serving.stored_model import Model
 from twinbench.tasks.search.contract import Retriever, checked_readings
 from twinbench.tasks.search.table_retriever import TableRetriever
 from twinbench.tasks.tables.contract import TableMethod

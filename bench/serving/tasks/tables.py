@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
 from twinbench.core.errors import UserError
 from twinbench.core.registry import FoundMethod
 from twinbench.core.table import Table
+from twinbench.datasets.readers.files import read_content
 from twinbench.datasets.sources.references import one_table
 from twinbench.serving.answers import Comparison, TableLike
+from twinbench.serving.mlflow_files import Signature
 from twinbench.serving.relations.probing import explain_sources
 from twinbench.serving.stored_model import Model
 from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, checked_scores
@@ -25,6 +29,7 @@ class TableModel(Model[TableMethod]):
 
     subject = "tables"
     command = "compare"
+    signature = Signature(required=("first", "second"))
 
     def compare(self, first: TableLike, second: TableLike, *, encoding: str | None = None) -> Comparison:
         """Score two tables, and explain how they relate.
@@ -43,6 +48,12 @@ class TableModel(Model[TableMethod]):
         similar = None if threshold is None else score > threshold
         explanation = explain_sources((first, second), (left, right), encoding)
         return Comparison(score, similar, threshold, **vars(explanation))
+
+    def answer_rows(self, rows: Sequence[Mapping[str, str]], **parameters: int) -> list[dict[str, Any]]:
+        """The `Comparison` of each row's two tables. They come as CSV text: no request may name a file."""
+        sides = ("first", "second")
+        pairs = ([read_content(f"{side}.csv", row[side].encode())[0] for side in sides] for row in rows)
+        return [asdict(self.compare(first, second)) for first, second in pairs]
 
     def _score(self, left: Table, right: Table) -> float:
         return float(checked_scores(self.method, [(left, right)])[0])

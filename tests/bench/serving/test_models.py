@@ -12,6 +12,7 @@ from support import toy
 from twinbench.core.errors import UserError
 from twinbench.core.state import read_state, write_state
 from twinbench.serving.comparing import compare
+from twinbench.serving.mlflow_files import MLFLOW_FILES
 
 
 @pytest.fixture
@@ -39,7 +40,7 @@ def test_compare_works_untrained(cli, files, minilm):
     assert near["similar"] is None
     assert (near["relation"], near["shared_rows"], far["relation"]) == ("unionable", 0, "unrelated")
     assert [list(each.values())[:2] for each in near["columns"]] == [["river", "river"], ["km", "km"]]
-    assert near == asdict(twinbench.untrained_model(method="sketch").compare(*files[:2]))
+    assert near == asdict(twinbench.untrained_model().compare(*files[:2]))
     assert "river = river" in cli("compare", *files[:2])[1]
 
 
@@ -93,10 +94,8 @@ def test_training_replaces_neither_a_foreign_file_nor_the_working_directory(tmp_
     twinbench.train("majority", "demo-patterns", ".")
     twinbench.train("constant", "demo", ".", overwrite=True)
     assert Path.cwd().samefile(tmp_path)
-    assert {file.name for file in tmp_path.iterdir()} == {
-        "model.json",
-        *twinbench.load_model(".").record.files,
-    }
+    subfolder = twinbench.load_model(".").record.subfolder
+    assert {file.name for file in tmp_path.glob("[!.]*")} == {"model.json", subfolder, *MLFLOW_FILES}
 
 
 def test_loading_imports_no_file_that_the_model_names(tmp_path):
@@ -109,7 +108,7 @@ def test_loading_imports_no_file_that_the_model_names(tmp_path):
 
 def test_a_damaged_or_newer_model_is_refused(tmp_path):
     twinbench.train("tfidf", "demo", tmp_path)
-    (tmp_path / "arrays.safetensors").write_bytes(b"cut")
+    next(tmp_path.glob("*/arrays.safetensors")).write_bytes(b"cut")
     with pytest.raises(UserError, match="aren't those that were saved"):
         twinbench.load_model(tmp_path)
     (tmp_path / "model.json").write_text('{"format_version": 99}')

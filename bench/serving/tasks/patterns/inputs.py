@@ -1,15 +1,17 @@
 """What users hand to a pattern model: questions, a schema, and more examples."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, unknown
 from twinbench.core.problems import in_file, problem, quoted
 from twinbench.core.table import clean
-from twinbench.tasks.patterns.types import Question, Schema
+from twinbench.serving.tasks.patterns.known_questions import Known, KnownQuestions
+from twinbench.tasks.patterns.types import Asked, Question, Schema, wording
 
 _MOST_TOKENS_LINKED = 128
 # Stands for a file's name in messages about what was given in Python.
@@ -46,7 +48,6 @@ def given_schemas(schema: object, dialect: str, encoding: str | None) -> dict[st
 def likeliest_database(text: str, schemas: Mapping[str, Schema]) -> str:
     """The one whose tables and columns the question names most, and of those the smallest."""
     from twinbench.methods.patterns.linking import Link, link
-    from twinbench.tasks.patterns.types import Asked
 
     weights = {Link.TABLE: 3, Link.COLUMN: 2, Link.PART: 1}
 
@@ -105,7 +106,86 @@ def given_examples(
     return column_schemas(rows, ordered, dialect)
 
 
-def with_database(questions: Iterable[Question], schemas: Mapping[str, Schema]) -> list[Question]:
-    """Where there is one schema, a question that names no database is about that one."""
-    only = next(iter(schemas)) if len(schemas) == 1 else None
-    return [replace(question, database=question.database or only) for question in questions]
+def schemas_by_own_name(
+    given: Mapping[str, Schema], questions: Iterable[Question], known: Mapping[str, Schema]
+) -> dict[str, Schema]:
+    """One schema that comes with examples is theirs, whatever they or the model call their database."""
+    if len(given) != 1:
+        return dict(given)
+    [(name, only)] = given.items()
+    name = _own_name(name, only, known)
+    return {question.database or name: only for question in questions}
+
+
+def with_database(
+    questions: Sequence[Question], schemas: Mapping[str, Schema], known: Iterable[Known]
+) -> list[Question]:
+    """A question that names no database is about the only one, or that of the example that it corrects."""
+    if len(schemas) == 1:
+        [only] = schemas
+        return [replace(question, database=question.database or only) for question in questions]
+    if all(question.database for question in questions):
+        return list(questions)
+    databases = defaultdict(set)
+    for example in known:
+        databases[wording(example.text)].add(example.database)
+    sole = {text: next(iter(some)) for text, some in databases.items() if len(some) == 1}
+    return [replace(each, database=each.database or sole.get(wording(each.text))) for each in questions]
+
+
+def asked_questions(
+    texts: Sequence[str], known: KnownQuestions, given: Mapping[str, Schema] | None, database: str | None
+) -> list[Asked]:
+    """Each text with its schema, and with the name by which the model knows its database.
+
+    Args:
+        texts: The questions.
+        known: The model's examples and schemas.
+        given: The schemas that came with the questions, if any.
+        database: The name that came with them, if any.
+    """
+    schemas = known.schemas if given is None else given
+    if database in schemas or (database in known.databases and given is None):
+        return [Asked(text, schemas.get(database or ""), database) for text in texts]
+    if len(schemas) == 1 and (given is not None or database is None):
+        [(name, only)] = schemas.items()
+        name = database or _own_name(name, only, known.schemas)
+        return [Asked(text, only, name) for text in texts]
+    if database is not None and schemas:
+        raise UserError(f"{unknown('database', database, schemas)} For another, give its schema.")
+    if not given:
+        return [Asked(text, None, database) for text in texts]
+    names = [likeliest_database(text, given) for text in texts]
+    return [Asked(text, given[name], name) for text, name in zip(texts, names, strict=True)]
+
+
+def chosen_examples(
+    texts: Sequence[str], examples: Iterable[Known], database: str | None, sql: str | None
+) -> list[Known]:
+    """The examples that ask these questions. A question that has none raises `UserError`."""
+    wanted = set(map(wording, texts))
+    chosen = [
+        each
+        for each in examples
+        if wording(each.text) in wanted
+        and database in (None, each.database)
+        and (sql is None or sql.split() == (each.sql or "").split())
+    ]
+    found = {wording(each.text) for each in chosen}
+    for text in texts:
+        if wording(text) not in found:
+            conditions = " in that database" * (database is not None) + " with that SQL" * (sql is not None)
+            raise UserError(f"No example asks {quoted(text)}{conditions}. Give it as `match` shows it.")
+    return chosen
+
+
+def _own_name(name: str, schema: Schema, known: Mapping[str, Schema]) -> str:
+    """The name of the model's database that has these tables and columns, and else the given one."""
+    if known.get(name) == schema:
+        return name
+    names = _names_in(schema)
+    return next((own for own, each in known.items() if _names_in(each) == names), name)
+
+
+def _names_in(schema: Schema) -> set[tuple[str, str]]:
+    return {(table.lower(), column.lower()) for table, columns in schema.tables for column in columns}

@@ -1,12 +1,15 @@
 """What a pattern model keeps of its examples in order to hand them back, and the file that holds it."""
 
 import json
+import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from twinbench.core.hashing import digest
 from twinbench.tasks.patterns.contract import Pool
 from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, Question, Schema
 
@@ -14,7 +17,7 @@ KNOWN_FILE = "known.json"
 
 
 class Known(NamedTuple):
-    """One example. Format 1 held only its first two fields."""
+    """One example. Earlier formats held only its first fields."""
 
     text: str
     pattern: Pattern
@@ -22,46 +25,123 @@ class Known(NamedTuple):
     skeleton: str | None = None
     database: str | None = None
     columns: Mapping[str, str] = {}
+    names: tuple[str, ...] = ()
+    added_at: int = 0  # nanoseconds since 1970; 0 for an example of the training data
+
+    @classmethod
+    def of(cls, question: Question, added_at: int = 0) -> Self:
+        """What is kept of a labelled question."""
+        labels = question.pattern, question.sql, question.skeleton, question.database
+        return cls(question.text, *labels, question.columns, question.names, added_at)
+
+    @property
+    def key(self) -> str:
+        """Equal for the same question with the same answer. A removed example leaves only this behind."""
+        return digest(self.text, self.sql or self.pattern, self.database)[:32]
+
+    def question(self) -> Question:
+        """As a training question, in a group of its own."""
+        return Question(
+            "",
+            self.text,
+            self.pattern,
+            group=self.text,
+            part="train",
+            sql=self.sql,
+            skeleton=self.skeleton,
+            database=self.database,
+            columns=self.columns,
+            names=tuple(self.names),
+        )
 
 
 @dataclass(frozen=True)
 class KnownQuestions:
-    """A model's examples, those that have no answer included, in the order of its pool."""
+    """A model's examples, those that have no answer included, in the order of its pool.
+
+    Every addition and removal has a time. So two copies that were edited apart can be merged: for each
+    example, the later edit holds.
+    """
 
     examples: list[Known]
     schemas: Mapping[str, Schema] = field(default_factory=dict)
     sql_dialect: str = "sqlite"
+    removed_at: Mapping[str, int] = field(default_factory=dict)  # by `Known.key`
 
     @cached_property
     def answerable(self) -> list[Known]:
         """The example at each position of the pool."""
         return [each for each in self.examples if each.pattern != NO_ANSWER]
 
-    def extended(self, questions: Iterable[Question], schemas: Mapping[str, Schema]) -> Self:
-        """With these after its own."""
-        more = [Known(q.text, q.pattern, q.sql, q.skeleton, q.database, q.columns) for q in questions]
-        return type(self)(self.examples + more, {**self.schemas, **schemas}, self.sql_dialect)
+    @cached_property
+    def added(self) -> list[Known]:
+        """Those that came from no dataset, the oldest first."""
+        return sorted((each for each in self.examples if each.added_at), key=lambda each: each.added_at)
+
+    @cached_property
+    def databases(self) -> set[str]:
+        """Those that have an example with an answer."""
+        return {each.database for each in self.answerable if each.database}
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Of each of `examples`."""
+        return [each.key for each in self.examples]
+
+    def now(self) -> int:
+        """The time for an edit: after every earlier one, whatever another machine's clock said."""
+        earlier = [*self.removed_at.values(), *(each.added_at for each in self.added)]
+        return max(time.time_ns(), max(earlier, default=0) + 1)
+
+    def edited(
+        self, added: Iterable[Known], schemas: Mapping[str, Schema], removed_at: Mapping[str, int]
+    ) -> Self:
+        """After these additions and removals. The examples that stay keep their order, and new ones follow.
+
+        Args:
+            added: Each with its time.
+            schemas: Of their databases. They replace the known ones of the same names.
+            removed_at: The time of each removal, by `Known.key`.
+        """
+        removed = {
+            key: max(at, removed_at.get(key, 0)) for key, at in {**removed_at, **self.removed_at}.items()
+        }
+        new = {each.key: each for each in added}
+        examples = []
+        for key, known in zip(self.keys, self.examples, strict=True):
+            again = new.pop(key, known)
+            added_at = max(known.added_at, again.added_at)
+            if added_at >= removed.get(key, 0):
+                examples.append(known._replace(added_at=added_at))
+        examples += [each for key, each in new.items() if each.added_at >= removed.get(key, 0)]
+        return replace(self, examples=examples, schemas={**self.schemas, **schemas}, removed_at=removed)
+
+    def merged(self, other: Self) -> Self:
+        """With the additions and removals that `other` has seen."""
+        lacking = {each.database for each in other.added} - self.schemas.keys()
+        schemas = {name: schema for name, schema in other.schemas.items() if name in lacking}
+        return self.edited(other.added, schemas, other.removed_at)
 
     def pool(self) -> Pool:
         """As a method sees them."""
-        questions = (
-            Question("", each.text, each.pattern, "", "train", skeleton=each.skeleton, database=each.database)
-            for each in self.examples
-        )
-        return Pool.of(questions, self.schemas)
+        return Pool.of((each.question() for each in self.examples), self.schemas)
 
     def write(self, folder: Path) -> None:
         """As KNOWN_FILE."""
-        schemas = {name: [schema.tables, schema.links] for name, schema in self.schemas.items()}
-        content = {"examples": self.examples, "schemas": schemas, "sql_dialect": self.sql_dialect}
+        content = {
+            "examples": self.examples,
+            "schemas": {name: [schema.tables, schema.links] for name, schema in self.schemas.items()},
+            "sql_dialect": self.sql_dialect,
+            "removed_at": self.removed_at,
+        }
         (folder / KNOWN_FILE).write_text(json.dumps(content), encoding="utf-8")
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        """What `write` wrote, or the bare list of format 1."""
+        """What `write` wrote, in this format or an earlier one."""
         content: Any = json.loads((folder / KNOWN_FILE).read_bytes())
-        if isinstance(content, list):
-            content = {"examples": content, "schemas": {}, "sql_dialect": "sqlite"}
+        if isinstance(content, list):  # format 1
+            content = {"examples": content, "schemas": {}, "sql_dialect": "sqlite", "removed_at": {}}
         schemas = {
             name: Schema(
                 tuple((table, tuple(columns)) for table, columns in tables), tuple(map(tuple, links))
@@ -69,4 +149,15 @@ class KnownQuestions:
             for name, (tables, links) in content["schemas"].items()
         }
         examples = [Known(text, tuple(pattern), *rest) for text, pattern, *rest in content["examples"]]
-        return cls(examples, schemas, content["sql_dialect"])
+        if "removed_at" not in content:  # format 2
+            examples = _with_additions_marked(examples)
+        return cls(examples, schemas, content["sql_dialect"], content.get("removed_at", {}))
+
+
+def _with_additions_marked(examples: list[Known]) -> list[Known]:
+    """Format 2 kept the training examples in the order of their digests, and the added ones after them."""
+    digests = (digest((each.text, each.pattern)) for each in examples)
+    breaks = (position for position, (before, after) in enumerate(pairwise(digests), 1) if after < before)
+    trained = next(breaks, len(examples))
+    added = [each._replace(added_at=order) for order, each in enumerate(examples[trained:], 1)]
+    return examples[:trained] + added

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, overload
 
-from twinbench.core.errors import UserError, unknown
+from twinbench.core.errors import UserError
+from twinbench.core.hashing import file_digest
 from twinbench.core.options import require_count
+from twinbench.core.progress import notice
 from twinbench.core.task import Fold
-from twinbench.serving.stored_model import Model, ModelRecord
+from twinbench.serving.mlflow_files import Signature
+from twinbench.serving.model_folder import ModelRecord, model_lock, saved_record, write_model
+from twinbench.serving.stored_model import Model, refuse_to_lose_examples
 from twinbench.serving.tasks.patterns import inputs
-from twinbench.serving.tasks.patterns.known_questions import Known, KnownQuestions
+from twinbench.serving.tasks.patterns.examples import Examples
+from twinbench.serving.tasks.patterns.known_questions import KNOWN_FILE, Known, KnownQuestions
 from twinbench.tasks.patterns.contract import NO_MATCH, PatternMethod
-from twinbench.tasks.patterns.ranking import Ranker
 from twinbench.tasks.patterns.types import Asked, PatternCorpus, Schema
 
 
@@ -31,7 +36,8 @@ class Answer:
         threshold: β, or None for a method that rejects nothing.
         examples: The best known questions, best first, even where the question is rejected. Each has its
             `text`, `sql` and `distance`, and the other columns of the file that it came from.
-        database: The name of the schema that the question was read with, if any.
+        database: The name of the database that the question was taken to be about, if any.
+        own_database: Whether the examples are that database's. They are wherever the model has any.
     """
 
     accepted: bool
@@ -41,17 +47,7 @@ class Answer:
     threshold: float | None
     examples: list[dict[str, Any]] = field(default_factory=list)
     database: str | None = None
-
-
-class _Examples:
-    """The part of a model that grows."""
-
-    def __init__(self, method: PatternMethod, known: KnownQuestions) -> None:
-        self.replace(method, known)
-
-    def replace(self, method: PatternMethod, known: KnownQuestions) -> None:
-        self.known = known
-        self.ranker = Ranker(method, [each.pattern for each in known.answerable])
+    own_database: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,24 +57,42 @@ class PatternModel(Model[PatternMethod]):
     subject = "questions"
     command = "match"
 
-    _examples: _Examples
+    signature = Signature(required=("question",), optional=("database",), parameters={"k": 1})
+
+    _examples: Examples
+
+    @classmethod
+    def training_corpus(cls, corpus: PatternCorpus, folder: Path) -> PatternCorpus:
+        """With the examples that were added to the model in `folder`, and without those that were removed."""
+        with model_lock(folder) if saved_record(folder) else nullcontext():
+            saved = _saved_examples(folder, corpus.constituents)
+        if saved is None or not (saved.added or saved.removed_at):
+            return corpus
+        given = KnownQuestions(list(map(Known.of, corpus.questions)), corpus.schemas)
+        known = given.merged(saved)
+        in_corpus, remaining = set(given.keys), set(known.keys)
+        kept = [each for each, key in zip(corpus.questions, given.keys, strict=True) if key in remaining]
+        added = [each.question() for each in known.added if each.key not in in_corpus]
+        notice(
+            f"Keeping the edits of the model in {folder}: {len(added):,} added examples are trained on, "
+            f"and {len(corpus.questions) - len(kept):,} removed ones stay out."
+        )
+        return replace(corpus, questions=(*kept, *added), schemas=known.schemas)
 
     @classmethod
     def trained(cls, record: ModelRecord, method: PatternMethod, corpus: PatternCorpus, fold: Fold) -> Self:
         """With the questions that the method was fitted on."""
-        questions = (corpus.questions[item] for item in fold.train)
-        known = KnownQuestions([], {}, corpus.sql_dialect).extended(questions, corpus.schemas)
+        examples = [Known.of(corpus.questions[item]) for item in fold.train]
+        known = KnownQuestions(examples, corpus.schemas, corpus.sql_dialect)
         record = record.model_copy(update={"constituents": corpus.constituents})
-        return cls(record, method, _Examples(method, known))
+        return cls(record, method, Examples(method, known))
 
     @classmethod
     def opened(cls, record: ModelRecord, method: PatternMethod, folder: Path) -> Self:
         """With the folder's examples."""
-        return cls(record, method, _Examples(method, KnownQuestions.read(folder)))
-
-    def write_own_files(self, folder: Path) -> None:
-        """The examples."""
-        self._examples.known.write(folder)
+        examples = Examples(method, KnownQuestions.read(folder / record.subfolder))
+        examples.folders.add(folder.resolve())
+        return cls(record, method, examples)
 
     @property
     def known(self) -> list[Known]:
@@ -94,7 +108,7 @@ class PatternModel(Model[PatternMethod]):
     def match(self, question: str, k: int = 1, **options: Any) -> Answer: ...
     @overload
     def match(self, question: Iterable[str], k: int = 1, **options: Any) -> list[Answer]: ...
-    def match(  # type: ignore[misc]
+    def match(
         self,
         question: str | Iterable[str],
         k: int = 1,
@@ -108,10 +122,11 @@ class PatternModel(Model[PatternMethod]):
         Args:
             question: A text, or many.
             k: How many examples to return for each.
-            schema: Of the database asked about: a `Schema`, DDL, or the path of a file of DDL or of Spider's
-                tables.json. By default the model's own, if it has just one or `database` names one.
-            database: Which of several schemas. Without it, each question gets the one of `schema` whose
-                names it mentions most.
+            schema: Of the database asked about: a `Schema`, DDL, a database's URL, or the path of a SQLite
+                file, a file of DDL or Spider's tables.json. By default the model's own, if it has just one
+                or `database` names one.
+            database: The database asked about. Where the model has examples of it, only those are returned.
+                Without it, each question gets the one of `schema` whose names it mentions most.
             encoding: Of the schema's file. By default it is guessed.
 
         Returns:
@@ -119,14 +134,11 @@ class PatternModel(Model[PatternMethod]):
         """
         texts = inputs.question_texts(question)
         require_count(k)
-        known = self._examples.known
-        schemas = (
-            known.schemas if schema is None else inputs.given_schemas(schema, known.sql_dialect, encoding)
-        )
-        names = _databases(texts, schemas, database, given=schema is not None)
-        asked = [Asked(text, schemas.get(name or "")) for text, name in zip(texts, names, strict=True)]
-        found = self._examples.ranker.rank(asked, min(k, len(self.known)))
-        answers = list(map(self._answer, found.nearest.tolist(), found.distance.tolist(), names))
+        given = None if schema is None else inputs.given_schemas(schema, self.sql_dialect, encoding)
+        with self._examples.lock:
+            asked = inputs.asked_questions(texts, self._examples.known, given, database)
+            found = self._examples.ranker.rank(asked, min(k, len(self.known)))
+            answers = list(map(self._answer, found.nearest.tolist(), found.distance.tolist(), asked))
         return answers[0] if isinstance(question, str) else answers
 
     def add(
@@ -134,7 +146,8 @@ class PatternModel(Model[PatternMethod]):
     ) -> int:
         """Let `match` return more examples. The built-in methods train nothing again, and β stays.
 
-        Call `save` to keep them.
+        An example whose question the model already knows is a correction, and is returned before the older
+        one. Call `save` to keep them. Several threads may add at once.
 
         Args:
             examples: A file, a DataFrame, a dict or dicts, with the columns of a folder's questions.
@@ -144,59 +157,99 @@ class PatternModel(Model[PatternMethod]):
         Returns:
             How many were new. One with the text, SQL, pattern and database of a known one is passed over.
         """
-        old = self._examples.known
-        questions, schemas = inputs.given_examples(
-            examples, self.record.constituents, old.sql_dialect, encoding
-        )
-        if schema is not None:
-            given = inputs.given_schemas(schema, old.sql_dialect, encoding)
-            if len(given) == 1:  # it is theirs, whatever they or the model call it
-                [(name, only)] = given.items()
-                name = next((own for own, each in old.schemas.items() if each == only), name)
-                given = {each.database or name: only for each in questions}
-            schemas |= given
-        seen = {(each.text, each.sql, each.pattern, each.database) for each in old.examples}
-        distinct = {
-            (each.text, each.sql, each.pattern, each.database): each
-            for each in inputs.with_database(questions, schemas or old.schemas)
-        }
-        new = [each for key, each in distinct.items() if key not in seen]
-        used = {each.database for each in new}
-        known = old.extended(new, {name: each for name, each in schemas.items() if name in used})
-        if len(known.answerable) > len(old.answerable):
-            self.method.extend(known.pool(), len(old.answerable))
-        self._examples.replace(self.method, known)
+        dialect = self.sql_dialect
+        questions, schemas = inputs.given_examples(examples, self.record.constituents, dialect, encoding)
+        given = {} if schema is None else inputs.given_schemas(schema, dialect, encoding)
+        with self._examples.lock:
+            old = self._examples.known
+            schemas |= inputs.schemas_by_own_name(given, questions, old.schemas)
+            questions = inputs.with_database(questions, schemas or old.schemas, old.examples)
+            start, seen = old.now(), set(old.keys)
+            offered = [Known.of(question, start + order) for order, question in enumerate(questions)]
+            new = {each.key: each for each in offered if each.key not in seen}
+            used = {each.database for each in new.values()}
+            schemas = {name: each for name, each in schemas.items() if name in used}
+            self._examples.change_to(old.edited(new.values(), schemas, {}))
         return len(new)
 
-    def _answer(self, positions: list[int], distances: list[float], database: str | None) -> Answer:
-        beta = self.record.threshold
+    def remove(
+        self, questions: str | Iterable[str], *, database: str | None = None, sql: str | None = None
+    ) -> int:
+        """Take examples out, so that `match` never returns them. Call `save` to keep it so.
+
+        Args:
+            questions: The text of an example, or many. Case, spacing and final punctuation don't count.
+            database: Only the examples of this database.
+            sql: Only the examples with this SQL, as when a corrected one is to go and its correction to stay.
+
+        Returns:
+            How many examples went. If a question has none, nothing goes, and `UserError` is raised.
+        """
+        with self._examples.lock:
+            old = self._examples.known
+            chosen = inputs.chosen_examples(inputs.question_texts(questions), old.examples, database, sql)
+            known = old.edited([], {}, dict.fromkeys((each.key for each in chosen), old.now()))
+            if not known.answerable:
+                raise UserError("That would leave the model with no example. Add others first.")
+            self._examples.change_to(known)
+        return len(chosen)
+
+    def answer_rows(self, rows: Sequence[Mapping[str, str]], **parameters: int) -> list[dict[str, Any]]:
+        """The `Answer` to each row's question, with `k` examples."""
+        k = int(parameters.get("k", 1))
+        return [asdict(self.match(row["question"], k, database=row.get("database") or None)) for row in rows]
+
+    def _replace(self, folder: Path) -> None:
+        """First take in what others have added to the saved model, or removed from it."""
+        saved = saved_record(folder)
+        if saved and folder.resolve() in self._examples.folders and not saved.has_same_training(self.record):
+            raise UserError(
+                f"The model in {folder} was trained again after this one was opened. Load it again and "
+                "repeat your changes, or save this one in a new folder."
+            )
+        with self._examples.lock:
+            if theirs := _saved_examples(folder, self.record.constituents):
+                self._examples.change_to(self._examples.known.merged(theirs))
+            record = self.record.model_copy(update={"added_examples": len(self._examples.known.added)})
+            write_model(folder, record, self._write_files)
+            self._examples.folders.add(folder.resolve())
+
+    def _write_files(self, folder: Path) -> None:
+        super()._write_files(folder)
+        self._examples.known.write(folder)
+
+    def _answer(self, positions: list[int], distances: list[float], asked: Asked) -> Answer:
+        beta, database = self.record.threshold, asked.database
+        own = database in self._examples.known.databases
         found = [
             (self.known[at], gap) for at, gap in zip(positions, distances, strict=True) if at != NO_MATCH
         ]
         if not found:
-            return Answer(False, None, None, None, beta, [], database)
+            return Answer(False, None, None, None, beta, [], database, own)
         first, distance = found[0]
         accepted = distance < (math.inf if beta is None else beta)
         pattern = dict(zip(self.record.constituents, first.pattern, strict=True)) if accepted else None
-        return Answer(
-            accepted, pattern, first.text, distance, beta, [_example(*each) for each in found], database
-        )
+        examples = [_example(*each) for each in found]
+        return Answer(accepted, pattern, first.text, distance, beta, examples, database, own)
+
+
+def _saved_examples(folder: Path, constituents: Sequence[str]) -> KnownQuestions | None:
+    """Those of the pattern model in `folder`, if a model of these constituents can take on its edits."""
+    saved = saved_record(folder)
+    if saved is None or KNOWN_FILE not in saved.files:
+        return None
+    file = folder / saved.subfolder / KNOWN_FILE
+    if not file.is_file() or file_digest(file) != saved.files[KNOWN_FILE]:
+        refuse_to_lose_examples(folder, saved.added_examples)
+        return None
+    known = KnownQuestions.read(file.parent)
+    if saved.constituents != tuple(constituents):
+        refuse_to_lose_examples(folder, len(known.added))
+        return None
+    return known
 
 
 def _example(known: Known, distance: float) -> dict[str, Any]:
     own = {"own_distance" if name == "distance" else name: cell for name, cell in known.columns.items()}
     database = {"db_id": known.database} if known.database and not own else {}
     return {"text": known.text, "sql": known.sql, "distance": distance} | database | own
-
-
-def _databases(
-    texts: list[str], schemas: Mapping[str, Schema], asked: str | None, given: bool
-) -> list[str | None]:
-    """The name of each question's schema."""
-    if asked in schemas:
-        return [asked] * len(texts)
-    if len(schemas) == 1 and (given or asked is None):
-        return [next(iter(schemas))] * len(texts)
-    if asked is not None and schemas:
-        raise UserError(f"{unknown('database', asked, schemas)} For another, give its schema.")
-    return [inputs.likeliest_database(text, schemas) if given and schemas else None for text in texts]
