@@ -46,6 +46,16 @@ def source_digest(module: str) -> str:
     return digest(sorted(map(read_source, source_files(module))))
 
 
+@cache
+def package_digest() -> str:
+    """Of all twinbench's source, as it was when this process first asked. It is the same in any install."""
+    files = {}
+    for package in ("twinbench", *_OUTER_PACKAGES):
+        folder = Path(import_module(package).__path__[0])
+        files |= {".".join([package, *file.relative_to(folder).parts]): file for file in folder.rglob("*.py")}
+    return digest({name: read_source(file) for name, file in files.items()})
+
+
 def source_files(module: str) -> list[Path]:
     """A module's, and those of whatever it imports, at any depth, from twinbench or its own project."""
     file = _in_twinbench(module) or Path(sys.modules[module].__file__ or "")

@@ -1,7 +1,11 @@
 """Where calls run: in this process, in local ones, or on a Dask cluster."""
 
+import os
+import shutil
 import sys
 import tempfile
+import threading
+import time
 import uuid
 import warnings
 from collections import OrderedDict
@@ -10,6 +14,7 @@ from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +24,7 @@ import psutil
 from twinbench.core.errors import UserError
 from twinbench.core.plug_ins import PlugIn
 from twinbench.core.progress import console, notice
+from twinbench.core.source import package_digest
 from twinbench.methods.encoders.contract import weights_included
 from twinbench.running.machine import THREAD_VARIABLES, usable_cores
 
@@ -127,6 +133,18 @@ def _receive(plug_ins: bytes, call: bytes, sources: dict[str, Path | bytes]) -> 
     return function(*values)
 
 
+def _end_with_command(command: int, scratch: str) -> None:
+    """In a new worker. A command that is killed can't stop its workers, so each watches for that."""
+
+    def watch() -> None:
+        while os.getppid() == command and psutil.pid_exists(command):
+            time.sleep(0.2)
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 class _Local(_OtherProcesses):
     def __init__(self, jobs: int, threads: int) -> None:
         super().__init__()
@@ -151,7 +169,13 @@ class _Local(_OtherProcesses):
         # loky retires a worker whose memory has grown, between two calls. Nothing is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         # Asked for anew each time: it replaces a pool in which a process was killed.
-        self._pool = get_reusable_executor(self._jobs, env=self._environment, timeout=60)
+        self._pool = get_reusable_executor(
+            self._jobs,
+            env=self._environment,
+            timeout=60,
+            initializer=_end_with_command,
+            initargs=(os.getpid(), self._scratch.name),
+        )
         future: Future[Any] = self._pool.submit(_receive, *message)
         return future
 
@@ -193,7 +217,14 @@ class _Cluster(_OtherProcesses):
         self._client.close()
 
     def _send(self, *message: Any) -> Future[Any]:
-        future: Future[Any] = self._executor.submit(_receive, *message)
+        # As a local function it travels with its code, so it also runs where another release is installed.
+        def receive_if_same_code(expected: str, *message: Any) -> Any:
+            source = import_module("twinbench.core.source")
+            if not hasattr(source, "package_digest") or source.package_digest() != expected:
+                raise UserError("A worker has other code. Install the same twinbench on every worker.")
+            return import_module("twinbench.running.workers")._receive(*message)
+
+        future: Future[Any] = self._executor.submit(receive_if_same_code, package_digest(), *message)
         return future
 
     def _publish(self, key: str, pickled: bytes) -> Any:

@@ -5,8 +5,9 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
+import psutil
 import pytest
 
 import twinbench
@@ -99,6 +100,38 @@ def test_two_dask_workers_one_of_which_is_killed(tmp_path, lake, log):
             stack.callback(worker.kill)
         wait_until(lambda: len(cluster.scheduler.workers) == 2, 100)
         build_and_kill_a_worker(tmp_path, lake, log, scheduler=cluster.scheduler_address)
+
+
+def test_a_dask_worker_with_other_code_is_refused(tmp_path, lake, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("twinbench.running.workers.package_digest", lambda: "another release")
+    options = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=1, processes=False, **options) as cluster,
+        pytest.raises(twinbench.UserError, match="other code"),
+    ):
+        twinbench.update_index(lake, tmp_path / "index", method=METHOD, scheduler=cluster.scheduler_address)
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
+def test_workers_end_with_a_killed_command(tmp_path):
+    script = (
+        "import os, time\n"
+        "from twinbench.running.workers import open_workers\n"
+        "with open_workers(2, 1, None) as workers:\n"
+        "    print(workers.submit(os.getpid).result(), flush=True)\n"
+        "    [each.result() for each in [workers.submit(time.sleep, 100) for _ in range(2)]]\n"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as command:
+        worker = psutil.Process(int(command.stdout.readline()))
+        command.kill()
+
+    def has_ended():
+        with suppress(psutil.NoSuchProcess):
+            return worker.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    wait_until(has_ended, 30)
 
 
 def test_files_that_a_worker_cannot_see_are_read_here(tmp_path, lake, monkeypatch):
