@@ -13,6 +13,7 @@ from twinbench.core.perturbations import split_name
 from twinbench.core.plug_ins import unload_plug_ins
 from twinbench.core.progress import notice
 from twinbench.core.registry import DatasetReference, MethodReference
+from twinbench.core.urls import without_secrets
 from twinbench.reports.published import published_datasets, published_runs
 from twinbench.reports.published.drift import corpus_drift
 from twinbench.results.boards import Board, build_boards
@@ -163,7 +164,9 @@ def load_boards(
     own = own_runs_beside_published(out) if published else require_runs(out)
     if dataset is not None:
         names = {run.result.dataset.name for run in own} | set(published_datasets() if published else ())
-        name = dataset if dataset in names else Path(dataset).resolve().name
+        name = (
+            dataset if dataset in names else Path(without_secrets(dataset).partition("?")[0]).resolve().name
+        )
         if name not in names:
             raise unknown("dataset among these results:", dataset, names)
         own, dataset = [run for run in own if run.result.dataset.name == name], name

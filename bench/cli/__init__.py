@@ -22,7 +22,7 @@ from twinbench.cli import (
 )
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
-from twinbench.core.urls import without_secrets
+from twinbench.core.urls import without_secrets_of
 
 _FULL = "Finished work is kept: free some space, and run this again."
 _CURES: dict[int | None, str] = {
@@ -82,5 +82,5 @@ def main() -> None:
 
 
 def _fail(message: str) -> int:
-    notice(f"error: {without_secrets(' '.join(message.splitlines()))}")
+    notice(f"error: {without_secrets_of(' '.join(message.splitlines()), sys.argv)}")
     return 2

@@ -26,6 +26,7 @@ from twinbench.cli.common import (
 )
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice, progress_bar
+from twinbench.core.urls import scheme_of
 
 if TYPE_CHECKING:
     from twinbench.results.store import StoredRun
@@ -210,9 +211,12 @@ def _point_onwards(out: Path, stored: list[StoredRun], problems: list[str]) -> N
 
 
 def _items(values: list[str] | None) -> list[str]:
-    """From repeated and comma-separated values. A folder may have a comma in its name."""
+    """From repeated and comma-separated values. A folder's name or a URL may have a comma."""
     # Path.exists() would raise for a list that is longer than a file's name may be.
-    parts = [[value] if os.path.exists(value) else value.split(",") for value in values or []]  # noqa: PTH110
+    parts = [
+        [value] if os.path.exists(value) or scheme_of(value) else value.split(",")  # noqa: PTH110
+        for value in values or []
+    ]
     return [item.strip() for items in parts for item in items if item.strip()]
 
 

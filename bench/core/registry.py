@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from twinbench.core.entry import Entry
 from twinbench.core.errors import UserError, unknown
+from twinbench.core.urls import scheme_of, without_secrets
 
 if TYPE_CHECKING:
     from twinbench.core.contracts import Dataset, Method
@@ -120,9 +121,13 @@ def find_dataset(reference: DatasetReference, encoding: str | None = None) -> Fo
         reference in registry.entries or not (folder.exists() or "/" in reference)
     ):
         return FoundDataset(reference, reference, registry.load(reference)())
+    if scheme_of(reference) or folder.is_file():
+        adapter = resolve_name("twinbench.datasets.folder.source_dataset:SourceDataset")(reference, encoding)
+        return FoundDataset(adapter.name, without_secrets(str(reference)), adapter)
     if not folder.is_dir():
         raise UserError(
-            f"{reference} is not a folder. A dataset is a name from `twinbench list`, or a folder."
+            f"{without_secrets(str(reference))} is not a folder. A dataset is a name from `twinbench list`, "
+            "a folder, or another source of tables."
         )
     adapter = resolve_name("twinbench.datasets.folder:FolderDataset")(folder, encoding)
     argument = f"./{reference}" if str(reference) in registry.entries else str(reference)

@@ -1,12 +1,16 @@
 """URLs of databases and object stores, which are only ever shown or stored without their secrets."""
 
 import re
+from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
 # One slash is what remains of a URL that has been through `Path`.
 _SCHEME = r"[A-Za-z][A-Za-z0-9+._-]+:/"
-# The password ends at the last @, since people don't escape the @, / or # in theirs.
-_PASSWORD = re.compile(rf"(?P<user>{_SCHEME}/?[^:/#?\s]*):(?P<secret>.*)@")
+# The password ends at the last @, since people don't escape the @, / or # in theirs. A web address with a
+# port and an @ in its path has none, and nor has an IPv6 address.
+_PASSWORD = re.compile(
+    rf"\b(?!https?://[^:/]*:\d+/)(?P<user>{_SCHEME}/?[^:/#?\s\[]*):(?P<secret>.*)@", re.DOTALL
+)
 _SECRET_PARAMETER = re.compile(
     r"(?<=[?&;])[\w.-]*(pass|pwd|secret|token|key|sig|credential|odbc_connect)[\w.-]*=(?P<secret>[^&#]*)&?",
     re.IGNORECASE,
@@ -20,7 +24,7 @@ def scheme_of(location: object) -> str:
 
 
 def without_secrets(text: str) -> str:
-    """A URL, or a message that quotes one, without the URL's password, keys and tokens."""
+    """A URL without its password, keys and tokens. Any other text stays as it is."""
     if not re.search(_SCHEME, text):
         return text
     text = _PASSWORD.sub(r"\g<user>@", text)
@@ -34,7 +38,17 @@ def hide_secrets(message: str, url: str) -> str:
     secrets = {spelling for each in found for spelling in (each["secret"], unquote(each["secret"]))}
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         message = message.replace(secret, "***")
-    return without_secrets(message)
+    return message
+
+
+def without_secrets_of(message: str, arguments: Iterable[str]) -> str:
+    """A message that may quote any of a command's arguments, without the secrets of the URLs among them."""
+    for argument in filter(re.compile(_SCHEME).search, arguments):
+        for found in _PASSWORD.finditer(argument):
+            message = message.replace(f":{found['secret']}@", "@")
+        for found in _SECRET_PARAMETER.finditer(argument):
+            message = message.replace(found[0], "")
+    return message
 
 
 def with_escaped_password(url: str) -> str:

@@ -13,6 +13,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.options import build_config, config_class, require_known
 from twinbench.core.perturbations import perturbation_names
 from twinbench.core.registry import DatasetReference, FoundMethod, MethodReference
+from twinbench.core.urls import without_secrets
 from twinbench.running.corpora import without_perturbation
 from twinbench.running.plan import require_served
 from twinbench.running.request import Request
@@ -30,10 +31,10 @@ def combine(
     tasks = [get_task(_task_of(dataset)) for dataset in datasets]
     for method in found:
         if not any(task.serves(method.cls) for task in tasks):
-            require_served(method, str(datasets[0]), tasks[0])
+            require_served(method, without_secrets(str(datasets[0])), tasks[0])
     for dataset, task in zip(datasets, tasks, strict=True):
         if not any(task.serves(method.cls) for method in found):
-            require_served(found[0], str(dataset), task)
+            require_served(found[0], without_secrets(str(dataset)), task)
     return [
         Request(reference, dataset, split)
         for dataset, task in zip(datasets, tasks, strict=True)

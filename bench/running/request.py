@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from twinbench.core.options import option_text
 from twinbench.core.perturbations import perturbed_name
 from twinbench.core.registry import DatasetReference, MethodReference
+from twinbench.core.urls import without_secrets
 
 
 @dataclass(frozen=True)
@@ -25,5 +26,5 @@ class Request:
         settings = "".join(f" {key}={option_text(value)}" for key, value in self.options.items())
         split = f" ({self.split})" if self.split else ""
         method = getattr(self.method, "__name__", self.method)
-        dataset = perturbed_name(str(self.dataset), self.perturbation)
+        dataset = perturbed_name(without_secrets(str(self.dataset)), self.perturbation)
         return f"{method}{settings} on {dataset}{split}, seed {self.seed}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -162,11 +162,14 @@ class Source(ABC):
         for candidate in candidates:
             if candidate in entries:
                 return entries[candidate], name[len(candidate) + 1 :]
-        entries = self.listing(Selection()).entries
+        listing = self.listing(Selection())
+        entries = listing.entries
         # Databases ignore the case of names, so people do too.
         alike = [each for each in entries.values() if not name or each.name.casefold() == name.casefold()]
         if len(alike) == 1:
             return alike[0], ""
+        if not entries and (failures := [*listing.unreadable.values(), *listing.unlisted.values()]):
+            raise problem(failures[0].path, None, failures[0].reason)
         if not entries:
             raise problem(self.location, None, "No table found in it. Name a source that holds one.")
         names = sorted(entries)
@@ -180,9 +183,9 @@ def holders_of(name: str) -> Iterator[str]:
     return (name[:end] for end, sign in enumerate(name) if sign in "/#")
 
 
-def kinds_of(base: type[T]) -> list[type[T]]:
+def kinds_of(base: Callable[..., T]) -> list[type[T]]:
     """The subclasses of `base` in `kinds/`, in the order of their files' names."""
-    return [each for each in _classes_in_kinds() if issubclass(each, base)]
+    return [each for each in _classes_in_kinds() if base in each.__mro__]
 
 
 @cache

@@ -17,8 +17,10 @@ from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers import files
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.sources.contract import Problem, Source, kinds_of, open_container
+from twinbench.datasets.sources.database import Database, TableSchema
 from twinbench.datasets.sources.local import LocalFolder
 from twinbench.datasets.sources.selection import Selection
+from twinbench.datasets.sources.tree import FileTree
 
 Location = str | os.PathLike[str]
 
@@ -31,7 +33,7 @@ def open_source(location: Location, leave_out: Iterable[Path] = ()) -> Source:
     path = local_path(location)
     if path is None:
         scheme = scheme_of(location)
-        for kind in kinds_of(Source):  # type: ignore[type-abstract]
+        for kind in kinds_of(Source):
             if kind.claims_url(scheme):
                 return kind(with_escaped_password(str(location)))
         raise UserError(
@@ -116,7 +118,8 @@ def named_tables_at(reference: Location, cap: Cap, encoding: str | None = None) 
     if file := _plain_file(location):
         return [("", table) for _, table in files.read_file(InputFile(file, encoding, cap))]
     source = open_source(location)
-    if isinstance(source, LocalFolder):  # a whole lake is never what was meant
+    if isinstance(source, FileTree) and not (source.only_file or source.extensions):
+        # A folder is read if it is one table. A whole lake is never what was meant.
         return [("", source.find("")[0].read(cap, encoding))]
     entries = sorted(source.listing(Selection()).entries.items())
     tables: dict[str, Table] = {}
@@ -129,6 +132,23 @@ def named_tables_at(reference: Location, cap: Cap, encoding: str | None = None) 
     if not tables:
         raise problem(source.location, None, "No table found in it. Name a source that holds one.")
     return list(tables.items())
+
+
+def database_schema(location: Location) -> list[TableSchema]:
+    """The tables and views of a SQLite file, a DuckDB file or a database's URL. No row is read."""
+    source = open_source(location)
+    if not isinstance(source, Database):
+        raise problem(
+            source.location, None, "Not a database. Name a SQLite or DuckDB file, or a database's URL."
+        )
+    with in_file(source.location):
+        return source.describe(source.relations())
+
+
+def is_database(location: Location) -> bool:
+    """Whether `database_schema` is meant for it."""
+    path = local_path(location)
+    return (path is None or path.is_file()) and isinstance(open_source(location), Database)
 
 
 def _plain_file(location: str) -> Path | None:

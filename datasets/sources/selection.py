@@ -48,7 +48,7 @@ class Selection:
 
 @cache
 def _expression(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    globs = []
+    globs: list[str] = []
     for pattern in patterns:
         from_root = pattern.startswith(("/", "./"))
         pattern = pattern.removeprefix("./").strip("/")

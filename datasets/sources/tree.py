@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import tempfile
 from abc import abstractmethod
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from functools import partial, reduce
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO, NamedTuple, Self
 
 from twinbench.core.errors import UserError
+from twinbench.core.hashing import digest
 from twinbench.core.problems import in_file, problem
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
@@ -43,6 +45,7 @@ _DOCUMENT_EXTENSIONS = {
     ".markdown",
     ".tex",
 }
+_DEEPEST_ARCHIVE = 3
 _SYSTEM_NAMES = {"__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information"}
 _RESULT_FILES = {"result.json", "predictions.parquet"}
 # The files that show that twinbench wrote a folder: an index, a model, or a result.
@@ -58,7 +61,7 @@ class Contents(NamedTuple):
 
 
 class Status(NamedTuple):
-    """Of a file. Its stamp changes whenever its content does."""
+    """Of a file. Its stamp changes whenever its content does, and is empty where nothing tells."""
 
     size: int
     stamp: str
@@ -107,11 +110,19 @@ class FileTree(Source):
 
     def reference(self, name: str) -> str:
         """A root that is itself a table gives that table its name."""
-        if name == self.title and not self.only_file:
+        title = self.title
+        if not self.only_file and (name == title or name.startswith(f"{title}#")):
             root = self.contents("")
-            if name not in (*root.files, *root.folders):
-                return self.location
+            if {name, title}.isdisjoint([*root.files, *root.folders]):
+                return self.location + name.removeprefix(title)
         return self.location_of(name)
+
+    def find(self, name: str) -> tuple[Entry, str]:
+        """Within a single file, or a root that is itself several tables, a name leaves out the root's own."""
+        if self.only_file:
+            return super().find("")[0], name
+        in_root = f"{self.title}#{name}"
+        return super().find(in_root if name and self.listing(Selection(only=[in_root])).entries else name)
 
 
 def is_hidden(name: str) -> bool:
@@ -132,9 +143,9 @@ class TreeEntry(Entry):
     path: str
     listed_stamp: str
 
-    def stamp(self) -> str:
+    def stamp(self) -> str | None:
         """As it was listed."""
-        return self.listed_stamp
+        return self.listed_stamp or None
 
     def is_visible(self) -> bool:
         """Another machine may have no such path, or something else there."""
@@ -203,6 +214,8 @@ class FetchedContainer(TreeEntry):
         return tables
 
     def _source(self, local: Path) -> Source:
+        if self.name.lower().count(".zip#") >= _DEEPEST_ARCHIVE:
+            raise problem(local, None, f"Lies within {_DEEPEST_ARCHIVE} archives. Unpack the outer ones.")
         source = open_container(local, self.path)
         if source is None:
             raise problem(local, None, "Not a known kind of archive or database. Check its extension.")
@@ -216,10 +229,38 @@ class FetchedContainer(TreeEntry):
 class FolderTable(TreeEntry):
     """A table that is stored as a folder of files. A new kind is a subclass in a file of `kinds/`."""
 
+    files: Sequence[str]
+
+    @classmethod
+    def of(cls, tree: FileTree, folder: str, files: Sequence[str], part: str = "") -> Self:
+        """The entry that changes whenever one of `files` does. `part` tells several in one folder apart."""
+        statuses = [tree.status(path) for path in files]
+        stamps = [each.stamp for each in statuses]
+        audiences = [each.audience for each in statuses]
+        audiences += map(tree.folder_audience, {path.rpartition("/")[0] for path in files} - {""})
+        suffix = f"#{part}" if part else ""
+        return cls(
+            name=(folder or tree.title) + suffix,
+            location=tree.location_of(folder) + suffix,
+            size=sum(each.size for each in statuses),
+            audience=reduce(Audience.shared_with, audiences, EVERYONE),
+            tree=tree,
+            path=folder,
+            listed_stamp=digest(files, stamps)[:32] if all(stamps) else "",
+            files=files,
+        )
+
     @classmethod
     @abstractmethod
     def found_in(cls, tree: FileTree, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
         """The tables of this kind that a folder is, and what else the folder holds."""
+
+
+@contextmanager
+def temporary_file(path: str) -> Iterator[Path]:
+    """Where a tree may put its copy of a file, in a folder that only this user can open."""
+    with tempfile.TemporaryDirectory(prefix="twinbench-") as folder:
+        yield Path(folder, f"fetched{PurePosixPath(path).suffix[:16]}")
 
 
 class _Walk:
@@ -255,7 +296,7 @@ class _Walk:
             return []
         if folder:
             audience = audience.shared_with(self._tree.folder_audience(folder))
-        for kind in kinds_of(FolderTable):  # type: ignore[type-abstract]
+        for kind in kinds_of(FolderTable):
             tables, contents = kind.found_in(self._tree, folder, contents)
             for table in tables:
                 if self._selection.wants(table.name):

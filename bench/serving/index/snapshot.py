@@ -183,7 +183,7 @@ class Snapshot:
 
     def _positions_of(self, keys: Ints | int) -> Ints:
         order, in_order = self._sorted_keys
-        return order[np.searchsorted(in_order, keys).clip(max=len(order) - 1)]
+        return np.asarray(order[np.searchsorted(in_order, keys).clip(max=len(order) - 1)])
 
     @cached_property
     def _sorted_keys(self) -> tuple[Ints, Ints]:

@@ -1,0 +1,179 @@
+"""What the kinds of database share: how tables are named and listed, and how rows become text."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from twinbench.core.errors import UserError
+from twinbench.core.problems import in_file, problem, quoted
+from twinbench.core.table import Table
+from twinbench.datasets.limits import Cap
+from twinbench.datasets.readers.cells import value_text
+from twinbench.datasets.readers.tidy import tidy_tables
+from twinbench.datasets.sources.audience import EVERYONE, Audience
+from twinbench.datasets.sources.contract import Entry, Listing, Problem, Source
+from twinbench.datasets.sources.local import file_stamp
+from twinbench.datasets.sources.selection import Selection
+
+# A database doesn't say how much work a table is, so a few of them go to each worker.
+_ASSUMED_BYTES = 2**19
+
+
+class Relation(NamedTuple):
+    """A table or a view, as its database knows it. `schema` is empty for the default one."""
+
+    table: str
+    schema: str = ""
+    is_view: bool = False
+
+    @property
+    def name(self) -> str:
+        """As users see it."""
+        return f"{self.schema}.{self.table}" if self.schema else self.table
+
+
+class ForeignKey(NamedTuple):
+    """The `columns` of one table refer to the `referenced_columns` of the table `referenced_table`."""
+
+    columns: tuple[str, ...]
+    referenced_table: str
+    referenced_columns: tuple[str, ...]
+
+
+class TableSchema(NamedTuple):
+    """A table's or a view's name, its columns in order, and its foreign keys."""
+
+    name: str
+    columns: tuple[str, ...]
+    foreign_keys: tuple[ForeignKey, ...] = ()
+
+
+class Database(Source):
+    """A kind of database opens it read-only for each call, and quotes every name that it puts in a query."""
+
+    default_schema = ""  # its name may be left out
+
+    @abstractmethod
+    def relations(self) -> list[Relation]:
+        """Its tables and views, without the system's own."""
+
+    @abstractmethod
+    def read(self, relation: Relation, cap: Cap) -> Table:
+        """A table's rows, streamed."""
+
+    @abstractmethod
+    def describe(self, relations: Sequence[Relation]) -> list[TableSchema]:
+        """The columns and foreign keys of each. No row is read."""
+
+    def stamp(self, relation: Relation) -> str | None:
+        """See `Entry.stamp`."""
+        return None
+
+    def audience(self) -> Audience:
+        """Who may read it, as far as this machine can tell."""
+        return EVERYONE
+
+    def listing(self, selection: Selection) -> Listing:
+        """A view repeats other tables' rows and may take any time to run, so it must be asked for."""
+        listing = Listing()
+        with in_file(self.location):
+            relations, audience = self.relations(), self.audience()
+        for relation in relations:
+            name = relation.name
+            if name in listing.entries:  # one of the two has a dot in its own name
+                name = f'"{relation.schema or self.default_schema}"."{relation.table}"'
+            location = self.reference(name)
+            if selection.asks_for(name) if relation.is_view else selection.wants(name):
+                listing.add(
+                    DatabaseTable(
+                        name=name,
+                        location=location,
+                        size=_ASSUMED_BYTES,
+                        audience=audience,
+                        database=self,
+                        relation=relation,
+                    )
+                )
+            elif selection.wants(name):
+                listing.passed_over[name] = Problem(
+                    location, "a view, which is read only if --include names it"
+                )
+        return listing
+
+    def find(self, name: str) -> tuple[Entry, str]:
+        """Also by a name that spells out the default schema."""
+        in_default = name.removeprefix(f"{self.default_schema}.")
+        if in_default != name and name not in self.listing(Selection(only=[name])).entries:
+            name = in_default
+        return super().find(name)
+
+
+class DatabaseFile(Database):
+    """A database in one local file, with perhaps a write-ahead log beside it."""
+
+    log_suffix: ClassVar[str]
+
+    @property
+    def log_file(self) -> Path:
+        """Where the latest changes may be."""
+        return Path(f"{Path(self.location).resolve()}{self.log_suffix}")
+
+    def stamp(self, relation: Relation) -> str | None:
+        """The whole file's: it doesn't tell which of its tables changed."""
+        stamps = []
+        with suppress(FileNotFoundError):
+            stamps.append(file_stamp(Path(self.location).stat()))
+            log = self.log_file.stat()  # SQLite's readers change its ctime
+            stamps.append(f"{log.st_size} {log.st_mtime_ns}")
+        return " ".join(stamps) or None
+
+    def audience(self) -> Audience:
+        """By the file's permissions."""
+        return Audience.of(Path(self.location).stat())
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class DatabaseTable(Entry):
+    """A table or a view. Like a file's name, its name is no part of its content."""
+
+    database: Database
+    relation: Relation
+
+    def stamp(self) -> str | None:
+        """Asked of the database only now, since that may take a scan."""
+        return self.database.stamp(self.relation)
+
+    def read(self, cap: Cap, encoding: str | None = None, part: str = "") -> Table:
+        """The encoding is the driver's concern."""
+        if part:
+            raise problem(self.location, None, f"Has no table {quoted(part)}. Name just one after #.")
+        with in_file(self.location):
+            return self.database.read(self.relation, cap)
+
+    def is_visible(self) -> bool:
+        """Another machine may not have a database's file."""
+        return not isinstance(self.database, DatabaseFile) or Path(self.database.location).is_file()
+
+
+def table_from_rows(names: Sequence[str], rows: Iterable[Sequence[object]], cap: Cap) -> Table:
+    """From a cursor's rows of Python values."""
+    texts = (list(map(value_text, row)) for row in rows)
+    if tables := tidy_tables(texts, "", cap, header=[names]):
+        return tables[0]
+    raise UserError("The table has no columns. Leave it out.")
+
+
+def quoted_name(name: str) -> str:
+    """As standard SQL quotes an identifier."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def starts_with(file: Path, signature: bytes, offset: int = 0) -> bool:
+    """Whether a file has these bytes. Many programs call their files .db."""
+    with file.open("rb") as stream:
+        return stream.read(offset + len(signature))[offset:] == signature

@@ -1,0 +1,177 @@
+import json
+import traceback
+from urllib.parse import quote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import twinbench
+from support.servers import PASSWORD, free_port, postgres_cluster, require, s3_server
+from twinbench import Table, UserError
+from twinbench.core.urls import without_secrets
+from twinbench.datasets.sources.database import ForeignKey, TableSchema
+from twinbench.datasets.sources.references import database_schema, one_table, open_source
+from twinbench.datasets.sources.selection import Selection
+
+SHOP = """
+CREATE TABLE "Odd ""name""; 100%:x"
+    (id int PRIMARY KEY, open bool, since date, at timestamptz, price numeric);
+INSERT INTO "Odd ""name""; 100%:x" VALUES
+    (1, true, '2024-05-01', '2024-05-01 12:00+02', 1.50), (2, NULL, 'infinity', NULL, NULL);
+CREATE SCHEMA sales;
+CREATE TABLE sales.orders (id int, shop int REFERENCES "Odd ""name""; 100%:x", item text)
+    PARTITION BY HASH (id);
+CREATE TABLE sales.orders_0 PARTITION OF sales.orders FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+INSERT INTO sales.orders SELECT n, 1, 'bolt ' || n FROM generate_series(1, 5000) n;
+CREATE TABLE rivers AS SELECT 'river ' || n AS river, n * 7 AS length FROM generate_series(1, 40) n;
+CREATE TABLE towns AS SELECT 'town ' || n AS town, n * 9 AS people FROM generate_series(1, 40) n;
+CREATE SEQUENCE tickets;
+CREATE VIEW ticket AS SELECT nextval('tickets');
+"""
+ODD_NAME = 'Odd "name"; 100%:x'
+SECRETS = ["s3cr", "w#rd", "w%23rd"]
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with postgres_cluster() as port:
+        place = {"host": "127.0.0.1", "port": port, "user": "owner", "dbname": "postgres"}
+        with require("psycopg").connect(**place, password=PASSWORD, autocommit=True) as connection:
+            connection.execute(SHOP)
+            yield connection
+
+
+@pytest.fixture
+def url(postgres):
+    return f"postgresql://owner:{quote(PASSWORD, safe='')}@127.0.0.1:{postgres.info.port}/postgres"
+
+
+def stamps(location):
+    return {name: entry.stamp() for name, entry in open_source(location).listing(Selection()).entries.items()}
+
+
+def assert_no_secret(*texts, under=None):
+    files = (
+        [each.read_bytes().decode("latin1") for each in under.rglob("*") if each.is_file()] if under else []
+    )
+    assert not [secret for secret in SECRETS for text in (*texts, *files) if secret in text]
+
+
+def test_tables_of_postgresql_are_read_whatever_their_names_and_values(url):
+    assert one_table(f"{url}#{ODD_NAME}") == Table.of(
+        [
+            ["id", "open", "since", "at", "price"],
+            ["1", "True", "2024-05-01", "2024-05-01 10:00:00+00:00", "1.50"],
+            ["2", "", "infinity", "", ""],
+        ]
+    )
+    unescaped = url.replace(quote(PASSWORD, safe=""), PASSWORD)
+    orders = one_table(f"{unescaped}#sales.orders", max_rows=10)
+    assert (orders.row_count, len(orders.body)) == (5000, 10)
+    assert one_table(f"{url}#public.rivers").row_count == 40
+    keys = (ForeignKey(("shop",), ODD_NAME, ("id",)),)
+    assert TableSchema("sales.orders", ("id", "shop", "item"), keys) in database_schema(url)
+
+
+def test_reading_a_database_cannot_change_it(url):
+    with pytest.raises(UserError, match="read-only"):
+        one_table(f"{url}#ticket")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE towns SET people = people + 1 WHERE town = 'town 3'",
+        "DELETE FROM towns WHERE town = 'town 4'",
+        "ALTER TABLE towns RENAME people TO residents",
+    ],
+)
+def test_only_a_changed_table_gets_a_new_stamp(postgres, url, change):
+    before = stamps(url)
+    assert sorted(before) == [ODD_NAME, "rivers", "sales.orders", "towns"]
+    postgres.execute(change)
+    assert [name for name, stamp in stamps(url).items() if stamp != before[name]] == ["towns"]
+
+
+def test_a_database_is_indexed_searched_and_benchmarked_without_its_password(cli, url, tmp_path, empty_cache):
+    index = ("--index", tmp_path / "index")
+    commands = [
+        ("index", url, *index, "--method", "bm25", "--json"),
+        ("search", f"{url}#rivers", f"{url}#towns", *index, "--json"),
+        ("compare", f"{url}#rivers", f"{url}#towns", "--method", "jaccard"),
+        ("show", f"{url}#rivers"),
+        ("groups", *index),
+        ("run", "--method", "bm25", "--dataset", url, "--out", tmp_path / "results", "--jobs", 1),
+    ]
+    outcomes = [cli(*command) for command in commands]
+    assert [status for status, _, _ in outcomes] == [0] * len(commands), outcomes
+    assert json.loads(outcomes[0][1])["tables"] == 4
+    assert not [hit for hit in json.loads(outcomes[1][1]) if hit["query"].endswith(f"#{hit['table']}")]
+    assert_no_secret(*(output + errors for _, output, errors in outcomes), under=tmp_path)
+    assert (tmp_path / "index").stat().st_mode & 0o077 == 0
+
+
+def test_no_failure_repeats_the_password(cli, url, tmp_path):
+    port = url.split(":")[-1].partition("/")[0]
+    index = ("--index", tmp_path / "index")
+    for wrong in [
+        url.replace("owner", "other"),
+        url.replace(port, str(free_port())),
+        url.replace(port, "port"),
+        url.replace("postgresql", "postgresql+nothing"),
+        url.replace("postgresql", "postgress"),
+        url.replace("://", ":/"),
+        f"postgresql://other@127.0.0.1:{port}/postgres?password={quote(PASSWORD, safe='')}",
+    ]:
+        for command in [("index", wrong, *index), ("show", f"{wrong}#a"), ("show", "a.csv", wrong)]:
+            status, output, errors = cli(*command)
+            assert (status, len(errors.splitlines())) == (2, 1)
+            assert_no_secret(output, errors, under=tmp_path)
+        for call in (twinbench.read_tables, twinbench.load_dataset):
+            with pytest.raises(UserError) as failure:
+                call(wrong)
+            assert_no_secret(*traceback.format_exception(failure.value))
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("postgresql://ann:a@b/c#d@host:5432/shop#orders", "postgresql://ann@host:5432/shop#orders"),
+        ("postgresql://host/shop?password=a&sslmode=require", "postgresql://host/shop?sslmode=require"),
+        ("https://host/a.csv?X-Amz-Signature=a", "https://host/a.csv"),
+        ("http://host:8080/ann@example.csv", "http://host:8080/ann@example.csv"),
+        ("s3://bucket/12:00@home.csv", "s3://bucket/12:00@home.csv"),
+        ("folder/a:b@c.csv", "folder/a:b@c.csv"),
+    ],
+)
+def test_a_url_is_shown_without_its_secrets(url, shown):
+    assert without_secrets(url) == shown
+
+
+@pytest.fixture(scope="module")
+def s3():
+    with s3_server() as store:
+        yield store
+
+
+def test_an_object_store_is_a_source_of_files_partitioned_tables_and_delta_tables(s3, tmp_path, monkeypatch):
+    stock = pa.table({"item": ["bolt", "nut"], "day": ["mon", "mon"]})
+    pq.write_to_dataset(stock, tmp_path / "lake" / "hive", ["day"])
+    for table in (pa.table({"item": ["gone"], "day": ["sun"]}), stock):
+        require("deltalake").write_deltalake(tmp_path / "lake" / "delta", table, mode="overwrite")
+    (tmp_path / "lake" / "a b.csv").write_text("item,day\nbolt,mon\nnut,mon\n")
+    s3.mkdir("bucket")
+    s3.put(str(tmp_path / "lake"), "bucket/lake", recursive=True)
+    s3.pipe("bucket/lake/b.csv", b"river,length\nPo,652\n")
+
+    assert one_table("s3://bucket/lake/delta") == one_table("s3://bucket/lake/hive")
+    assert twinbench.update_index("s3://bucket/lake", tmp_path / "index", method="bm25").tables == 4
+    hits = twinbench.TableIndex(tmp_path / "index").search("s3://bucket/lake/a b.csv")
+    assert [hit.table for hit in hits] == ["delta", "hive"]
+
+    before = stamps("s3://bucket/lake/")
+    s3.pipe("bucket/lake/b.csv", b"river,length\nPo,653\n")
+    assert [name for name, stamp in stamps("s3://bucket/lake").items() if stamp != before[name]] == ["b.csv"]
+    with pytest.raises(UserError, match=r"s3://bucket/gone.*No such"):
+        one_table("s3://bucket/gone.csv")
