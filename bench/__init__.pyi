@@ -71,3 +71,5 @@ from .tasks.tables.contract import TableEmbedder as TableEmbedder
 from .tasks.tables.contract import TableMethod as TableMethod
 from .tasks.tables.types import Pair as Pair
 from .tasks.tables.types import TableCorpus as TableCorpus
+from .tasks.text.types import TextCorpus as TextCorpus
+from .tasks.text.types import TextQuery as TextQuery

@@ -17,7 +17,7 @@ from twinbench.running.grid import option_names
 from twinbench.running.machine import repeatable
 from twinbench.running.plan import Plan
 from twinbench.running.request import Request
-from twinbench.tasks import get_task
+from twinbench.tasks import get_task, task_names
 
 __all__ = ["ContractViolation", "check_method"]
 
@@ -28,6 +28,7 @@ def check_method(method: MethodReference, **options: object) -> None:
     """Fit a method on its task's synthetic corpus, and hold it to its contract.
 
     It tries awkward inputs and other scripts, single items, a second fit, and saving and loading.
+    A method that takes texts is tried with those too.
 
     Args:
         method: A registered name, `FILE.py:Class`, or the class.
@@ -38,8 +39,13 @@ def check_method(method: MethodReference, **options: object) -> None:
     """
     found = find_method(method)
     require_known(options, option_names(found), found.name)
-    task = get_task(found.cls.task)
-    plan = Plan(found, load_dataset(task.demo), Request(method, task.demo, options=options))
+    for task in map(get_task, task_names()):
+        if task.name == found.cls.task or (task.extends_contract and task.serves(found.cls)):
+            _check(Plan(found, load_dataset(task.demo), Request(method, task.demo, options=options)))
+
+
+def _check(plan: Plan) -> None:
+    task = plan.task
     corpus, fold, prepared = plan.dataset.corpus, plan.folds[0], plan.prepared_method()
 
     def fitted(instance: Method) -> Method:
@@ -53,16 +59,17 @@ def check_method(method: MethodReference, **options: object) -> None:
     on_a_worker = cloudpickle.loads(cloudpickle.dumps(prepared))
     copies = {
         "is fitted again with the same seed, as on a worker": fitted(on_a_worker),
-        "is saved and loaded": _reloaded(first),
+        "is saved and loaded": _reloaded(first, plan),
         "may use no cache": uncached,
     }
     usual = task.workload(first, corpus, fold)[1][:_USUAL_INPUTS]
     task.check(Trial(corpus, fold.train, prepared, first, copies, usual))
 
 
-def _reloaded(method: Method) -> Method:
+def _reloaded(method: Method, plan: Plan) -> Method:
     with tempfile.TemporaryDirectory() as folder:
         write_state(method.state(), Path(folder))
-        loaded = type(method)(method.config, Context())
+        is_adapted = not isinstance(method, plan.fitted_class)  # an adapter needs its method first
+        loaded = plan.prepared_method() if is_adapted else type(method)(method.config, Context())
         loaded.restore(read_state(Path(folder)))
     return loaded

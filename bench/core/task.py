@@ -131,6 +131,8 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
     record_types: ClassVar[RecordTypes]
     errors_listed: ClassVar[str]  # what the error browser shows of a run
     demo: ClassVar[str]  # the synthetic dataset that the contract test uses
+    # Whether another task's method enters by defining a further call. The contract test then tries that too.
+    extends_contract: ClassVar[bool] = False
     options: type[OptionsT]  # of the evaluation: `--set` takes them beside the method's own
 
     def metric(self, name: str) -> Metric:
@@ -147,6 +149,13 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
     def serves(self, method: type[Method]) -> bool:
         """Whether a method of this class can enter, by itself or through adapt()."""
         return method.task == self.name
+
+    def refusal(self, method: type[Method], name: str, dataset: str) -> str:
+        """Why a method that it doesn't serve can't run on one of its datasets, and what to do instead."""
+        return (
+            f"'{name}' is a method for {method.task}, but '{dataset}' is a dataset of {self.name}. "
+            "`twinbench list` shows which go together."
+        )
 
     def adapt(self, prepared: Method) -> MethodT:
         """A prepared method that serves(), with this task's contract."""

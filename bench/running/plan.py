@@ -22,10 +22,7 @@ from twinbench.tasks import AnyTask
 def require_served(method: FoundMethod, dataset: str, task: AnyTask) -> None:
     """Raise UserError unless the method can enter the dataset's task."""
     if not task.serves(method.cls):
-        raise UserError(
-            f"'{method.name}' is a method for {method.cls.task}, but '{dataset}' is a dataset of "
-            f"{task.name}. `twinbench list` shows which go together."
-        )
+        raise UserError(task.refusal(method.cls, method.name, dataset))
 
 
 class Plan:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -59,6 +59,7 @@ class TextEncoder(ABC):
 
     identity: Identity
     dimensions: int
+    default_prompt: str = ""
 
     @abstractmethod
     def encode(
@@ -79,6 +80,10 @@ class TextEncoder(ABC):
         Returns:
             A float32 array, (texts, dimensions), whose rows have unit length.
         """
+
+    def prompt_for(self, role: Literal["query", "passage"]) -> str | None:
+        """The prompt that the model declares for one side of a search, if it declares one."""
+        return None
 
     @abstractmethod
     def unreadable_share(self, text: str) -> float:

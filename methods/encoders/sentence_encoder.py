@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class SentenceEncoder(TextEncoder):
         self.tokenizer = tokenizer
         self.network = network
         self.dimensions = network.dimensions
+        self.default_prompt = layout.default_prompt
 
     def encode(
         self, texts: Sequence[str], context: Context, max_tokens: int | None = None, prompt: str | None = None
@@ -46,6 +47,12 @@ class SentenceEncoder(TextEncoder):
             if reading.spelt:
                 vectors[row] = reading.completed(vectors[row])
         return vectors
+
+    def prompt_for(self, role: Literal["query", "passage"]) -> str | None:
+        """As `TextEncoder.prompt_for`, by the names that sentence-transformers looks for."""
+        names = ("query",) if role == "query" else ("document", "passage", "corpus")
+        # Saving a model adds an empty "document" prompt, even beside a "passage" one.
+        return next(filter(None, map(self.layout.prompts.get, names)), None)
 
     def unreadable_share(self, text: str) -> float:
         """As `TextEncoder.unreadable_share`."""

@@ -4,8 +4,8 @@ from typing import Any
 
 from twinbench.core.options import config_class
 from twinbench.core.registry import methods
-from twinbench.methods.search.dense import DenseRetriever
-from twinbench.methods.search.lexical import LexicalRetriever
+from twinbench.methods.search.dense import DenseRetriever, DenseTextRetriever, PassageRetriever
+from twinbench.methods.search.lexical import LexicalRetriever, LexicalTextRetriever
 from twinbench.tasks.search.table_retriever import LexicalMethod, TableRetriever
 from twinbench.tasks.tables.contract import TableEmbedder, TableMethod
 
@@ -22,9 +22,12 @@ def retriever_for(method: TableMethod, first_stage: str = FIRST_STAGE) -> TableR
         retriever: TableRetriever[Any] = own().around(method)
         return retriever
     if isinstance(method, TableEmbedder):
-        return DenseRetriever.around(method)
+        if getattr(method, "has_passage_vectors", False):
+            return PassageRetriever.around(method)
+        return (DenseTextRetriever if hasattr(method, "embed_texts") else DenseRetriever).around(method)
     if isinstance(method, LexicalMethod):
-        return LexicalRetriever.around(method)
+        takes_text = hasattr(method, "text_features")
+        return (LexicalTextRetriever if takes_text else LexicalRetriever).around(method)
     from twinbench.methods.search.reranking import Reranker
 
     first = methods().load(first_stage)

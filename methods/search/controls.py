@@ -74,3 +74,7 @@ class NoHits(TableRetriever[TableMethod]):
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
         """No hits, which says that all tables tie."""
         return [Hits.best([], k) for _ in queries]
+
+    def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
+        """Likewise."""
+        return [Hits.best([], k) for _ in texts]

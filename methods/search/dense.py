@@ -10,9 +10,11 @@ from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.methods.indexes.vectors import NearestVectors, write_vectors
 from twinbench.tasks.search.contract import Hits, Previous
-from twinbench.tasks.search.lake import batches
+from twinbench.tasks.search.lake import Lazy, batches
 from twinbench.tasks.search.table_retriever import TableRetriever
 from twinbench.tasks.tables.contract import TableEmbedder
+
+_PASSAGES = "passages"
 
 
 class DenseRetriever(TableRetriever[TableEmbedder]):
@@ -35,21 +37,68 @@ class DenseRetriever(TableRetriever[TableEmbedder]):
 
     def search(self, queries: Sequence[Table], k: int, exact: bool = False) -> list[Hits]:
         """`exact` reads every vector, however large the lake."""
-        find = self.nearest.exact_positions if exact else self.nearest.positions
+        return self._nearest_to(self._embed(queries), self.nearest, k, exact)
+
+    def _nearest_to(
+        self, queries: Floats, nearest: NearestVectors, k: int, exact: bool = False
+    ) -> list[Hits]:
+        find = nearest.exact_positions if exact else nearest.positions
         hits = []
-        for vector in self._embed(queries):
+        for vector in queries:
             positions = find(vector, k)
-            hits.append(Hits.best(self.method.compare(vector, self.nearest.vectors[positions]), k, positions))
+            hits.append(Hits.best(self.method.compare(vector, nearest.vectors[positions]), k, positions))
         return hits
 
-    def _embed(self, tables: Sequence[Table]) -> Floats:
-        if not tables:
+    def _embed(self, items: Sequence[Table] | Sequence[str], call: str = "embed") -> Floats:
+        """What the method's function of this name gives, with a message if that breaks the contract."""
+        if not items:
             return np.zeros((0, 0), "<f4")
-        vectors = np.asarray(self.method.embed(list(tables)), dtype="<f4")
-        if vectors.ndim != 2 or len(vectors) != len(tables) or not np.isfinite(vectors).all():
+        vectors = np.asarray(getattr(self.method, call)(list(items)), dtype="<f4")
+        if vectors.ndim != 2 or len(vectors) != len(items) or not np.isfinite(vectors).all():
+            kind = "text" if isinstance(items[0], str) else "table"
             raise UserError(
-                f"{type(self.method).__name__}.embed() must return one row of finite numbers a table. "
-                f"For {len(tables)} tables it gave shape {vectors.shape}, "
+                f"{type(self.method).__name__}.{call}() must return one row of finite numbers a {kind}. "
+                f"For {len(items)} {kind}s it gave shape {vectors.shape}, "
                 f"{np.sum(~np.isfinite(vectors))} not finite."
             )
         return vectors
+
+
+class DenseTextRetriever(DenseRetriever):
+    """For a method that has `embed_texts`."""
+
+    def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
+        """The tables whose vectors are nearest to each text's."""
+        return self._nearest_to(self._embed(texts, "embed_texts"), self.nearest, k)
+
+
+class PassageRetriever(DenseRetriever):
+    """For an encoder that embeds a table with one prompt to meet a text, and with another to meet a table.
+
+    A table's reading is both vectors, and each kind has an index of its own.
+    """
+
+    def read(self, tables: Sequence[Table]) -> list[bytes]:
+        """The table's own vector, then its vector as a passage."""
+        both = np.hstack([self._embed(tables), self._embed(tables, "embed_passages")])
+        return [row.tobytes() for row in both]
+
+    def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
+        """The passages' index lies in a folder within the other."""
+        middle, positions = len(readings[0]) // 2, range(len(readings))
+        super().write_index(Lazy(lambda position: readings[position][:middle], positions), folder, previous)
+        (folder / _PASSAGES).mkdir()
+        super().write_index(
+            Lazy(lambda position: readings[position][middle:], positions),
+            folder / _PASSAGES,
+            previous and Previous(previous.folder / _PASSAGES, previous.positions),
+        )
+
+    def open_index(self, folder: Path) -> None:
+        """Map both."""
+        super().open_index(folder)
+        self._passages = NearestVectors(folder / _PASSAGES)
+
+    def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
+        """The tables whose vectors as passages are nearest to each text's."""
+        return self._nearest_to(self._embed(texts, "embed_texts"), self._passages, k)

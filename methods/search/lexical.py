@@ -27,16 +27,7 @@ class LexicalRetriever(TableRetriever[LexicalMethod]):
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:
         """Each table's features, of all views."""
-        if not tables:
-            return []
-        by_view = []
-        for view, matrix in enumerate(self.method.features(list(tables))):
-            matrix.sum_duplicates()
-            terms = matrix.indices.astype(np.int64) + view * _VIEW_TERMS
-            by_view.append(
-                [pack(terms[start:end], matrix.data[start:end]) for start, end in pairwise(matrix.indptr)]
-            )
-        return [b"".join(views) for views in zip(*by_view, strict=True)]
+        return _documents(self.method.features(list(tables))) if tables else []
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
         """The postings, and each table's squared length in each view."""
@@ -73,6 +64,27 @@ class LexicalRetriever(TableRetriever[LexicalMethod]):
         return Hits.best(
             self.method.similarity(products[:, found], own_lengths, self._lengths[found].T), k, found
         )
+
+
+class LexicalTextRetriever(LexicalRetriever):
+    """For a method that has `text_features`."""
+
+    def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
+        """As for a table with these features."""
+        views = self.method.text_features(list(texts)) if texts else ()  # type: ignore[attr-defined]
+        return [self._search(unpack([document]), k) for document in _documents(views)]
+
+
+def _documents(views: Sequence[scipy.sparse.csr_array]) -> list[bytes]:
+    """Each row's features of all views, packed as one document."""
+    by_view = []
+    for view, matrix in enumerate(views):
+        matrix.sum_duplicates()
+        terms = matrix.indices.astype(np.int64) + view * _VIEW_TERMS
+        by_view.append(
+            [pack(terms[start:end], matrix.data[start:end]) for start, end in pairwise(matrix.indptr)]
+        )
+    return [b"".join(parts) for parts in zip(*by_view, strict=True)]
 
 
 def _squared_lengths(documents: scipy.sparse.csr_array, views: int) -> Floats:

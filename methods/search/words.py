@@ -9,6 +9,7 @@ import numpy as np
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
 from twinbench.methods.features.cells import checksum
+from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.indexes.documents import pack
 from twinbench.tasks.search.contract import Hits, StoredRetriever
 
@@ -31,6 +32,10 @@ class WordRetriever(StoredRetriever):
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
         """Exact, among the tables that share a word with the query."""
         return [self.search_words(self.words(query), k) for query in queries]
+
+    def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
+        """As for a table that holds just these words."""
+        return [self.search_words(plain_words(text), k) for text in texts]
 
     def search_words(self, words: Sequence[str], k: int) -> Hits:
         """The best tables for a bag of words."""

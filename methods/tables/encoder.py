@@ -22,6 +22,9 @@ class EncoderTablesConfig(EncoderConfig):
         None, ge=8, description="Where to cut a text; by default, the model's limit"
     )
     prompt: str | None = Field(None, description="One of the model's prompts by name, or a text to put first")
+    query_prompt: str | None = Field(
+        None, description="The same for keywords and questions; by default, the model's query prompt"
+    )
 
 
 class SentenceTables(TableEmbedder):
@@ -47,6 +50,24 @@ class SentenceTables(TableEmbedder):
         """Unit vectors: (tables, the encoder's dimensions)."""
         texts = [table_text(table) for table in tables]
         return self.encoder.encode(texts, self.context, self.options.max_tokens, self.options.prompt)
+
+    def embed_texts(self, texts: Sequence[str]) -> Floats:
+        """Unit vectors of keywords or questions, after the query prompt."""
+        choices = self.options.query_prompt, self.encoder.prompt_for("query"), self.options.prompt
+        prompt = next((each for each in choices if each is not None), None)
+        return self.encoder.encode(texts, self.context, self.options.max_tokens, prompt)
+
+    @property
+    def has_passage_vectors(self) -> bool:
+        """Whether texts are matched with other vectors than `embed` gives: those of `embed_passages`."""
+        declared = self.encoder.prompt_for("passage")
+        return self.options.prompt is None and declared not in (None, self.encoder.default_prompt)
+
+    def embed_passages(self, tables: Sequence[Table]) -> Floats:
+        """As `embed`, after the model's passage prompt."""
+        texts = [table_text(table) for table in tables]
+        prompt = self.encoder.prompt_for("passage")
+        return self.encoder.encode(texts, self.context, self.options.max_tokens, prompt)
 
 
 class EncoderTables(SentenceTables):

@@ -22,7 +22,7 @@ class MiniLMTables(SentenceTables):
     @property
     def options(self) -> EncoderTablesConfig:
         """Fixed: `encoder` is the method that has options."""
-        return EncoderTablesConfig(encoder=MINILM, max_tokens=MAX_TOKENS, prompt=None)
+        return EncoderTablesConfig(encoder=MINILM, max_tokens=MAX_TOKENS, prompt=None, query_prompt=None)
 
     @classmethod
     def inputs(cls, config: Any) -> Mapping[str, str]:

@@ -35,6 +35,10 @@ class CharacterTfidf(LexicalMethod):
         """One view: each table's tf-idf vector, at length 1."""
         return [self.tfidf.transform(_texts(tables))]
 
+    def text_features(self, texts: Sequence[str]) -> list[csr_array]:
+        """A text is cut and weighed as a table's is."""
+        return [self.tfidf.transform(list(texts))]
+
     def score(self, pairs: Sequence[TablePair]) -> Floats:
         """The cosine of each pair, in bounded memory."""
         tables, sides = distinct_tables(pairs)

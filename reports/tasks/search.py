@@ -5,6 +5,7 @@ from functools import partial
 from itertools import cycle
 from urllib.parse import quote
 
+from twinbench.core.excerpt import Excerpt
 from twinbench.core.mistakes import Mistake, Panel, Side
 from twinbench.reports.figures import gaps, ranking
 from twinbench.reports.figures.plot import Plot
@@ -73,19 +74,21 @@ class SearchView(View):
     def mistakes(self, run: StoredRun) -> list[Mistake]:
         """A query beside its wrong hits and its missed ones."""
         examples: SearchExamples = run.examples()
-        return [
-            Mistake(
-                error.kind.capitalize() or "Query",
-                error.query.id,
-                f"NDCG@10 {percent(error.ndcg_at_10)}, {counted(error.relevant, 'relevant table')}",
-                [
-                    Panel("Query", [(Side.of(error.query), "")]),
-                    Panel("Wrong hits", [_ranked(each) for each in error.wrong]),
-                    Panel("Missed", [_ranked(each) for each in error.missed]),
-                ],
-            )
-            for error in examples.errors
-        ]
+        mistakes = []
+        for error in examples.errors:
+            summary, query = self.shown_query(error.query)
+            facts = f"NDCG@10 {percent(error.ndcg_at_10)}, {counted(error.relevant, 'relevant table')}"
+            panels = [
+                Panel("Query", [(query, "")]),
+                Panel("Wrong hits", [_ranked(each) for each in error.wrong]),
+                Panel("Missed", [_ranked(each) for each in error.missed]),
+            ]
+            mistakes.append(Mistake(error.kind.capitalize() or "Query", summary, facts, panels))
+        return mistakes
+
+    def shown_query(self, query: Excerpt) -> tuple[str, Side]:
+        """What stands for it in the list of errors, and what is shown once its entry is opened."""
+        return query.id, Side.of(query)
 
     def ranked_lists(self, run: StoredRun) -> RankedLists:
         """Each query's first hits, and all its relevant tables."""

@@ -53,6 +53,17 @@ def test_a_methods_scores_change_only_with_its_version(name, request):
     assert not differences(answers, pinned, tolerance_of(name))
 
 
+@pytest.mark.parametrize("name", ["bm25", "headers", "tfidf", "minilm", "encoder"])
+def test_a_methods_answers_to_texts_change_only_with_its_version(name, request):
+    method = registry.find_method(name)
+    plan = Plan(
+        method, load_dataset("demo-text"), Request(name, "demo-text", options=quick_options(name, request))
+    )
+    fit = fit_fold(plan.prepared_method(), plan.dataset.corpus, plan.folds[0], Context(), 1, name)
+    answers = answers_of(fit.raw)
+    assert not differences(answers, pinned_answers(f"{name}-text", method.cls.version, answers), 2e-3)
+
+
 @pytest.mark.parametrize("task", list(map(get_task, task_names())), ids=task_names())
 def test_a_tasks_rules_change_only_with_its_protocol(task, tmp_path):
     figures = {}

@@ -68,7 +68,10 @@ class TableRetriever(StoredRetriever, Generic[MethodT]):
 
 
 class LexicalMethod(TableMethod):
-    """A table method whose score follows from inner products of sparse vectors. It gets an inverted index."""
+    """A table method whose score follows from inner products of sparse vectors. It gets an inverted index.
+
+    To answer keywords and questions too, define `text_features(texts)`, which gives the views of texts.
+    """
 
     @abstractmethod
     def features(self, tables: Sequence[Table]) -> Sequence[csr_array]:

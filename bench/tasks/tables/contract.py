@@ -73,6 +73,7 @@ class TableEmbedder(TableMethod):
     """A table method that embeds each table alone, and so is searched by its own vectors.
 
     Define `embed` instead of `score`. One that has no `fit` embeds each table of a corpus once a run.
+    To answer keywords and questions too, define `embed_texts(texts)`, which gives a vector a text.
 
     Attributes:
         metric: "dot" scores a pair by its inner product, "euclidean" by one minus its distance.

@@ -3,12 +3,23 @@
 from collections.abc import Iterable
 from typing import Any
 
-from twinbench.tasks.search.exchange import SearchExchange
+from twinbench.tasks.search.exchange import ExternalRanking, SearchExchange
 from twinbench.tasks.search.types import SearchCorpus
+
+
+class ExternalTextRanking(ExternalRanking):
+    """A ranking from another program. twinbench judged it, and can't check what the program was shown."""
+
+    @classmethod
+    def takes_text(cls) -> bool:
+        """It has answered them already."""
+        return True
 
 
 class TextExchange(SearchExchange):
     """As for search, but a line of queries.jsonl holds a text."""
+
+    stand_in = ExternalTextRanking
 
     def query_records(self, corpus: SearchCorpus) -> Iterable[dict[str, Any]]:
         """Where only some tables are ranked for a text, they are listed as its `candidates`."""

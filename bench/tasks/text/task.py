@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from twinbench.core.checks import Trial
 from twinbench.core.contracts import Method
-from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.core.task import Exchange
 from twinbench.tasks.search.contract import Retriever
 from twinbench.tasks.search.metrics import BY_KIND, METRICS
+from twinbench.tasks.search.table_retriever import LexicalMethod
 from twinbench.tasks.search.task import SearchTask
 from twinbench.tasks.search.types import SearchCorpus
+from twinbench.tasks.tables.contract import TableEmbedder
 
 AWKWARD_TEXTS = (
     "",
@@ -51,13 +52,25 @@ class TextTask(SearchTask):
         if metric.name not in BY_KIND.values()
     )
     demo = "demo-text"
+    extends_contract = True
 
-    def adapt(self, prepared: Method) -> Retriever:
-        """As for search. One that can't take a text says so before it is fitted."""
-        retriever = super().adapt(prepared)
-        if not retriever.takes_text():
-            raise UserError("This method can't search by a text.")
-        return retriever
+    def serves(self, method: type[Method]) -> bool:
+        """Retrievers that define search_text(), and table methods that can stand a text beside a table."""
+        if issubclass(method, Retriever):
+            return method.takes_text()
+        if own_retriever := getattr(method, "retriever_class", None):
+            return self.serves(own_retriever())
+        embeds = issubclass(method, TableEmbedder) and hasattr(method, "embed_texts")
+        return embeds or (issubclass(method, LexicalMethod) and hasattr(method, "text_features"))
+
+    def refusal(self, method: type[Method], name: str, dataset: str) -> str:
+        """A method that can search by a table says what it lacks."""
+        if not super().serves(method):
+            return super().refusal(method, name, dataset)
+        return (
+            f"'{name}' can't take a text, and the queries of '{dataset}' are texts. Use a method that can, "
+            "such as sketch, bm25 or minilm, or give your own a retriever with search_text()."
+        )
 
     def check(self, trial: Trial[SearchCorpus, Retriever]) -> None:
         """A retriever's contract, with texts for its queries."""
