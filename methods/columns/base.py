@@ -18,7 +18,7 @@ Column: TypeAlias = tuple[str, ...]  # the header cell, then the others
 
 # Each matcher's config gives these options its own defaults, which the development corpora chose.
 CompetitionOption = Annotated[Competition, Field(description="How columns compete: none, assignment or soft")]
-StrengthOption = Annotated[float, Field(ge=0, le=1, description="Of soft competition")]
+StrengthOption = Annotated[float, Field(ge=0, description="Of soft competition")]
 TemperatureOption = Annotated[
     float, Field(gt=0, description="Of soft competition, on the scale of the scores")
 ]
@@ -29,7 +29,7 @@ class MatcherConfig(Config):
     """The options of every such matcher."""
 
     competition: CompetitionOption = "soft"
-    strength: StrengthOption = 0.5
+    strength: StrengthOption = 1
     temperature: TemperatureOption = 0.1
     threshold: ThresholdOption = 0.5
 

@@ -27,13 +27,14 @@ def assigned_first(similarities: Floats) -> Floats:
 
 
 def softly_contested(similarities: Floats, strength: float, temperature: float) -> Floats:
-    """Each score loses `strength` times the mean of the soft maxima of its row and of its column.
+    """Each score loses `strength` times its distance below the soft maxima of its row and of its column.
 
-    A pair thus counts for less where either of its columns has better candidates, or many as good.
+    A pair that clearly leads both keeps its score. One whose columns have better candidates, or many as good,
+    falls, and may become negative.
     """
-    from scipy.special import logsumexp
+    from scipy.special import log_softmax
 
     scaled = similarities / temperature
-    soft_maxima = logsumexp(scaled, axis=1, keepdims=True) + logsumexp(scaled, axis=0, keepdims=True)
-    contested: Floats = similarities - strength * temperature * soft_maxima / 2
+    distances = -temperature * (log_softmax(scaled, axis=0) + log_softmax(scaled, axis=1)) / 2
+    contested: Floats = similarities - strength * distances
     return contested

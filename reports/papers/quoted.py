@@ -88,6 +88,21 @@ DAIL_SQL_SELECTORS: dict[str, tuple[Figures, str | None]] = {
     "The same, filtered by a parser's draft SQL": ((95, 94), None),
 }
 
+# Recall at truth on GDC-SM, and our method of the same kind. Its MRR isn't quoted, since it seems to use one
+# definition for Magneto and another for the baselines.
+MAGNETO = "the notebook of Magneto's authors (Liu et al., PVLDB 2025)"
+MAGNETO_SYSTEMS: dict[str, tuple[float, str | None]] = {
+    "Magneto, fine-tuned, with an LLM": (49.6, None),
+    "Magneto, zero-shot, with an LLM": (43.7, None),
+    "Magneto, fine-tuned, with an assignment": (41.4, None),
+    "Magneto, zero-shot, with an assignment": (36.0, "magneto"),
+    "Unicorn": (34.2, None),
+    "COMA++": (32.3, None),
+    "COMA": (30.0, "coma"),
+    "Similarity Flooding": (24.1, "similarity-flooding"),
+    "Jaccard": (7.7, None),
+}
+
 
 def is_papers_corpus(dataset: str, fingerprint: str) -> bool:
     """Whether the TabSim or the SPS paper's figures may stand beside results on it."""

@@ -1,0 +1,26 @@
+"""What the column task adds to the view that its declaration gives."""
+
+from twinbench.reports.papers.magneto import magneto_sheets
+from twinbench.reports.tables.board_set import BoardSet
+from twinbench.reports.tables.wording import counted, percent
+from twinbench.reports.tasks.view import PAPERS, Topic, Venn, View
+from twinbench.tasks.columns.record import ColumnAudit
+
+
+class ColumnView(View):
+    """Magneto's figures, and the level of chance."""
+
+    def topics(self, board_set: BoardSet, venn: Venn) -> list[Topic]:
+        """Magneto's figures beside ours."""
+        return [Topic(PAPERS, magneto_sheets(board_set))]
+
+    def key(self, audit: ColumnAudit) -> str:
+        """The corpus's size, and the floor of the main metric."""
+        return (
+            f"{counted(audit.table_pairs, 'table pair')}. True matches: {audit.matches:,}, of which "
+            f"{audit.matches_with_equal_names:,} have equal names. A random order has a recall at truth of "
+            f"{percent(audit.chance['recall_at_truth'])}."
+        )
+
+
+VIEW = ColumnView()
