@@ -64,6 +64,8 @@ def weighted_auc(positive: Bools, scores: Floats, weights: Floats) -> Floats:
 def ratio(part: Floats, whole: Floats, otherwise: float = np.nan) -> Floats:
     """`part / whole`, element by element, and `otherwise` where the whole is zero."""
     part, whole = np.asarray(part, dtype=float), np.asarray(whole, dtype=float)
+    if whole.all():  # the usual case, and several times as quick
+        return np.asarray(part / whole)
     shares: Floats = np.divide(part, whole, out=np.full_like(part, otherwise), where=whole != 0)
     return shares
 

@@ -194,7 +194,9 @@ def _board(runs: list[StoredRun]) -> Board:
         row.parent = _root(row, nearest)
     rivals = [row for row in rows if row.parent is None]
     ranks = ranks_by_score([row.metrics[main] for row in rivals])
-    intervals = statistics.rank_intervals([row.resampled[main] for row in rivals], groups)
+    # The variants too, while this corpus's draws are at hand.
+    resampled = {row: row.resampled[main] for row in rows}
+    intervals = statistics.rank_intervals([resampled[row] for row in rivals], groups)
     ordered = []
     for rival, rank, interval in zip(rivals, ranks, intervals, strict=True):
         for row in (rival, *(row for row in rows if row.parent is rival)):

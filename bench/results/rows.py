@@ -57,7 +57,7 @@ class Row:
         """The lowest seed's."""
         return self.runs[0].result
 
-    @property
+    @cached_property
     def key(self) -> RowKey:
         """Finds the same method and config on another board."""
         return RowKey.of(self.runs[0])

@@ -18,6 +18,7 @@ from twinbench.core.record import GroupCounts
 RESAMPLES = 2000
 ALPHA = 0.05
 _NO_DIFFERENCE = 1e-12
+_DRAWS_AT_ONCE = 50_000
 # With fewer groups the resamples' tails are too light, and rank intervals use Holm's bound instead.
 _FEWEST_GROUPS_FOR_MAXIMA = 20
 
@@ -47,8 +48,10 @@ def _generator(key: str) -> np.random.Generator:
 def _draws(groups: int, key: str) -> Floats:
     """(1 + RESAMPLES, groups): how often each is drawn."""
     generator, draws = _generator(key), np.ones((1 + RESAMPLES, groups))
-    for row in draws[1:]:
-        row[:] = np.bincount(generator.integers(groups, size=groups), minlength=groups)
+    # In blocks that fit the processor's cache. The generator gives the same numbers for any size of block.
+    for block in np.array_split(draws[1:], min(RESAMPLES, 1 + RESAMPLES * groups // _DRAWS_AT_ONCE)):
+        drawn = generator.integers(groups, size=block.shape) + groups * np.arange(len(block))[:, None]
+        block[:] = np.bincount(drawn.ravel(), minlength=block.size).reshape(block.shape)
     return draws
 
 
@@ -66,14 +69,18 @@ def resample(groups: GroupCounts, metrics_from_counts: MetricsFromCounts, key: s
         # The last column counts the fold's groups, and so gives its weight.
         spread = np.zeros((draws.shape[1], counts.shape[1] + 1))
         spread[members[folds == fold]] = np.c_[counts, np.ones(len(counts))][folds == fold]
-        *sums, drawn = (draws @ spread).T
+        *sums, drawn = spread.T @ draws.T
         by_fold.append(metrics_from_counts(dict(zip(groups.counts, sums, strict=True))))
         weights.append(drawn / drawn[0])
-    means = {}
+    if len(by_fold) == 1:
+        return by_fold[0]
+    means, fold_weights = {}, np.array(weights)
     for name in by_fold[0]:
         values = np.array([metrics[name] for metrics in by_fold])
-        defined = np.where(np.isnan(values), 0, weights)
-        means[name] = ratio((np.nan_to_num(values) * defined).sum(axis=0), defined.sum(axis=0))
+        undefined = np.isnan(values)
+        values[undefined] = 0
+        defined = fold_weights * ~undefined
+        means[name] = ratio((values * defined).sum(axis=0), defined.sum(axis=0))
     return means
 
 

@@ -56,4 +56,5 @@ def published_datasets(folder: Path = PUBLISHED) -> list[str]:
 
 def record_files(folder: Path, dataset: str | None = None) -> list[Path]:
     """Those in the folders, one a corpus, under `folder`."""
-    return sorted(file for file in folder.glob("[!.]*/[!.]*.json") if dataset in (None, file.parent.name))
+    corpora = [each for each in folder.glob("[!.]*/") if dataset in (None, each.name)]
+    return sorted(file for corpus in corpora for file in corpus.glob("[!.]*.json"))

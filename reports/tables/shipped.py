@@ -16,6 +16,7 @@ from twinbench.reports.published import published_runs
 from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.boards import board_sheet
 from twinbench.reports.tables.columns import flat_records
+from twinbench.reports.tables.remembered import remembered_ranking
 from twinbench.reports.tables.sheet import Sheet
 from twinbench.reports.tables.standings import standing_sheet
 from twinbench.results.boards import Board, build_boards
@@ -94,7 +95,19 @@ def among_published(
     Only the corpora that `own` touches, or for standings the tasks, are ranked anew.
     """
     reader: TypeAdapter[list[KeyedT]] = TypeAdapter(list[form])  # type: ignore[valid-type]
-    shipped = reader.validate_json((folder / form.file).read_bytes())
+
+    def ranked() -> list[KeyedT]:
+        return _merged(form, reader.validate_json((folder / form.file).read_bytes()), own, overall, folder)
+
+    if not own:
+        return ranked()
+    name = f"{form.file}, overall" if overall else form.file
+    return reader.validate_json(remembered_ranking(name, own, folder, lambda: reader.dump_json(ranked())))
+
+
+def _merged(
+    form: type[KeyedT], shipped: list[KeyedT], own: Sequence[StoredRun], overall: bool, folder: Path
+) -> list[KeyedT]:
     tasks, corpora = {run.result.task for run in own}, {run.result.dataset.name for run in own}
     if overall:
         corpora = {each.dataset for each in shipped if each.dataset and each.task in tasks}
