@@ -56,7 +56,7 @@ class TableFinder:
                 self._spellings[0][name].add(name)
                 self._spellings[-1][name.casefold()].add(name)
         else:
-            for entry in LocalFolder(holder).listing(Selection()).entries.values():
+            for entry in LocalFolder(holder).listing(Selection(include=("*",))).entries.values():
                 self._add_file(entry)
 
     def find(self, name: str, line: int) -> str:

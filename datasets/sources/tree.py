@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -45,8 +46,14 @@ _DOCUMENT_EXTENSIONS = {
     ".markdown",
     ".tex",
 }
+# Settings that would pass for a table, or for a broken one, since they hold lists or comments.
+_SETTINGS_FILE = re.compile(
+    r"(^|/)(package|datapackage|composer|[jt]sconfig[^/]*|appsettings[^/]*|settings|config|[^/]+[._-]config"
+    r"|[^/]+[.-]lock|[^/]+\.schema)\.json$",
+    re.IGNORECASE,
+)
 _DEEPEST_ARCHIVE = 3
-_SYSTEM_NAMES = {"__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information"}
+_SYSTEM_NAMES = {"__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information", "node_modules"}
 _RESULT_FILES = {"result.json", "predictions.parquet"}
 # The files that show that twinbench wrote a folder: an index, a model, or a result.
 _OWN_FILES = ({"catalogue.sqlite"}, {"model.json", "state.json"}, _RESULT_FILES)
@@ -322,6 +329,8 @@ class _Walk:
         files = set(contents.files)
         if any(names <= files for names in _OWN_FILES):
             return True
+        if "model.json" in files and any(name.startswith("state-") for name in contents.folders):
+            return True
         for name in contents.folders:
             path = joined(folder, name)
             try:
@@ -336,6 +345,9 @@ class _Walk:
         is_table_file = path.lower().endswith(EXTENSIONS)
         if not is_table_file and not path.lower().endswith(container_extensions()):
             self._pass_over(path, UNKNOWN_KIND)
+            return
+        if path.endswith(".json") and _SETTINGS_FILE.search(path) and not self._is_asked_for(path):
+            self._pass_over(path, "settings, which are read only if --include names them")
             return
         local = None if is_table_file else self._tree.local_path(path)
         if self._selection.excludes(path) or not (local or self._selection.wants(path)):
@@ -373,6 +385,9 @@ class _Walk:
             outer.add(replace(entry, name=f"{path}#{name}", audience=audience))
         outer.passed_over |= {f"{path}#{name}": each for name, each in inner.passed_over.items()}
         outer.unreadable |= {f"{path}#{name}": each for name, each in inner.unreadable.items()}
+
+    def _is_asked_for(self, path: str) -> bool:
+        return bool(self._tree.only_file) or self._selection.asks_for(path)
 
     def _pass_over(self, path: str, reason: str) -> None:
         if self._selection.wants(path):

@@ -60,7 +60,7 @@ def copy_old_index(index: Path, old: sqlite3.Connection, catalogue: Catalogue) -
         with catalogue.connection:
             new_keys = _copy_tables(old, catalogue)
             if version == 2:
-                _copy_readings(old, catalogue, record.reader, new_keys)
+                _copy_readings(index, record, old, catalogue, new_keys)
     folders.note(record.vectors)
     if record.recipe.trained:
         model = index / Path(str(record.recipe.model)).name
@@ -126,10 +126,18 @@ def _table_of_format_2(old: sqlite3.Connection, key: int) -> Packed | None:
 
 
 def _copy_readings(
-    old: sqlite3.Connection, catalogue: Catalogue, reader: str, new_keys: dict[int, int]
+    index: Path,
+    record: SnapshotRecord,
+    old: sqlite3.Connection,
+    catalogue: Catalogue,
+    new_keys: dict[int, int],
 ) -> None:
-    """They serve again if the method is unchanged, as in any update."""
-    rows = old.execute("SELECT key, checksum, reading FROM readings WHERE reader = ?", (reader,))
+    """Under the name that this release gives their reader. They serve again if the method is unchanged."""
+    try:
+        reader = record.recipe.reader(index, record.maker)
+    except UserError:  # the model is damaged
+        return
+    rows = old.execute("SELECT key, checksum, reading FROM readings WHERE reader = ?", (record.reader,))
     catalogue.connection.executemany(
         "INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?)",
         ((reader, new_keys[key], checksum, reading) for key, checksum, reading in rows if key in new_keys),

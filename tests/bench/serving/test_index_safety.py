@@ -165,7 +165,7 @@ def test_patterns_are_kept_until_others_are_given(cli, folder, index):
     assert len(indexed("--include", "")) == 20
 
 
-def test_prose_and_settings_are_passed_over_and_problems_have_fields(cli, folder, index, monkeypatch):
+def test_prose_and_settings_are_passed_over_and_problems_have_fields(cli, folder, index):
     for name, text in {
         "README.md": "# Stock\n\nCounted each Monday.\n",
         "notes.txt": "These files came on Monday, by hand.\nAsk the office, or wait, if one is missing.\n",
@@ -178,12 +178,12 @@ def test_prose_and_settings_are_passed_over_and_problems_have_fields(cli, folder
         "cut.json": '[{"a": 1}, {"a"',
     }.items():
         (folder / name).write_text(text)
-    (folder / "codes.txt").write_text("code\nA1\nB2\n")
+    (folder / "codes.txt").write_text("code\tsize\nA1\t1\nB2\t2\n")
     for _ in range(2):
         report = json.loads(cli("index", folder, "--index", index, "--json")[1])
         unreadable = [each["path"] for each in report["problems"] if each["kind"] == "unreadable"]
         assert unreadable == [str(folder / "cut.json"), str(folder / "empty.csv")]
-        assert (report["tables"], len(report["passed_over"])) == (21, 7)
+        assert (names(index)[0], report["tables"], len(report["passed_over"])) == ("codes.txt", 21, 7)
         lines = [f"{each['path']}: {each['reason']}" for each in report["problems"]]
         assert lines == report["unreadable"] + report["passed_over"]
 
