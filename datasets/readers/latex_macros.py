@@ -5,11 +5,10 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from twinbench.datasets.limits import check_limit, check_nesting
+from twinbench.datasets.readers.latex_tree import SEAM
 
 MAX_EXPANSIONS = 200_000
 MAX_EXPANDED_CHARACTERS = 10_000_000
-# Stands for a comment, and around an expansion, so that `\bf\name` doesn't become `\bfName`.
-SEAM = "\0"
 
 _NOT_TYPESET = re.compile(
     r"(\\[\\%]|\\(?:url|href)\{[^{}\s]*\}|\\verb\*?([^\w\s*]).{0,200}?\2)"

@@ -86,6 +86,12 @@ def test_other_tabulars(name, arguments):
     assert rows_of(tabular(r"a&b\\c", name, arguments)) == [["a", "b"], ["c", ""]]
 
 
+@pytest.mark.parametrize("last", [r"\textbf{d", "d}", r"d\end{center}", r"\bf\my@own d", "$d"])
+def test_a_slip_in_the_last_cell_loses_nothing(last):
+    source = within("table", tabular(rf"a&b\\c&{last}"), r"\caption{Lakes}")
+    assert read_latex(source) == [Table.of(["ab", "cd"], "Lakes")]
+
+
 def test_a_longtable_has_its_head_once():
     rows = r"\caption{Lakes}\\a&b\\\endfirsthead\caption[]{More}\\a&b\\\endhead"
     rows += r" next page\\\endfoot sum&3\endlastfoot c&d"
