@@ -83,6 +83,11 @@ def open_workers(jobs: int, threads: int, scheduler: str | None) -> Iterator[Wor
         yield each
 
 
+def local_workers(jobs: int, threads: int) -> Workers:
+    """Exactly `jobs` other processes, even if that is one. The caller closes them."""
+    return _Local(jobs, threads)
+
+
 @dataclass(frozen=True)
 class _Shared:
     key: str

@@ -10,4 +10,4 @@ from twinbench.running.machine import THREAD_VARIABLES
 def python(*arguments, threads=1):
     command = [sys.executable, "-P", *map(str, arguments)]
     environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
-    subprocess.run(command, env=environment, check=True, capture_output=True)
+    return subprocess.run(command, env=environment, check=True, capture_output=True).stdout

@@ -5,17 +5,20 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from itertools import islice
 from typing import Any, Self, TypeVar
 
 from twinbench.core.errors import UserError
-from twinbench.running.workers import Workers, default_jobs, open_workers
+from twinbench.running.workers import Workers, default_jobs, local_workers, open_workers
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # Unless they were asked for, processes start only for work that would outlast their start.
-_WORTH_STARTING_SECONDS = 2.0
+_WORTH_STARTING_SECONDS = 1.5
+# With more cores than this, handing out calls and storing results is work enough for the command itself.
+_MOST_CORES_TO_JOIN_IN = 4
 _SECONDS_BETWEEN_COMMITS = 0.5
 _ATTEMPTS = 3
 
@@ -29,11 +32,22 @@ class WorkerPool(ExitStack):
             raise UserError("--jobs must be 1 or more.")
         self._jobs, self._scheduler = jobs, scheduler
         self._workers = Workers()
+        self._joins_in = False  # whether this process takes calls too, which spares starting one worker
 
     def __enter__(self) -> Self:
         if self._jobs or self._scheduler:
-            self._start()
+            self._workers = self.enter_context(open_workers(self._jobs or 1, 1, self._scheduler))
         return self
+
+    def expect(self, seconds: float) -> None:
+        """Start the default workers now, if so much work on one core is worth it."""
+        if self._jobs or self._scheduler or seconds < _WORTH_STARTING_SECONDS:
+            return
+        self._jobs = default_jobs()
+        if self._jobs > 1:
+            self._joins_in = self._jobs <= _MOST_CORES_TO_JOIN_IN
+            others = self._jobs - 1 if self._joins_in else self._jobs
+            self._workers = self.enter_context(closing(local_workers(others, 1)))
 
     def results(
         self,
@@ -47,29 +61,36 @@ class WorkerPool(ExitStack):
         Each task comes with its size, and `total` is their sum. Tasks are taken only a few ahead of the
         results. One whose worker is lost is tried again.
         """
-        waiting = iter(tasks)
-        running: dict[Future[R], tuple[T, int]] = {}
-
-        def submit(task: T, attempt: int) -> None:
-            running[self._workers.submit(function, self._workers.share(shared), task)] = task, attempt
-
-        done = 0.0
-        for number, (task, size) in enumerate(waiting if not self._workers.parallel else ()):
+        waiting, done, is_first = iter(tasks), 0.0, True
+        while not self._workers.parallel and (following := next(waiting, None)):
+            task, size = following
             start = time.perf_counter()
             result = function(shared, task)
             done, seconds = done + size, time.perf_counter() - start
             yield task, result
             # The first call also pays for imports, so it counts only if it is slow anyway.
-            remaining = seconds * (total - done) / max(size, 1)
-            if self._jobs is None and remaining > _WORTH_STARTING_SECONDS and (number or seconds > 1):
-                self._start()
-                break
+            if not is_first or seconds > 1:
+                self.expect(seconds * (total - done) / max(size, 1))
+            is_first = False
+        yield from self._results_of_workers(function, shared, (task for task, _ in waiting))
+
+    def _results_of_workers(
+        self, function: Callable[[Any, T], R], shared: object, waiting: Iterator[T]
+    ) -> Iterator[tuple[T, R]]:
+        running: dict[Future[R], tuple[T, int]] = {}
+
+        def submit(task: T, attempt: int) -> None:
+            running[self._workers.submit(function, self._workers.share(shared), task)] = task, attempt
+
         while True:
-            while len(running) < self._workers.capacity() and (following := next(waiting, None)):
-                submit(following[0], 1)
+            for task in islice(waiting, max(self._workers.capacity() + self._joins_in - len(running), 0)):
+                submit(task, 1)
             if not running:
                 return
-            finished = wait(running, return_when=FIRST_COMPLETED).done
+            own_tasks = list(islice(waiting, 1)) if self._joins_in else []
+            for task in own_tasks:
+                yield task, function(shared, task)
+            finished = wait(running, timeout=0 if own_tasks else None, return_when=FIRST_COMPLETED).done
             # Finished work is handed over before any failure is raised.
             for future in sorted(finished, key=lambda each: each.cancelled() or each.exception() is not None):
                 task, attempt = running.pop(future)
@@ -86,10 +107,6 @@ class WorkerPool(ExitStack):
                     submit(task, attempt + 1)
                 else:
                     yield task, result
-
-    def _start(self) -> None:
-        self._jobs = self._jobs or default_jobs()
-        self._workers = self.enter_context(open_workers(self._jobs, 1, self._scheduler))
 
 
 def _is_lost_worker(error: BaseException) -> bool:

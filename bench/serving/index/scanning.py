@@ -22,6 +22,7 @@ from twinbench.serving.index.pool import WorkerPool, in_commits
 
 # A call to a worker reads this much, where opening an entry counts for some bytes too.
 CALL_BYTES, _BYTES_AN_ENTRY = 4 * 2**20, 20_000
+_BYTES_A_SECOND = 50 * 2**20  # roughly, to read and index on one core
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,10 @@ def scan(
             audiences.add(entry.audience)
     restrict(reduce(Audience.shared_with, audiences, EVERYONE))
 
+    # The largest go first, or the last of them would keep one worker busy while the others wait.
+    due.sort(key=lambda each: -(each[0].size // CALL_BYTES))
     total = _cost(due)
+    pool.expect(total / _BYTES_A_SECOND)
     with progress_bar("reading files", total) as advance:
         for finished in in_commits(pool.results(_read_if_visible, settings, _calls(due), total)):
             outcomes = [each for call, read in finished for each in read or _read(settings, call)]

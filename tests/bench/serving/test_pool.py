@@ -18,6 +18,7 @@ from twinbench.datasets.sources.local import LocalFolder
 from twinbench.datasets.sources.selection import Selection
 from twinbench.running.machine import usable_cores
 from twinbench.serving.index import building, scanning
+from twinbench.serving.index.pool import WorkerPool
 
 METHOD = f"{lakes_on_disk.__file__}:Slow"
 TABLES, BATCH = 96, 4
@@ -100,6 +101,18 @@ def test_two_dask_workers_one_of_which_is_killed(tmp_path, lake, log):
             stack.callback(worker.kill)
         wait_until(lambda: len(cluster.scheduler.workers) == 2, 100)
         build_and_kill_a_worker(tmp_path, lake, log, scheduler=cluster.scheduler_address)
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
+def test_by_default_the_command_works_beside_its_workers(monkeypatch):
+    monkeypatch.setattr("twinbench.serving.index.pool.default_jobs", lambda: 2)
+    with WorkerPool(None) as pool:
+        pool.expect(60)
+        tasks = ((number, 1) for number in range(20))
+        found = list(pool.results(lambda shared, task: (task + shared, os.getpid()), 100, tasks, 20))
+    assert sorted((task, value) for task, (value, _) in found) == [(n, n + 100) for n in range(20)]
+    processes = {process for _, (_, process) in found}
+    assert (len(processes), os.getpid() in processes) == (2, True)
 
 
 def test_a_dask_worker_with_other_code_is_refused(tmp_path, lake, monkeypatch):
