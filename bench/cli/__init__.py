@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` and `list` start at once."""
 
 import errno
+import gc
 import sys
 from typing import Annotated
 
@@ -25,6 +26,7 @@ from twinbench.core.progress import notice
 from twinbench.core.urls import without_secrets_of
 
 _FULL = "Finished work is kept: free some space, and run this again."
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _CURES: dict[int | None, str] = {
     errno.ENOSPC: _FULL,
     errno.EDQUOT: _FULL,
@@ -66,6 +68,9 @@ def _options(
 
 def main() -> None:
     """Run the command in `sys.argv`, and exit: with 2 after a mistake that one line explains."""
+    # Imports and stored results make many objects that stay. By default, Python spends a tenth of a quick
+    # command on looking through them for garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         status = app(prog_name="twinbench", standalone_mode=False)
     except UserError as error:
