@@ -14,7 +14,15 @@ REFERENCE = ROOT / "docs" / "reference"
 PAGES = [*ROOT.glob("*.md"), ROOT / "mlflow" / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # A block that follows "Save this as `NAME`:" is a file; any other is a script.
 EXAMPLE = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```python\n(.*?)```", re.DOTALL)
-RUNNABLE = ["running.md", "own-methods.md", "models.md", "search-task.md", "text-task.md", "pattern-task.md"]
+RUNNABLE = [
+    "running.md",
+    "own-methods.md",
+    "models.md",
+    "column-task.md",
+    "search-task.md",
+    "text-task.md",
+    "pattern-task.md",
+]
 
 
 @pytest.mark.parametrize("page", RUNNABLE)
@@ -50,7 +58,10 @@ def test_links_lead_somewhere(page):
     ("pages", "entries"),
     [
         (["methods.md"], registry.methods),
-        (["datasets.md", "lakes.md", "text-task.md", "sql-corpora.md"], registry.datasets),
+        (
+            ["datasets.md", "column-corpora.md", "lakes.md", "text-task.md", "sql-corpora.md"],
+            registry.datasets,
+        ),
     ],
 )
 def test_every_method_and_dataset_is_documented(pages, entries):

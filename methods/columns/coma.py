@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from twinbench.core.files import atomic_file, cache_dir
-from twinbench.methods.columns.base import MatcherConfig
+from twinbench.methods.columns.base import MatcherConfig, TemperatureOption, ThresholdOption
 from twinbench.methods.columns.valentine_matcher import ValentineMatcher
 
 # NLTK's English list, which comes from the Snowball project. Its words with an apostrophe are left out,
@@ -26,6 +26,8 @@ class ComaConfig(MatcherConfig):
         le=1,
         description="A pair is kept if it is within this share of both its columns' best scores",
     )
+    temperature: TemperatureOption = 0.03
+    threshold: ThresholdOption = 0
 
 
 class Coma(ValentineMatcher):

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from twinbench.methods.columns.base import Column
+from twinbench.methods.columns.base import Column, StrengthOption, ThresholdOption
 from twinbench.methods.columns.encoded import EncodedConfig, EncodedMatcher
 from twinbench.methods.features.cells import ranked
 from twinbench.methods.features.columns.headers import header_words
@@ -12,7 +12,9 @@ from twinbench.methods.features.columns.texts import column_text
 class ColumnEncoderConfig(EncodedConfig):
     """The options of `column-encoder`."""
 
-    values: int = Field(8, ge=0, description="The most distinct cells that are read of a column")
+    values: int = Field(20, ge=0, description="The most distinct cells that are read of a column")
+    strength: StrengthOption = 4
+    threshold: ThresholdOption = -0.337
 
 
 class ColumnEncoder(EncodedMatcher):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from twinbench.core.arrays import Floats
-from twinbench.methods.columns.base import Column, MatcherConfig, SimilarityMatcher
+from twinbench.methods.columns.base import Column, MatcherConfig, SimilarityMatcher, ThresholdOption
 from twinbench.methods.columns.ngrams import ngram_cosines
 from twinbench.methods.features.columns.headers import header_words
 
@@ -15,6 +15,7 @@ class NamesConfig(MatcherConfig):
 
     shortest: int = Field(3, ge=1, le=4, description="The shortest n-gram, in characters")
     longest: int = Field(4, ge=4, description="The longest")
+    threshold: ThresholdOption = 0
 
 
 class ColumnNames(SimilarityMatcher):

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from twinbench.methods.columns.base import MatcherConfig
+from twinbench.methods.columns.base import MatcherConfig, StrengthOption, TemperatureOption, ThresholdOption
 from twinbench.methods.columns.valentine_matcher import ValentineMatcher
 
 
@@ -12,8 +12,11 @@ class FloodingConfig(MatcherConfig):
     """The options of `similarity-flooding`."""
 
     names: Literal["prefix_suffix", "prefix_suffix_tfidf", "levenshtein"] = Field(
-        "prefix_suffix", description="The similarity of two names, from which the flooding starts"
+        "prefix_suffix_tfidf", description="The similarity of two names, from which the flooding starts"
     )
+    strength: StrengthOption = 4
+    temperature: TemperatureOption = 0.003
+    threshold: ThresholdOption = 0.002
 
 
 class SimilarityFlooding(ValentineMatcher):

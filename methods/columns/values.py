@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from twinbench.core.arrays import Floats
-from twinbench.methods.columns.base import Column, MatcherConfig, SimilarityMatcher
+from twinbench.methods.columns.base import (
+    Column,
+    CompetitionOption,
+    MatcherConfig,
+    SimilarityMatcher,
+    ThresholdOption,
+)
 from twinbench.methods.columns.ngrams import ngram_cosines
 from twinbench.methods.features.cells import ranked
 
@@ -15,9 +21,11 @@ _CELL_CHARACTERS = 100
 class ValuesConfig(MatcherConfig):
     """The options of `column-values`."""
 
-    values: int = Field(100, ge=1, description="The most distinct cells that are read of a column")
+    values: int = Field(500, ge=1, description="The most distinct cells that are read of a column")
     shortest: int = Field(3, ge=1, le=3, description="The shortest n-gram, in characters")
     longest: int = Field(3, ge=3, description="The longest")
+    competition: CompetitionOption = "assignment"
+    threshold: ThresholdOption = 0.032
 
 
 class ColumnValues(SimilarityMatcher):
