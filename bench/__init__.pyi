@@ -31,7 +31,6 @@ from .running.corpora import load_dataset as load_dataset
 from .running.external import export as export
 from .running.settings import Settings as Settings
 from .serving.answers import Comparison as Comparison
-from .serving.answers import Group as Group
 from .serving.answers import Groups as Groups
 from .serving.answers import Hit as Hit
 from .serving.answers import SearchResult as SearchResult
@@ -43,6 +42,10 @@ from .serving.index.update import IndexReport as IndexReport
 from .serving.index.update import update_index as update_index
 from .serving.models import load_model as load_model
 from .serving.models import untrained_model as untrained_model
+from .serving.relations.explanation import ColumnMatch as ColumnMatch
+from .serving.relations.explanation import TableDifference as TableDifference
+from .serving.relations.groups import Group as Group
+from .serving.relations.groups import Member as Member
 from .serving.tasks.patterns.model import Answer as Answer
 from .serving.tasks.patterns.model import PatternModel as PatternModel
 from .serving.tasks.tables import TableModel as TableModel

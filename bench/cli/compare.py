@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from twinbench.cli.common import Assignments, Device, Encoding, Json, print_json, quiet_stdout, say
-from twinbench.cli.use_options import AnyMethod, OptionalModel, TableFile
+from twinbench.cli.use_options import AnyMethod, MatcherOption, OptionalModel, TableFile
 from twinbench.core.problems import one_line
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def compare(
     second: TableFile,
     model: OptionalModel = None,
     method: AnyMethod = None,
+    matcher: MatcherOption = None,
     assignments: Assignments = None,
     encoding: Encoding = None,
     device: Device = "cpu",
@@ -36,7 +37,14 @@ def compare(
     options = parse_assignments(assignments or [])
     with quiet_stdout():
         result = comparing.compare(
-            first, second, model, method=method, options=options, encoding=encoding, device=device
+            first,
+            second,
+            model,
+            method=method,
+            options=options,
+            encoding=encoding,
+            device=device,
+            matcher=matcher,
         )
     if as_json:
         print_json(asdict(result))
@@ -50,10 +58,12 @@ def compare(
 
 
 def say_explanation(explanation: Explanation, indent: str) -> None:
-    """Print the relation, and the matching columns in line."""
+    """Print the relation, what differs, and the matching columns in line."""
     from rich.cells import cell_len, set_cell_size
 
     say(f"{indent}{explanation.summary()}")
+    for difference in explanation.differences:
+        say(f"{indent}  - {difference.text}")
     names = [one_line(match.left) for match in explanation.columns]
     width = min(max(map(cell_len, names), default=0), 40)
     for name, match in zip(names, explanation.columns, strict=True):

@@ -8,7 +8,7 @@ import typer
 
 from twinbench.cli.common import Device, Encoding, Json, print_json, quiet_stdout, say
 from twinbench.cli.compare import say_explanation
-from twinbench.cli.use_options import IndexFolder, OwnMethod
+from twinbench.cli.use_options import IndexFolder, MatcherOption, OwnMethod
 from twinbench.core.progress import notice
 
 app = typer.Typer()
@@ -25,6 +25,7 @@ def search(
         bool, typer.Option("--explain", help="Show each hit's relation, matching columns and shared rows.")
     ] = False,
     method: OwnMethod = None,
+    matcher: MatcherOption = None,
     encoding: Encoding = None,
     device: Device = "cpu",
     as_json: Json = False,
@@ -34,7 +35,9 @@ def search(
     from twinbench.serving.index.index import TableIndex
 
     with quiet_stdout():
-        results = TableIndex(index, method, device).search(files, k, explain=explain, encoding=encoding)
+        results = TableIndex(index, method, device).search(
+            files, k, explain=explain, matcher=matcher, encoding=encoding
+        )
     if as_json:
         print_json((results if len(files) > 1 else results[0]).records())
         return

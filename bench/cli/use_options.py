@@ -28,6 +28,14 @@ AnyMethod = Annotated[
         help="A name from `list` (sketch by default), or FILE.py:Class, also beside a --model of yours.",
     ),
 ]
+MatcherOption = Annotated[
+    str | None,
+    typer.Option(
+        "--matcher",
+        metavar="M",
+        help="The column matcher: a name from `list` (align by default), or FILE.py:Class.",
+    ),
+]
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Processes. By default, the machine's cores.")
 ]

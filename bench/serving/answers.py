@@ -1,15 +1,16 @@
-"""What `compare` and `search` return. Each converts to a DataFrame, and shows as a table in a notebook."""
+"""What `compare`, `search` and `groups` return. Each converts to a DataFrame, and shows in a notebook."""
 
 from __future__ import annotations
 
 import html
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from twinbench.core.table import Table
 from twinbench.serving.relations.explanation import Explanation
+from twinbench.serving.relations.groups import Group
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,8 +56,8 @@ class Tabular:
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, list):
-        return ", ".join(f"{each['left']} = {each['right']}" for each in value)
+    if isinstance(value, list):  # of differences, or of matching columns
+        return ", ".join(each.get("text") or f"{each['left']} = {each['right']}" for each in value)
     return f"{value:.3f}" if isinstance(value, float) else str(value)
 
 
@@ -77,7 +78,7 @@ class Comparison(Explanation, _Verdict, Tabular):
         threshold: The one that training chose.
     """
 
-    fields = ("left", "right", "score")
+    fields = ("left", "right", "score", "left_position", "right_position")
 
     def records(self) -> list[dict[str, Any]]:
         """One for each pair of matching columns."""
@@ -85,7 +86,8 @@ class Comparison(Explanation, _Verdict, Tabular):
 
     def _caption(self) -> str:
         verdict = {None: "", True: " (similar)", False: " (dissimilar)"}[self.similar]
-        return f"Score {self.score:.3f}{verdict}. {self.summary()}"
+        differences = "".join(f"; {each.text}" for each in self.differences)
+        return f"Score {self.score:.3f}{verdict}. {self.summary()}{differences}"
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,14 @@ class Hit:
 
 @dataclass(frozen=True)
 class ExplainedHit(Explanation, Hit):
-    """With the fields of an `Explanation`, in which the query is the first table."""
+    """With the fields of an `Explanation`, in which the query is the first table.
+
+    Attributes:
+        source: What has become of the table since it was indexed: `unchanged`; `edited`, and explained as it
+            is now; or `deleted`, `unreadable` or `unchecked`, explained as it was, and never `exact`.
+    """
+
+    source: str
 
 
 class SearchResult(list[Hit], Tabular):
@@ -125,31 +134,38 @@ class SearchResults(list[SearchResult], Tabular):
         return [{"query": result.query, **record} for result in self for record in result.records()]
 
 
-@dataclass(frozen=True)
-class Group:
-    """Tables that belong together.
+class Groups(list[Group], Tabular):
+    """The duplicates, the subsets and then the unionable groups, each from the largest down.
 
     Attributes:
-        relation: `duplicate`, for copies and near copies of the first table; or `unionable`, for tables
-            that could be stacked, the widest first.
-        tables: Their paths in the indexed folder.
-        exact: Whether all have the very same rows.
+        left_out: By name, the tables that aren't as they were indexed: `edited`, `deleted` or `unreadable`.
+        unchecked: If the whole source is gone or out of reach, the reason.
     """
 
-    relation: str
-    tables: list[str]
-    exact: bool
+    fields = ("group", "relation", "exact", "table", "member", "to", "rows", "different_rows")
 
-
-class Groups(list[Group], Tabular):
-    """The duplicates and then the unionable groups, each from the largest down."""
-
-    fields = ("group", "relation", "exact", "table")
+    def __init__(
+        self,
+        groups: Iterable[Group] = (),
+        left_out: Mapping[str, str] | None = None,
+        unchecked: str | None = None,
+    ) -> None:
+        super().__init__(groups)
+        self.left_out, self.unchecked = dict(left_out or {}), unchecked
 
     def records(self) -> list[dict[str, Any]]:
-        """One for each table of each group, with the group's number from 1."""
+        """One for each table of each group, with the group's number from 1, and what it is to another."""
         return [
-            {"group": number, "relation": group.relation, "exact": group.exact, "table": table}
+            {
+                "group": number,
+                "relation": group.relation,
+                "exact": group.exact,
+                "table": member.table,
+                "member": member.relation,
+                "to": member.to,
+                "rows": member.rows,
+                "different_rows": member.different_rows,
+            }
             for number, group in enumerate(self, 1)
-            for table in group.tables
+            for member in group.members
         ]

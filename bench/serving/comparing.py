@@ -21,6 +21,7 @@ def compare(
     options: Mapping[str, object] | None = None,
     encoding: str | None = None,
     device: str = "cpu",
+    matcher: MethodReference | None = None,
 ) -> Comparison:
     """Score two tables, and say which columns match, how many rows they share, and how they relate.
 
@@ -35,6 +36,8 @@ def compare(
         options: Of an untrained method, as for `--set`.
         encoding: Of text files. Otherwise it is guessed where they don't say.
         device: cpu, cuda, cuda:N, mps or auto.
+        matcher: The column matcher: a name from `twinbench list`, "FILE.py:Class", or the class. By default
+            it is `align`.
 
     Returns:
         The method's score, and the explanation, which is the same for every method.
@@ -45,4 +48,4 @@ def compare(
         raise UserError("A trained model keeps its options. Leave out --set, or train it again with them.")
     else:
         found = TableModel.required(load_model(model, method, device))
-    return found.compare(first, second, encoding=encoding)
+    return found.compare(first, second, encoding=encoding, matcher=matcher)

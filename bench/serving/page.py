@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,27 +13,39 @@ from jinja2 import Environment, PackageLoader
 from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_file
 from twinbench.core.table import Table
-from twinbench.serving.answers import Group
-from twinbench.serving.relations.explanation import Explanation, align
+from twinbench.serving.answers import Groups
+from twinbench.serving.relations.groups import RELATIONS, Group, Member
 
 # A browser can't show a million tables. Groups are counted for each relation.
 GROUPS_SHOWN, TABLES_SHOWN, COLUMNS_SHOWN = 200, 12, 40
+_TABLES_IN_A_COMMAND = 1000
+_ROWS_READ = 20
 _MARK = '<meta name="generator" content="twinbench groups">'
 
 
 @dataclass(frozen=True)
-class _Column:
-    header: str
-    values: list[str]
+class IndexedLake:
+    """What the page needs beside the groups. Both functions take a table's name."""
+
+    title: str
+    count: int
+    table: Callable[[str], Table]
+    reference: Callable[[str], str]
+    options: list[str]  # those with which `stack` reads and matches the tables as `groups` did
 
 
 @dataclass(frozen=True)
-class _Line:
-    name: str
-    rows: int
-    explanation: Explanation | None  # of this table beside the group's first
-    columns: list[_Column | None]  # under the first table's
-    others: list[str]  # the headers of columns that match none of those
+class _Cell:
+    header: str
+    values: list[str]
+    is_renamed: bool
+
+
+@dataclass(frozen=True)
+class _ShownGroup:
+    group: Group
+    lines: list[tuple[Member, list[_Cell | None]]]
+    command: str | None
 
 
 def require_room_for_page(file: Path) -> None:
@@ -45,39 +58,49 @@ def require_room_for_page(file: Path) -> None:
                 raise UserError(f"{file} exists, and isn't a page of groups. Name a new file for --page.")
 
 
-def write_page(
-    file: Path, title: str, groups: Sequence[Group], table: Callable[[str], Table], count: int
-) -> None:
-    """One file that needs no other. `table` gives a table by its name, and `count` is the lake's size."""
+def write_page(file: Path, lake: IndexedLake, groups: Groups) -> None:
+    """Write one file that needs no other."""
     sections = {}
-    for relation in ("duplicate", "unionable"):
+    for relation in RELATIONS:
         found = [group for group in groups if group.relation == relation]
         sections[relation] = {
             "count": len(found),
             "tables": sum(len(group.tables) for group in found),
-            "shown": [(group, _lines(group, table)) for group in found[:GROUPS_SHOWN]],
+            "shown": [_shown(group, lake) for group in found[:GROUPS_SHOWN]],
         }
     loader = PackageLoader("twinbench.serving")
     template = Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("groups.html")
     with atomic_file(file) as draft:
-        draft.write_text(template.render(title=title, count=count, sections=sections), "utf-8", "replace")
+        page = template.render(lake=lake, groups=groups, sections=sections, columns_shown=COLUMNS_SHOWN)
+        draft.write_text(page, "utf-8", "replace")
 
 
-def _lines(group: Group, table: Callable[[str], Table]) -> list[_Line]:
-    first = table(group.tables[0])
-    lines: list[_Line] = []
-    for name in group.tables[:TABLES_SHOWN]:
-        found = align(table(name), first)
-        own = [_column(cells) for cells in zip(*found.left.rows[:20], strict=True)]
-        under = {right: left for left, right in found.partners.items()}
-        width = min(len(found.right.rows[0]), COLUMNS_SHOWN)
-        if not lines:
-            under = dict(enumerate(range(width)))
-        columns = [own[under[position]] if position in under else None for position in range(width)]
-        others = [each.header for position, each in enumerate(own) if position not in under.values()]
-        lines.append(_Line(name, found.left.row_count, found.explanation if lines else None, columns, others))
-    return lines
+def _shown(group: Group, lake: IndexedLake) -> _ShownGroup:
+    members = group.members[:TABLES_SHOWN]
+    columns = [each for each in group.columns if any(member.table in each.headers for member in members)]
+    lines = []
+    for member in members:
+        table = lake.table(member.table)
+        # Repeated headers are taken in their order.
+        waiting = list(zip(*table.rows[:_ROWS_READ], strict=True))
+        cells: list[_Cell | None] = []
+        for column in columns[:COLUMNS_SHOWN]:
+            header = column.headers.get(member.table)
+            own = next((each for each in waiting if each[0] == header), None)
+            if own is None:
+                cells.append(None)
+                continue
+            waiting.remove(own)
+            values = list(islice(dict.fromkeys(filter(None, own[1:])), 2))
+            cells.append(_Cell(own[0], values, own[0] != column.name))
+        lines.append((member, cells))
+    return _ShownGroup(group, lines, _stack_command(group, lake))
 
 
-def _column(cells: Sequence[str]) -> _Column:
-    return _Column(cells[0], list(islice(dict.fromkeys(filter(None, cells[1:])), 2)))
+def _stack_command(group: Group, lake: IndexedLake) -> str | None:
+    """For a POSIX shell. References are absolute, so none can be taken for an option."""
+    if group.relation != "unionable" or len(group.tables) > _TABLES_IN_A_COMMAND:
+        return None
+    return shlex.join(
+        ["twinbench", "stack", *map(lake.reference, group.tables), *lake.options, "--to", "stacked.csv"]
+    )

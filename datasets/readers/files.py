@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, problem, quoted
@@ -88,7 +87,7 @@ def read_named(file: InputFile, name: str) -> dict[str, Table]:
 
 
 def one_table(
-    source: object, *, encoding: str | None = None, max_rows: int | None = None, only: Any = None
+    source: object, *, encoding: str | None = None, max_rows: int | None = None, every_row: bool = False
 ) -> Table:
     """The table that `source` is or holds. Anything else raises `UserError`.
 
@@ -97,12 +96,12 @@ def one_table(
             `FILE#ID` picks one of a file's tables.
         encoding: As in `read_tables`.
         max_rows: As in `read_tables`.
-        only: Hashes from `row_hashes`. Rows that have none of them are left out.
+        every_row: Whether a sample keeps the table's other rows in a temporary file, for `all_rows`.
 
     Returns:
         The table. A file of several, with none picked, raises `UserError` too.
     """
-    cap = Cap(max_rows, only)
+    cap = Cap(max_rows, every_row=every_row)
     if isinstance(source, Table):
         return capped(source, cap)
     if isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ())):

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from twinbench.core.errors import UserError
@@ -87,12 +86,12 @@ def read_table(reference: Location, cap: Cap, encoding: str | None = None) -> Ta
 
 
 def one_table(
-    source: object, *, encoding: str | None = None, max_rows: int | None = None, only: Any = None
+    source: object, *, encoding: str | None = None, max_rows: int | None = None, every_row: bool = False
 ) -> Table:
     """As `read_table`, and also for a `Table` or a data frame in memory."""
     if isinstance(source, str | os.PathLike):
-        return read_table(source, Cap(max_rows, only), encoding)
-    return files.one_table(source, max_rows=max_rows, only=only)
+        return read_table(source, Cap(max_rows, every_row=every_row), encoding)
+    return files.one_table(source, max_rows=max_rows, every_row=every_row)
 
 
 def read_tables(path: Location, *, encoding: str | None = None, max_rows: int | None = None) -> list[Table]:

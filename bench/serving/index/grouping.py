@@ -1,111 +1,114 @@
-"""An index's duplicates and unionable groups."""
+"""An index's duplicates, subsets and unionable groups."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
 from pathlib import Path
 
-import numpy as np
-
-from twinbench.core.arrays import Ints
-from twinbench.core.progress import progress_bar
+from twinbench.core.problems import one_line
+from twinbench.core.progress import notice
+from twinbench.core.registry import MethodReference, find_method
 from twinbench.core.table import Table
-from twinbench.serving.answers import Group, Groups
+from twinbench.serving.answers import Groups
+from twinbench.serving.index.freshness import SourceCheck, check_sources
 from twinbench.serving.index.opening import open_snapshot
-from twinbench.serving.index.pool import WorkerPool, packed_batches
-from twinbench.serving.relations.duplicates import near_originals, originals
-from twinbench.serving.relations.fingerprints import Fingerprints
-from twinbench.serving.relations.unions import union_leaders
-from twinbench.tasks.search.lake import Lazy
+from twinbench.serving.index.pool import WorkerPool
+from twinbench.serving.index.snapshot import Snapshot
+from twinbench.serving.relations.explanation import counted
+from twinbench.serving.relations.lake.grouping import find_groups, plainest_first
+from twinbench.serving.relations.lake.tables import Lake, StoredTable
+from twinbench.serving.relations.matcher import Matcher
 
-_BATCH_TABLES, _BATCH_BYTES = 1024, 2**20
+_CHANGES_NAMED = 50
 
 
-def groups(index: str | Path, *, page: str | Path | None = None, jobs: int | None = None) -> Groups:
-    """Find an index's copies and near copies, and the groups of tables that could be stacked.
+def groups(
+    index: str | Path,
+    *,
+    page: str | Path | None = None,
+    jobs: int | None = None,
+    matcher: MethodReference | None = None,
+) -> Groups:
+    """Find an index's copies, near copies and subsets, and the groups of tables that could be stacked.
 
-    It works on the tables that the index holds, whatever its method, and compares only likely pairs.
-    It changes neither the index nor any indexed file.
+    It works on the tables that the index holds, whatever its method, and compares only likely pairs. A table
+    that was edited or deleted since it was indexed is left out, and named on standard error. Neither the
+    index nor any indexed table is changed.
 
     Args:
         index: The index's folder.
         page: An HTML file to write, which shows the groups with their aligned columns. It replaces only
             such a page.
         jobs: The number of processes. By default the cores, once the work turns out to be worth it.
+        matcher: The column matcher: a name from `twinbench list`, "FILE.py:Class", or the class. By default
+            it is `align`.
 
     Returns:
         A list of `Group`, with `to_frame()`. A table is in at most one group of each relation.
     """
-    index = Path(index).expanduser()
+    column_matcher = Matcher.named(matcher)
     if page is not None:
         from twinbench.serving.page import require_room_for_page
 
         require_room_for_page(Path(page).expanduser())
-    with open_snapshot(index) as snapshot:
-        stored, lake = snapshot.stored(), snapshot.lake()
-        names: list[list[str]] = [[] for _ in range(len(stored))]
-        for position, name in snapshot.all_names():
-            names[position].append(name)
-        prints = _fingerprints(stored, snapshot.unpack, jobs)
-        with progress_bar("grouping", 2) as advance:
-            original = originals(prints)
-            near = near_originals(prints, original, lake, advance)
-            widest = union_leaders(prints, near, advance)
-
-        copies = np.array([len(each) for each in names])
-        found = [
-            (_group("duplicate", members, names, original), members)
-            for members in _sets(near, np.where(prints.row_counts > 0, copies, 0))
-        ] + [
-            (_group("unionable", members, names, original), members)
-            for members in _sets(widest, copies)
-            # Copies of one table alone are listed as such, unless a header is all that they have.
-            if (near[members] != near[members[0]]).any() or not prints.row_counts[members[0]]
-        ]
-        found.sort(key=lambda each: (each[0].relation, -len(each[0].tables), each[0].tables[0]))
+    with open_snapshot(Path(index).expanduser()) as snapshot, WorkerPool(jobs) as pool:
+        check = check_sources(snapshot)
+        _report(check)
+        lake = _lake(snapshot, check, pool)
+        found = Groups(find_groups(lake, column_matcher), check.changed, check.unchecked)
         if page is not None:
-            from twinbench.serving.page import write_page
-
-            positions = {
-                name: position
-                for _, members in found
-                for position in members.tolist()
-                for name in names[position]
-            }
-            shown = [group for group, _ in found]
-            title = snapshot.title
-            write_page(
-                Path(page).expanduser(), title, shown, lambda name: lake[positions[name]], int(copies.sum())
-            )
-    return Groups(group for group, _ in found)
+            _write_page(Path(page).expanduser(), found, snapshot, sum(map(len, lake.names)), matcher)
+    return found
 
 
-def _fingerprints(stored: Lazy[bytes], unpack: Callable[[bytes], Table], jobs: int | None) -> Fingerprints:
-    calls = ((each, len(each[1])) for each in enumerate(packed_batches(stored, _BATCH_TABLES, _BATCH_BYTES)))
-    parts = {}
-    with WorkerPool(jobs) as pool, progress_bar("reading tables", len(stored)) as advance:
-        for (number, batch), part in pool.results(_of_batch, unpack, calls, len(stored)):
-            parts[number] = part
-            advance(len(batch))
-    return Fingerprints.joined([parts.pop(number) for number in range(len(parts))])
+def _write_page(
+    file: Path, found: Groups, snapshot: Snapshot, count: int, matcher: MethodReference | None
+) -> None:
+    from twinbench.serving.page import IndexedLake, write_page
+
+    def table(name: str) -> Table:
+        return snapshot.table(snapshot.origin(name).position)
+
+    options = ["--encoding", snapshot.record.encoding] if snapshot.record.encoding else []
+    if matcher is not None:
+        options += ["--matcher", find_method(matcher).argument]
+    write_page(file, IndexedLake(snapshot.title, count, table, snapshot.reference, options), found)
 
 
-def _of_batch(unpack: Callable[[bytes], Table], call: tuple[int, list[bytes]]) -> Fingerprints:
-    return Fingerprints.of([unpack(each) for each in call[1]])
+def _lake(snapshot: Snapshot, check: SourceCheck, pool: WorkerPool) -> Lake:
+    """The indexed tables that haven't changed."""
+    by_position = defaultdict(list)
+    for position, name in snapshot.all_names():
+        if name not in check.changed:
+            by_position[position].append(name)
+    positions, names = [], []
+    for position, own in by_position.items():
+        # Equal samples from an earlier release don't show that their tables are equal.
+        are_identical = len(own) == 1 or snapshot.table(position).exact_digest is not None
+        for each in [sorted(own, key=plainest_first)] if are_identical else [[name] for name in own]:
+            positions.append(position)
+            names.append(each)
+    packed, has_sources = snapshot.stored(), check.unchecked is None
+
+    def stored(number: int, with_source: bool) -> StoredTable:
+        reference = snapshot.reference(names[number][0]) if with_source and has_sources else None
+        return StoredTable(packed[positions[number]], snapshot.unpack, reference, snapshot.record.encoding)
+
+    return Lake(names, stored, pool.results, has_sources)
 
 
-def _sets(leader: Ints, copies: Ints) -> Iterator[Ints]:
-    """The positions of each leader's set, itself first, where they stand for two names or more."""
-    members = np.flatnonzero(np.bincount(leader, copies)[leader] > 1)
-    members = members[np.lexsort((leader[members] != members, leader[members]))]
-    if len(members):
-        yield from np.split(members, np.flatnonzero(np.diff(leader[members])) + 1)
-
-
-def _group(relation: str, members: Ints, names: list[list[str]], original: Ints) -> Group:
-    """The leader and its exact copies come first, and the others follow by name."""
-    same = original[members] == original[members[0]]
-    first, rest = (
-        sorted(name for each in members[chosen].tolist() for name in names[each]) for chosen in (same, ~same)
-    )
-    return Group(relation, first + rest, exact=relation == "duplicate" and not rest)
+def _report(check: SourceCheck) -> None:
+    if check.unchecked:
+        notice(
+            f"The indexed tables couldn't be checked: {check.unchecked}\n"
+            "The groups show them as they were indexed, so delete nothing by them."
+        )
+    if check.changed:
+        lines = [f"  {one_line(name)} ({change})" for name, change in sorted(check.changed.items())]
+        if len(lines) > _CHANGES_NAMED:
+            lines[_CHANGES_NAMED:] = [f"  and {len(lines) - _CHANGES_NAMED:,} more"]
+        changed = counted(len(check.changed), "table that has", "tables that have")
+        heading = (
+            f"Left out {changed} changed since the index was made. `twinbench index` brings it up to date."
+        )
+        notice("\n".join([heading, *lines]))

@@ -9,16 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
+from twinbench.core.errors import UserError
 from twinbench.core.options import require_count
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
 from twinbench.datasets.readers.files import COLLECTION
 from twinbench.datasets.sources.references import local_path, one_table, shown, split_reference
-from twinbench.serving.answers import ExplainedHit, Groups, Hit, SearchResult, SearchResults, TableLike
+from twinbench.serving.answers import Groups, Hit, SearchResult, SearchResults, TableLike
 from twinbench.serving.index.catalogue import index_errors, is_old
 from twinbench.serving.index.opening import ReadOnlyCatalogue
 from twinbench.serving.index.snapshot import Snapshot
-from twinbench.serving.relations.explanation import explain as explanation_of
 from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.ranking import checked_search
 
@@ -58,14 +58,27 @@ class TableIndex:
         k: int = ...,
         *,
         explain: bool = ...,
+        matcher: MethodReference | None = ...,
         encoding: str | None = ...,
     ) -> SearchResults: ...
     @overload
     def search(
-        self, query: TableLike, k: int = ..., *, explain: bool = ..., encoding: str | None = ...
+        self,
+        query: TableLike,
+        k: int = ...,
+        *,
+        explain: bool = ...,
+        matcher: MethodReference | None = ...,
+        encoding: str | None = ...,
     ) -> SearchResult: ...
     def search(
-        self, query: Any, k: int = 10, *, explain: bool = False, encoding: str | None = None
+        self,
+        query: Any,
+        k: int = 10,
+        *,
+        explain: bool = False,
+        matcher: MethodReference | None = None,
+        encoding: str | None = None,
     ) -> SearchResult | SearchResults:
         """Find the tables most like one, or like each of several.
 
@@ -75,33 +88,45 @@ class TableIndex:
                 hits. Copies of it are not.
             k: The most hits a query.
             explain: Give each hit its relation to the query, the matching columns and the shared rows.
+            matcher: For `explain`, the column matcher: a name, "FILE.py:Class", or the class. By default it
+                is `align`.
             encoding: Of text files. Otherwise it is guessed where they don't say.
 
         Returns:
             A list of `Hit`, the best first; for a list of queries, a list of those. Both have `to_frame()`.
         """
         require_count(k)
+        if matcher is not None and not explain:
+            raise UserError("A matcher only explains the hits, and doesn't rank them. Add --explain.")
         several = isinstance(query, list | tuple | Iterator)
         results = SearchResults()
         for queries in batches(list(query) if several else [query]):
             # Files are read outside the transaction, which keeps an update from finishing.
             max_rows = self._snapshot.record.recipe.max_rows
-            tables = [one_table(each, encoding=encoding, max_rows=max_rows) for each in queries]
+            tables = [
+                one_table(each, encoding=encoding, max_rows=max_rows, every_row=explain) for each in queries
+            ]
             with self._current_snapshot():
-                for each, hits in zip(queries, self._hits(queries, tables, k, explain), strict=True):
+                for each, table, hits in zip(queries, tables, self._hits(queries, tables, k), strict=True):
+                    if explain:
+                        hits = self._explained(table, hits, matcher)
                     label = shown(each) if isinstance(each, str | os.PathLike) else len(results)
                     results.append(SearchResult(hits, label))
         return results if several else results[0]
 
-    def groups(self, *, page: str | Path | None = None, jobs: int | None = None) -> Groups:
-        """The duplicates and the unionable groups among its tables: see `twinbench.groups`."""
+    def groups(
+        self,
+        *,
+        page: str | Path | None = None,
+        jobs: int | None = None,
+        matcher: MethodReference | None = None,
+    ) -> Groups:
+        """The duplicates, the subsets and the unionable groups among its tables: see `twinbench.groups`."""
         from twinbench.serving.index.grouping import groups
 
-        return groups(self._folder, page=page, jobs=jobs)
+        return groups(self._folder, page=page, jobs=jobs, matcher=matcher)
 
-    def _hits(
-        self, queries: Sequence[object], tables: list[Table], k: int, explain: bool
-    ) -> Iterator[list[Hit]]:
+    def _hits(self, queries: Sequence[object], tables: list[Table], k: int) -> Iterator[list[Hit]]:
         snapshot = self._snapshot
         for table in tables:
             self.retriever.require_readable([table])
@@ -122,12 +147,13 @@ class TableIndex:
                 for name in snapshot.names(position)
                 if not is_own(name)
             )[:k]
-            yield [
-                ExplainedHit(name, -negated, **vars(explanation_of(table, snapshot.table(position))))
-                if explain
-                else Hit(name, -negated)
-                for negated, _, name, position in found
-            ]
+            yield [Hit(name, -negated) for negated, _, name, _ in found]
+
+    def _explained(self, query: Table, hits: list[Hit], matcher: MethodReference | None) -> list[Hit]:
+        from twinbench.serving.index.explaining import explained_hits
+        from twinbench.serving.relations.matcher import Matcher
+
+        return explained_hits(query, hits, self._snapshot, Matcher.named(matcher, self._device))
 
     @contextmanager
     def _current_snapshot(self) -> Iterator[None]:

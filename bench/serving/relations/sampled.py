@@ -1,18 +1,22 @@
-"""From the rows that two samples share to those that their whole tables do."""
+"""Tables that are held as samples: what their samples show, and what takes all their rows."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from itertools import compress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from twinbench.serving.relations.cells import Grid
-from twinbench.serving.relations.rows import Overlap
+from twinbench.core.arrays import Ints
+from twinbench.core.table import Table
+from twinbench.serving.relations.grids import Grid
+from twinbench.serving.relations.notations import is_spelt_alike
 
 # Fewer shared rows than this in a sample don't show that a whole table is contained.
 _LEAST_WITNESSES = 5
+# With this many of one table's rows expected in the other's sample, their absence settles the matter.
+_ENOUGH_WITNESSES = 100
+_ROWS_LOOKED_UP = 200
 
 
 @dataclass(frozen=True)
@@ -28,34 +32,31 @@ class Shares:
     repeats_unknown: bool = False
 
 
-def shares(left: Grid, right: Grid, overlap: Overlap) -> Shares:
-    """Exact for whole tables, and estimated where either is a sample."""
-    if not overlap.count:
+def estimated_shares(left: Grid, right: Grid, shared_rows: Ints) -> Shares:
+    """From the positions of the shared rows in the left grid, where either grid is a sample."""
+    if not len(shared_rows):
         return Shares(0, 0, False, False)
-    if not (left.table.sampled_from or right.table.sampled_from):
-        first, second = float(overlap.left.mean()), float(overlap.right.mean())
-        return Shares(first, second, first == 1, second == 1)
     from twinbench.datasets.sampling.hashes import sample_keys
 
-    # A sample holds the rows of smallest hash, so its largest tells the rate at which it was drawn.
-    hashes = [np.unique(sample_keys(grid.table.body)) / 2**64 for grid in (left, right)]
+    # A sample holds the rows of smallest key, so its largest tells the rate at which it was drawn.
+    keys = [np.unique(sample_keys(grid.table.body)) / 2**64 for grid in (left, right)]
     rates = [
         float(each[-1]) if grid.table.sampled_from else 1
-        for each, grid in zip(hashes, (left, right), strict=True)
+        for each, grid in zip(keys, (left, right), strict=True)
     ]
-    shared = len(set(map(tuple, compress(left.rows[1:], overlap.left))))
-    # A row whose hash differs, by another column or spelling, is in both samples by chance alone.
-    by_chance = max(shared - len(np.intersect1d(hashes[0], hashes[1], assume_unique=True)), 0)
+    shared = len(np.unique(left.texts[shared_rows], axis=0))
+    # A row whose key differs, by another column or spelling, is in both samples by chance alone.
+    by_chance = max(shared - len(np.intersect1d(keys[0], keys[1], assume_unique=True)), 0)
     # How many of each sample's rows would be in the other sample if the other table held them all.
     if 2 * by_chance <= shared:
-        first, second = (float(np.count_nonzero((each > 0) & (each <= min(rates)))) for each in hashes)
+        first, second = (float(np.count_nonzero((each > 0) & (each <= min(rates)))) for each in keys)
         stands_for = 1 / max(rates)
         found, margin = shared + by_chance * (stands_for - 1), 2 * math.sqrt(by_chance) * (stands_for - 1)
     else:
-        first, second = len(hashes[0]) * rates[1], len(hashes[1]) * rates[0]
+        first, second = len(keys[0]) * rates[1], len(keys[1]) * rates[0]
         found, margin = shared, 2 * math.sqrt(shared)
     telling = shared >= _LEAST_WITNESSES
-    sides = zip((left, right), hashes, rates, strict=True)
+    sides = zip((left, right), keys, rates, strict=True)
     return Shares(
         found / max(first, found),
         found / max(second, found),
@@ -63,3 +64,42 @@ def shares(left: Grid, right: Grid, overlap: Overlap) -> Shares:
         telling and found + margin >= second,
         any(grid.table.sampled_from and 2 * len(each) < rate * grid.row_count for grid, each, rate in sides),
     )
+
+
+def samples_rule_out_copies(left: Grid, right: Grid, pairs: dict[int, int], shares: Shares) -> bool:
+    """Whether the samples would have met far more if either table were a copy or a part of the other."""
+    shorter, longer = sorted((left, right), key=lambda grid: grid.row_count)
+    witnesses = min(shorter.row_count * longer.height / longer.row_count, shorter.height)
+    return (
+        witnesses >= _ENOUGH_WITNESSES
+        and max(shares.left, shares.right) < 0.4
+        and len(pairs) == len(left.table.header) == len(right.table.header)
+        and is_spelt_alike(left, right, pairs)
+    )
+
+
+def meeting_samples(left: Grid, right: Grid) -> tuple[Grid, Grid]:
+    """A few rows of the shorter table, and the rows of the longer that have most cells in common with them.
+
+    Ordinary samples hold hardly any of the rows that a short extract shares with a very long table.
+    """
+    shorter, longer = sorted((left, right), key=lambda grid: grid.row_count)
+    asked = list(zip(*shorter.columns, strict=True))[:_ROWS_LOOKED_UP]
+    cells = {cell for row in asked for cell in row if cell}
+    best: list[tuple[int, tuple[str, ...]]] = []
+    for batch in longer.batches(range(longer.width)):
+        counts = np.sum([np.fromiter(map(cells.__contains__, column), bool) for column in batch], axis=0)
+        for row in np.argsort(-counts, kind="stable")[: 2 * _ROWS_LOOKED_UP].tolist():
+            best.append((counts[row], tuple(column[row] for column in batch)))
+        best = sorted(best, key=lambda each: -each[0])[: 2 * _ROWS_LOOKED_UP]
+    found = _with_rows(shorter, asked), _with_rows(longer, [row for _, row in best])
+    return found if shorter is left else found[::-1]
+
+
+def without_other_rows(grid: Grid) -> Grid:
+    """The grid as a mere sample, whose source won't be read."""
+    return replace(grid, all_rows=None) if grid.all_rows else grid
+
+
+def _with_rows(grid: Grid, rows: list[tuple[str, ...]]) -> Grid:
+    return Grid.of(Table(grid.table.caption, (grid.header, *rows), delimiter=grid.table.delimiter), False)

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from twinbench.core.errors import UserError
-from twinbench.core.registry import FoundMethod
+from twinbench.core.registry import FoundMethod, MethodReference
 from twinbench.core.table import Table
 from twinbench.datasets.readers.files import read_content
 from twinbench.datasets.sources.references import one_table
 from twinbench.serving.answers import Comparison, TableLike
 from twinbench.serving.mlflow_files import Signature
-from twinbench.serving.relations.probing import explain_sources
+from twinbench.serving.relations.explaining import explain
+from twinbench.serving.relations.matcher import Matcher
 from twinbench.serving.stored_model import Model
 from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, checked_scores
 
@@ -31,22 +32,31 @@ class TableModel(Model[TableMethod]):
     command = "compare"
     signature = Signature(required=("first", "second"))
 
-    def compare(self, first: TableLike, second: TableLike, *, encoding: str | None = None) -> Comparison:
+    def compare(
+        self,
+        first: TableLike,
+        second: TableLike,
+        *,
+        encoding: str | None = None,
+        matcher: MethodReference | None = None,
+    ) -> Comparison:
         """Score two tables, and explain how they relate.
 
         Args:
             first: A path, with `#2` or `#Sheet` for one of a file's tables; a `Table`; or a DataFrame.
             second: Likewise.
             encoding: Of text files. Otherwise it is guessed where they don't say.
+            matcher: The column matcher: a name, "FILE.py:Class", or the class. By default it is `align`.
 
         Returns:
             The method's score and verdict, and the explanation, which is the same for every method.
         """
-        left, right = (one_table(each, encoding=encoding) for each in (first, second))
+        column_matcher = Matcher.named(matcher, self.method.context.device)
+        left, right = (one_table(each, encoding=encoding, every_row=True) for each in (first, second))
         self.method.require_readable([left, right])
         score, threshold = self._score(left, right), self.record.threshold
         similar = None if threshold is None else score > threshold
-        explanation = explain_sources((first, second), (left, right), encoding)
+        explanation = explain(left, right, column_matcher)
         return Comparison(score, similar, threshold, **vars(explanation))
 
     def answer_rows(self, rows: Sequence[Mapping[str, str]], **parameters: int) -> list[dict[str, Any]]:

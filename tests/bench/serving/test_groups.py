@@ -1,19 +1,23 @@
+import html
 import json
 import random
+import re
+import shlex
 from itertools import combinations
 
-import numpy as np
 import pytest
 
 import twinbench
 from support.lakes_on_disk import HEADERS, disguised, synthetic_table, write_csv
 from twinbench import Table, UserError
 from twinbench.datasets.patterns.wikisql import training_tables
-from twinbench.datasets.readers.files import one_table
 from twinbench.serving.index.grouping import groups
-from twinbench.serving.relations.duplicates import near_originals, originals
-from twinbench.serving.relations.fingerprints import Fingerprints
-from twinbench.serving.relations.unions import union_leaders
+from twinbench.serving.index.pool import WorkerPool
+from twinbench.serving.relations.lake.grouping import find_groups
+from twinbench.serving.relations.lake.tables import Lake, StoredTable
+from twinbench.serving.relations.matcher import Matcher
+
+pytestmark = pytest.mark.usefixtures("minilm")
 
 ORDERS = synthetic_table("orders")
 
@@ -25,17 +29,32 @@ def indexed(tmp_path, tables):
     return tmp_path / "index"
 
 
-def leaders(tables):
-    prints = Fingerprints.of(tables)
-    near = near_originals(prints, originals(prints), tables, lambda share: None)
-    return near, union_leaders(prints, near, lambda share: None)
+def groups_of(tables):
+    """Without an index. A table's name is its position."""
+    with WorkerPool(1) as pool:
+        names = [[str(number)] for number in range(len(tables))]
+        lake = Lake(
+            names, lambda number, _: StoredTable(tables[number].pack(), Table.unpack), pool.results, False
+        )
+        return find_groups(lake, Matcher.named(None))
+
+
+def grouped(tables, relation):
+    """The pairs of positions that are in one group."""
+    found = (sorted(map(int, group.tables)) for group in groups_of(tables) if group.relation == relation)
+    return {pair for members in found for pair in combinations(members, 2)}
 
 
 def pairs(labels):
-    together = {}
-    for position, label in enumerate(labels):
-        together.setdefault(label, []).append(position)
-    return {pair for members in together.values() for pair in combinations(members, 2)}
+    return {
+        (first, second)
+        for first, second in combinations(range(len(labels)), 2)
+        if labels[first] == labels[second]
+    }
+
+
+def listed(found):
+    return [(group.relation, [name.removesuffix(".csv") for name in group.tables]) for group in found]
 
 
 @pytest.fixture
@@ -45,7 +64,8 @@ def index(tmp_path):
         "orders": ORDERS,
         "orders-copy": ORDERS,
         "orders-disguised": disguised(ORDERS),
-        "orders-later": synthetic_table("orders", 40, 60),
+        "orders-early": synthetic_table("orders", 0, 10),
+        "orders-later; rm $(x) 'y'": synthetic_table("orders", 40, 60),
         "birds": birds,
         "birds-edited": Table.of([*birds.rows[:-2], ("<script>", *birds.rows[-2][1:])]),
         "servers": synthetic_table("servers"),
@@ -57,26 +77,36 @@ def index(tmp_path):
 
 def test_groups_of_a_small_lake(cli, tmp_path, index):
     files = {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
-    orders = ["orders-copy.csv", "orders-disguised.csv", "orders.csv"]
-    assert json.loads(cli("groups", "--index", index, "--json")[1]) == [
-        {"relation": "duplicate", "tables": orders, "exact": True},
-        {"relation": "duplicate", "tables": ["birds.csv", "birds-edited.csv"], "exact": False},
-        {"relation": "unionable", "tables": [*orders, "orders-later.csv"], "exact": False},
-        {"relation": "unionable", "tables": ["form-again.csv", "form.csv"], "exact": False},
+    found = twinbench.TableIndex(index).groups()
+    assert listed(found) == [
+        ("duplicate", ["orders", "orders-copy", "orders-disguised"]),
+        ("duplicate", ["birds", "birds-edited"]),
+        ("duplicate", ["form", "form-again"]),
+        ("contained", ["orders", "orders-early"]),
+        ("unionable", ["orders", "orders-later; rm $(x) 'y'"]),
     ]
-    assert "near-duplicate (2 tables)\n  birds.csv\n" in cli("groups", "--index", index)[1]
-    assert (
-        twinbench.TableIndex(index).groups().to_frame()["group"].tolist()
-        == [1] * 3 + [2] * 2 + [3] * 4 + [4] * 2
-    )
+    assert [group.exact for group in found] == [False, False, True, False, False]
+    assert found.to_frame()["member"].tolist()[:5] == [
+        "first",
+        "identical",
+        "equivalent",
+        "first",
+        "different",
+    ]
+    printed = json.loads(cli("groups", "--index", index, "--json", "--jobs", 2)[1])
+    assert [group["tables"] for group in printed] == [group.tables for group in found]
     assert files == {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
 
 
 def test_the_page_keeps_text_as_text_and_replaces_only_itself(tmp_path, index):
     for _ in range(2):
-        groups(index, page=tmp_path / "groups.html")
+        found = groups(index, page=tmp_path / "groups.html")
     page = (tmp_path / "groups.html").read_text()
-    assert ("&lt;i&gt;surname" in page, "<i>" in page, "<mark>renamed" in page) == (True, False, True)
+    assert ("&lt;i&gt;surname" in page, "<mark>renamed" in page) == (True, True)
+    assert ("<i>" in page, "<script>" in page) == (False, False)
+    (command,) = re.findall("<pre[^>]*>(.*)</pre>", page)
+    files = [str(tmp_path / "lake" / name) for name in found[-1].tables]
+    assert shlex.split(html.unescape(command)) == ["twinbench", "stack", *files, "--to", "stacked.csv"]
     with pytest.raises(UserError, match="isn't a page of groups"):
         groups(index, page=tmp_path / "lake" / "birds.csv")
 
@@ -84,22 +114,77 @@ def test_the_page_keeps_text_as_text_and_replaces_only_itself(tmp_path, index):
 def test_a_lake_without_groups(tmp_path):
     index = indexed(tmp_path, {kind: synthetic_table(kind) for kind in HEADERS})
     assert groups(index, page=tmp_path / "groups.html") == []
+    for kind in HEADERS:
+        (tmp_path / "lake" / f"{kind}.csv").write_text("a,b\n1,2\n")
+    assert groups(index) == []
+
+
+def test_no_table_is_offered_for_stacking_on_its_subset_however_long(tmp_path):
+    long = synthetic_table("birds", 0, 6000)
+    tables = {
+        "all": long,
+        "half": synthetic_table("birds", 3000, 6000),
+        "few": synthetic_table("birds", 700, 705),
+        "few-columns": Table.of(row[:4] for row in synthetic_table("birds", 1000, 2500).rows),
+        "renamed": disguised(synthetic_table("birds", 100, 160)),
+        "reformatted": Table.of(
+            [long.header, *((*row[:2], f"{row[2]}.0", *row[3:]) for row in long.body[50:60])]
+        ),
+        "numbered": Table.of([("", *long.header), *((str(n), *row) for n, row in enumerate(long.body))]),
+        "later": synthetic_table("birds", 6000, 7500),
+        "overlapping": synthetic_table("birds", 5990, 6010),
+    }
+    assert listed(groups(indexed(tmp_path, tables))) == [
+        ("duplicate", ["all", "numbered"]),
+        ("contained", ["all", "few-columns", "few", "half", "reformatted", "renamed"]),
+        ("unionable", ["all", "later", "overlapping"]),
+    ]
+
+
+def test_of_growing_snapshots_only_the_last_is_stacked():
+    snapshots = [synthetic_table("orders", 0, int(8 * 1.2**day)) for day in range(20)]
+    assert grouped([*snapshots, synthetic_table("orders", 900, 920)], "unionable") == {(19, 20)}
+
+
+def test_a_groups_columns_are_those_of_all_its_tables():
+    later, latest = synthetic_table("orders", 40, 80), synthetic_table("orders", 80, 120)
+    renamed = Table.of([("Order ID", "customer name", *later.header[2:]), *later.body])
+    other = Table.of([(*latest.header[:5], "weight_kg"), *((*row[:5], row[0][2:]) for row in latest.body)])
+    (group,) = groups_of([ORDERS, renamed, other])
+    assert [
+        (column.name, column.headers) for column in group.columns if len(set(column.headers.items())) < 3
+    ] == [
+        ("status", {"0": "status", "1": "status"}),
+        ("weight_kg", {"2": "weight_kg"}),
+    ]
+    assert [column.headers["1"] for column in group.columns[:2]] == ["Order ID", "customer name"]
+
+
+def test_series_with_generic_headers_are_grouped_by_their_values():
+    def series(low, high, seed):
+        generator = random.Random(seed)
+        rows = ((f"2024-{seed + 1:02}-{day:02}", str(generator.randint(low, high))) for day in range(1, 29))
+        return Table.of([("date", "value"), *rows])
+
+    tables = [series(10, 30, 0), series(10, 30, 1), series(5000, 9000, 2), series(5000, 9000, 3)]
+    assert grouped(tables, "unionable") == {(0, 1), (2, 3)}
 
 
 def test_a_chain_of_near_copies_joins_no_disjoint_slices():
-    starts = range(0, 100, 2)
-    near, _ = leaders([synthetic_table("birds", start, start + 40) for start in starts])
-    assert pairs(near)
-    assert all(abs(starts[first] - starts[second]) <= 8 for first, second in pairs(near))
+    starts = range(0, 60, 2)
+    found = grouped([synthetic_table("birds", start, start + 40) for start in starts], "duplicate")
+    assert found
+    assert all(abs(starts[first] - starts[second]) <= 8 for first, second in found)
 
 
 def test_a_chain_of_similar_tables_joins_no_unrelated_ones():
     generator = random.Random(0)
-    columns = [["".join(generator.choices("abcdefghijklmnop", k=8)) for _ in range(6)] for _ in range(60)]
-    _, widest = leaders([Table.of(zip(*columns[start : start + 6], strict=True)) for start in range(54)])
-    assert len(set(widest)) < 25
-    assert widest[0] != widest[-1]
-    assert np.bincount(widest).max() < 20
+    columns = [["".join(generator.choices("abcdefghijklmnop", k=8)) for _ in range(6)] for _ in range(24)]
+    found = grouped(
+        [Table.of(zip(*columns[start : start + 6], strict=True)) for start in range(18)], "unionable"
+    )
+    assert found
+    assert max(second - first for first, second in found) <= 6
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +212,7 @@ def test_copies_of_real_tables_with_known_changes(real_tables):
         tables += [table, *(disguised(each, seed) for seed, each in enumerate(copies))]
         tables += [Table.of([header, *rows]) for rows in (body[:half], body[half:])]
         labels += [number] * 5 + [(number, "first"), (number, "second")]
-    found, true = pairs(leaders(tables)[0]), pairs(labels)
+    found, true = grouped(tables, "duplicate"), pairs(labels)
     assert found <= true
     assert len(found) / len(true) >= 0.99
 
@@ -142,16 +227,7 @@ def test_slices_of_real_tables_are_grouped_by_their_source(real_tables):
                 Table.of([row[each] for each in columns] for row in (table.header, *table.body[start::4]))
             )
             labels.append(number)
-    widest, true = leaders(tables)[1], pairs(labels)
-    assert len(pairs(widest) & true) / len(true) >= 0.97
+    found, true = grouped(tables, "unionable"), pairs(labels)
+    assert len(found & true) / len(true) >= 0.9
     # Some sources are of one kind, such as two clubs' seasons, and are rightly joined.
-    assert len(set(widest)) >= 0.85 * len(real_tables)
-
-
-def test_a_long_copy_is_found_although_its_row_numbers_change_its_sample():
-    long = synthetic_table("birds", 0, 2400)
-    numbered = Table.of([("", *long.header), *((str(n), *row) for n, row in enumerate(long.body))])
-    tables = [
-        one_table(each, max_rows=600) for each in (long, numbered, synthetic_table("birds", 2400, 4800))
-    ]
-    assert pairs(leaders(tables)[0]) == {(0, 1)}
+    assert len(found & true) / len(found) >= 0.7

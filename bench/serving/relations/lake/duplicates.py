@@ -1,0 +1,85 @@
+"""Finding a lake's copies and near copies."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from twinbench.core.arrays import Ints
+from twinbench.core.progress import progress_bar
+from twinbench.methods.features.minhash import similar_pairs
+from twinbench.serving.relations.lake.fingerprints import Fingerprints
+from twinbench.serving.relations.lake.links import Link, link_of
+from twinbench.serving.relations.lake.tables import Lake
+from twinbench.serving.relations.matcher import Matcher
+from twinbench.serving.relations.overlap import NEAR_DUPLICATE, find_overlap
+
+_BANDS = 12
+# Near copies share half their rows or more: a Jaccard index of a third, less the error of MinHash.
+_LEAST_JACCARD = 0.2
+# Of long tables of one size: so few are all compared, and otherwise each is weighed against so many.
+_FEW_OF_A_SIZE, _MOST_OF_A_SIZE = 6, 64
+
+
+def identical_sets(prints: Fingerprints) -> Ints:
+    """For each table, the first that has the same text in every cell, under the same headers."""
+    digests = prints.facts["digest"]
+    _, firsts, which = np.unique(digests, return_index=True, return_inverse=True)
+    return np.where(digests != b"", firsts[which], np.arange(len(which)))
+
+
+def near_copies(lake: Lake, prints: Fingerprints, ranked: Ints, matcher: Matcher) -> dict[int, Link]:
+    """For each table that is a near copy of an earlier one in `ranked`, its link to the earliest.
+
+    Each table is checked against that very one, so a chain of small changes never joins two that differ much.
+    """
+    candidates = _plausible(prints, ranked, similar_pairs(prints.rows[ranked], _BANDS, _LEAST_JACCARD))
+    pairs = ranked[np.unique(np.concatenate([candidates, _of_one_size(prints, ranked)]), axis=0)]
+    is_long = prints.facts["sampled"]
+
+    links: dict[int, Link] = {}
+    tried: set[tuple[int, int]] = set()
+    with progress_bar("comparing near copies", len(pairs)) as advance:
+        # Pairs come by the rank of their first table, whose own original is therefore settled.
+        for earlier, later in pairs.tolist():
+            advance()
+            original = links[earlier].to if earlier in links else earlier
+            if later in links or (original, later) in tried:
+                continue
+            tried.add((original, later))
+            grids = lake.stored(later, is_long[later]).beside(lake.stored(original, is_long[original]))
+            overlap = find_overlap(*grids, matcher)
+            if overlap.closeness >= NEAR_DUPLICATE:
+                links[later] = link_of(overlap, (lake.names[later][0], lake.names[original][0]), original)
+    return links
+
+
+def _plausible(prints: Fingerprints, ranked: Ints, pairs: Ints) -> Ints:
+    """The pairs of ranks that are worth comparing: few are, and comparing one takes milliseconds."""
+    more, fewer = prints.facts["rows"][ranked[pairs]].T
+    pairs, more = pairs[fewer >= NEAR_DUPLICATE * more], more[fewer >= NEAR_DUPLICATE * more]
+    left, right = ranked[pairs].T
+    # At least this many of each table's cells have no equal in the other.
+    common = np.minimum(prints.cells[left], prints.cells[right])
+    unequal = np.maximum(*((prints.cells[side] - common).sum(axis=1) for side in (left, right)))
+    cells = more * prints.facts["width"][[left, right]].max(axis=0)
+    return pairs.compress(cells - unequal >= NEAR_DUPLICATE * cells, axis=0)
+
+
+def _of_one_size(prints: Fingerprints, ranked: Ints) -> Ints:
+    """Pairs of ranks of long tables that may be copies although their samples hardly meet.
+
+    Row numbers, or dates in another spelling, change the keys by which rows are sampled.
+    """
+    facts = prints.facts[ranked]
+    ranks = np.flatnonzero(facts["sampled"])
+    sizes = facts["rows"][ranks] * (facts["width"].max() + 1) + facts["width"][ranks]
+    order = np.argsort(sizes, kind="stable")
+    ranks, sizes = ranks[order], sizes[order]
+    few = np.searchsorted(sizes, sizes, "right") - np.searchsorted(sizes, sizes) <= _FEW_OF_A_SIZE
+    pairs = []
+    for step in range(1, _MOST_OF_A_SIZE + 1):
+        alike = np.flatnonzero(sizes[step:] == sizes[:-step])
+        left, right = ranks[alike], ranks[alike + step]
+        meet = (prints.rows[ranked[left]] == prints.rows[ranked[right]]).any(axis=1)
+        pairs.append(np.stack([left, right], axis=1)[few[alike] | meet])
+    return np.concatenate(pairs)

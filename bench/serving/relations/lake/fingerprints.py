@@ -1,0 +1,118 @@
+"""All that is kept of each of a lake's tables, in under a kilobyte."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twinbench.core.arrays import Ints
+from twinbench.core.row_hash import Hashes, row_hashes, text_hashes
+from twinbench.methods.columns.stackability import has_telling_names
+from twinbench.methods.features.minhash import MinHashes, min_hashes
+from twinbench.serving.relations.grids import Grid, hashed
+from twinbench.serving.relations.lake.tables import Lake, Task
+from twinbench.serving.relations.notations import spelling
+
+WITNESSES = 4
+_CELL_BINS = 128
+_FACTS = np.dtype(
+    [
+        ("digest", "S16"),  # `Table.exact_digest`, or nothing
+        ("rows", np.int64),
+        ("width", np.int64),
+        ("characters", np.int64),
+        ("sampled", np.bool_),
+        ("schema", np.uint64),  # equal for tables that can be stacked by their names and kinds; or 0
+        ("spelling", np.uint64),  # of a sample: equal where one program seems to have written the values
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """Of many tables.
+
+    Attributes:
+        facts: A record of a few numbers for each table.
+        headers: Each table's.
+        rows: The MinHash signature of each table's set of rows, whatever the order of their cells.
+        cells: How many of each table's cells have each of a few hashes, up to 255.
+        witnesses: The cells of a few rows, by which a table is found inside another. They are hashed by their
+            text and then by their value: (2 * WITNESSES, the columns of one table after another).
+    """
+
+    facts: NDArray[np.void]
+    headers: list[tuple[str, ...]]
+    rows: MinHashes
+    cells: NDArray[np.uint8]
+    witnesses: Hashes
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each table's columns start in `witnesses`."""
+        return np.asarray(np.cumsum(self.facts["width"]) - self.facts["width"])
+
+
+def fingerprints_of(lake: Lake) -> Fingerprints:
+    """Read every table of a lake, which has at least one."""
+    count = len(lake.names)
+    tasks = ((None, [lake.stored(number, False)]) for number in range(count))
+    parts, headers = [], []
+    for part in lake.map(_of_batch, None, tasks, count, "reading tables"):
+        headers += [tuple(map(sys.intern, header)) for header in part.headers]
+        part.headers.clear()
+        parts.append(part)
+    return Fingerprints(
+        np.concatenate([part.facts for part in parts]),
+        headers,
+        np.concatenate([part.rows for part in parts]),
+        np.concatenate([part.cells for part in parts]),
+        np.hstack([part.witnesses for part in parts]),
+    )
+
+
+def _of_batch(_: None, batch: list[Task]) -> Fingerprints:
+    grids = [table.grid() for _, (table,) in batch]
+    numbers = np.arange(len(grids))
+    rows = np.concatenate([row_hashes(grid.values, np.zeros(grid.width, np.uint64)) for grid in grids])
+    cells = np.concatenate([grid.values.ravel() for grid in grids])
+    bins = np.repeat(numbers * _CELL_BINS, [grid.values.size for grid in grids])
+    bins += (cells % np.uint64(_CELL_BINS)).astype(np.int64)
+    histograms = np.bincount(bins[cells != 0], minlength=len(grids) * _CELL_BINS)
+    return Fingerprints(
+        np.array(list(map(_facts, grids)), _FACTS),
+        [grid.header for grid in grids],
+        min_hashes(rows, np.repeat(numbers, [grid.height for grid in grids]), len(grids)),
+        histograms.clip(max=255).astype(np.uint8).reshape(len(grids), _CELL_BINS),
+        np.hstack(list(map(_witnesses, grids))),
+    )
+
+
+def _facts(grid: Grid) -> tuple[object, ...]:
+    is_sample = bool(grid.table.sampled_from)
+    kinds = sorted(zip(grid.names, (column.kind for column in grid.read), strict=True))
+    spellings = sorted((name, spelling(grid, at)) for at, name in enumerate(grid.names)) if is_sample else ""
+    schema, spelt = text_hashes([repr(kinds) if has_telling_names(grid.header) else "", str(spellings)])
+    characters = len("".join(chain.from_iterable(grid.columns)))
+    digest = bytes.fromhex(grid.table.exact_digest or "")
+    return digest, grid.row_count, grid.width, characters, is_sample, schema, spelt
+
+
+def _witnesses(grid: Grid) -> Hashes:
+    if not grid.height:
+        return np.zeros((2 * WITNESSES, grid.width), np.uint64)
+    if grid.table.sampled_from:
+        from twinbench.datasets.sampling.hashes import sample_keys
+
+        # The rows of smallest key are the likeliest to be in the sample of a longer table too.
+        order = np.argsort(sample_keys(zip(*grid.columns, strict=True)))
+        rows = np.resize(order, WITNESSES).tolist()
+    else:
+        rows = [(grid.height - 1) * step // (WITNESSES - 1) for step in range(WITNESSES)]
+    texts = hashed([[column[row] for row in rows] for column in grid.columns])
+    return np.vstack([texts, grid.values[rows]])

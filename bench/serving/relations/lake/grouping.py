@@ -1,0 +1,176 @@
+"""A lake's groups: its copies, its subsets, and the tables that are left to stack."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from twinbench.core.arrays import Ints
+from twinbench.methods.features.columns.equal_names import column_names
+from twinbench.serving.relations.groups import RELATIONS, Group, GroupColumn, GroupRelation, Member
+from twinbench.serving.relations.lake.duplicates import identical_sets, near_copies
+from twinbench.serving.relations.lake.fingerprints import Fingerprints, fingerprints_of
+from twinbench.serving.relations.lake.links import Link
+from twinbench.serving.relations.lake.subsets import subsets
+from twinbench.serving.relations.lake.tables import Lake
+from twinbench.serving.relations.lake.unions import Union, find_unions
+from twinbench.serving.relations.matcher import Matcher
+
+
+def find_groups(lake: Lake, matcher: Matcher) -> list[Group]:
+    """By relation, and then from the largest down."""
+    if not lake.names:
+        return []
+    prints = fingerprints_of(lake)
+    names = _names_of_identical_sets(lake, prints)
+    lake = replace(lake, names=names)
+    ranked = _ranked(prints, names)
+    ranks = np.full(len(names), len(names))
+    ranks[ranked] = np.arange(len(ranked))
+
+    copies = near_copies(lake, prints, ranked, matcher)
+    unions = find_unions(lake, prints, ranked, matcher)
+    is_original = np.ones(len(names), bool)
+    is_original[list(copies)] = False
+    parts = subsets(lake, prints, unions, ranks, is_original, matcher)
+
+    builder = _GroupBuilder(lake, prints)
+    with_copies = [table for table in ranked.tolist() if len(names[table]) > 1 and table not in copies]
+    groups = [
+        *builder.linked("duplicate", copies, with_copies),
+        *builder.linked("contained", parts),
+        *builder.stackable(unions, copies, parts, ranks),
+    ]
+    return sorted(
+        groups, key=lambda each: (RELATIONS.index(each.relation), -len(each.tables), each.tables[0])
+    )
+
+
+def _names_of_identical_sets(lake: Lake, prints: Fingerprints) -> list[Sequence[str]]:
+    """One table of each set gets the names of all, and the others get none."""
+    names = list(lake.names)
+    firsts = identical_sets(prints)
+    sets = defaultdict(list)
+    for table in np.flatnonzero(np.bincount(firsts)[firsts] > 1).tolist():
+        sets[firsts[table]].append(table)
+    for tables in sets.values():
+        chosen = min(tables, key=lambda table: plainest_first(names[table][0]))
+        all_names = sorted((name for table in tables for name in names[table]), key=plainest_first)
+        for table in tables:
+            names[table] = all_names if table == chosen else ()
+    return names
+
+
+def plainest_first(name: str) -> tuple[int, int, str]:
+    """A sort key that puts `orders.csv` before `orders (copy).csv`, and that before `backup/orders.csv`."""
+    return name.count("/"), len(name), name
+
+
+def _ranked(prints: Fingerprints, names: Sequence[Sequence[str]]) -> Ints:
+    """The tables that have names, those that best stand for their copies first.
+
+    They are the longest and widest, then the most often copied, and then those with most text, which have
+    not lost leading zeros or digits.
+    """
+    by_name = np.array(sorted((n for n, each in enumerate(names) if each), key=lambda n: names[n][0]))
+    facts, copies = prints.facts[by_name], np.array([len(names[table]) for table in by_name.tolist()])
+    return by_name[np.lexsort((-facts["characters"], -copies, -facts["width"], -facts["rows"]))]
+
+
+@dataclass(frozen=True)
+class _GroupBuilder:
+    lake: Lake
+    prints: Fingerprints
+
+    def linked(
+        self, relation: GroupRelation, links: dict[int, Link], alone: Iterable[int] = ()
+    ) -> Iterator[Group]:
+        """A group for each table that others are linked to, and for each that is `alone` with its copies."""
+        linked_to: defaultdict[int, list[int]] = defaultdict(list, {table: [] for table in alone})
+        for table in sorted(links, key=lambda each: self.lake.names[each][0]):
+            first = links[table].to
+            while first in links:
+                first = links[first].to
+            linked_to[first].append(table)
+
+        for first, tables in linked_to.items():
+            columns: dict[Hashable, GroupColumn] = {}
+            members = [Member(self.lake.names[first][0], "first", None, self._rows(first))]
+            if relation == "duplicate":
+                members += self._identical(first)
+            self._add_columns(columns, first, members, self._column_keys(first, links))
+            for table in sorted(tables, key=lambda each: links[each].member.relation != "identical"):
+                own = [links[table].member, *self._identical(table)]
+                self._add_columns(columns, table, own, self._column_keys(table, links))
+                members += own
+            yield self._group(relation, members, columns)
+
+    def stackable(
+        self, unions: list[Union], copies: dict[int, Link], parts: dict[int, Link], ranks: Ints
+    ) -> Iterator[Group]:
+        """Of each union, one version of each table that no other contains, if that leaves two."""
+        offered: set[int] = set()
+        for union in sorted(unions, key=lambda each: -len(each.tables)):
+            versions: dict[int, tuple[int, dict[str, int]]] = {}
+            tables = [
+                (table, columns)
+                for member, columns in zip(union.members, union.columns, strict=True)
+                for table in member.tables.tolist()
+            ]
+            for table, columns in sorted(tables, key=lambda each: ranks[each[0]]):
+                original = copies[table].to if table in copies else table
+                if original not in parts and original not in offered:
+                    versions.setdefault(original, (table, columns))
+            if len(versions) < 2:
+                continue
+            offered.update(versions)
+
+            first, *others = sorted(versions.values(), key=lambda each: (-len(each[1]), ranks[each[0]]))
+            others.sort(key=lambda each: self.lake.names[each[0]][0])
+            members: list[Member] = []
+            found: dict[Hashable, GroupColumn] = {}
+            for table, columns in (first, *others):
+                name, to = self.lake.names[table][0], members[0].table if members else None
+                members.append(Member(name, "unionable" if to else "first", to, self._rows(table)))
+                keys = [columns[name] for name in column_names(self.prints.headers[table])]
+                self._add_columns(found, table, members[-1:], keys)
+            yield self._group("unionable", members, found)
+
+    def _rows(self, table: int) -> int:
+        return int(self.prints.facts["rows"][table])
+
+    def _identical(self, table: int) -> list[Member]:
+        first, *others = self.lake.names[table]
+        return [Member(name, "identical", first, self._rows(table)) for name in others]
+
+    def _column_keys(self, table: int, links: dict[int, Link]) -> list[str]:
+        """For each of a table's columns, the name of its match in the first table of its group."""
+        names = list(column_names(self.prints.headers[table]))
+        while table in links:
+            _, table, columns = links[table]
+            if columns is not None:
+                names = [columns.get(name, f"\0{name}") for name in names]
+        return names
+
+    def _add_columns(
+        self,
+        columns: dict[Hashable, GroupColumn],
+        table: int,
+        members: list[Member],
+        keys: Sequence[Hashable],
+    ) -> None:
+        for key, header in zip(keys, self.prints.headers[table], strict=True):
+            if key not in columns:
+                columns[key] = GroupColumn(header, {})
+            for member in members:
+                columns[key].headers[member.table] = header
+
+    def _group(
+        self, relation: GroupRelation, members: list[Member], columns: dict[Hashable, GroupColumn]
+    ) -> Group:
+        exact = all(member.relation == "identical" for member in members[1:])
+        tables = [member.table for member in members]
+        return Group(relation, tables, exact, members, list(columns.values()), self.lake.has_sources)

@@ -1,0 +1,101 @@
+"""Gathering the schemas that can be stacked by their columns' names, which takes no matcher."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from twinbench.core.arrays import Ints
+from twinbench.methods.columns.stackability import Column, Schema, margin
+from twinbench.methods.features.columns.equal_names import same_names
+
+# A schema is weighed against the families that have one of its rarest names, and against this many of each.
+_NAMES_LOOKED_UP, _FAMILIES_A_NAME = 4, 12
+
+
+@dataclass(frozen=True, slots=True)
+class SameSchema:
+    """Tables with the same names and kinds of columns. The first stands for all."""
+
+    tables: Ints
+    schema: Schema
+
+
+@dataclass(eq=False)
+class Family:
+    """Schemas that can be stacked by their names. The first is the widest.
+
+    Attributes:
+        columns: By name, those of all its schemas.
+    """
+
+    members: list[SameSchema]
+    columns: dict[str, Column] = field(default_factory=dict)
+
+    @property
+    def first(self) -> SameSchema:
+        """It stands for the family."""
+        return self.members[0]
+
+    def margin_of(self, schema: Schema) -> float:
+        """That of a schema no wider than the first. Columns of any member count as matched."""
+        first = self.first.schema
+        names = [column.name for column in schema]
+        first_names = [column.name for column in first]
+        elsewhere = set(names).difference(first_names)
+        # Half must be in the first, which stops chains that lead to another kind of table in small steps.
+        if 2 * len(elsewhere) > len(names):
+            return 0.0
+        known = [
+            *first,
+            *(self.columns[name] for name in names if name in elsewhere and name in self.columns),
+        ]
+        pairs = same_names(names, [column.name for column in known])
+        return margin(schema, known, pairs, wider_by=len(first) - len(schema))
+
+
+class Families:
+    """Each schema joins the family that suits it best, or founds one. Add the widest first."""
+
+    def __init__(self) -> None:
+        self._families: list[Family] = []
+        self._by_name: defaultdict[str, list[int]] = defaultdict(list)
+
+    def add(self, member: SameSchema) -> None:
+        """Place one more schema."""
+        number = self._best(member.schema, len(self._families))
+        if number is None:
+            number = len(self._families)
+            self._families.append(Family([]))
+        self._join(number, [member])
+
+    def finish(self) -> list[Family]:
+        """The families, widest first. One that a later schema has linked to an earlier family joins that."""
+        for number, family in enumerate(self._families):
+            earlier = self._best(family.first.schema, number)
+            if earlier is not None:
+                self._join(earlier, family.members)
+                family.members = []
+        return [family for family in self._families if family.members]
+
+    def _best(self, schema: Schema, before: int) -> int | None:
+        holders = sorted(filter(None, (self._by_name.get(column.name) for column in schema)), key=len)
+        half = _FAMILIES_A_NAME // 2
+        candidates = {
+            number for each in holders[:_NAMES_LOOKED_UP] for number in (*each[:half], *each[-half:])
+        }
+        margins = {
+            number: self._families[number].margin_of(schema)
+            for number in sorted(candidates)
+            if number < before and self._families[number].members
+        }
+        best = max(margins, key=margins.__getitem__, default=None)
+        return best if best is not None and margins[best] >= 1 else None
+
+    def _join(self, number: int, members: list[SameSchema]) -> None:
+        family = self._families[number]
+        family.members += members
+        for column in (column for member in members for column in member.schema):
+            if column.name not in family.columns:
+                family.columns[column.name] = column
+                self._by_name[column.name].append(number)

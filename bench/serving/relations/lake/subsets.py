@@ -1,0 +1,127 @@
+"""Finding the tables that are contained in another of their union, so that none is stacked on its own rows.
+
+A few rows of each table are its witnesses. Every table's rows are looked up among those, and a table that has
+all the witnesses of another is then compared with it in full.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
+
+import numpy as np
+
+from twinbench.core.arrays import Bools, Ints
+from twinbench.core.row_hash import row_hashes
+from twinbench.methods.features.columns.equal_names import same_names
+from twinbench.serving.relations.chance import is_no_accident, row_bits
+from twinbench.serving.relations.differences import layout_differences, own_rows
+from twinbench.serving.relations.grids import Grid
+from twinbench.serving.relations.groups import Member
+from twinbench.serving.relations.lake.fingerprints import WITNESSES, Fingerprints
+from twinbench.serving.relations.lake.links import Link, link_of
+from twinbench.serving.relations.lake.tables import Lake, Task
+from twinbench.serving.relations.lake.unions import Union
+from twinbench.serving.relations.lake.witnesses import Witnesses, projections_of, tables_that_hold
+from twinbench.serving.relations.matcher import Matcher
+from twinbench.serving.relations.overlap import find_overlap
+
+_MOST_CANDIDATES = 8  # for each table, the longest
+# A sample holds the witnesses of a part that is this many times shorter, all but certainly.
+_SHORTEST_PART = 50
+_FEW_ROWS = 20
+
+
+def subsets(
+    lake: Lake, prints: Fingerprints, unions: Sequence[Union], ranks: Ints, sought: Bools, matcher: Matcher
+) -> dict[int, Link]:
+    """For each `sought` table that is contained in another of its union, its link to the longest.
+
+    A table's place in `ranks` comes after that of any that contains it.
+    """
+    projections = projections_of(unions)
+    in_full, near_long = np.zeros((2, len(ranks)), bool)
+    for union in unions if lake.has_sources else ():
+        if long_tables := _too_long_for_samples(prints, union):
+            in_full[long_tables] = near_long[union.tables] = True
+    witnesses = Witnesses.of(prints, projections, ranks, sought, near_long)
+    tasks = (
+        ((table, each.own + each.narrower), [lake.stored(table, in_full[table])])
+        for each in projections
+        for table in each.tables.tolist()
+    )
+    count = sum(len(each.tables) for each in projections)
+    parts = lake.map(tables_that_hold, witnesses, tasks, count, "looking for subsets")
+    pairs = np.concatenate([np.zeros((0, 2), np.int64), *parts])
+    pairs = pairs[np.lexsort((ranks[pairs[:, 1]], pairs[:, 0]))]
+
+    count = len(np.unique(pairs[:, 0]))
+    links = lake.map(_verified, matcher, _comparisons(lake, prints, pairs), count, "comparing subsets", 256)
+    return dict(chain.from_iterable(links))
+
+
+def _too_long_for_samples(prints: Fingerprints, union: Union) -> list[int]:
+    """The tables whose sample may lack the witnesses of one that they contain."""
+    tables = union.tables
+    facts = prints.facts[tables]
+    if not facts["sampled"].any():
+        return []
+    tables, facts = tables[facts["rows"] > 0], facts[facts["rows"] > 0]
+    # Rows have the same keys in two samples only if both have the same columns, spelt alike.
+    fewest_rows: dict[int, int] = {}
+    for spelling, rows in sorted(facts[["spelling", "rows"]].tolist(), key=itemgetter(1)):
+        fewest_rows.setdefault(spelling, rows)
+    shortest = list(fewest_rows.items())[:2]
+    return [
+        table
+        for table, (spelling, rows, is_sample) in zip(
+            tables.tolist(), facts[["spelling", "rows", "sampled"]].tolist(), strict=True
+        )
+        if is_sample
+        and (
+            fewest_rows[spelling] * _SHORTEST_PART < rows
+            or any(other != spelling and other_rows <= rows for other, other_rows in shortest)
+        )
+    ]
+
+
+def _comparisons(lake: Lake, prints: Fingerprints, pairs: Ints) -> Iterator[Task]:
+    """Each table, followed by those that may contain it."""
+    is_long = prints.facts["sampled"]
+    for inner, found in groupby(map(np.ndarray.tolist, pairs), itemgetter(0)):
+        tables = [inner, *(outer for _, outer in found)][: 1 + _MOST_CANDIDATES]
+        names = [lake.names[table][0] for table in tables]
+        yield (tables, names), [lake.stored(table, is_long[table]) for table in tables]
+
+
+def _verified(matcher: Matcher, batch: list[Task]) -> list[tuple[int, Link]]:
+    links = []
+    for (tables, names), (inner, *outers) in batch:
+        for table, name, outer in zip(tables[1:], names[1:], outers, strict=True):
+            if link := _containment(*inner.beside(outer), (names[0], name), table, matcher):
+                links.append((tables[0], link))
+                break
+    return links
+
+
+def _containment(inner: Grid, outer: Grid, names: tuple[str, str], to: int, matcher: Matcher) -> Link | None:
+    pairs = same_names(inner.names, outer.names)
+    # A lake of small slices has very many such pairs, and their text settles nearly all far sooner.
+    if len(pairs) == inner.width and outer.row_count <= _FEW_ROWS and not outer.table.sampled_from:
+        columns = [outer.columns[column] for column in pairs.values()]
+        rows = Counter(zip(*inner.columns, strict=True))
+        missing = (rows - Counter(zip(*columns, strict=True))).total()
+        if missing and inner.height - missing >= WITNESSES:
+            return None
+        if not missing:
+            hashes = row_hashes(inner.texts), row_hashes(outer.texts[:, list(pairs.values())])
+            if not is_no_accident(*hashes, row_bits(columns)):
+                return None
+            called = "it", names[1]
+            found = [own_rows(outer.height - inner.height, 1, called)] if outer.height > inner.height else []
+            found += layout_differences(inner, outer, pairs, called)
+            return Link(Member(names[0], "contained", names[1], inner.row_count, differences=found), to)
+    overlap = find_overlap(inner, outer, matcher)
+    return link_of(overlap, names, to) if overlap.left_is_inside else None

@@ -1,0 +1,113 @@
+"""A lake's tables by number, and how work on them reaches other processes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from twinbench.core.progress import progress_bar
+from twinbench.core.table import Table
+from twinbench.datasets.limits import Cap
+from twinbench.datasets.readers.encodings import guessed_encodings
+from twinbench.datasets.readers.files import SAMPLE_ROWS
+from twinbench.datasets.sources.references import read_table
+from twinbench.serving.relations.all_rows import rows_behind
+from twinbench.serving.relations.grids import AllRows, Grid, side_by_side
+
+Result = TypeVar("Result")
+
+_BATCH_TASKS, _BATCH_BYTES = 1024, 2**20
+
+
+class StoredTable(NamedTuple):
+    """A table as an index holds it. A long one has the `reference` of its source, if that can be read."""
+
+    packed: bytes
+    unpack: Callable[[bytes], Table]
+    reference: str | None = None
+    encoding: str | None = None
+
+    def open(self) -> tuple[Table, AllRows | None]:
+        """The table or its sample, and the way to its other rows."""
+        table = self.unpack(self.packed)
+        if self.reference is None:
+            return table, None
+        read = partial(read_table, self.reference, encoding=self.encoding)
+        if table.sampled_from and table.exact_digest is None:  # an earlier release drew this sample
+            with guessed_encodings():
+                table = read(Cap(SAMPLE_ROWS))
+        return table, rows_behind(table, read)
+
+    def grid(self) -> Grid:
+        """Of the table on its own."""
+        table, all_rows = self.open()
+        return Grid.of(table, all_rows=all_rows)
+
+    def beside(self, other: StoredTable) -> tuple[Grid, Grid]:
+        """The grids of this table and another. See `side_by_side`."""
+        (first, first_rows), (second, second_rows) = self.open(), other.open()
+        return side_by_side(first, second, (first_rows, second_rows))
+
+
+# Anything that a function needs to know of some tables, and those tables.
+Task: TypeAlias = tuple[Any, Sequence[StoredTable]]
+
+
+@dataclass(frozen=True)
+class Lake:
+    """The distinct tables that are grouped, numbered from 0.
+
+    Attributes:
+        names: For each table, those of the places that hold it. The first stands for all.
+        stored: Gives a table by its number, and with its source if that is asked for.
+        spread: As `WorkerPool.results`.
+        has_sources: Whether the sources of long tables can be read.
+    """
+
+    names: Sequence[Sequence[str]]
+    stored: Callable[[int, bool], StoredTable]
+    spread: Callable[..., Iterator[tuple[Any, Any]]]
+    has_sources: bool
+
+    def map(
+        self,
+        function: Callable[[Any, list[Task]], Result],
+        shared: object,
+        tasks: Iterable[Task],
+        count: int,
+        description: str,
+        batch_size: int = _BATCH_TASKS,
+    ) -> Iterator[Result]:
+        """`function(shared, batch)` for batches of `count` tasks, in order, on any workers."""
+        calls = (
+            ((function, number, batch), len(batch))
+            for number, batch in enumerate(_batches(tasks, batch_size))
+        )
+        waiting, next_number = {}, 0
+        with progress_bar(description, count) as advance:
+            for (_, number, batch), result in self.spread(_call, shared, calls, count):
+                waiting[number] = result
+                advance(len(batch))
+                while next_number in waiting:
+                    yield waiting.pop(next_number)
+                    next_number += 1
+
+
+def _call(shared: object, call: tuple[Callable[[Any, list[Task]], Result], int, list[Task]]) -> Result:
+    function, _, batch = call
+    return function(shared, batch)
+
+
+def _batches(tasks: Iterable[Task], most: int) -> Iterator[list[Task]]:
+    batch: list[Task] = []
+    size = 0
+    for task in tasks:
+        batch.append(task)
+        size += sum(_BATCH_BYTES if table.reference else len(table.packed) for table in task[1])
+        if len(batch) >= most or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,174 @@
+"""What two tables have in common: their matching columns, and how many of their rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from twinbench.methods.features.columns.equal_names import same_names
+from twinbench.serving.relations.chance import is_no_accident, row_bits
+from twinbench.serving.relations.grids import Grid
+from twinbench.serving.relations.matcher import Matcher
+from twinbench.serving.relations.pairing import Pairing, is_most_of_both, pair_columns, settled
+from twinbench.serving.relations.row_comparison import RowComparison
+from twinbench.serving.relations.sampled import (
+    Shares,
+    estimated_shares,
+    meeting_samples,
+    samples_rule_out_copies,
+    without_other_rows,
+)
+
+NEAR_DUPLICATE = 0.9  # the share of cells that must be the same, in both tables
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Of two grids. `Explanation` describes the fields that it has too.
+
+    Attributes:
+        rows: None for exact copies, and for tables that share no rows.
+        left_is_inside: Whether the right table has every row and every column of the left.
+        closeness: The share of the longer table's cells that the other has too, or 0 if their columns differ.
+    """
+
+    left: Grid
+    right: Grid
+    pairing: Pairing
+    rows: RowComparison | None = None
+    shared_rows: int = 0
+    changed_rows: int = 0
+    left_is_inside: bool = False
+    right_is_inside: bool = False
+    closeness: float = 0
+    estimated: bool = False
+    exact: bool = False
+
+
+def find_overlap(left: Grid, right: Grid, matcher: Matcher) -> Overlap:
+    """Pair the columns and compare the rows. A sample's other rows are read only if it leaves a doubt."""
+    if _is_exact(left, right):
+        return Overlap(
+            left, right, _exact_pairing(left, right, matcher), None, left.row_count, closeness=1, exact=True
+        )
+    pairing = pair_columns(left, right, matcher)
+    found = _compared(without_other_rows(left), without_other_rows(right), pairing)
+    if not (found.estimated and left.is_complete and right.is_complete):
+        return found
+
+    shares = Shares(found.shared_rows / left.row_count, found.shared_rows / right.row_count, False, False)
+    if samples_rule_out_copies(left, right, pairing.pairs, shares):
+        return found
+    for candidate in _pairings_of_all_rows(left, right, pairing, matcher):
+        whole = _compared(left, right, candidate)
+        if whole.shared_rows:
+            return whole
+        if candidate.pairs == pairing.pairs:
+            found = whole
+    return found
+
+
+def _is_exact(left: Grid, right: Grid) -> bool:
+    if left.row_count != right.row_count or {*left.table.header, ""} != {*right.table.header, ""}:
+        return False
+    digest = left.table.exact_digest
+    return digest is not None and digest == right.table.exact_digest
+
+
+def _exact_pairing(left: Grid, right: Grid, matcher: Matcher) -> Pairing:
+    by_name = same_names(left.names, right.names)
+    # Only the rows tell which of several columns with one name is which.
+    if any("\0" in name for name in left.names):
+        by_rows = pair_columns(left, right, matcher).pairs
+        if len(by_rows) >= len(by_name):
+            return settled(by_rows)
+    return settled(by_name)
+
+
+def _pairings_of_all_rows(left: Grid, right: Grid, pairing: Pairing, matcher: Matcher) -> Iterator[Pairing]:
+    """Those under which one table could be a copy or a part of the other."""
+    narrower = min(left.width, right.width)
+    by_name = same_names(left.names, right.names)
+    if len(pairing.pairs) == narrower:
+        yield pairing
+    if len(by_name) == narrower:
+        if by_name != pairing.pairs:
+            yield Pairing(by_name, {i: pairing.scores.get(i, 0.0) for i in by_name})
+    elif 2 * len(pairing.pairs) >= narrower or _have_values_in_common(left, right):
+        by_rows = pair_columns(*meeting_samples(left, right), matcher)
+        if len(by_rows.pairs) == narrower and by_rows.pairs != pairing.pairs:
+            yield by_rows
+
+
+def _have_values_in_common(left: Grid, right: Grid) -> bool:
+    """In a third of the narrower table's columns."""
+    narrower, wider = sorted((left, right), key=lambda grid: grid.width)
+    is_shared = np.isin(narrower.values, wider.values) & (narrower.values != 0)
+    return bool(3 * is_shared.any(axis=0).sum() >= narrower.width)
+
+
+def _compared(left: Grid, right: Grid, pairing: Pairing) -> Overlap:
+    pairs, estimated = pairing.pairs, not (left.is_complete and right.is_complete)
+    nothing_shared = Overlap(left, right, pairing, estimated=estimated)
+    if not (pairs and left.height and right.height):
+        return nothing_shared
+    rows = RowComparison(left, right, pairs)
+    all_left, all_right = left.holds_only(pairs), right.holds_only(pairs.values())
+    if not rows.count or not (
+        all_left or all_right or is_most_of_both(left, right, left.texts[rows.shared[0]][:, list(pairs)])
+    ):
+        return nothing_shared
+
+    if estimated:
+        shares = estimated_shares(left, right, rows.shared[0])
+        shared = round(min(shares.left * left.row_count, shares.right * right.row_count))
+    else:
+        shared = rows.count
+        shares = Shares(0, 0, shared == len(rows.hashes[0]), shared == len(rows.hashes[1]))
+    found = replace(nothing_shared, rows=rows, shared_rows=shared)
+    if not _rows_identify_themselves(rows, pairing):
+        return found
+
+    edited = rows.edited
+    one_cell = edited.scaled(np.count_nonzero(edited.unequal.sum(axis=1) == 1))
+    changed = min(round(one_cell * shared / rows.count), min(left.row_count, right.row_count) - shared)
+    left_is_inside = all_left and shares.all_left and left.row_count <= right.row_count
+    right_is_inside = all_right and shares.all_right and right.row_count <= left.row_count
+    same_checksum = left.table.checksum is not None and left.table.checksum == right.table.checksum
+    may_be_copy = all_left and all_right and (same_checksum or not shares.repeats_unknown)
+    is_mostly_shared = 2 * shared >= min(left.row_count, right.row_count)
+    return replace(
+        found,
+        pairing=settled(pairs) if is_mostly_shared else pairing,
+        changed_rows=changed,
+        left_is_inside=left_is_inside,
+        right_is_inside=right_is_inside,
+        closeness=_closeness(rows, shared) if may_be_copy else 0,
+    )
+
+
+def _rows_identify_themselves(rows: RowComparison, pairing: Pairing) -> bool:
+    left, right = rows.grids
+    shorter, longer = sorted(rows.hashes, key=len)
+    same_names_and_rows = rows.count == len(longer) and pairing.pairs == same_names(left.names, right.names)
+    if same_names_and_rows and len(pairing.pairs) == left.width == right.width:
+        return True
+    grid, columns = (left, rows.pairs.keys()) if longer is rows.hashes[0] else (right, rows.pairs.values())
+    bits_per_row = row_bits(grid.columns[column] for column in columns)
+    return is_no_accident(shorter, longer, bits_per_row, pairing.bits_spent)
+
+
+def _closeness(rows: RowComparison, shared: int) -> float:
+    """The share of the longer table's cells that the other has too, less what repeats give by chance."""
+    side = max((0, 1), key=lambda each: rows.grids[each].row_count)
+    row_count, hashes = rows.grids[side].row_count, rows.hashes[side]
+    if 2 * shared < row_count:
+        return 0.0
+    edited = rows.edited
+    equal_in_edited = edited.scaled(np.count_nonzero(~edited.unequal)) / len(rows.pairs) * shared / rows.count
+    # Of a row that occurs n times, any other slice of the same data has all but about √n.
+    repeats = np.unique(hashes, return_counts=True)[1]
+    telling = row_count * float(np.sqrt(repeats).sum()) / len(hashes)
+    return 1 - max(row_count - shared - equal_in_edited, 0) / telling

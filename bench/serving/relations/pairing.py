@@ -1,0 +1,224 @@
+"""Which column is which: by shared rows where they settle it, and otherwise by the matcher."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinbench.core.arrays import Floats, Ints
+from twinbench.core.row_hash import Hashes, mixed, row_hashes
+from twinbench.methods.columns.stackability import share_text
+from twinbench.methods.features.columns.equal_names import same_names
+from twinbench.methods.features.values import values_in
+from twinbench.serving.relations.chance import is_no_accident, pairing_bits, row_bits
+from twinbench.serving.relations.grids import Grid, hashed
+from twinbench.serving.relations.matcher import MOST_COLUMNS, Matcher, one_to_one
+from twinbench.serving.relations.notations import agreed_notations
+from twinbench.serving.relations.rows import equal_rows, occurring_once
+
+# So many pairs of rows are compared cell by cell, but fewer of very wide tables.
+_MOST_ANCHORS, _FEWEST_ANCHORS, _CELL_PAIRS = 200, 20, 10**8
+_FEWEST_SHARED_TEXTS = 4
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The matching columns of two grids.
+
+    Attributes:
+        pairs: The right column of each left one that has a match, in the left table's order.
+        scores: By left column: 1 where shared rows settle the match, and otherwise the matcher's.
+        bits_spent: The `pairing_bits`, if the columns were paired to make the rows agree.
+    """
+
+    pairs: dict[int, int]
+    scores: dict[int, float]
+    bits_spent: float = 0
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A pairing under which the tables share rows, and not by chance."""
+
+    pairs: dict[int, int]
+    shared: int
+    is_total: bool  # whether all of one table is in the other
+    bits_spent: float = 0
+
+
+def pair_columns(left: Grid, right: Grid, matcher: Matcher) -> Pairing:
+    """Pair columns one to one. The matcher isn't asked where equal names and rows leave no doubt."""
+    by_name = same_names(left.names, right.names)
+    best = _tried(left, right, by_name)
+    if best and best.is_total:
+        return settled(best.pairs)
+
+    scores = matcher.scores(left, right)
+    beyond_limit = {i: j for i, j in by_name.items() if max(i, j) >= MOST_COLUMNS}
+    for pairs, bits_spent in _candidates(left, right, matcher, scores, beyond_limit):
+        if best and best.is_total:
+            break
+        trial = _tried(left, right, pairs, bits_spent) if pairs != by_name else None
+        if trial and (best is None or trial.shared * len(pairs) > best.shared * len(best.pairs)):
+            best = trial
+
+    certain = best.pairs if best else beyond_limit
+    declared = matcher.declared(scores, certain)
+    if (
+        not (best or by_name)
+        and len(declared) < left.width
+        and (by_values := _by_values(left, right, matcher))
+    ):
+        return by_values
+    pairs = dict(sorted((certain | declared).items()))
+    match_scores = {i: float(scores[i, j]) if i in declared else 1.0 for i, j in pairs.items()}
+    return Pairing(pairs, match_scores, best.bits_spent if best else 0)
+
+
+def settled(pairs: dict[int, int]) -> Pairing:
+    """A pairing of which there is no doubt."""
+    return Pairing(pairs, dict.fromkeys(pairs, 1.0))
+
+
+def _by_values(left: Grid, right: Grid, matcher: Matcher) -> Pairing | None:
+    """Headers in two languages speak against every match. Without them, all columns may match clearly."""
+    if not matcher.is_default or left.width != right.width:
+        return None
+    texts = [
+        {value for each in grid.read if each.kind == "text" for value in each.values}
+        for grid in (left, right)
+    ]
+    if len(texts[0] & texts[1]) < _FEWEST_SHARED_TEXTS:
+        return None
+    scores = matcher.scores(left, right, headers=False)
+    pairs = matcher.declared(scores, {})
+    sharing = sum(share_text(left.schema[i], right.schema[j]) for i, j in pairs.items())
+    if len(pairs) < left.width or sharing < max(2, left.width / 4):
+        return None
+    return Pairing(pairs, {i: float(scores[i, j]) for i, j in pairs.items()})
+
+
+def _candidates(
+    left: Grid, right: Grid, matcher: Matcher, scores: Floats, fixed: dict[int, int]
+) -> Iterator[tuple[dict[int, int], float]]:
+    """Pairings to try, each with its `bits_spent`. All include the `fixed` pairs."""
+    yield dict(sorted((fixed | matcher.declared(scores, fixed)).items())), 0
+    # Columns that hold the same cells are told apart by their names, and then by the matcher.
+    tie_breaks = (scores - scores.min()) / (np.ptp(scores) or 1) / 1000
+    for i, j in same_names(left.names[:MOST_COLUMNS], right.names[:MOST_COLUMNS]).items():
+        tie_breaks[i, j] += 1 / 500
+    for agreement in _agreements(left.values[:, :MOST_COLUMNS], right.values[:, :MOST_COLUMNS]):
+        found = one_to_one(np.where(agreement > 0.5, 1 + agreement + tie_breaks, 0))
+        pairs = {i: j for i, j in found.items() if i not in fixed and j not in fixed.values()} | fixed
+        # A column that agrees in fewer rows, or only once both are read alike, may still be known.
+        for extended in (pairs | matcher.declared(scores, pairs), pairs):
+            yield dict(sorted(extended.items())), pairing_bits(len(found), max(scores.shape))
+
+
+def _tried(left: Grid, right: Grid, pairs: dict[int, int], bits_spent: float = 0) -> _Trial | None:
+    if not (pairs and left.height and right.height):
+        return None
+    covered = left.holds_only(pairs), right.holds_only(pairs.values())
+    for left_cells, right_cells in _paired_cells(left, right, pairs):
+        hashes = row_hashes(left_cells), row_hashes(right_cells)
+        shared = equal_rows(*hashes)[0]
+        is_total = (covered[0] and len(shared) == left.height) or (covered[1] and len(shared) == right.height)
+        if is_total:
+            break
+    if not (len(shared) and (any(covered) or is_most_of_both(left, right, left_cells[shared]))):
+        return None
+    if not is_total and _agrees_only_in_commonest(left, right, pairs, left_cells, shared):
+        return None
+    longer, columns = (left, pairs.keys()) if left.height > right.height else (right, pairs.values())
+    bits_per_row = row_bits(longer.columns[column] for column in columns)
+    if not is_no_accident(*sorted(hashes, key=len), bits_per_row, bits_spent):
+        return None
+    return _Trial(pairs, len(shared), is_total, bits_spent)
+
+
+def _agrees_only_in_commonest(
+    left: Grid, right: Grid, pairs: dict[int, int], cells: Hashes, shared: Ints
+) -> bool:
+    """Whether columns of different names agree only in their commonest value, as any two rare diseases do."""
+    for at, (i, j) in enumerate(pairs.items()):
+        if left.names[i] != right.names[j]:
+            values, counts = np.unique(cells[:, at], return_counts=True)
+            is_rare = cells[:, at] != values[counts.argmax()]
+            if 2 * is_rare[shared].mean() < is_rare.mean():
+                return True
+    return False
+
+
+def _paired_cells(left: Grid, right: Grid, pairs: dict[int, int]) -> Iterator[tuple[Hashes, Hashes]]:
+    """The hashes of the paired columns' text, which are quickly made, and then those of their values."""
+    left_columns, right_columns = list(pairs), list(pairs.values())
+    yield left.texts[:, left_columns], right.texts[:, right_columns]
+    both = left.values[:, left_columns], right.values[:, right_columns]
+    sides = zip(
+        (left, right), (left_columns, right_columns), agreed_notations(left, right, pairs), strict=True
+    )
+    for cells, (grid, columns, notations) in zip(both, sides, strict=True):
+        for at, (column, notation) in enumerate(zip(columns, notations, strict=True)):
+            if notation != grid.read[column].notation:
+                cells[:, [at]] = hashed([values_in(grid.columns[column], notation)])
+    yield both
+
+
+def is_most_of_both(left: Grid, right: Grid, shared_cells: Hashes) -> bool:
+    """Whether shared cells are most of a table's rows and columns, and more than a key and some constants.
+
+    Where each table has columns of its own, anything less is a join or a coincidence.
+    """
+    if not len(shared_cells) or 2 * len(shared_cells) < min(left.height, right.height):
+        return False
+    varying = _varying_columns(shared_cells)
+    return varying >= 2 and 2 * varying > min(_varying_columns(left.texts), _varying_columns(right.texts))
+
+
+def _varying_columns(cells: Hashes) -> int:
+    return int((cells != cells[0]).any(axis=0).sum())
+
+
+def _agreements(left: Hashes, right: Hashes) -> Iterator[Floats]:
+    """For each pair of columns, how far they agree beyond chance in rows that seem to be the same.
+
+    That is Cohen's kappa, as (left columns, right columns). Rows are paired without knowing the columns,
+    in three ways, so there are up to three answers.
+    """
+    most = min(max(_CELL_PAIRS // (left.shape[1] * right.shape[1]), _FEWEST_ANCHORS), _MOST_ANCHORS)
+    for keys in (_keys_by_whole_columns, _keys_in_any_order, _keys_by_rare_cells):
+        (left_keys, left_rows), (right_keys, right_rows) = keys(left), keys(right)
+        _, in_left, in_right = np.intersect1d(left_keys, right_keys, return_indices=True)
+        if not len(in_left):
+            continue
+        # Keys are hashes, so the first are a fair sample.
+        first, second = left[left_rows[in_left[:most]]], right[right_rows[in_right[:most]]]
+        observed, by_chance = _equal_share(first, second), _equal_share(first, np.roll(second, 1, axis=0))
+        yield np.where(observed == 1, 1, (observed - by_chance) / np.maximum(1 - by_chance, 1e-6))
+
+
+def _equal_share(left: Hashes, right: Hashes) -> Floats:
+    equal = np.zeros((left.shape[1], right.shape[1]), np.uint8)
+    for first, second in zip(left, right, strict=True):
+        equal += first[:, None] == second
+    return equal / np.float32(len(left))
+
+
+def _keys_in_any_order(cells: Hashes) -> tuple[Hashes, Ints]:
+    return row_hashes(cells, np.ones(cells.shape[1], np.uint64)), np.arange(len(cells))
+
+
+def _keys_by_whole_columns(cells: Hashes) -> tuple[Hashes, Ints]:
+    """Each column is named by its whole content, which tells rows apart even in a copy of a 0/1 matrix."""
+    keys, rows = _keys_in_any_order(cells)
+    for _ in range(2):
+        keys = row_hashes(cells, mixed(row_hashes(cells.T, mixed(keys))))
+    return keys, rows
+
+
+def _keys_by_rare_cells(cells: Hashes) -> tuple[Hashes, Ints]:
+    """A value that occurs once in each table, which also pairs rows where columns were dropped or added."""
+    values, positions = occurring_once(cells)
+    return values, positions // cells.shape[1]
