@@ -43,7 +43,9 @@ def load(path: Path, settings: TableSettings) -> ColumnCorpus:
     finder = TableFinder(path, settings)
     judgments = _judgments(path, read_rows(path, SIDES, encoding=settings.encoding), finder)
     if not any(each.is_match for each in judgments):
-        raise problem(path, None, "No row is a match. Add some, with left_column and right_column.")
+        raise problem(
+            path, None, "No row is a match. Name matching columns under left_column and right_column."
+        )
     only_listed = any(each.columns and not each.is_match for each in judgments)
 
     # Two tables are one pair, whichever is named first. The commoner order stands for both.

@@ -28,7 +28,7 @@ class MagnetoConfig(EncodedConfig):
     values: int = Field(10, ge=2, description="The most distinct values that are read of a column")
     candidates: int = Field(20, ge=1, description="The nearest right columns that each left column keeps")
     competition: CompetitionOption = "assignment"
-    threshold: ThresholdOption = 0.5
+    threshold: ThresholdOption = 0.626
 
 
 class Magneto(EncodedMatcher):

@@ -1,10 +1,9 @@
 """The column that a row of a user's file means, by its name or by its position."""
 
-import re
 from difflib import get_close_matches
 from pathlib import Path
 
-from twinbench.core.exchange import FileRow
+from twinbench.core.exchange import FileRow, read_number
 from twinbench.core.problems import problem, quoted
 from twinbench.core.table import Table, clean
 
@@ -28,12 +27,11 @@ def column_position(file: Path, row: FileRow, side: str, table: Table) -> int:
             raise problem(file, row.line, f"{cause} Say which with {side}_position, from 0.")
         return named[0]
 
-    # A spreadsheet or pandas may have written 1 as 1.0.
-    whole = re.fullmatch(r"([0-9]{1,9})([.,]0{1,2})?", typed)
-    if not whole or int(whole[1]) >= len(table.header):
+    number = read_number(file, row, f"{side}_position")
+    if not (number.is_integer() and 0 <= number < len(table.header)):
         cure = f"Write a whole number from 0 to {len(table.header) - 1}."
         raise problem(file, row.line, f"The {side}_position {quoted(typed)} is no column's. {cure}")
-    position = int(whole[1])
+    position = int(number)
     if named and position not in named:
         cause = f"{quoted(name)} is at position {named[0]}, not {position}."
         raise problem(file, row.line, f"{cause} Positions count from 0.")
