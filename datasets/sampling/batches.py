@@ -30,11 +30,14 @@ class RowBatch(NamedTuple):
 
     def select(self, rows: Ints) -> "RowBatch":
         """A batch of these rows, with only the texts that they use."""
-        positions = self.positions.take(rows, axis=1)
+        return RowBatch(self.texts, self.positions.take(rows, axis=1)).compacted()
+
+    def compacted(self) -> "RowBatch":
+        """The same rows, without the texts that no cell uses."""
         is_used = np.zeros(len(self.texts), bool)
-        is_used[positions] = True
+        is_used[self.positions] = True
         texts = take(self.texts, np.flatnonzero(is_used))
-        return RowBatch(texts, (np.cumsum(is_used) - 1)[positions])
+        return RowBatch(texts, (np.cumsum(is_used) - 1)[self.positions])
 
     def tuples(self) -> list[tuple[str, ...]]:
         """The rows in Python. Equal cells of a column share one string."""
@@ -79,17 +82,18 @@ def _batches_as_read(parts: Iterable[Any]) -> Iterator[RowBatch]:
             allowed = _MOST_PADDING_PER_CELL * sum(map(len, rows))
             padding = max(padding + len(rows) * width - allowed, 0)
             limits.check_limit(padding, limits.MAX_CELLS, "cells that only pad short rows")
-            yield _from_rows(rows, width)
+            yield batch_of_cells(chain.from_iterable(zip_longest(*rows, fillvalue="")), width)
             rows, width, characters = [], 0, 0
 
         if part is not None and not is_row and part.num_rows and part.num_columns:
             yield from map(_from_arrow, part.to_batches())
 
 
-def _from_rows(rows: Sequence[Sequence[str]], width: int) -> RowBatch:
-    cells = text_array(chain.from_iterable(zip_longest(*rows, fillvalue=""))).dictionary_encode()
-    positions = np.from_dlpack(cells.indices).astype(np.intp)
-    return RowBatch(_cleaned(cells.dictionary), positions.reshape(width, -1))
+def batch_of_cells(cells: Iterable[str], width: int) -> RowBatch:
+    """From the cells of equally long columns, one column after another."""
+    encoded = text_array(cells).dictionary_encode()
+    positions = np.from_dlpack(encoded.indices).astype(np.intp)
+    return RowBatch(_cleaned(encoded.dictionary), positions.reshape(width, -1))
 
 
 def _from_arrow(batch: Any) -> RowBatch:

@@ -50,11 +50,13 @@ class Spool:
         self._columns = columns
         self._first_rows = first_rows
 
-    def __iter__(self) -> Iterator[Any]:
-        yield from _in_arrow(self._first_rows)
+    def batches(self, positions: Sequence[int]) -> Iterator[RowBatch]:
+        """All rows, in the table's columns at these positions."""
+        for batch in row_batches(self._first_rows):
+            yield _in_columns(batch, positions)
         for offset in self._offsets:
             self._file.seek(offset)
-            yield _arrow_table(RowBatch(*pickle.load(self._file)), self._columns)
+            yield _in_columns(RowBatch(*pickle.load(self._file)), [self._columns[each] for each in positions])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,26 +66,39 @@ class SpooledTable(Table):
     spool: Spool | None = field(default=None, repr=False)
 
 
+def has_all_rows(table: Table) -> bool:
+    """Whether it is whole, or a sample that was read with `every_row`."""
+    return not table.sampled_from or isinstance(table, SpooledTable)
+
+
 def all_rows(table: Table) -> Iterator[Any]:
     """Every row below the header, in order, as Arrow tables of text. It may be called again and again.
 
     Their columns are those of `table`, by position. A sample must have been read with `every_row`.
     """
+    return map(_arrow_table, all_batches(table, range(len(table.header))))
+
+
+def all_batches(table: Table, positions: Sequence[int]) -> Iterator[RowBatch]:
+    """As `all_rows`, but only the columns at these positions, and with each repeated text once."""
     if not table.sampled_from:
-        return _in_arrow(table.body)
+        return (_in_columns(batch, positions) for batch in row_batches(table.body))
     if isinstance(table, SpooledTable) and table.spool:
-        return iter(table.spool)
+        return table.spool.batches(positions)
     raise UserError(f"A Table holds only a sample of its {table.row_count:,} rows. Give its file instead.")
 
 
-def _in_arrow(rows: Sequence[Sequence[str]]) -> Iterator[Any]:
-    for batch in row_batches(rows):
-        yield _arrow_table(batch, range(len(batch.positions)))
+def _in_columns(batch: RowBatch, columns: Sequence[int]) -> RowBatch:
+    """A column that the batch's rows are too short for is empty."""
+    texts, positions = batch.texts, batch.positions.astype(np.intp)
+    width, height = positions.shape
+    if max(columns) >= width:
+        positions = np.vstack([positions, np.full((1, height), len(texts))])
+        texts = pa.concat_arrays([texts, text_array([""])])
+    chosen = RowBatch(texts, positions[np.minimum(columns, width)])
+    return chosen.compacted() if len(columns) < width else chosen
 
 
-def _arrow_table(batch: RowBatch, columns: range) -> Any:
-    width, height = batch.positions.shape
-    arrays = [take(batch.texts, batch.positions[column]) for column in columns if column < width]
-    if len(arrays) < len(columns):
-        arrays += [text_array([""] * height)] * (len(columns) - len(arrays))
-    return pa.Table.from_arrays(arrays, names=[str(position) for position in range(len(columns))])
+def _arrow_table(batch: RowBatch) -> Any:
+    columns = [take(batch.texts, positions) for positions in batch.positions]
+    return pa.Table.from_arrays(columns, names=[str(position) for position in range(len(columns))])
