@@ -1,5 +1,6 @@
-"""The usual baseline of retrieval, with a whole table as the query."""
+"""The usual baseline of retrieval, with a whole table or a text as the query."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -9,26 +10,34 @@ from pydantic import Field
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Config
 from twinbench.core.table import Table
+from twinbench.methods.features.english import stems, without_stop_words
 from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.indexes.bm25 import K1, B, Bm25Index
-from twinbench.methods.indexes.documents import unpack_in_batches
+from twinbench.methods.indexes.documents import pack, unpack_in_batches
 from twinbench.methods.indexes.updates import added
-from twinbench.methods.search.words import WordRetriever
-from twinbench.tasks.search.contract import Previous
+from twinbench.methods.search.words import WordRetriever, best_matches, word_counts
+from twinbench.tasks.search.contract import Hits, Previous
+
+_FIRST_STEM = 2**32  # the terms below it are words
 
 
 class Bm25Config(Config):
-    """The textbook's defaults."""
+    """The textbook's defaults for a table. Those for a text were chosen on the development corpora."""
 
     k1: float = Field(default=K1, ge=0, description="How slowly a word's repeats stop counting")
     b: float = Field(default=B, ge=0, le=1, description="How far a long table is held to be only wordy")
+    text_k1: float = Field(default=0.3, ge=0, description="k1, where the query is a text")
+    plain_texts: bool = Field(
+        default=False, description="Search by a text as by a table: no stems or stop words"
+    )
 
 
 class Bm25(WordRetriever):
     """Okapi BM25 over the words of a table's caption, header and cells.
 
     A table is one document, and the query is the distinct words of a table. The idf is Lucene's, which is
-    never negative. It needs no labels, and none of it was tuned.
+    never negative. It needs no labels, and none of this was tuned. A text loses its English stop words, and
+    is matched by stems with a lower k1: these three were chosen on the text task's development corpora.
     """
 
     config: Bm25Config
@@ -37,6 +46,18 @@ class Bm25(WordRetriever):
         """All of them."""
         return plain_words(" ".join(chain([table.caption], *table.rows)))
 
+    def read(self, tables: Sequence[Table]) -> list[bytes]:
+        """The count of each word and of each stem. Every length doubles, which changes no score."""
+        readings = []
+        for table in tables:
+            words = Counter(self.words(table))
+            by_stem: Counter[str] = Counter()
+            for stem, count in zip(stems(list(words)), words.values(), strict=True):
+                by_stem[stem] += count
+            stem_terms, stem_counts = word_counts(by_stem)
+            readings.append(pack(*word_counts(words)) + pack(stem_terms + _FIRST_STEM, stem_counts))
+        return readings
+
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
         """The words' counts. Of a previous index's tables, none is read again."""
         Bm25Index.write(folder, unpack_in_batches(added(readings, previous)), previous)
@@ -44,7 +65,20 @@ class Bm25(WordRetriever):
     def open_index(self, folder: Path) -> None:
         """Map the postings."""
         self._index = Bm25Index(folder, self.config.k1, self.config.b)
+        self._text_index = Bm25Index(folder, self.config.text_k1, self.config.b)
 
     def scores(self, terms: Ints, counts: Floats) -> Floats:
         """Each distinct word counts once."""
         return self._index.scores(terms, self.config.k1 + 1)
+
+    def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
+        """Each distinct stem counts once."""
+        if self.config.plain_texts:
+            return [self.search_words(plain_words(text), k) for text in texts]
+        hits = []
+        for text in texts:
+            terms, _ = word_counts(stems(without_stop_words(plain_words(text))))
+            hits.append(
+                best_matches(self._text_index.scores(terms + _FIRST_STEM, self.config.text_k1 + 1), k)
+            )
+        return hits

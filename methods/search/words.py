@@ -9,6 +9,7 @@ import numpy as np
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
 from twinbench.methods.features.cells import checksum
+from twinbench.methods.features.english import without_stop_words
 from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.indexes.documents import pack
 from twinbench.tasks.search.contract import Hits, StoredRetriever
@@ -34,17 +35,21 @@ class WordRetriever(StoredRetriever):
         return [self.search_words(self.words(query), k) for query in queries]
 
     def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
-        """As for a table that holds just these words."""
-        return [self.search_words(plain_words(text), k) for text in texts]
+        """As for a table that holds just these words, less the stop words."""
+        return [self.search_words(without_stop_words(plain_words(text)), k) for text in texts]
 
     def search_words(self, words: Sequence[str], k: int) -> Hits:
         """The best tables for a bag of words."""
-        scores = self.scores(*word_counts(words))
-        found = np.flatnonzero(scores)
-        return Hits.best(scores[found], k, found)
+        return best_matches(self.scores(*word_counts(words)), k)
 
 
-def word_counts(words: Sequence[str]) -> tuple[Ints, Floats]:
+def best_matches(scores: Floats, k: int) -> Hits:
+    """Of the tables whose score isn't 0."""
+    found = np.flatnonzero(scores)
+    return Hits.best(scores[found], k, found)
+
+
+def word_counts(words: Sequence[str] | Counter[str]) -> tuple[Ints, Floats]:
     """The words' distinct hashes, ascending, and how often each occurs."""
     counts = Counter(words)
     terms, merged = np.unique(np.fromiter(map(checksum, counts), np.int64, len(counts)), return_inverse=True)

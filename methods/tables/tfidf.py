@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import State
 from twinbench.core.table import Table
+from twinbench.methods.features.english import without_stop_words
 from twinbench.methods.features.tfidf import HashedTfidf
 from twinbench.methods.tables.parts import cell_text, paired_products
 from twinbench.tasks.search.table_retriever import LexicalMethod
@@ -36,8 +37,8 @@ class CharacterTfidf(LexicalMethod):
         return [self.tfidf.transform(_texts(tables))]
 
     def text_features(self, texts: Sequence[str]) -> list[csr_array]:
-        """A text is cut and weighed as a table's is."""
-        return [self.tfidf.transform(list(texts))]
+        """A text is cut and weighed as a table's is, once its stop words are gone."""
+        return [self.tfidf.transform([" ".join(without_stop_words(text.lower().split())) for text in texts])]
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
         """The cosine of each pair, in bounded memory."""

@@ -13,6 +13,7 @@ from twinbench.core.options import config_class
 from twinbench.core.registry import find_method
 from twinbench.core.table import Table
 from twinbench.methods.search.adapters import retriever_for
+from twinbench.methods.search.bm25 import Bm25, Bm25Config
 from twinbench.methods.tables.encoder import EncoderTables, EncoderTablesConfig
 from twinbench.methods.tables.outline import table_text
 from twinbench.reports.papers.target import target_sheets
@@ -91,6 +92,14 @@ def test_word_baselines_find_a_table_by_its_words(name):
     rain, boats, towns = retriever.search_text(["What was the RAINFALL?", "tons", "москва"], 1)
     assert (list(rain.positions), list(boats.positions)) == ([0], [2])
     assert list(towns.positions) == ([] if name == "headers" else [1])
+
+
+@pytest.mark.parametrize(("plain", "found"), [(False, [0]), (True, [1])])
+def test_bm25_matches_stems_and_no_stop_words_unless_told_to(plain, found):
+    retriever = Bm25.create(Bm25Config(plain_texts=plain), Context())
+    retriever.index([Table.of([["elections"]]), Table.of([["The Who"]])])
+    by_stem, only_stop_words = retriever.search_text(["Who won the election?", "the who"], 2)
+    assert (list(by_stem.positions), list(only_stop_words.positions)) == (found, [1])
 
 
 @pytest.mark.parametrize(
