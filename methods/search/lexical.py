@@ -32,7 +32,7 @@ class LexicalRetriever(TableRetriever[LexicalMethod]):
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
         """The postings, and each table's squared length in each view."""
         views = len(self.method.features([Table.of([[""]])]))
-        parts = [np.zeros((0, views))]
+        parts: list[Floats] = [np.zeros((0, views))]
 
         def measured() -> Iterator[scipy.sparse.csr_array]:
             for documents in unpack_in_batches(added(readings, previous)):

@@ -65,9 +65,10 @@ class SearchView(View):
 
     def key(self, audit: SearchAudit) -> str:
         """The lake's size, and the floor of the main metric."""
+        median = audit.relevant_per_query.median
         return (
             f"{counted(audit.tables, 'table')} and {audit.queries:,} queries, each with a median of "
-            f"{audit.relevant_per_query.median:g} relevant tables. A random order scores NDCG@10 "
+            f"{median:g} relevant table{'s' * (median != 1)}. A random order scores NDCG@10 "
             f"{percent(audit.chance['ndcg_at_10'])}."
         )
 

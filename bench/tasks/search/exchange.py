@@ -42,7 +42,7 @@ class ExternalRanking(Retriever):
 class SearchExchange:
     """tables.jsonl and queries.jsonl go out, without names or judgments, and a ranking comes back."""
 
-    stand_in: type[Retriever] = ExternalRanking
+    stand_in: type[Any] = ExternalRanking
 
     def export(self, corpus: SearchCorpus, folds: Sequence[Fold], folder: Path) -> None:
         """Ids come from content, so they give no answer away."""
