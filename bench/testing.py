@@ -21,7 +21,7 @@ from twinbench.tasks import get_task, task_names
 
 __all__ = ["ContractViolation", "check_method"]
 
-_USUAL_INPUTS = 12
+_SAMPLE_INPUTS = 12
 
 
 def check_method(method: MethodReference, **options: object) -> None:
@@ -62,8 +62,8 @@ def _check(plan: Plan) -> None:
         "is saved and loaded": _reloaded(first, plan),
         "may use no cache": uncached,
     }
-    usual = task.workload(first, corpus, fold)[1][:_USUAL_INPUTS]
-    task.check(Trial(corpus, fold.train, prepared, first, copies, usual))
+    sample_inputs = task.workload(first, corpus, fold)[1][:_SAMPLE_INPUTS]
+    task.check(Trial(corpus, fold.train, prepared, first, copies, sample_inputs))
 
 
 def _reloaded(method: Method, plan: Plan) -> Method:

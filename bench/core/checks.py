@@ -28,7 +28,7 @@ class Trial(Generic[CorpusT, MethodT]):
     unfitted: MethodT
     fitted: MethodT
     copies: Mapping[str, MethodT]  # must answer as `fitted` does; by what happened to each
-    usual: list[Any]  # a few test inputs, as the task's workload gives them
+    sample_inputs: list[Any]  # a few test inputs, as the task's workload gives them
 
     def repeatable_answers(
         self, answer: Callable[[MethodT, Sequence[Any]], Floats], inputs: Sequence[Any], alone: str

@@ -1,4 +1,4 @@
-"""What a task declares to the one runner, store, tracker and report."""
+"""The declaration of a task, through which the runner, the store, MLflow and the reports know it."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ OptionsT = TypeVar("OptionsT", bound=Config)
 
 @dataclass(frozen=True)
 class Fold:
-    """Positions among a corpus's items: its pairs, queries or questions."""
+    """One fold of a split. Each part holds positions among the corpus's pairs, queries or questions."""
 
     index: int
     train: Ints
@@ -90,7 +90,7 @@ class Clock(Protocol):
     fit_seconds: float  # that the fit of the method being measured took
 
     def seconds(self, call: Callable[[], object]) -> float:
-        """Of one call."""
+        """How long one call takes."""
 
     def latency(self, call: Callable[[Any], object], items: Sequence[Any], name: str) -> dict[str, float]:
         """Milliseconds an item in a batch, as `name`, and alone, as `ms_single_p50` and `ms_single_p95`."""
@@ -101,10 +101,10 @@ class Exchange(Protocol):
 
     @property
     def stand_in(self) -> type[Method]:
-        """Says how the predictions are judged. It is never instantiated."""
+        """The class that stands for the other program in a result. It is never instantiated."""
 
     def export(self, corpus: Any, folds: Sequence[Fold], folder: Path) -> None:
-        """Fill an empty folder with what the program may see."""
+        """Write what the other program may see into an empty folder."""
 
     def read(
         self, corpus: Any, folds: Sequence[Fold], file: Path, read_rows: RowReader
@@ -134,6 +134,8 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
     # Whether another task's method enters by defining a further call. The contract test then tries that too.
     extends_contract: ClassVar[bool] = False
     options: type[OptionsT]  # of the evaluation: `--set` takes them beside the method's own
+    # Why its methods can't be saved as models, and how they are used. Only for a task that has no models.
+    instead_of_a_model: ClassVar[str] = "This method makes no model. Measure it with `twinbench run`."
 
     def metric(self, name: str) -> Metric:
         """The declaration of a metric. One that the task doesn't declare is shown as a plain share."""
@@ -180,7 +182,7 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
 
     @abstractmethod
     def audit(self, corpus: CorpusT) -> Record:
-        """Its counts, duplicates and leaks."""
+        """Count the corpus's items, duplicates and leaks."""
 
     def split_audit(self, corpus: CorpusT, split: str) -> Record | None:
         """What a result on this split stores in place of audit(), if its sizes or ceilings are others."""
@@ -195,7 +197,7 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
         """The group of each item: the unit of the bootstrap."""
 
     def tables_under_test(self, corpus: CorpusT) -> Iterable[Table]:
-        """What pretraining must stay clear of."""
+        """The tables that a method must not be pretrained on."""
         return ()
 
     def quoted(self, corpus: CorpusT) -> Sequence[Quoted]:
@@ -216,7 +218,7 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
         return asked or self.splits[0]
 
     def folds(self, corpus: CorpusT, split: str, method: type[Any], options: OptionsT) -> list[Fold]:
-        """Numbered from 0. What each tests depends on the corpus and the split alone.
+        """The split's folds, numbered from 0. What each tests depends on the corpus and the split alone.
 
         By default no label is trained on, and one fold tests every item.
         """
@@ -224,16 +226,16 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
         return [Fold(0, train=items[:0], validation=items[:0], test=items)]
 
     def final_fold(self, corpus: CorpusT, method: type[Any]) -> Fold:
-        """For a model that will be used, not tested. By default the first fold of the default split."""
+        """The fold that `train` fits on. By default it is the first fold of the default split."""
         return self.folds(corpus, self.splits[0], method, self.options())[0]
 
     # A run
 
     def precompute(self, method: MethodT, corpus: CorpusT, folds: Sequence[Fold]) -> None:
-        """Let an unfitted method do, once, what would be the same in every fold."""
+        """Let an unfitted method do the work that every fold would repeat, such as embedding tables."""
 
     def fit(self, method: MethodT, corpus: CorpusT, fold: Fold) -> None:
-        """Fit it on what the fold allows. By default the task's methods learn nothing."""
+        """Fit the method on the fold's training items. By default the task's methods learn nothing."""
 
     @abstractmethod
     def predict(self, method: MethodT, corpus: CorpusT, fold: Fold) -> pd.DataFrame:

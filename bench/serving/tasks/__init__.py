@@ -4,15 +4,13 @@ from typing import Any
 
 from twinbench.core.errors import UserError
 from twinbench.serving.stored_model import Model
-from twinbench.tasks import module_for
+from twinbench.tasks import get_task, module_for
 
 
 def model_class(task: str) -> type[Model[Any]]:
     """That of a name from `task_names()`. It loads now, so that no command waits for another task's."""
     module = module_for(task, __name__)
     if module is None:
-        raise UserError(
-            f"A method for {task} makes no model and no index. `twinbench list` shows each method's task."
-        )
+        raise UserError(get_task(task).instead_of_a_model)
     found: type[Model[Any]] = module.MODEL
     return found

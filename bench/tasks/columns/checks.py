@@ -14,7 +14,7 @@ from twinbench.core.table import Table
 from twinbench.tasks.columns.contract import ColumnMatcher, checked_scores
 from twinbench.tasks.columns.types import ColumnCorpus
 
-_USUAL_PAIRS = 2
+_SAMPLE_PAIRS = 2
 _AWKWARD_HEADERS = [
     Table.of([["", "", ""], ["Danube", "2850", "yes"], ["Rhine", "1230", "no"]]),
     Table.of([["river", "river", "length", "length"], ["Danube", "Donau", "2850", "2850"]]),
@@ -23,7 +23,7 @@ _AWKWARD_HEADERS = [
 
 def check(trial: Trial[ColumnCorpus, ColumnMatcher]) -> None:
     """Scores must be repeatable, independent of the order of the columns, and fair to every script."""
-    usual = trial.usual[:_USUAL_PAIRS]
+    usual = trial.sample_inputs[:_SAMPLE_PAIRS]
     awkward = [*AWKWARD_TABLES, *_AWKWARD_HEADERS]
     pairs = [*usual, *pairwise(awkward), *((each, each) for each in _AWKWARD_HEADERS)]
     trial.repeatable_answers(_all_scores, pairs, "it is given the same tables again")

@@ -14,7 +14,6 @@ from twinbench.core.arrays import Floats
 from twinbench.core.awkward_tables import unrelated_tables
 from twinbench.core.checks import Trial
 from twinbench.core.contracts import Config
-from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
 from twinbench.core.progress import progress_bar
 from twinbench.core.table import Table
@@ -48,9 +47,13 @@ class ColumnTask(Task[ColumnCorpus, ColumnMatcher, Config]):
     record_types = RECORD_TYPES
     demo = "demo-columns"
     options = Config
+    instead_of_a_model = (
+        "A column matcher isn't trained and makes no index: it sees only the two tables that it matches. "
+        "Measure it with `twinbench run`, and use it with `twinbench compare A B --matcher NAME`."
+    )
 
     def check(self, trial: Trial[ColumnCorpus, ColumnMatcher]) -> None:
-        """See checks.py."""
+        """Run the contract test of a matcher."""
         from twinbench.tasks.columns.checks import check
 
         check(trial)
@@ -70,11 +73,11 @@ class ColumnTask(Task[ColumnCorpus, ColumnMatcher, Config]):
         return audit(corpus)
 
     def groups(self, corpus: ColumnCorpus) -> list[str]:
-        """Of each pair of tables."""
+        """The group of each pair of tables."""
         return [pair.group for pair in corpus.pairs]
 
     def tables_under_test(self, corpus: ColumnCorpus) -> Iterable[Table]:
-        """All of them."""
+        """Every table of the corpus."""
         return corpus.tables.values()
 
     @property
@@ -83,13 +86,6 @@ class ColumnTask(Task[ColumnCorpus, ColumnMatcher, Config]):
         from twinbench.tasks.columns.exchange import ColumnExchange
 
         return ColumnExchange()
-
-    def final_fold(self, corpus: ColumnCorpus, method: type[Any]) -> Fold:
-        """There is none, since there is nothing to train."""
-        raise UserError(
-            "A column matcher isn't trained: it sees only the two tables that it matches. Measure it with "
-            "`twinbench run`, and use it with `twinbench compare A B --matcher NAME`."
-        )
 
     def predict(self, method: ColumnMatcher, corpus: ColumnCorpus, fold: Fold) -> pd.DataFrame:
         """The score of every judged pair of columns."""

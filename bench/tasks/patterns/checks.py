@@ -39,7 +39,7 @@ _OTHER_SCRIPTS = {
 
 def check(trial: Trial[PatternCorpus, PatternMethod]) -> None:
     """Rankings must be repeatable and independent of the batch, and any pool in any script must do."""
-    method, asked = trial.fitted, trial.usual + AWKWARD_QUESTIONS
+    method, asked = trial.fitted, trial.sample_inputs + AWKWARD_QUESTIONS
     known = [trial.corpus.questions[item] for item in trial.train]
     expected = trial.repeatable_answers(
         lambda each, questions: _answers(each, known, questions), asked, "a question is asked alone"

@@ -19,7 +19,7 @@ _TABLES, _QUERIES, _FEW = 24, 3, 4
 def check(trial: Trial[SearchCorpus, Retriever], awkward: Queries = AWKWARD_TABLES) -> None:
     """Answers must be well formed, repeatable, independent of the batch, and the best for any k."""
     lake = [*trial.corpus.lake[:_TABLES], *AWKWARD_TABLES]
-    queries = [*trial.usual[:_QUERIES], *awkward]
+    queries = [*trial.sample_inputs[:_QUERIES], *awkward]
     indexes = {id(each): _indexed(each, lake) for each in (trial.fitted, *trial.copies.values())}
 
     def answer(retriever: Retriever, asked: Queries) -> Floats:

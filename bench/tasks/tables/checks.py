@@ -15,7 +15,7 @@ from twinbench.tasks.tables.types import TableCorpus
 
 def check(trial: Trial[TableCorpus, TableMethod]) -> None:
     """Scores must be symmetric, independent of the batch, repeatable, and fair to every script."""
-    method, usual = trial.fitted, trial.usual
+    method, usual = trial.fitted, trial.sample_inputs
     pairs = usual + [(table, other) for table in AWKWARD_TABLES for other in (table, usual[0][0])]
     scores = trial.repeatable_answers(checked_scores, pairs, "a pair is scored alone")
     require_same(scores, method.score([(b, a) for a, b in pairs]), "the two tables swap sides")
