@@ -1,6 +1,7 @@
 """A fitted method's state on disk, in forms whose loading runs no code: JSON, safetensors and skops."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,6 @@ from twinbench.core.contracts import State
 from twinbench.core.errors import UserError
 
 VALUES_FILE, ARRAYS_FILE, OBJECTS_FILE = "state.json", "arrays.safetensors", "objects.skops"
-# Beside what skops trusts by itself: SciPy's sparse arrays, and the plain arrays inside scikit-learn's trees.
-_TRUSTED = [
-    *(f"scipy.sparse._{kind}.{kind}_array" for kind in ("csr", "csc", "coo")),
-    "sklearn.tree._tree.Tree",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-]
 
 
 def write_state(state: State, folder: Path) -> None:
@@ -41,7 +36,7 @@ def write_state(state: State, folder: Path) -> None:
         import skops.io
 
         content = skops.io.dumps(objects)
-        if unsafe := sorted(set(skops.io.get_untrusted_types(data=content)) - set(_TRUSTED)):
+        if unsafe := _unsafe_types(content):
             raise UserError(
                 f"The method's state holds {', '.join(unsafe)}, which can't be loaded without running code. "
                 "Give it state() and restore() that use arrays, JSON values or scikit-learn estimators."
@@ -63,11 +58,40 @@ def read_state(folder: Path) -> State:
         if (folder / OBJECTS_FILE).exists():
             import skops.io
 
-            objects = skops.io.load(folder / OBJECTS_FILE, trusted=_TRUSTED)
+            content = (folder / OBJECTS_FILE).read_bytes()
+            doubted = skops.io.get_untrusted_types(data=content)
+            objects = skops.io.loads(content, trusted=_plain_data_types() if doubted else [])
         state: State = value(json.loads((folder / VALUES_FILE).read_bytes()))
     except Exception as error:  # each of the three libraries has errors of its own
         raise UserError(f"The model in {folder} is damaged or unsafe ({error}). Train it again.") from error
     return state
+
+
+def _unsafe_types(content: bytes) -> list[str]:
+    import skops.io
+
+    doubted = set(skops.io.get_untrusted_types(data=content))
+    return sorted(doubted - set(_plain_data_types())) if doubted else []
+
+
+@cache
+def _plain_data_types() -> list[str]:
+    """What skops doubts in SciPy's sparse arrays and scikit-learn's trees, which hold only numbers.
+
+    The names are private to those libraries, so skops is asked for them.
+    """
+    import skops.io
+    from scipy import sparse
+    from sklearn.ensemble import HistGradientBoostingRegressor
+    from sklearn.tree import DecisionTreeRegressor
+
+    features, targets = np.eye(2), np.arange(2)
+    samples = [
+        *(kind(features) for kind in (sparse.csr_array, sparse.csc_array, sparse.coo_array)),
+        DecisionTreeRegressor().fit(features, targets),
+        HistGradientBoostingRegressor(max_iter=1).fit(features, targets),
+    ]
+    return list(skops.io.get_untrusted_types(data=skops.io.dumps(samples)))
 
 
 def _is_json(value: Any) -> bool:

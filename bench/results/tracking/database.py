@@ -1,14 +1,14 @@
-"""An MLflow store in a SQLite file: how it is made, read without MLflow, checked and moved."""
+"""An MLflow store in a SQLite file: how it is made, checked, and set aside if it is of no use."""
 
 from __future__ import annotations
 
 import re
 import shutil
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+import subprocess
+import sys
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import cache
 from importlib import metadata
 from itertools import count
 from pathlib import Path
@@ -53,18 +53,21 @@ class Database:
         """For a new experiment of ours."""
         return f"{self.artifact_root}/{_OURS}{digest(experiment)[:12]}"
 
-    def logged(self) -> set[tuple[str, str]]:
-        """The experiment and version tag of our finished runs. Empty if the file is missing or unreadable."""
-        with suppress(sqlite3.Error):
-            return set(
-                self._query(
-                    "SELECT experiments.name, tags.value FROM tags JOIN runs USING (run_uuid) "
-                    "JOIN experiments USING (experiment_id) WHERE tags.key = ? AND runs.status = 'FINISHED' "
-                    "AND runs.lifecycle_stage = 'active' AND experiments.lifecycle_stage = 'active'",
-                    VERSION_TAG,
-                )
-            )
-        return set()
+    def moved_artifacts(self, uri: str) -> Path | None:
+        """Where the artifacts of ours at `uri` are now, if the file has moved since they were logged."""
+        _, ours, rest = uri.rpartition(f"/{_ARTIFACTS}/{_OURS}")
+        if (
+            not (ours and uri.startswith("file:"))
+            or ".." in rest
+            or uri == f"{self.artifact_root}/{_OURS}{rest}"
+        ):
+            return None
+        return self.path.parent / _ARTIFACTS / f"{_OURS}{rest}"
+
+    def stamp(self) -> list[Any]:
+        """It changes whenever anybody writes to the store, or moves it."""
+        files = (path for ending in ("", "-wal") if (path := Path(f"{self.path}{ending}")).exists())
+        return [[str(file), (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ino] for file in files]
 
     def fault(self) -> str | None:
         """Why the installed MLflow can't use the file, which exists. None if it can."""
@@ -81,7 +84,10 @@ class Database:
         return None if intact and tables <= own_tables else "damaged"
 
     def is_only_a_view(self) -> bool:
-        """Whether it holds nothing but what we logged, and can log again."""
+        """Whether a store that has a `fault` holds nothing but what we logged, and can log again.
+
+        MLflow refuses to open such a file, so its tables are the only thing left to ask.
+        """
         try:
             return not self._query(
                 "SELECT 1 FROM runs WHERE run_uuid NOT IN (SELECT run_uuid FROM tags WHERE key = ?) UNION "
@@ -104,39 +110,10 @@ class Database:
                 Path(f"{self.path}{ending}").rename(f"{aside}{ending}")
         return aside
 
-    @contextmanager
-    def opened(self, uri: str) -> Iterator[None]:
-        """Ready for MLflow to use, at `uri`. No connection outlives the block: the file may change."""
-        if self.path.exists():
-            self._follow_move()
-        else:
-            self._create()
-        engine = _engine(uri, self.artifact_root)
-        try:
-            yield
-        finally:
-            engine.dispose()
-
-    def _create(self) -> None:
+    def create(self) -> None:
         """Whole or not at all: a schema that Ctrl-C cut short could never be opened."""
         with atomic_file(self.path) as draft:
             shutil.copyfile(_blank().path, draft)
-            with closing(sqlite3.connect(draft)) as connection, connection:
-                connection.execute(
-                    "UPDATE experiments SET artifact_location = ?", [f"{self.artifact_root}/0"]
-                )
-
-    def _follow_move(self) -> None:
-        """MLflow stores absolute artifact paths. Point ours at where the file now is."""
-        ours = f"/{_ARTIFACTS}/{_OURS}"
-        with closing(sqlite3.connect(self.path, timeout=30)) as connection, connection:
-            tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
-            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
-                stored = connection.execute(f"SELECT {column} FROM {table}") if table in tables else []
-                for (old,) in list(stored):
-                    new = f"{self.artifact_root}/{_OURS}{old.rpartition(ours)[2]}"
-                    if old.startswith("file:") and ours in old and new != old:
-                        connection.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", (new, old))
 
     def _schema(self) -> tuple[list[Any], set[Any]]:
         """Its revision, and its tables."""
@@ -151,18 +128,11 @@ class Database:
 
 def _blank() -> Database:
     """An empty store of the installed MLflow, kept in the cache: copying it saves running every migration."""
-    blank = Database(cache_dir().resolve() / "mlflow" / f"blank-{metadata.version('mlflow')}.db")
+    blank = Database(cache_dir().resolve() / "mlflow" / f"empty-{metadata.version('mlflow')}.db")
     with suppress(sqlite3.Error):
         if blank._query("PRAGMA quick_check(1)") == [("ok",)] and blank._schema()[0]:
             return blank
     with atomic_file(blank.path) as draft:
-        _engine(database_uri(draft), blank.artifact_root).dispose()
+        command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", database_uri(draft)]
+        subprocess.run(command, check=True, capture_output=True)
     return blank
-
-
-@cache
-def _engine(uri: str, artifact_root: str) -> Any:
-    """The pool of connections that all of MLflow's clients share for this URI."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    return SqlAlchemyStore(uri, artifact_root).engine

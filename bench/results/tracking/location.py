@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +12,11 @@ from typing import Any
 from filelock import FileLock
 
 from twinbench.results.tracking.database import Database, database_uri
+from twinbench.results.tracking.ledger import Ledger
+from twinbench.results.tracking.moving import follow_move
 
 PREFIX_VARIABLE = "TWINBENCH_EXPERIMENT_PREFIX"
+_POOL_VARIABLE = "MLFLOW_SQLALCHEMYSTORE_POOLCLASS"
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,45 @@ class Location:
         """For one command at a time: two that open a fresh SQLite store together corrupt it."""
         return FileLock((self.database.path.parent if self.database else self.out) / ".mlflow.lock")
 
+    def logged(self) -> set[tuple[str, str]]:
+        """The experiment and version of runs that the store is known to hold, without asking MLflow."""
+        return Ledger(self.database).logged() if self.database else set()
+
     @contextmanager
     def client(self) -> Iterator[Any]:
-        """An `MlflowClient`, under the lock. A missing SQLite store is made first."""
+        """An `MlflowClient`, under the lock. A missing SQLite store is made, and a moved one followed."""
+        with self.lock():
+            yield self._open()
+
+    @contextmanager
+    def client_for_logging(self) -> Iterator[tuple[Any, dict[str, list[str]]]]:
+        """As `client`, with the entries of the store's ledger, in which to note what it holds."""
+        with self.lock(), Ledger(self.database).updated() if self.database else nullcontext({}) as entries:
+            yield self._open(), entries
+
+    def _open(self) -> Any:
         from mlflow import MlflowClient
 
-        with self.lock():
-            if self.database is None:
-                yield MlflowClient(self.uri)
-                return
-            with self.database.opened(self.uri):
-                yield MlflowClient(self.uri)
+        if self.database is None:
+            return MlflowClient(self.uri)
+        if not self.database.path.exists():
+            self.database.create()
+        as_we_left_it = Ledger(self.database).is_current()
+        with _without_pool():
+            client = MlflowClient(self.uri)
+        if not as_we_left_it:
+            follow_move(client, self.database)
+        return client
+
+
+@contextmanager
+def _without_pool() -> Iterator[None]:
+    """Pooled connections would go on writing to a file that has been replaced."""
+    if _POOL_VARIABLE in os.environ:
+        yield
+        return
+    os.environ[_POOL_VARIABLE] = "NullPool"
+    try:
+        yield
+    finally:
+        del os.environ[_POOL_VARIABLE]

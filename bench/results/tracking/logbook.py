@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -124,8 +123,7 @@ class Logbook:
 
     @cached_property
     def _logged(self) -> set[tuple[str, str]]:
-        found = self.location.database.logged() if self.location.database else set()
-        return found | {(re.sub(r" \(\d+\)$", "", experiment), version) for experiment, version in found}
+        return self.location.logged()
 
     @cached_property
     def _tracker(self) -> Tracker:

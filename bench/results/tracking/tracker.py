@@ -101,8 +101,10 @@ class Tracker:
         return self._log(_Entry(board.dataset.name, name, slot, version, tags, time.time(), 0, fill))
 
     def _log(self, entry: _Entry) -> bool:
-        with self.location.client() as client:
+        with self.location.client_for_logging() as (client, ledger):
             experiment, slot = self._experiment(client, entry.dataset), digest(self._folder_id(), entry.slot)
+            name = self.location.prefix + entry.dataset
+            ledger[digest(name, slot)[:24]] = [name, entry.version]  # kept only if this block finishes
             finished = f"tags.`{VERSION_TAG}` = '{entry.version}' AND status = 'FINISHED'"
             if client.search_runs([experiment], finished, max_results=1):
                 return False

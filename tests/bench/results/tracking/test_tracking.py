@@ -99,7 +99,6 @@ def test_a_deleted_experiment_stays_deleted_and_costs_nothing(out, tmp_path):
 
 def test_the_ui_serves_the_artifacts_of_a_moved_folder(tmp_path):
     twinbench.run("constant", "demo", out=tmp_path / "here")
-    run_id = logged(tmp_path / "here", "demo")[1]["constant, disjoint, seed 0"].info.run_id
     (tmp_path / "here").rename(tmp_path / "over there")
     port = free_port()
     server = start(
@@ -107,6 +106,7 @@ def test_the_ui_serves_the_artifacts_of_a_moved_folder(tmp_path):
     )
     try:
         wait_until(lambda: server.poll() is not None or answers(f"http://127.0.0.1:{port}/health"))
+        run_id = logged(tmp_path / "over there", "demo")[1]["constant, disjoint, seed 0"].info.run_id
         served = requests.get(
             f"http://127.0.0.1:{port}/get-artifact", {"run_id": run_id, "path": "result.json"}, timeout=60
         )

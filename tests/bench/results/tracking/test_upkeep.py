@@ -54,17 +54,21 @@ def drop_a_table(database):
 
 @pytest.fixture(scope="module")
 def logged(tmp_path_factory):
-    out = tmp_path_factory.mktemp("logged")
+    out = tmp_path_factory.mktemp("logged") / "out"
     twinbench.run(METHODS, "demo", out=out)
+    shutil.copytree(out, out.with_name("as-logged"))
     return out
 
 
 @pytest.fixture
-def out(logged, tmp_path):
-    return shutil.copytree(logged, tmp_path / "out")
+def out(logged):
+    yield logged
+    shutil.rmtree(logged)
+    shutil.copytree(logged.with_name("as-logged"), logged)
 
 
 def test_a_store_that_has_everything_is_left_alone_without_importing_mlflow(out):
+    sync(out)
     script = f"""
 import sys, twinbench
 twinbench.run({METHODS}, "demo", out=sys.argv[1])
@@ -72,6 +76,30 @@ print([name for name in ("mlflow", "matplotlib") if name in sys.modules])
 """
     done = subprocess.run([sys.executable, "-c", script, out], capture_output=True, text=True, check=True)
     assert done.stdout.splitlines()[-1] == "[]"
+
+
+def test_a_moved_store_keeps_its_runs_with_their_notes_curves_and_artifacts(out, tmp_path):
+    def contents(client):
+        experiment = client.get_experiment_by_name("demo").experiment_id
+        return {
+            run.info.run_name: (
+                run.data.params,
+                run.data.tags.get("mine"),
+                [point.value for point in client.get_metric_history(run.info.run_id, "roc_tpr")],
+                [file.path for file in client.list_artifacts(run.info.run_id)],
+            )
+            for run in client.search_runs([experiment])
+        }
+
+    with Location.of(out).client() as client:
+        client.set_tag(client.search_runs(["1"])[0].info.run_id, "mine", "a note")
+        before = contents(client)
+    moved = shutil.copytree(out, tmp_path / "moved")
+    shutil.rmtree(out / "mlartifacts")
+    assert sync(moved) == 0
+    with Location.of(moved).client() as client:
+        assert contents(client) == before
+    assert all(files for *_, files in before.values())
 
 
 def test_a_deleted_store_or_run_comes_back(out):
@@ -94,14 +122,14 @@ def test_our_own_store_is_set_aside_and_rebuilt(out, spoil, capsys):
     assert "mlflow.db.old-2" in capsys.readouterr().err.replace("\n", "")
     assert (out / "mlflow.db.old-2").read_bytes() == spoilt
     assert (out / "mlflow.db.old").read_text() == "an earlier one"
-    assert len(Location.of(out).database.logged()) == 3
+    assert len(Location.of(out).logged()) == 3
     assert sync(out) == 0
 
 
 def test_one_run_rebuilds_the_whole_store(out):
     overwrite(out / "mlflow.db")
     logbook(out).add(twinbench.stored_runs(out)[0])
-    assert len(Location.of(out).database.logged()) == 3
+    assert len(Location.of(out).logged()) == 3
 
 
 def test_a_store_with_the_users_own_runs_is_never_moved(out):
@@ -133,9 +161,10 @@ def test_a_figure_that_fails_costs_only_its_own_run(out, capsys):
 
 
 def test_a_prefix_gives_experiments_of_ones_own(out, monkeypatch):
+    assert sync(out) == 0
     monkeypatch.setenv("TWINBENCH_EXPERIMENT_PREFIX", "team-a/")
     assert (sync(out), sync(out), sync(out, prefix="team-b/")) == (2, 0, 2)
-    assert {name for name, _ in Location.of(out).database.logged()} == {"demo", "team-a/demo", "team-b/demo"}
+    assert {name for name, _ in Location.of(out).logged()} == {"demo", "team-a/demo", "team-b/demo"}
 
 
 def test_a_run_lasts_as_long_as_its_computation(out):
