@@ -52,7 +52,7 @@ def prepared_model(method: MethodReference, options: Mapping[str, object], devic
         twinbench=metadata.version("twinbench"),
         method=found.argument,
         method_version=found.cls.version,
-        config=config.model_dump(mode="json"),
+        config=stored_config(config),
         seed=0,
     )
     context = use_context(0, device)
@@ -65,6 +65,15 @@ def checked_config(method: FoundMethod, options: Mapping[str, object]) -> Config
     """A method's config. An option that it doesn't have is a mistake."""
     require_known(options, config_class(method.cls).model_fields, method.name)
     return build_config(config_class(method.cls), options)
+
+
+def stored_config(config: Config) -> dict[str, Any]:
+    """As a model's record holds it: an encoder from the hub is named with its commit, since branches move."""
+    from twinbench.methods.encoders.contract import EncoderConfig
+    from twinbench.methods.encoders.identity import pinned_name
+
+    pinned = {"encoder": pinned_name(config.encoder)} if isinstance(config, EncoderConfig) else {}
+    return config.model_dump(mode="json") | pinned
 
 
 def _unlabelled_tables() -> Sequence[Table]:

@@ -16,6 +16,7 @@ from twinbench.running.fitting import fit_fold
 from twinbench.running.grid import combine, with_options, with_seeds
 from twinbench.running.plan import Plan
 from twinbench.serving.model_folder import ModelRecord, require_room_for_model
+from twinbench.serving.models import stored_config
 from twinbench.serving.tasks import model_class
 
 
@@ -69,7 +70,7 @@ def train(
         twinbench=metadata.version("twinbench"),
         method=plan.method.argument,
         method_version=plan.method.cls.version,
-        config=plan.config.model_dump(mode="json"),
+        config=stored_config(plan.config),
         seed=seed,
         # The checkpoints outlive a target accuracy that is out of reach, so a lower one costs no new fit.
         threshold=task.threshold(corpus, raw, plan.method.cls, plan.options),

@@ -7,21 +7,33 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeAlias
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, PositiveInt, TypeAdapter
 
 from twinbench.core.errors import UserError
 
 Pooling: TypeAlias = Literal["cls", "max", "mean", "mean_sqrt_len_tokens", "weightedmean", "lasttoken"]
+Similarity: TypeAlias = Literal["cosine", "dot", "euclidean", "manhattan"]
 # The names that each kind of file may have, the preferred one first.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 TOKENIZERS = ("tokenizer.json", "vocab.txt")
-SETTINGS = (
+_TRANSFORMER_SETTINGS = tuple(
+    f"sentence_{family}_config.json"
+    for family in ("bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
+)
+# Indexes and models of formats 1 and 2 hold a digest of a folder that leaves out the others.
+FIRST_SETTINGS = (
     "modules.json",
     "config.json",
     "config_sentence_transformers.json",
-    "sentence_bert_config.json",
+    _TRANSFORMER_SETTINGS[0],
     "tokenizer_config.json",
 )
+SETTINGS = (*FIRST_SETTINGS, *_TRANSFORMER_SETTINGS[1:])
+# Arguments of the tokenizer that leave a text's tokens as they are, or that only say where it is cut.
+_KNOWN_TOKENIZER_ARGUMENTS = {
+    *("max_length", "model_max_length", "truncation"),
+    *("padding", "padding_side", "pad_to_multiple_of", "return_tensors", "use_fast"),
+}
 _FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert", "mpnet")
 _ACTIVATIONS = ("gelu", "gelu_new", "gelu_pytorch_tanh", "relu")
 _DENSE_ACTIVATIONS = ("Identity", "Tanh", "ReLU", "GELU", "Sigmoid", "SiLU")
@@ -88,6 +100,7 @@ class Layout:
     prompts: dict[str, str] = field(default_factory=dict)
     default_prompt: str = ""
     kept_dimensions: int | None = None  # the leading ones, of a Matryoshka model
+    similarity: Similarity = "cosine"  # by which its makers compare its vectors
     settings_files: tuple[Path, ...] = ()  # from which all this was read
 
     @property
@@ -132,10 +145,13 @@ def _read(root: Path, name: str) -> Layout:
         _refuse(name, f"has the modules {', '.join(kinds)}")
 
     architecture = _architecture(_json(folders[0] / "config.json"), name)
-    transformer = _settings(folders[0] / "sentence_bert_config.json")
+    transformer: dict[str, Any] = next(
+        filter(None, (_settings(folders[0] / file) for file in _TRANSFORMER_SETTINGS)), {}
+    )
     tokenizer = _settings(folders[0] / "tokenizer_config.json")
     model = _settings(root / "config_sentence_transformers.json")
-    limit = transformer.get("max_seq_length") or tokenizer.get("model_max_length") or architecture.most_tokens
+    _require_plain_transformer(transformer, name)
+    limit = _token_limit(transformer, tokenizer, name) or architecture.most_tokens
     prompts = {key: text or "" for key, text in (model.get("prompts") or {}).items()}
     return Layout(
         folders[0],
@@ -151,6 +167,7 @@ def _read(root: Path, name: str) -> Layout:
         prompts,
         prompts[model["default_prompt_name"]] if model.get("default_prompt_name") else "",
         model.get("truncate_dim"),
+        _similarity(model),
         tuple(path for folder in (root, *folders) for file in SETTINGS if (path := folder / file).is_file()),
     )
 
@@ -166,6 +183,44 @@ def _architecture(config: dict[str, Any], name: str) -> Architecture:
     if architecture.hidden_act not in _ACTIVATIONS:
         _refuse(name, f"has the activation {architecture.hidden_act!r}")
     return architecture
+
+
+def _require_plain_transformer(settings: dict[str, Any], name: str) -> None:
+    """A setting that would change the vectors is refused, not ignored."""
+    output = settings.get("modality_config", {}).get("text", {}).get("method_output_name")
+    if settings.get("transformer_task", "feature-extraction") != "feature-extraction":
+        _refuse(name, f"has the transformer_task {settings['transformer_task']!r}")
+    if output not in (None, "last_hidden_state"):
+        _refuse(name, f"takes the transformer's output {output!r}")
+    for key in ("query_length", "document_length", "query_expansion", "config_args", "config_kwargs"):
+        if settings.get(key):
+            _refuse(name, f"sets {key}")
+
+
+def _token_limit(transformer: dict[str, Any], tokenizer: dict[str, Any], name: str) -> int | None:
+    """Where a text is cut. Of the settings that say so, the first that sentence-transformers heeds."""
+    processing = transformer.get("processing_kwargs") or {}
+    on_each_call = {**processing.get("text", {}), **processing.get("common", {})}
+    on_loading = transformer.get("processor_kwargs") or transformer.get("tokenizer_args") or {}
+    for key, value in (on_loading | on_each_call).items():
+        if key not in _KNOWN_TOKENIZER_ARGUMENTS and (key, value) != ("add_special_tokens", True):
+            _refuse(name, f"gives its tokenizer {key}={value!r}")
+    if tokenizer.get("truncation_side", "right") != "right":
+        _refuse(name, "cuts long texts at their start")
+    if on_each_call.get("truncation") in (False, "do_not_truncate"):
+        return None
+    limits = (
+        on_each_call.get("max_length"),
+        on_loading.get("model_max_length"),
+        transformer.get("max_seq_length"),
+        tokenizer.get("model_max_length"),
+    )
+    return next(filter(None, limits), None)
+
+
+def _similarity(model: dict[str, Any]) -> Similarity:
+    named = model.get("similarity_fn_name") or "cosine"
+    return TypeAdapter(Similarity).validate_python("dot" if named == "dot_product" else named)
 
 
 def _pooling(config: dict[str, Any]) -> PoolingSettings:

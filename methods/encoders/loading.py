@@ -13,7 +13,7 @@ from twinbench.core.files import cache_dir
 from twinbench.core.progress import notice
 from twinbench.methods.encoders import minilm
 from twinbench.methods.encoders.contract import MINILM, WEIGHTS_TRAVEL, Identity
-from twinbench.methods.encoders.identity import identify
+from twinbench.methods.encoders.identity import identify, identify_again
 from twinbench.methods.encoders.layout import (
     SETTINGS,
     TOKENIZERS,
@@ -44,8 +44,8 @@ def load_encoder(name: str = MINILM, digest: str | None = None) -> SentenceEncod
     Raises:
         UserError: The model can't be had, is damaged, or has an architecture that twinbench lacks.
     """
-    identity = identify(name)
-    if digest not in (None, identity.digest):
+    identity = identify(name) if digest is None else identify_again(name, digest)
+    if identity is None:
         raise UserError(
             f"The encoder {name} has changed since this model or index was made. Put the old one back, or "
             "train or index again."

@@ -30,7 +30,7 @@ def reference_model(name):
 
     identity = identify(str(name))
     # Both sides run torch's own operators: no kernels are fetched from the hub.
-    options = {"use_kernels": False}
+    options = {"use_kernels": False, "dtype": "float32"}
     return SentenceTransformer(identity.name, revision=identity.revision, device="cpu", model_kwargs=options)
 
 

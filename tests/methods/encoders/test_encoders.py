@@ -78,6 +78,35 @@ def test_a_model_that_truncates_its_vectors_keeps_the_leading_dimensions(folder)
     assert np.array_equal(load_encoder(str(folder)).model_vectors(TEXTS, FRESH), whole[:, :3])
 
 
+@pytest.mark.parametrize(
+    ("file", "settings"),
+    [
+        ("sentence_roberta_config.json", {"max_seq_length": 6}),
+        ("sentence_xlm-roberta_config.json", {"max_seq_length": 6}),
+        (
+            "sentence_bert_config.json",
+            {"max_seq_length": 9, "processing_kwargs": {"text": {"max_length": 6}}},
+        ),
+        ("sentence_bert_config.json", {"processing_kwargs": {"common": {"max_length": 6, "padding": True}}}),
+        ("sentence_bert_config.json", {"max_seq_length": 9, "tokenizer_args": {"model_max_length": 6}}),
+    ],
+)
+def test_a_text_is_cut_where_any_of_the_settings_says(folder, file, settings):
+    (folder / "sentence_bert_config.json").unlink()
+    (folder / file).write_text(json.dumps(settings))
+    assert len(load_encoder(str(folder)).token_ids(["a " * 50])[0]) == 6
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"processing_kwargs": {"text": {"add_special_tokens": False}}}, {"transformer_task": "fill-mask"}],
+)
+def test_a_setting_that_we_lack_is_refused_and_not_ignored(folder, settings):
+    edit(folder / "sentence_bert_config.json", **settings)
+    with pytest.raises(UserError, match=r"add_special_tokens|fill-mask"):
+        load_encoder(str(folder))
+
+
 def test_older_folders_load_alike(folder):
     expected = load_encoder(str(folder)).encode(TEXTS, FRESH)
     weights = load_file(folder / "model.safetensors")

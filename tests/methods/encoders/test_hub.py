@@ -13,6 +13,7 @@ import huggingface_hub
 import pytest
 from huggingface_hub import constants
 
+import twinbench
 from support.tiny_encoders import write_encoder
 from twinbench.core.errors import UserError
 from twinbench.methods.encoders import hub, loading, minilm
@@ -182,3 +183,16 @@ def test_without_a_network_the_advice_works(vocabulary, server):
         minilm.minilm_file("vocab.txt")
     (folder / "vocab.txt").write_bytes(vocabulary)
     assert minilm.minilm_file("vocab.txt") == folder / "vocab.txt"
+
+
+def test_a_model_opens_with_its_own_revision_after_the_branch_has_moved(server, tmp_path):
+    server.start()
+    before = load_encoder(NAME).identity
+    twinbench.train("encoder", "demo", tmp_path / "model", options={"encoder": NAME})
+    snapshot, moved = hub.snapshot_folder(NAME, COMMIT), "d1" * 20
+    write_encoder(snapshot.with_name(moved), seed=1)
+    (snapshot.parents[1] / "refs" / "main").write_text(moved)
+    assert load_encoder(NAME).identity.revision == moved
+    assert load_encoder(NAME, before.digest).identity == before
+    model = twinbench.load_model(tmp_path / "model")
+    assert (model.method.config.encoder, model.method.encoder.identity) == (f"{NAME}@{COMMIT}", before)
