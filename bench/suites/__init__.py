@@ -76,5 +76,5 @@ def _with_block_options(requests: list[Request], block: _Block) -> list[Request]
 
 def _dataset(name: str, suite_folder: Path) -> str | Path:
     """Paths in a suite are relative to its file."""
-    is_folder = name not in registry.datasets().entries and (suite_folder / name).is_dir()
-    return suite_folder / name if is_folder else name
+    is_path = name not in registry.datasets().entries and (suite_folder / name).exists()
+    return suite_folder / name if is_path else name

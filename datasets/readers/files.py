@@ -1,7 +1,6 @@
 """Table files of any format, chosen by extension. A format's library loads when it is first needed."""
 
 import io
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,43 +38,20 @@ class NoTableError(UserError):
     """A file that could be read, but holds no table, as with prose or settings."""
 
 
-def read_tables(path: Path | str, *, encoding: str | None = None, max_rows: int | None = None) -> list[Table]:
-    """Read a table file.
-
-    Args:
-        path: Its extension gives the format.
-        encoding: Of a text file. Otherwise it is guessed, and a guess is named on standard error.
-        max_rows: A longer body gives a sample of this many rows, which doesn't depend on their order. By
-            default a table is whole up to 2,000,000 cells, and a sample of 10,000 rows beyond that.
-
-    Returns:
-        Its tables in order: at least one. A file that can't be read raises `UserError`.
-    """
-    return [table for _, table in read_file(InputFile(Path(path), encoding, Cap(max_rows)))]
-
-
 def read_content(
     name: str, content: bytes, *, encoding: str | None = None, max_rows: int | None = None
 ) -> list[Table]:
-    """As `read_tables`, for a file's bytes, such as a member of an archive."""
+    """The tables in a file's bytes. `name` gives the format, and the rest is as in `read_tables`."""
     file = InputFile(name, encoding, Cap(max_rows), lambda: io.BytesIO(content))
     return [table for _, table in read_file(file)]
 
 
-def named_tables(
-    path: Path, root: Path, *, encoding: str | None = None, max_rows: int | None = None
-) -> dict[str, Table]:
-    """A file's tables, named by its path from `root`.
+def read_named(file: InputFile, name: str) -> dict[str, Table]:
+    """A file's tables by name, where `name` is the file's path within its source.
 
     Several are told apart as `name#1`, `name#2`, or as `name#id` where the file gives ids.
-    Those of a `tables.jsonl` that stands directly in `root` go by their ids alone.
+    Those of a `tables.jsonl` at the top of the source go by their ids alone.
     """
-    name = path.name if path == root else path.relative_to(root).as_posix()
-    return read_named(InputFile(path, encoding, Cap(max_rows)), name)
-
-
-def read_named(file: InputFile, name: str) -> dict[str, Table]:
-    """As `named_tables`, for a file anywhere, whose path within its source is `name`."""
     found = read_file(file)
     if len(found) == 1 and not found[0][0]:
         return {name: found[0][1]}
@@ -86,22 +62,8 @@ def read_named(file: InputFile, name: str) -> dict[str, Table]:
     return tables
 
 
-def one_table(
-    source: object, *, encoding: str | None = None, max_rows: int | None = None, every_row: bool = False
-) -> Table:
-    """The table that `source` is or holds. Anything else raises `UserError`.
-
-    Args:
-        source: A `Table`, a table of pandas, Polars or Arrow, or a path. `FILE#2`, `FILE#SHEET` or
-            `FILE#ID` picks one of a file's tables.
-        encoding: As in `read_tables`.
-        max_rows: As in `read_tables`.
-        every_row: Whether a sample keeps the table's other rows in a temporary file, for `all_rows`.
-
-    Returns:
-        The table. A file of several, with none picked, raises `UserError` too.
-    """
-    cap = Cap(max_rows, every_row=every_row)
+def table_in_memory(source: object, cap: Cap) -> Table:
+    """From a `Table`, or a table of pandas, Polars or Arrow. Anything else raises `UserError`."""
     if isinstance(source, Table):
         return capped(source, cap)
     if isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ())):
@@ -112,15 +74,10 @@ def one_table(
         from twinbench.datasets.readers.arrow import read_arrow_stream
 
         return read_arrow_stream(source, cap)
-    if not isinstance(source, str | os.PathLike):
-        cure = "Give a path, a Table, or a table of pandas, Polars or Arrow."
-        if isinstance(source, getattr(sys.modules.get("polars"), "LazyFrame", ())):
-            cure = "Call its collect() first."
-        raise UserError(f"A {type(source).__name__} isn't a table. {cure}")
-    name = os.path.expanduser(os.fsdecode(source))  # noqa: PTH111  # Path would rewrite a sheet's name
-    ends = [len(name), *(position for position, sign in enumerate(name) if sign == "#")]
-    end = next((end for end in ends if os.path.isfile(name[:end])), len(name))  # noqa: PTH113
-    return read_one(InputFile(Path(name[:end]), encoding, cap), name[end + 1 :])
+    cure = "Give a path, a Table, or a table of pandas, Polars or Arrow."
+    if isinstance(source, getattr(sys.modules.get("polars"), "LazyFrame", ())):
+        cure = "Call its collect() first."
+    raise UserError(f"A {type(source).__name__} isn't a table. {cure}")
 
 
 def read_one(file: InputFile, part: str = "") -> Table:

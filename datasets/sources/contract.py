@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pkgutil
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from twinbench.datasets.sources.selection import Selection
 
 T = TypeVar("T")
 
+_NOTES = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$", re.IGNORECASE)  # as downloads have beside a table
 NO_TABLE = "holds no table"  # the reason for passing over prose and settings
 
 
@@ -164,8 +166,10 @@ class Source(ABC):
                 return entries[candidate], name[len(candidate) + 1 :]
         listing = self.listing(Selection())
         entries = listing.entries
-        # Databases ignore the case of names, so people do too.
-        alike = [each for each in entries.values() if not name or each.name.casefold() == name.casefold()]
+        if name:  # databases ignore the case of names, so people do too
+            alike = [each for each in entries.values() if each.name.casefold() == name.casefold()]
+        else:
+            alike = [each for each in entries.values() if len(entries) == 1 or not _NOTES.search(each.name)]
         if len(alike) == 1:
             return alike[0], ""
         if not entries and (failures := [*listing.unreadable.values(), *listing.unlisted.values()]):

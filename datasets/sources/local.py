@@ -27,8 +27,14 @@ class LocalFolder(FileTree):
             self._root, self.only_file = path.parent, path.name
         self._start = "" if self._root == Path() else str(self._root / "_")[:-1]
         root = self._root.resolve()
+        self._own_folders = (root, *root.parents)
+        self._linked: set[str] = set()
         inside = [each for each in map(Path.resolve, leave_out) if each.is_relative_to(root)]
         self._left_out = {each.relative_to(root).as_posix() for each in inside}
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker only reads files."""
+        return {**vars(self), "_linked": set()}
 
     @property
     def title(self) -> str:
@@ -43,6 +49,8 @@ class LocalFolder(FileTree):
             for entry in entries:
                 if not _is_folder(entry):
                     files.append(entry.name)
+                    if entry.is_symlink():
+                        self._linked.add(joined(folder, entry.name))
                 elif entry.is_symlink():
                     links.append(entry.name)
                 elif joined(folder, entry.name) not in self._left_out:
@@ -52,7 +60,11 @@ class LocalFolder(FileTree):
     def status(self, path: str) -> Status:
         """The stamp changes even if a tool sets the file's time back."""
         status = os.stat(self._start + path)  # noqa: PTH116  # a Path a file would double a listing's time
-        return Status(status.st_size, file_stamp(status), Audience.of(status))
+        audience = Audience.of(status)
+        if path in self._linked:  # the folders around its target guard it too
+            for folder in set((self._root / path).resolve().parents).difference(self._own_folders):
+                audience = audience.shared_with(Audience.of(folder.stat()))
+        return Status(status.st_size, file_stamp(status), audience)
 
     def fetch(self, path: str) -> AbstractContextManager[Path]:
         """The file itself."""

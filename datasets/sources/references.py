@@ -88,10 +88,31 @@ def read_table(reference: Location, cap: Cap, encoding: str | None = None) -> Ta
 def one_table(
     source: object, *, encoding: str | None = None, max_rows: int | None = None, every_row: bool = False
 ) -> Table:
-    """As `read_table`, and also for a `Table` or a data frame in memory."""
+    """The table that `source` is or holds. Anything else raises `UserError`.
+
+    Args:
+        source: A `Table`, a table of pandas, Polars or Arrow, or a path or URL. `#2`, `#SHEET`, `#ID` or
+            `#TABLE` picks one of several tables.
+        encoding: As in `read_tables`.
+        max_rows: As in `read_tables`.
+        every_row: Whether a sample keeps the table's other rows in a temporary file, for `all_rows`.
+
+    Returns:
+        The table. A file of several, with none picked, raises `UserError` too.
+    """
+    cap = Cap(max_rows, every_row=every_row)
     if isinstance(source, str | os.PathLike):
-        return read_table(source, Cap(max_rows, every_row=every_row), encoding)
-    return files.one_table(source, max_rows=max_rows, every_row=every_row)
+        return read_table(source, cap, encoding)
+    return files.table_in_memory(source, cap)
+
+
+def own_spelling(reference: Location) -> str:
+    """The reference as its source spells it, such as `shop.db#orders` for `shop.db#main.ORDERS`."""
+    location, part = split_reference(reference)
+    if _plain_file(location):
+        return os.fspath(reference)
+    entry, part = open_source(location).find(part)
+    return f"{entry.location}#{part}" if part else entry.location
 
 
 def read_tables(path: Location, *, encoding: str | None = None, max_rows: int | None = None) -> list[Table]:

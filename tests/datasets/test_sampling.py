@@ -13,11 +13,12 @@ from twinbench.core.table import Table
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers import delimited, input_file
-from twinbench.datasets.readers.files import one_table, read_content, read_tables
+from twinbench.datasets.readers.files import read_content
 from twinbench.datasets.readers.tidy import capped, tidy_tables
 from twinbench.datasets.sampling import batches
 from twinbench.datasets.sampling.hashes import sample_keys
 from twinbench.datasets.sampling.spool import all_rows
+from twinbench.datasets.sources.references import one_table, read_tables
 
 
 @pytest.fixture(scope="module")

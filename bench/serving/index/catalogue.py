@@ -19,6 +19,7 @@ from twinbench.tasks.search.lake import Lazy
 
 FORMAT_VERSION = 3
 CATALOGUE_FILE = "catalogue.sqlite"
+_QUICK_TO_REWRITE_BYTES = 64 * 2**20
 
 # An update fills the first five tables as it goes, so that an interrupted one resumes. Searches read the last
 # three, which change together in its last transaction. A path names an entry of the source, such as a file,
@@ -123,6 +124,7 @@ class Catalogue:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
+        self._has_deleted = False
         # With secure_delete, SQLite overwrites what it deletes.
         connection.executescript(
             "PRAGMA cache_size = -200000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
@@ -254,12 +256,24 @@ class Catalogue:
         """Delete every other table, and every other reading."""
         stored = _integers(self.connection, "SELECT key FROM tables ORDER BY digest")
         unused = [(key,) for key in stored[~np.isin(stored, keys)].tolist()]
+        self._has_deleted |= bool(unused)
         with self.connection as connection:
             connection.execute("DELETE FROM readings WHERE reader < ?1 OR reader > ?1", (reader,))
             connection.executemany("DELETE FROM tables WHERE key = ?", unused)
             connection.executemany(
                 "DELETE FROM readings WHERE key = ? AND reader = ?", [(key, reader) for (key,) in unused]
             )
+
+    def wipe_gaps(self, *, at_any_size: bool) -> None:
+        """Write the file anew, if anything was deleted from it.
+
+        SQLite overwrites what it deletes, but may have left a copy in a page that it once rearranged. This
+        takes time in proportion to the file, so a large one is left alone unless `at_any_size`.
+        """
+        query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        [(size,)] = self.connection.execute(query)
+        if self._has_deleted and (at_any_size or size <= _QUICK_TO_REWRITE_BYTES):
+            self.connection.execute("VACUUM")
 
     def table_count(self) -> int:
         """Of the names that searches see: equal tables count once for each."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -13,11 +13,11 @@ from twinbench.core.errors import UserError
 from twinbench.core.options import require_count
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
-from twinbench.datasets.readers.files import COLLECTION
-from twinbench.datasets.sources.references import local_path, one_table, shown, split_reference
+from twinbench.datasets.sources.references import one_table, shown
 from twinbench.serving.answers import Groups, Hit, SearchResult, SearchResults, TableLike
 from twinbench.serving.index.catalogue import index_errors, is_old
 from twinbench.serving.index.opening import ReadOnlyCatalogue
+from twinbench.serving.index.own_table import own_table_test
 from twinbench.serving.index.snapshot import Snapshot
 from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.ranking import checked_search
@@ -130,13 +130,12 @@ class TableIndex:
         snapshot = self._snapshot
         for table in tables:
             self.retriever.require_readable([table])
-        # One more, in case the query's own table is among them.
-        asked = k + 1
-        # Candidates are all scored anyway, and those that tie for the last place then go by name.
-        asked = max(asked, snapshot.record.recipe.candidates or 0)
+        # One more, in case the query's own table is among them. Candidates are all scored anyway, and asking
+        # for them all lets those that tie for the last place go by name.
+        asked = max(k + 1, snapshot.record.recipe.candidates or 0)
         answers = checked_search(self.retriever, tables, asked, snapshot.record.size)
         for query, table, (positions, scores) in zip(queries, tables, answers, strict=True):
-            is_own, copy = _own_table(query, table, snapshot), snapshot.position_of(table)
+            is_own, copy = own_table_test(query, table, snapshot), snapshot.position_of(table)
             score_at = dict(zip(positions.tolist(), scores.tolist(), strict=True))
             # Tables that differ only where the method doesn't look all tie. The query's copy leads them.
             if copy is not None and len(scores) == asked and scores[0] == scores[-1]:
@@ -184,38 +183,3 @@ class TableIndex:
             model = recipe.load(snapshot.index, self._method, self._device)
         self.retriever = snapshot.retriever(model, self._method)
         self._model, self._snapshot = model, snapshot
-
-
-def _own_table(query: object, table: Table, snapshot: Snapshot) -> Callable[[str], bool]:
-    """Tells whether a name in the index stands for the very table that `query` names, and not for a copy."""
-    if not isinstance(query, str | os.PathLike):
-        return lambda name: False
-    location, part = split_reference(query)
-    file, source = local_path(location), local_path(snapshot.record.source)
-    if file is not None and source is not None:
-        paths = _paths_within(source, file)
-    else:
-        root, url = snapshot.record.source.rstrip("/"), shown(location).rstrip("/")
-        paths = {url[len(root) + 1 :]} if f"{url}/".startswith(f"{root}/") else set()
-    names = set(paths)
-    if "" in paths:  # the source itself: a database, an archive, or a single table
-        if not part:
-            return lambda name: True
-        paths, names = {snapshot.title}, {part}
-    names |= {f"{path}#{each}" for path in paths for each in (part, table.sheet) if each}
-    if any(path.startswith(COLLECTION) for path in paths):
-        names.add(part)
-    # Named without a part, the file has just one table, whatever its id.
-    prefixes = () if part else tuple(f"{path}#" for path in paths)
-    return lambda name: name in names or name.startswith(prefixes)
-
-
-def _paths_within(source: Path, file: Path) -> set[str]:
-    spellings = {file.parent.resolve() / file.name, file.resolve()}
-    if source in spellings:
-        return {""}
-    # Where the indexed folder has moved, it is any of the file's parents.
-    roots = [source] if source.exists() else [root for each in spellings for root in each.parents]
-    return {
-        each.relative_to(root).as_posix() for each in spellings for root in roots if each.is_relative_to(root)
-    }

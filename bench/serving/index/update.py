@@ -130,9 +130,7 @@ def update_index(
         report = update.read_source(pool, prune)
         report.embedded = Builder(index, catalogue, before, chooser, pool).publish(record, prepared)
         report.tables = catalogue.table_count()
-        if update.has_dropped:
-            # SQLite may have left old copies of their rows in the gaps of pages that it rearranged.
-            catalogue.connection.execute("VACUUM")
+        catalogue.wipe_gaps(at_any_size=update.has_dropped)
     update.require_whole_listing()
     return report
 

@@ -123,6 +123,13 @@ def test_an_index_is_open_only_to_those_who_can_read_its_tables(folder, index, p
     assert (index / "catalogue.sqlite").stat().st_mode & 0o077 & ~expected == 0
 
 
+def test_a_link_into_a_closed_folder_closes_the_index(tmp_path, folder, index):
+    (tmp_path / "closed").mkdir(0o700)
+    (folder / "link.csv").symlink_to(shutil.copy(folder / "deep" / "1.csv", tmp_path / "closed"))
+    twinbench.update_index(folder, index)
+    assert index.stat().st_mode & 0o077 == 0
+
+
 def test_an_open_index_follows_a_folder_that_replaces_its_own(tmp_path, folder, index):
     opened = TableIndex(index)
     shutil.rmtree(index)

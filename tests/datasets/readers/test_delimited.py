@@ -8,7 +8,8 @@ from support.table_files import write_csv
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.datasets.readers.encodings import guessed_encodings
-from twinbench.datasets.readers.files import read_content, read_tables
+from twinbench.datasets.readers.files import read_content
+from twinbench.datasets.sources.references import read_tables
 
 PLAIN = [["town", "size"], ["Oslo", "7"], ["Bern", "1"]]
 

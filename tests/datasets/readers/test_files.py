@@ -16,10 +16,11 @@ from support.table_files import WRITERS
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
-from twinbench.datasets.readers.files import EXTENSIONS, one_table, read_one, read_tables
+from twinbench.datasets.readers.files import EXTENSIONS, read_one
 from twinbench.datasets.readers.frame import table_from_frame
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.sources.local import LocalFolder
+from twinbench.datasets.sources.references import one_table, read_tables
 from twinbench.datasets.sources.selection import Selection
 
 ROWS = [

@@ -13,9 +13,9 @@ from openpyxl import Workbook
 
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.datasets.readers.files import read_tables
 from twinbench.datasets.readers.frame import table_from_frame
 from twinbench.datasets.readers.grid import Cell, expand_spans
+from twinbench.datasets.sources.references import read_tables
 
 MERGED = Table.of([["Team", "Score", "Score"], ["Team", "home", "away"], ["Reds", "1", "2"]], "Results")
 MERGED_ROWS = (

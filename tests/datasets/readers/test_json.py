@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 
 from twinbench.core.errors import UserError
-from twinbench.datasets.readers.files import NoTableError, one_table, read_content
+from twinbench.datasets.readers.files import NoTableError, read_content
 from twinbench.datasets.readers.frame import table_from_frame
 from twinbench.datasets.readers.records import read_records
+from twinbench.datasets.sources.references import one_table
 
 NAMES, ROWS = ["boat", "port", "tons"], [["B1", "Ely", 3], ["B2", "Hull", 6], ["B3", "York", 2]]
 RECORDS = [dict(zip(NAMES, row, strict=True)) for row in ROWS]

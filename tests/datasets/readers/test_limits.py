@@ -10,7 +10,7 @@ import pytest
 from support.table_files import WRITERS, write_xlsx
 from twinbench.core.errors import UserError
 from twinbench.datasets import limits
-from twinbench.datasets.readers.files import read_tables
+from twinbench.datasets.sources.references import read_tables
 
 SHEET = "xl/worksheets/sheet1.xml"
 TEXTS = {

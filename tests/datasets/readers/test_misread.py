@@ -7,7 +7,7 @@ import pytest
 
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
-from twinbench.datasets.readers.files import read_tables
+from twinbench.datasets.sources.references import read_tables
 
 FOLDER = Path(__file__).with_name("misread")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))

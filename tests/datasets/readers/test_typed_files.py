@@ -14,7 +14,8 @@ from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.arrow import table_from_batches
-from twinbench.datasets.readers.files import one_table, read_content
+from twinbench.datasets.readers.files import read_content
+from twinbench.datasets.sources.references import one_table
 
 HERE = Path(__file__).parent
 COLUMNS = {"boat": ["B1", "B2"], "tons": [3, None], "crew": [[1, None], []]}

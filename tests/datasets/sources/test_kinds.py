@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.servers import require
-from twinbench import Table, UserError, read_tables
+from twinbench import Table, TableIndex, UserError, read_tables, update_index
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.sampling.spool import all_rows
 from twinbench.datasets.sources.database import ForeignKey, TableSchema
@@ -172,6 +172,20 @@ def test_only_a_changed_member_of_an_archive_gets_a_new_stamp(tmp_path):
     (tmp_path / "files" / "b.csv").write_text("x,y\n1,3\n")
     after = stamps(zipped(tmp_path / "files", tmp_path / "a.zip"))
     assert [name for name in before if before[name] != after[name]] == ["b.csv"]
+
+
+def test_an_archive_of_one_table_and_its_notes_is_that_table(tmp_path):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files" / "a.csv").write_text("x,y\n1,2\n")
+    (tmp_path / "files" / "README.txt").write_text("Exported on Monday.")
+    assert one_table(zipped(tmp_path / "files", tmp_path / "a.zip")) == Table.of([["x", "y"], ["1", "2"]])
+
+
+def test_a_query_is_no_hit_of_its_own_however_it_is_spelt(lake, tmp_path):
+    update_index(lake, tmp_path / "index", method="bm25")
+    for query, own in [("hive/", "hive"), (f"shop.sqlite#main.{ODD_NAME.upper()}", STOCKS[-1])]:
+        hits = TableIndex(tmp_path / "index").search(f"{lake}/{query}", 4)
+        assert sorted(hit.table for hit in hits) == [name for name in STOCKS if name != own]
 
 
 def test_files_that_only_look_like_sources_are_named(tmp_path):
