@@ -49,7 +49,7 @@ def source_digest(module: str) -> str:
 @cache
 def package_digest() -> str:
     """Of all twinbench's source, as it was when this process first asked. It is the same in any install."""
-    files = {}
+    files: dict[str, Path] = {}
     for package in ("twinbench", *_OUTER_PACKAGES):
         folder = Path(import_module(package).__path__[0])
         files |= {".".join([package, *file.relative_to(folder).parts]): file for file in folder.rglob("*.py")}

@@ -17,7 +17,6 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
-from twinbench.datasets.sources import kinds
 from twinbench.datasets.sources.audience import EVERYONE, Audience
 from twinbench.datasets.sources.selection import Selection
 
@@ -194,6 +193,7 @@ def kinds_of(base: Callable[..., T]) -> list[type[T]]:
 
 @cache
 def _classes_in_kinds() -> list[Any]:
+    kinds = import_module(f"{__package__}.kinds")
     modules = [
         import_module(each.name) for each in pkgutil.iter_modules(kinds.__path__, f"{kinds.__name__}.")
     ]

@@ -183,10 +183,11 @@ class TableFile(TreeEntry):
     def _input(self, local: Path, cap: Cap, encoding: str | None) -> InputFile:
         if local == self.tree.local_path(self.path):
             return InputFile(local, encoding, cap)
-        return InputFile(self.location, encoding, cap, partial(_open, local))
+        return InputFile(self.location, encoding, cap, partial(open_binary, local))
 
 
-def _open(file: Path) -> BinaryIO:
+def open_binary(file: Path) -> BinaryIO:
+    """For the opener of an `InputFile`."""
     return file.open("rb")
 
 

@@ -18,7 +18,7 @@ from twinbench.datasets.readers.files import EXTENSIONS
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 from twinbench.datasets.sources.contract import Entry
-from twinbench.datasets.sources.tree import Contents, FileTree, FolderTable, is_hidden, joined
+from twinbench.datasets.sources.tree import Contents, FileTree, FolderTable, is_hidden, joined, open_binary
 
 _PARQUET = (".parquet", ".pq")
 _PARTITION = re.compile(r"(?P<column>[^=]+)=(?P<value>.*)")
@@ -82,7 +82,7 @@ class PartitionedParquet(FolderTable):
             with self.tree.fetch(path) as local, in_file(within):
                 if not local.stat().st_size:
                     continue  # Spark leaves such files for tasks without rows
-                with open_parquet(InputFile(within, opener=partial(local.open, "rb"))) as (names, parts):
+                with open_parquet(InputFile(within, opener=partial(open_binary, local))) as (names, parts):
                     own = _columns(names)
                     values = _partition_values(within, len(names))
                     for column in (*own, *values):
