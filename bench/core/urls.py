@@ -6,10 +6,12 @@ from urllib.parse import quote, unquote
 
 # One slash is what remains of a URL that has been through `Path`.
 _SCHEME = r"[A-Za-z][A-Za-z0-9+._-]+:/"
-# The password ends at the last @, since people don't escape the @, / or # in theirs. A web address with a
-# port and an @ in its path has none, and nor has an IPv6 address.
+# People don't escape the @, / or # in a password, so it ends at the last @ that a host and a slash follow,
+# or else at the last @ of all. A port isn't a password, even if an @ comes later.
 _PASSWORD = re.compile(
-    rf"\b(?!https?://[^:/]*:\d+/)(?P<user>{_SCHEME}/?[^:/#?\s\[]*):(?P<secret>.*)@", re.DOTALL
+    rf"\b(?!https?://[^:/]*:\d+/)(?P<user>{_SCHEME}/?[^:/#?\s\[]*):"
+    r"(?P<secret>.*(?=@[^@/?#&=\s]*/)|(?!\d+/).*)@",
+    re.DOTALL,
 )
 _SECRET_PARAMETER = re.compile(
     r"(?<=[?&;])[\w.-]*(pass|pwd|secret|token|key|sig|credential|odbc_connect)[\w.-]*=(?P<secret>[^&#]*)&?",

@@ -53,11 +53,14 @@ class ReadOnlyCatalogue(ExitStack):
 
     def is_current(self) -> bool:
         """False once the catalogue has been replaced, as with its whole folder, or can no longer be read."""
+        # This comes first: a connection to a replaced file would take the new one's journal for its own.
+        if self._identity_now() != self._identity:
+            return False
         try:
             format_version(self.connection)
         except sqlite3.OperationalError:
             return False
-        return self._identity_now() == self._identity
+        return True
 
     def private_folder(self) -> Path:
         """An empty one, which lasts as long as this does. From now on any change to the index outdates it."""

@@ -55,7 +55,8 @@ class Recipe(Record):
         folder = index / Path(self.model).name
         if not is_whole_model(folder):
             raise UserError(f"The model in {index} is damaged. `twinbench index` puts it right.")
-        return load_model(folder, method, device)
+        model: Model[Any] = load_model(folder, method, device)
+        return model
 
     def retriever(self, model: Model[Any]) -> Retriever:
         """The one that the boards run for this method."""

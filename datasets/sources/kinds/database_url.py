@@ -38,7 +38,8 @@ class DatabaseUrl(Database):
         super().__init__(without_secrets(location))
         self._url = location
         self._engine: Any = None
-        self.default_schema = "public" if location.lower().startswith("postgres") else ""
+        self._is_postgresql = location.lower().startswith("postgres")
+        self.default_schema = "public" if self._is_postgresql else ""
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_engine": None}
@@ -59,12 +60,13 @@ class DatabaseUrl(Database):
             others = sorted(
                 each for each in others if each != default and each.lower() not in _SYSTEM_SCHEMAS
             )
-            is_postgresql = dialect == "postgresql"
-            partitions = set(map(tuple, connection.exec_driver_sql(_PARTITIONS))) if is_postgresql else set()
+            partitions = (
+                set(map(tuple, connection.exec_driver_sql(_PARTITIONS))) if self._is_postgresql else set()
+            )
             relations = []
             for schema in [default, *others]:
                 views = inspector.get_view_names(schema)
-                if is_postgresql:
+                if self._is_postgresql:
                     views += inspector.get_materialized_view_names(schema)
                 relations += [
                     Relation(table, "" if schema == default else schema, table in views)
@@ -85,7 +87,7 @@ class DatabaseUrl(Database):
 
     def stamp(self, relation: Relation) -> str | None:
         """PostgreSQL can tell without sending a row: it marks each with the transaction that wrote it."""
-        if relation.is_view or self.default_schema != "public":
+        if relation.is_view or not self._is_postgresql:
             return None
         try:
             with self._connected() as (sql, connection):
@@ -144,7 +146,7 @@ class DatabaseUrl(Database):
                     yield sql, connection
             except sql.exc.SQLAlchemyError as error:
                 is_transient = getattr(error, "connection_invalidated", False) or (
-                    isinstance(error, sql.exc.OperationalError) and self.default_schema == "public"
+                    isinstance(error, sql.exc.OperationalError) and self._is_postgresql
                 )
                 failure = (
                     OutOfReach(f"The server broke off ({self._cause(error)}). Run this again.")

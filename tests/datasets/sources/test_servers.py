@@ -139,6 +139,9 @@ def test_no_failure_repeats_the_password(cli, url, tmp_path):
     [
         ("postgresql://ann:a@b/c#d@host:5432/shop#orders", "postgresql://ann@host:5432/shop#orders"),
         ("postgresql://host/shop?password=a&sslmode=require", "postgresql://host/shop?sslmode=require"),
+        ("postgresql://ann:a@host/shop#a@b", "postgresql://ann@host/shop#a@b"),
+        ("postgresql://host:5432/shop?user=ann@home", "postgresql://host:5432/shop?user=ann@home"),
+        ("mysql://ann@home:a@b@host", "mysql://ann@home@host"),
         ("https://host/a.csv?X-Amz-Signature=a", "https://host/a.csv"),
         ("http://host:8080/ann@example.csv", "http://host:8080/ann@example.csv"),
         ("s3://bucket/12:00@home.csv", "s3://bucket/12:00@home.csv"),
@@ -170,6 +173,7 @@ def test_an_object_store_is_a_source_of_files_partitioned_tables_and_delta_table
     hits = twinbench.TableIndex(tmp_path / "index").search("s3://bucket/lake/a b.csv")
     assert [hit.table for hit in hits] == ["delta", "hive"]
 
+    assert "lake/hive" in stamps("s3://bucket")
     before = stamps("s3://bucket/lake/")
     s3.pipe("bucket/lake/b.csv", b"river,length\nPo,653\n")
     assert [name for name, stamp in stamps("s3://bucket/lake").items() if stamp != before[name]] == ["b.csv"]
