@@ -106,8 +106,8 @@ def open_snapshot(index: Path) -> Iterator[Snapshot]:
         yield snapshot
 
 
-def may_migrate_in_place(index: Path) -> bool:
-    """Only for its owner, who would otherwise lose the catalogue to whoever searched first."""
+def is_writable(index: Path) -> bool:
+    """Whether a search may write there. Only its owner may, who would lose files to whoever came first."""
     paths = (index, index / CATALOGUE_FILE)
     is_owner = not hasattr(os, "getuid") or paths[1].stat().st_uid == os.getuid()
     return is_owner and all(os.access(each, os.W_OK) and each.stat().st_mode & 0o200 for each in paths)

@@ -13,7 +13,7 @@ from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, connect
 from twinbench.serving.index.choosing import Chooser
 from twinbench.serving.index.folders import OwnFolders
 from twinbench.serving.index.migration import copy_old_index
-from twinbench.serving.index.opening import ReadOnlyCatalogue, may_migrate_in_place, open_for_update
+from twinbench.serving.index.opening import ReadOnlyCatalogue, is_writable, open_for_update
 from twinbench.serving.index.pool import WorkerPool
 from twinbench.serving.index.snapshot import Snapshot
 
@@ -22,7 +22,7 @@ def upgraded(
     index: Path, old: ReadOnlyCatalogue, method: MethodReference | None, device: str
 ) -> ReadOnlyCatalogue:
     """The catalogue of an old index in today's format: in its own folder if possible, or else in a copy."""
-    if may_migrate_in_place(index):
+    if is_writable(index):
         old.close()
         with open_for_update(index) as catalogue:
             _write_retriever_files(index, index, catalogue, method, device)
