@@ -1,6 +1,6 @@
 """The most that is accepted, and held, of a file or a table. docs/reference/files.md lists them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from twinbench.core.errors import UserError
 
@@ -28,7 +28,6 @@ class Cap(NamedTuple):
     """
 
     max_rows: int | None = None
-    only: Any = None
     every_row: bool = False
 
 

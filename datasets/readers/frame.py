@@ -17,9 +17,7 @@ BATCH_BYTES = 2**23  # of typed values that are turned into text at once
 CELL_BYTES = 32  # what any cell is taken to need besides, as text
 
 
-def table_from_frame(
-    frame: Any, caption: str = "", *, max_rows: int | None = None, only: Any = None
-) -> Table:
+def table_from_frame(frame: Any, caption: str = "", *, max_rows: int | None = None) -> Table:
     """The table that a pandas data frame holds, of any size.
 
     Args:
@@ -27,12 +25,11 @@ def table_from_frame(
             one of integers.
         caption: The table's title.
         max_rows: As in `read_tables`.
-        only: As in `one_table`.
 
     Returns:
         The table, with every value as text. A frame without any raises `UserError`.
     """
-    return read_frame(frame, Cap(max_rows, only), caption)
+    return read_frame(frame, Cap(max_rows), caption)
 
 
 def read_frame(frame: Any, cap: Cap, caption: str = "") -> Table:

@@ -56,7 +56,7 @@ def tidy_tables(
     def header_rows() -> list[Sequence[str]]:
         return list(filter(any, ([*map(clean, row)] for row in header)))
 
-    if not rest and cap.only is None and len(body) <= (cap.max_rows or len(body)):
+    if not rest and len(body) <= (cap.max_rows or len(body)):
         rows = _without_margins([*header_rows(), *body])
         return [Table(caption, rows, sheet=sheet)] if rows else []
 
@@ -68,7 +68,7 @@ def tidy_tables(
 
 def capped(table: Table, cap: Cap) -> Table:
     """A table that is already in memory, with the rows that reading it under `cap` would have kept."""
-    if cap.only is None and len(table.rows) - 1 <= (cap.max_rows or len(table.rows)):
+    if len(table.rows) - 1 <= (cap.max_rows or len(table.rows)):
         return table
     if table.sampled_from and cap.every_row:
         return table  # `all_rows` says whether it has them

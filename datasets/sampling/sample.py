@@ -67,8 +67,6 @@ class _Sampler:
 
         self.is_whole = self.is_whole and self.row_count <= self.most_rows
         keys = keys_of(values)
-        if self.cap.only is not None:
-            rows = rows[np.isin(keys[rows], self.cap.only)]
         if not self.is_whole:
             rows = rows[self.held.contenders(keys[rows], self.most_rows)]
         if len(rows):
@@ -92,7 +90,7 @@ class _Sampler:
         if not filled:
             return None
         columns = range(min(filled), max(filled) + 1)
-        if self.is_whole and len(self.held) == self.row_count:
+        if self.is_whole:
             return Table("", _cropped([*header_rows, *self.held.all_rows()], columns))
 
         header, *further_rows = header_rows or [()]

@@ -101,13 +101,6 @@ def test_long_cells_make_a_shorter_sample_in_any_order(frame, monkeypatch):
         assert sum(len("".join(row)) for row in expected.body[: len(sample.body) + 1]) > 950
 
 
-def test_only_the_rows_that_another_table_has(frame):
-    extract = one_table(frame[10:15])
-    found = one_table(frame, max_rows=100, only=sample_keys(extract.body))
-    assert (set(found.body), found.row_count) == (set(extract.body), 3000)
-    assert one_table(frame, only=sample_keys([["other"]])).body == ()
-
-
 def test_what_the_hash_ignores_and_what_it_does_not():
     same = [["3", "TRUE", "2020-01-02", "1.5", ""], ["1.50", "2020-01-02T00:00:00", "true", "3.0", "NaN"]]
     assert len(set(sample_keys(same))) == 1
