@@ -18,6 +18,7 @@ from twinbench.cli import (
     results,
     search,
     show,
+    stack,
     tracking,
     train,
 )
@@ -44,7 +45,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _BENCHMARKING = (benchmark, data, show, results, publishing, tracking)
-_USING = (train, compare, index, search, groups, match)
+_USING = (train, compare, index, search, groups, stack, match)
 for commands in (*_BENCHMARKING, *_USING):
     app.add_typer(commands.app)
 

@@ -1,0 +1,1 @@
+"""Writing several tables as one, by their matched columns."""

@@ -1,0 +1,128 @@
+"""The columns of the stacked table, and which of them each input column goes to."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple, TypeAlias
+
+from twinbench.core.errors import UserError
+from twinbench.core.problems import quoted
+from twinbench.core.table import Table
+
+# For two tables: the positions of each pair of matching columns, and its score.
+MatchColumns: TypeAlias = Callable[[Table, Table], Iterable[tuple[int, int, float]]]
+
+# A table is matched with the first, and with this many of the latest others that brought new columns.
+_LATEST_TABLES = 5
+
+
+class Placement(NamedTuple):
+    """Where a column goes, and why: `first`, `name`, `matcher`, `mapping`, or `new` if it matched none."""
+
+    target: int | None  # None if it is left out
+    by: str
+    score: float | None = None
+
+
+class _Origin(NamedTuple):
+    """A table that brought new columns, with the output's column for each of its own."""
+
+    table: Table
+    targets: dict[int, int]
+
+
+@dataclass
+class Layout:
+    """Grows as tables are placed in it. A table's columns never move once they are placed.
+
+    Attributes:
+        names: Of the output's columns. They differ in more than case, as databases need.
+    """
+
+    match: MatchColumns
+    names: list[str] = field(default_factory=list)
+    _origins: list[_Origin] = field(default_factory=list)
+    # The output's column for a header, and its number among equal headers of its table.
+    _by_name: dict[tuple[str, int], int] = field(default_factory=dict)
+    _by_header: dict[tuple[str, ...], dict[int, Placement]] = field(default_factory=dict)
+
+    def place(self, table: Table, label: str, corrected: Mapping[int, str]) -> list[Placement]:
+        """A placement for each column: as corrected, or else by its name, or else by the matcher."""
+        known_columns = len(self.names)
+        placed = self._as_corrected(table, label, corrected)
+        # Tables with one header go to the same columns, whatever values each happens to hold.
+        for position, earlier in self._by_header.get(table.header, {}).items():
+            _offer(
+                placed, position, earlier if earlier.by == "matcher" else Placement(earlier.target, "name")
+            )
+        keys = _name_keys(table.header)
+        for position, key in enumerate(keys):
+            if key[0] and key in self._by_name:
+                _offer(placed, position, Placement(self._by_name[key], "name"))
+        self._place_by_matcher(table, placed)
+
+        for position, name in enumerate(table.header):
+            if position not in placed:
+                target = self._add_column(name or f"column_{position + 1}")
+                placed[position] = Placement(target, "new" if self._origins else "first")
+        targets = {position: each.target for position, each in placed.items() if each.target is not None}
+        for position, target in targets.items():
+            if target >= known_columns:
+                self._by_name.setdefault(keys[position], target)
+        if len(self.names) > known_columns:
+            self._origins.append(_Origin(table, targets))
+        uncorrected = {position: each for position, each in placed.items() if position not in corrected}
+        self._by_header.setdefault(table.header, uncorrected)
+        return [placed[position] for position in range(len(table.header))]
+
+    def _as_corrected(self, table: Table, label: str, corrected: Mapping[int, str]) -> dict[int, Placement]:
+        for name, uses in Counter(name.casefold() for name in corrected.values()).items():
+            if name and uses > 1:
+                raise UserError(f"The mapping sends {uses} columns of {label} to {quoted(name)}. Keep one.")
+        placed = {}
+        known = {name.casefold(): target for target, name in enumerate(self.names)}
+        for position, name in sorted(corrected.items()):
+            target = known.get(name.casefold())
+            if name and target is None:
+                target = self._add_column(name)
+                self._by_name.setdefault((name.casefold(), 1), target)
+            placed[position] = Placement(target, "mapping")
+        return placed
+
+    def _place_by_matcher(self, table: Table, placed: dict[int, Placement]) -> None:
+        for origin in [*self._origins[:1], *reversed(self._origins[1:][-_LATEST_TABLES:])]:
+            free = set(origin.targets.values()) - {each.target for each in placed.values()}
+            if not free or len(placed) == len(table.header):
+                continue
+            for theirs, ours, score in self.match(origin.table, table):
+                if theirs in origin.targets:
+                    _offer(placed, ours, Placement(origin.targets[theirs], "matcher", score))
+
+    def _add_column(self, name: str) -> int:
+        self.names.append(unused_name(name, self.names))
+        return len(self.names) - 1
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """The name itself, or else `name_2`, `name_3` and so on."""
+    folded = set(map(str.casefold, taken))
+    candidates = (f"{name}_{number}" if number > 1 else name for number in count(1))
+    return next(each for each in candidates if each.casefold() not in folded)
+
+
+def _offer(placed: dict[int, Placement], position: int, placement: Placement) -> None:
+    """Take a placement if the column has none yet, and no other column of its table has that target."""
+    if position not in placed and all(each.target != placement.target for each in placed.values()):
+        placed[position] = placement
+
+
+def _name_keys(header: Sequence[str]) -> list[tuple[str, int]]:
+    seen: Counter[str] = Counter()
+    keys = []
+    for name in map(str.casefold, header):
+        seen[name] += 1
+        keys.append((name, seen[name]))
+    return keys

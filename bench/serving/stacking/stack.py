@@ -1,0 +1,174 @@
+"""`stack`: from several tables to one file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from twinbench.core.errors import UserError
+from twinbench.core.problems import one_line
+from twinbench.core.progress import progress_bar
+from twinbench.core.registry import MethodReference
+from twinbench.core.table import Table
+from twinbench.core.urls import scheme_of
+from twinbench.datasets.readers.files import SAMPLE_ROWS
+from twinbench.datasets.sources.references import local_path, one_table, shown, split_reference
+from twinbench.serving.answers import TableLike, Tabular
+from twinbench.serving.relations.explaining import match_columns
+from twinbench.serving.relations.matcher import Matcher
+from twinbench.serving.stacking.cautions import Cautions
+from twinbench.serving.stacking.corrections import Corrections, MappingLike, corrections_of
+from twinbench.serving.stacking.layout import Layout, unused_name
+from twinbench.serving.stacking.output import StackedRows, require_safe
+
+_SOURCE_COLUMN = "source"
+
+
+@dataclass(frozen=True)
+class StackedColumn:
+    """Where one column of one table went.
+
+    Attributes:
+        table: As the output's last column names it.
+        position: In that table, from 0.
+        column: Its header there.
+        to: The output's column. It is empty if the mapping left this one out.
+        by: Why: `first` in the first table, `name`, `matcher`, `mapping`, or `new` if it matched no column.
+        score: The matcher's, if that placed it.
+    """
+
+    table: str
+    position: int
+    column: str
+    to: str
+    by: str
+    score: float | None
+
+
+@dataclass(frozen=True)
+class Stacked(Tabular):
+    """What `stack` wrote. Its rows are those of `mapping`.
+
+    Attributes:
+        to: The file. It is None after a dry run.
+        rows: How many there are below the header.
+        columns: The header. The last column names each row's table.
+        mapping: Where each column of each table went.
+        notes: What to check, such as a table that is a copy of another.
+    """
+
+    to: str | None
+    rows: int
+    columns: list[str]
+    mapping: list[StackedColumn]
+    notes: list[str]
+
+    fields = ("table", "position", "column", "to", "by", "score")
+
+    def records(self) -> list[dict[str, Any]]:
+        """One for each column of each table. `stack` takes them back, corrected, as its `mapping`."""
+        return [asdict(each) for each in self.mapping]
+
+    def _caption(self) -> str:
+        return " ".join([f"{self.rows:,} rows in {len(self.columns):,} columns.", *self.notes])
+
+
+def stack(
+    tables: Iterable[TableLike],
+    to: str | os.PathLike[str],
+    *,
+    mapping: MappingLike | None = None,
+    matcher: MethodReference | None = None,
+    encoding: str | None = None,
+    dry_run: bool = False,
+    replace: bool = False,
+) -> Stacked:
+    """Write every row of some tables as one CSV or Parquet file, by their matched columns.
+
+    The first table names the columns. Those that match none are added after them, and a last column names
+    each row's table. Rows are streamed, so the tables may be larger than memory.
+
+    Args:
+        tables: Each is a path or a URL, with `#part` for one of several tables; a `Table`; or a data frame.
+        to: The file, ending in .csv or .parquet. It is never one of the inputs.
+        mapping: Corrections. `{"town": "city"}` sends that column of any later table to `city`, and an empty
+            name leaves it out. Or give records with `table`, `column` and `to`, such as those of an earlier
+            result, or a CSV or JSON file of them.
+        matcher: A method for columns, for those whose names differ: `align` by default.
+        encoding: Of text files. Otherwise it is guessed where they don't say.
+        dry_run: Only find the mapping, and write nothing.
+        replace: Let `to` be a file that exists. An earlier stack of these tables is replaced anyway.
+
+    Returns:
+        The mapping, and the size of the result.
+    """
+    sources = _listed(tables)
+    labels = [_label(source, number) for number, source in enumerate(sources, 1)]
+    if scheme_of(to):
+        raise UserError(f"{shown(to)}: `stack` writes only to this machine. Give a path for --to.")
+    output = Path(to).expanduser()
+    require_safe(output, _local_paths([*sources, mapping]), set(labels), replace or dry_run)
+    corrections = Corrections(corrections_of(mapping))
+    corrections.require_tables(labels)
+    chosen = Matcher.named(matcher)
+
+    def match(first: Table, second: Table) -> list[tuple[int, int, float]]:
+        found = match_columns(first, second, chosen)
+        return [(each.left_position, each.right_position, each.score) for each in found]
+
+    layout, cautions = Layout(match), Cautions()
+    columns: list[StackedColumn] = []
+    row_count = 0
+    with StackedRows(output) as rows, progress_bar("stacking", len(sources)) as advance:
+        for number, (source, label) in enumerate(zip(sources, labels, strict=True)):
+            table = one_table(source, encoding=encoding, max_rows=SAMPLE_ROWS, every_row=not dry_run)
+            corrected = corrections.of_table(label, table.header, is_first=number == 0)
+            placements = layout.place(_without_its_rows(table), label, corrected)
+            cautions.see(table, label, placements, layout.names)
+            for position, (target, by, score) in enumerate(placements):
+                name = "" if target is None else layout.names[target]
+                columns.append(StackedColumn(label, position, table.header[position], name, by, score))
+            if not dry_run:
+                rows.add(table, label, [each.target for each in placements])
+            row_count += table.row_count
+            advance(note=label)
+
+        corrections.require_all_used()
+        source_column = unused_name(_SOURCE_COLUMN, layout.names)
+        if not dry_run:
+            rows.write(layout.names, source_column)
+
+    notes = cautions.notes
+    if rows.formulas:
+        notes.append(f"{rows.formulas:,} cells begin with =. Import the file into a spreadsheet as text.")
+    return Stacked(None if dry_run else str(to), row_count, [*layout.names, source_column], columns, notes)
+
+
+def _listed(tables: Iterable[TableLike]) -> list[TableLike]:
+    is_one_table = isinstance(tables, str | os.PathLike | Table) or hasattr(tables, "columns")
+    sources = [] if is_one_table else list(tables)
+    if not sources:
+        raise UserError("Give a list of tables to stack, the one that names the columns first.")
+    return sources
+
+
+def _label(source: object, number: int) -> str:
+    """A table as the user named it. No spreadsheet takes it for a formula."""
+    if not isinstance(source, str | os.PathLike):
+        return f"table {number}"
+    label = one_line(shown(source))
+    return f"./{label}" if label.lstrip().startswith(("=", "+", "-", "@")) else label
+
+
+def _local_paths(sources: Sequence[object]) -> list[Path]:
+    references = [source for source in sources if isinstance(source, str | os.PathLike)]
+    paths = [local_path(split_reference(reference)[0]) for reference in references]
+    return [path for path in paths if path is not None]
+
+
+def _without_its_rows(table: Table) -> Table:
+    """A sample that doesn't keep the temporary file of all rows alive."""
+    return Table(table.caption, table.rows, table.sampled_from, delimiter=table.delimiter)

@@ -1,0 +1,155 @@
+import csv
+import json
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+import twinbench
+from twinbench import Table, UserError
+
+
+class ByReversedName(twinbench.ColumnMatcher):
+    def score(self, left, right):
+        return np.array([[first == second[::-1] for second in right.header] for first in left.header], float)
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text('city,zip,size\nOslo,0150,7\n"Bern, ""BE""",3001,1\n')
+    (tmp_path / "b.csv").write_text("SIZE;ytic;mayor\n2;Graz;Kahr\n")
+    (tmp_path / "c.csv").write_text("royam,city\nHidalgo,Paris\n")
+
+
+def stack(tables, to="all.csv", **options):
+    return twinbench.stack(tables, to, matcher=ByReversedName, **options)
+
+
+def written(name="all.csv"):
+    with open(name, newline="", encoding="utf-8") as file:  # noqa: PTH123
+        return list(csv.reader(file))
+
+
+def test_columns_go_by_name_or_matcher_and_the_others_are_kept():
+    result = stack(["a.csv", "b.csv", "c.csv"])
+    assert written() == [
+        ["city", "zip", "size", "mayor", "source"],
+        ["Oslo", "0150", "7", "", "a.csv"],
+        ['Bern, "BE"', "3001", "1", "", "a.csv"],
+        ["Graz", "", "2", "Kahr", "b.csv"],
+        ["Paris", "", "", "Hidalgo", "c.csv"],
+    ]
+    assert (result.rows, result.columns) == (4, written()[0])
+    assert list(result.to_frame()["by"][3:]) == ["name", "matcher", "new", "matcher", "name"]
+
+
+def test_align_matches_renamed_columns(cli, tmp_path, minilm):
+    (tmp_path / "p.csv").write_text(
+        "customer_name,country,amount\nAna Moss,Norway,12.5\nPer Lind,Sweden,8.25\n"
+    )
+    (tmp_path / "q.csv").write_text("amt,CustomerName,cntry\n3.75,Eva Berg,Norway\n9.5,Jon Dahl,Denmark\n")
+    status, out, _ = cli("stack", "p.csv", "q.csv", "--to", "all.csv")
+    assert (status, written()[3]) == (0, ["Eva Berg", "Norway", "3.75", "q.csv"])
+    assert "amt -> amount  (matched, " in out
+
+
+@pytest.mark.parametrize("to", ["all.csv", "all.parquet"])
+def test_every_row_of_a_long_table_is_written_in_order(tmp_path, to):
+    rows = [["", str(number), "x" * (number % 3), ""] for number in range(2500)]
+    rows[2000][3] = "late"
+    (tmp_path / "long.csv").write_text("\n".join(map(",".join, [["", "size", "city"], *rows])))
+    stack(["a.csv", "long.csv", pd.DataFrame({"size": range(1500)})], to)
+    [table] = twinbench.read_tables(to)
+    assert table.header == ("city", "zip", "size", "column_3", "source")
+    assert table.body[2:2502] == tuple((city, "", size, late, "long.csv") for _, size, city, late in rows)
+    assert table.body[2502:] == tuple(("", "", str(number), "", "table 3") for number in range(1500))
+
+
+def test_parquet_has_a_type_only_where_no_cell_changes():
+    header = ["count", "share", "price", "day", "paid", "zip", "version", "late", "long"]
+    first = Table.of([header, ["1", "0.5", "12.50", "2020-01-02", "True", "150", "1.1", "1", "1"]])
+    second = Table.of([header, ["", "2.0", "3.00", "2020-01-03", "False", "0150", "1.10", "x", "1" * 25]])
+    stack([first, second], "all.parquet")
+    found = pq.read_table("all.parquet")
+    typed = ["int64", "double", "decimal128(38, 2)", "date32[day]", "bool"]
+    assert list(map(str, found.schema.types)) == [*typed, *["string"] * 5]
+    assert (found["count"].to_pylist(), found["price"][1].as_py()) == ([1, None], Decimal("3.00"))
+
+
+def test_repeated_and_empty_headers_lose_no_column():
+    table = Table.of([["a", "A", "", "source"], ["1", "2", "3", "4"]])
+    result = stack([table, table])
+    assert written() == [
+        ["a", "A_2", "column_3", "source", "source_2"],
+        ["1", "2", "3", "4", "table 1"],
+        ["1", "2", "3", "4", "table 2"],
+    ]
+    assert result.notes == ["table 2 is a copy of table 1, so its rows are repeated."]
+
+
+def test_the_printed_mapping_can_be_corrected_and_given_back(cli, tmp_path):
+    command = ("stack", "a.csv", "b.csv", "--to", "all.csv", "--matcher", "column-names")
+    printed = json.loads(cli(*command, "--dry-run", "--json")[1])
+    assert (printed["to"], (tmp_path / "all.csv").exists()) == (None, False)
+    for record in printed["mapping"]:
+        record["to"] = {"ytic": "city", "zip": "postcode", "mayor": ""}.get(record["column"], record["to"])
+    (tmp_path / "mapping.json").write_text(json.dumps(printed))
+    assert cli(*command, "--mapping", "mapping.json")[0] == 0
+    assert written()[::3] == [["city", "postcode", "size", "source"], ["Graz", "", "2", "b.csv"]]
+
+    assert cli(*command, "--map", "ytic=city", "--map", "SIZE=rank")[0] == 0
+    assert written()[::3] == [
+        ["city", "zip", "size", "rank", "mayor", "source"],
+        ["Graz", "", "", "2", "Kahr", "b.csv"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("mapping", "message"),
+    [
+        ({"twon": "city"}, "No column 'twon'"),
+        ({"ytic": "city", "mayor": "city"}, "sends 2 columns of b.csv to 'city'"),
+        ([{"table": "d.csv", "column": "ytic", "to": "city"}], "'d.csv', which isn't being stacked"),
+        ([{"column": "ytic"}], "A mapping is"),
+    ],
+)
+def test_a_wrong_mapping_writes_nothing(tmp_path, mapping, message):
+    with pytest.raises(UserError, match=message):
+        stack(["a.csv", "b.csv"], mapping=mapping)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "b.csv", "c.csv"]
+
+
+@pytest.mark.parametrize("to", ["b.csv", "./b.csv", "link.csv", "hard.csv", "parts/new.parquet"])
+def test_an_input_is_never_overwritten(tmp_path, to):
+    (tmp_path / "link.csv").symlink_to("b.csv")
+    (tmp_path / "hard.csv").hardlink_to("b.csv")
+    (tmp_path / "parts").mkdir()
+    with pytest.raises(UserError, match="input"):
+        stack(["a.csv", "b.csv#1", "parts"], to, replace=True)
+    assert written("b.csv")[0] == ["SIZE;ytic;mayor"]
+
+
+def test_only_an_earlier_stack_is_replaced_unasked():
+    with pytest.raises(UserError, match="--replace"):
+        stack(["a.csv", "b.csv"], "c.csv")
+    assert stack(["a.csv"], "c.csv", replace=True).rows == 2
+    with pytest.raises(UserError, match=r"missing\.csv"):
+        stack(["a.csv", "missing.csv"], "c.csv")
+    assert len(written("c.csv")) == 3
+    assert stack(["a.csv", "b.csv"], "c.csv").rows == len(written("c.csv")) - 1 == 3
+
+
+def test_what_needs_checking_is_said(tmp_path):
+    (tmp_path / "=p.csv").write_text("price;note\n1,5;=A1\n")
+    notes = stack(["=p.csv", Table.of([["price"], ["2.5"]])]).notes
+    assert "with a comma from ./=p.csv, and with a point from table 2" in notes[0]
+    assert "begin with =" in notes[1]
+    assert written()[1] == ["1,5", "=A1", "./=p.csv"]
+
+
+def test_a_sample_is_not_stacked_as_if_it_were_whole():
+    with pytest.raises(UserError, match="only a sample"):
+        stack(twinbench.read_tables("a.csv", max_rows=1))
