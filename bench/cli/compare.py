@@ -55,6 +55,8 @@ def compare(
         verdict = "similar" if result.similar else "dissimilar"
         say(f"{result.score:.4f} {verdict} (threshold {result.threshold:.4f})")
     say_explanation(result, "")
+    for join in result.joins:
+        say(f"joins: {join.summary()}")
 
 
 def say_explanation(explanation: Explanation, indent: str) -> None:

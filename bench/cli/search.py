@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from twinbench.cli.common import Device, Encoding, Json, print_json, quiet_stdout, say
 from twinbench.cli.compare import say_explanation
 from twinbench.cli.use_options import IndexFolder, MatcherOption, OwnMethod
+from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 
 app = typer.Typer()
@@ -24,6 +26,10 @@ def search(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each hit's relation, matching columns and shared rows.")
     ] = False,
+    join: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Find the columns that contain this one's values, keys first."),
+    ] = None,
     method: OwnMethod = None,
     matcher: MatcherOption = None,
     encoding: Encoding = None,
@@ -31,6 +37,14 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find the indexed tables most like each of these. Its own file is left out."""
+    if join is not None:
+        if len(files) != 1 or explain or matcher:
+            raise UserError(
+                "--join takes one table, and neither --explain nor --matcher. Leave the rest out."
+            )
+        _search_joins(files[0], join, index, k, encoding, as_json)
+        return
+
     from twinbench.serving.answers import ExplainedHit
     from twinbench.serving.index.index import TableIndex
 
@@ -50,3 +64,20 @@ def search(
             say(f"{hit.score:8.4f}  {hit.table}")
             if isinstance(hit, ExplainedHit):
                 say_explanation(hit, " " * 10)
+
+
+def _search_joins(file: str, column: str, index: Path, k: int, encoding: str | None, as_json: bool) -> None:
+    from twinbench.serving.index.joins.searching import LEAST_CONTAINMENT, search_joins
+    from twinbench.serving.joins.between import percentage
+
+    with quiet_stdout():
+        hits = search_joins(file, column, index, k, encoding=encoding)
+    if as_json:
+        print_json(hits.records())
+        return
+    if not hits:
+        notice(f"No other column in {index} holds {LEAST_CONTAINMENT:.0%} of the values of {column}.")
+    for hit in hits:
+        share = f"{percentage(hit.containment)} of the values"
+        detail = f"a key, with {share}" if hit.unique else share
+        say(f"{hit.score:8.4f}  {hit.table}: {hit.column or f'#{hit.position + 1}'}  ({detail})")

@@ -15,6 +15,8 @@ from twinbench.serving.relations.groups import Group
 if TYPE_CHECKING:
     import pandas as pd
 
+    from twinbench.serving.joins.between import Join
+
 TableLike: TypeAlias = "str | os.PathLike[str] | Table | pd.DataFrame"
 
 _ROWS_SHOWN = 60
@@ -76,7 +78,10 @@ class Comparison(Explanation, _Verdict, Tabular):
         score: Higher is more similar.
         similar: Whether the score is above the threshold. None for an untrained method, which has none.
         threshold: The one that training chose.
+        joins: The columns whose values are in a key of the other table. A duplicate has none.
     """
+
+    joins: list[Join]
 
     fields = ("left", "right", "score", "left_position", "right_position")
 
@@ -87,7 +92,8 @@ class Comparison(Explanation, _Verdict, Tabular):
     def _caption(self) -> str:
         verdict = {None: "", True: " (similar)", False: " (dissimilar)"}[self.similar]
         differences = "".join(f"; {each.text}" for each in self.differences)
-        return f"Score {self.score:.3f}{verdict}. {self.summary()}{differences}"
+        joins = "".join(f"; {each.summary()}" for each in self.joins)
+        return f"Score {self.score:.3f}{verdict}. {self.summary()}{differences}{joins}"
 
 
 @dataclass(frozen=True)

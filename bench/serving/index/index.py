@@ -23,6 +23,7 @@ from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.ranking import checked_search
 
 if TYPE_CHECKING:
+    from twinbench.serving.index.joins.searching import JoinResult
     from twinbench.serving.stored_model import Model
 
 
@@ -113,6 +114,14 @@ class TableIndex:
                     label = shown(each) if isinstance(each, str | os.PathLike) else len(results)
                     results.append(SearchResult(hits, label))
         return results if several else results[0]
+
+    def search_joins(
+        self, query: TableLike, column: str | int, k: int = 10, *, encoding: str | None = None
+    ) -> JoinResult:
+        """The columns that contain one of the query's: see `twinbench.search_joins`."""
+        from twinbench.serving.index.joins.searching import search_joins
+
+        return search_joins(query, column, self._folder, k, encoding=encoding)
 
     def groups(
         self,

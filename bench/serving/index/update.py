@@ -19,6 +19,7 @@ from twinbench.serving.index.catalogue import Catalogue, published_record
 from twinbench.serving.index.choosing import Chooser
 from twinbench.serving.index.folders import OwnFolders
 from twinbench.serving.index.freshness import holds_same_tables
+from twinbench.serving.index.joins import JOINS_FOLDER
 from twinbench.serving.index.opening import open_for_update
 from twinbench.serving.index.pool import WorkerPool
 from twinbench.serving.index.privacy import audience_of_folders_above, restrict
@@ -131,6 +132,10 @@ def update_index(
         report.embedded = Builder(index, catalogue, before, chooser, pool).publish(record, prepared)
         report.tables = catalogue.table_count()
         catalogue.wipe_gaps(at_any_size=update.has_dropped)
+        if (index / JOINS_FOLDER).is_dir():
+            from twinbench.serving.index.joins.store import forget_dropped_tables
+
+            forget_dropped_tables(Snapshot(index, catalogue.connection))
     update.require_whole_listing()
     return report
 

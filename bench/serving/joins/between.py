@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -49,6 +50,18 @@ class Join:
     contained: Literal["left", "right"]
     left_position: int
     right_position: int
+
+    def summary(self) -> str:
+        """In words."""
+        share = percentage(self.containment)
+        if self.contained == "left":
+            return f"{share} of the values of {self.left} are in the second table's {self.right}"
+        return f"{share} of the values of {self.right} are in the first table's {self.left}"
+
+
+def percentage(containment: float) -> str:
+    """Rounded down, so that 100% means every value."""
+    return f"{math.floor(round(100 * containment, 9))}%"
 
 
 class _Side(NamedTuple):

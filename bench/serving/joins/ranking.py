@@ -39,23 +39,27 @@ class Evidence(NamedTuple):
     other_table: float
 
 
-# Set on the design part of SpiderMan. A key outweighs a column that merely has the same name, and a like name
-# outweighs a neighbouring table.
+# Set on the design part of SpiderMan.
 WEIGHTS = Evidence(
-    uniqueness=0.21,
-    like_names=0.2,
-    names_its_table=0.13,
-    is_first=0.07,
-    coverage=0.11,
-    nearness=0.22,
-    other_table=0.06,
+    uniqueness=0.14,
+    like_names=0.22,
+    names_its_table=0.14,
+    is_first=0.08,
+    coverage=0.12,
+    nearness=0.23,
+    other_table=0.07,
 )
+# Other exports of the column's own table have its name, its place and its values, but are no keys.
+_PENALTY_FOR_REPEATS = 0.7
 
 
 def join_score(column: Column, candidate: Column, containment: float) -> float:
     """From 0 to 1. It is at most the containment, which is the share of the column's values that join."""
     found = evidence(column, candidate, containment)
-    return containment * sum(weight * each for weight, each in zip(WEIGHTS, found, strict=True))
+    total = sum(weight * each for weight, each in zip(WEIGHTS, found, strict=True))
+    # Part of a composite key repeats its values too, so two rows for each value go unpunished.
+    repeats = max(1 - 2 * candidate.distinct / candidate.filled, 0)
+    return containment * total * (1 - _PENALTY_FOR_REPEATS * repeats)
 
 
 def evidence(column: Column, candidate: Column, containment: float) -> Evidence:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.registry import FoundMethod, MethodReference
 from twinbench.core.table import Table
 from twinbench.datasets.readers.files import read_content
-from twinbench.datasets.sources.references import one_table
+from twinbench.datasets.sources.references import one_table, shown
 from twinbench.serving.answers import Comparison, TableLike
 from twinbench.serving.mlflow_files import Signature
 from twinbench.serving.relations.explaining import explain
@@ -57,7 +58,15 @@ class TableModel(Model[TableMethod]):
         score, threshold = self._score(left, right), self.record.threshold
         similar = None if threshold is None else score > threshold
         explanation = explain(left, right, column_matcher)
-        return Comparison(score, similar, threshold, **vars(explanation))
+
+        from twinbench.serving.joins.between import joins_between  # only this command needs Arrow
+
+        joins = []
+        if explanation.relation != "duplicate":
+            joins = joins_between(left, right, (_name_of(first), _name_of(second)))
+        if joins and explanation.relation == "unrelated":
+            explanation = replace(explanation, relation="related")
+        return Comparison(score, similar, threshold, **vars(explanation), joins=joins)
 
     def answer_rows(self, rows: Sequence[Mapping[str, str]], **parameters: int) -> list[dict[str, Any]]:
         """The `Comparison` of each row's two tables. They come as CSV text: no request may name a file."""
@@ -80,6 +89,10 @@ class UntrainedModel(TableModel):
         fitted = copy.deepcopy(self.method)
         fitted.fit(LabelledPairs([(left, right)], np.ones(1, bool)), LabelledPairs([], np.ones(0, bool)))
         return float(checked_scores(fitted, [(left, right)])[0])
+
+
+def _name_of(source: TableLike) -> str:
+    return shown(source) if isinstance(source, str | os.PathLike) else ""
 
 
 def require_no_training(method: FoundMethod) -> None:
