@@ -121,7 +121,7 @@ def _only_table(text: TextBatches, cap: Cap, caption: str = "") -> Table:
 
 
 def _needs_pandas(schema: Any) -> bool:
-    """Whether pandas wrote more than plain columns. If not, the time to import it is saved."""
+    """Whether pandas wrote more than plain columns. If not, no data frame need be made."""
     written = schema.pandas_metadata
     if written is None:
         return False

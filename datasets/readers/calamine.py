@@ -34,7 +34,7 @@ def calamine_sheets(content: bytes) -> Iterator[Sheet]:
         if finished.returncode > 0 and "memory" not in last_words.lower():
             raise RuntimeError(last_words.rpartition("\n")[2])
         cause = f"Needs more than the limit of {limits.MAX_WORKBOOK_MEMORY_BYTES // 2**20} MiB of memory"
-        raise UserError(f"{cause}, as when a cell lies far from the others. Delete it, or save as .xlsx.")
+        raise UserError(f"{cause}, as when a cell lies far from the rest. Clear that, or save as .xlsx.")
     for line in io.BytesIO(finished.stdout):
         match json.loads(line):
             case [name, rows, merged]:

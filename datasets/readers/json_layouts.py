@@ -21,6 +21,7 @@ _ASIDE_KEYS = {
     *("links", "errors", "warnings", "messages", "included", "facets", "filters", "sort", "pagination"),
 }
 _FAR_MORE = 10  # times the rows of another reading, which is then not likely
+_MOST_RIVALS = 20  # of the best named readings, and of the longest, are weighed against each other
 _FEW_RECORDS = 3  # so few objects under keys may as well be sections, with a table inside each
 
 
@@ -68,12 +69,11 @@ def choose_reading(document: Any, part: str = "", fits: Callable[[Any], bool] | 
     for reading in readings:
         if reading.name == part:
             return reading
-    likely: list[Reading] = []
-    for reading in sorted(readings, key=lambda each: -each.standing):
-        if not any(_outweighs(other, reading) for other in likely[:10]):
-            likely = [other for other in likely[:10] if not _outweighs(reading, other)] + [reading]
+    rivals = sorted(readings, key=lambda each: -each.standing)[:_MOST_RIVALS] + readings[:_MOST_RIVALS]
+    rivals = list({id(each): each for each in rivals}.values())
+    likely = [each for each in rivals if not any(_outweighs(other, each) for other in rivals)]
     if len(likely) > 1:
-        ways = " or ".join(f"{quoted('#' + each.name)} ({len(each.rows):,} rows)" for each in likely[:5])
+        ways = " or ".join(map(_offered, likely[:5]))
         raise UserError(f"It can be read as {ways}. Put one after its name, or save that table alone.")
     return likely[0] if likely else Reading((), [])
 
@@ -95,6 +95,11 @@ def column_names(holder: Any, depth: int = 0) -> list[Any] | None:
         elif key in _DESCRIBING_KEYS and depth < 2 and (inner := column_names(value, depth + 1)):
             return inner
     return None
+
+
+def _offered(reading: Reading) -> str:
+    count = len(reading.rows)
+    return f"{quoted('#' + reading.name)} ({count:,} row{'s' * (count != 1)})"
 
 
 def _plain(key: str) -> str:
@@ -123,7 +128,7 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading
     of_lists = {key: rows for key, rows in arrays.items() if rows and _all_are(list, rows)}
     of_objects = {key: rows for key, rows in arrays.items() if rows and isinstance(rows[0], dict)}
     names = column_names(holder)
-    holds_rows = any(_plain(key) in _DATA_KEYS for key in arrays.keys() - of_objects)
+    holds_rows = any(_plain(key) in _DATA_KEYS and _all_are(list, rows) for key, rows in arrays.items())
     holds_named_rows = holds_rows and names is not None
 
     is_columns = len(arrays) == len(holder) and len(set(map(len, arrays.values()))) == 1
@@ -138,7 +143,7 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading
         if key in of_objects and not (holds_named_rows and _plain(key) in _HEADER_KEYS):
             yield Reading((*path, key), rows)
         elif (key in of_lists and _plain(key) not in (*_HEADER_KEYS, "index")) or (is_data and not rows):
-            header = names or _names_beside(arrays.values(), rows)
+            header = names or _names_beside(arrays, rows)
             yield _with_index(Reading((*path, key), rows, header, holder), by_name(holder).get("index"))
 
     keyed = list(_keyed_readings(holder, path))
@@ -153,9 +158,12 @@ def _all_are(kind: type, values: Iterable[Any]) -> bool:
     return all(isinstance(value, kind) for value in values)
 
 
-def _names_beside(arrays: Iterable[list[Any]], rows: list[Any]) -> list[Any] | None:
-    """Under a key that we don't know, names are the one list of words that is as long as a row."""
-    fitting = [each for each in arrays if rows and len(each) == len(rows[0])]
+def _names_beside(arrays: dict[str, list[Any]], rows: list[Any]) -> list[Any] | None:
+    """Under a key that only hints at them, names are the one list of words that is as long as a row."""
+    hinted = [
+        each for key, each in arrays.items() if re.search("col|head|name|title|field|label", key.lower())
+    ]
+    fitting = [each for each in hinted if rows and len(each) == len(rows[0])]
     words = [each for each in fitting if set(map(_kind, each)) == {"text"}]
     return words[0] if len(words) == 1 else None
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from twinbench.core.problems import parsing
@@ -29,7 +30,7 @@ def open_parquet(source: InputFile) -> Iterator[TextBatches]:
     with source.open() as stream, parsing("Parquet"):
         size = stream.seek(0, 2)
         file = _open(stream)
-        header, parts = text_batches(file.schema_arrow, _batches(file, stream))
+        header, parts = text_batches(file.schema_arrow, _joined(_batches(file, stream)))
         yield TextBatches(header, within_expansion(parts, size, file.metadata.num_rows))
 
 
@@ -45,6 +46,21 @@ def _batches(file: Any, stream: BinaryIO) -> Iterator[Any]:
         if file.metadata.row_group(number).num_rows:
             rows = BATCH_BYTES // _row_bytes(file, stream, number) + 1
             yield from file.iter_batches(rows, [number], use_threads=False)
+
+
+def _joined(batches: Iterator[Any]) -> Iterator[Any]:
+    """Caution, or a small row group, makes short batches, and each batch costs time."""
+    held: list[Any] = []
+    size = 0
+    for batch in batches:
+        held.append(batch)
+        size += batch.get_total_buffer_size() + CELL_BYTES * batch.num_rows * batch.num_columns
+        has_dictionaries = any(map(pa.types.is_dictionary, batch.schema.types))  # they may not fit together
+        if size > BATCH_BYTES // 2 or has_dictionaries:
+            yield pa.concat_batches(held) if len(held) > 1 else batch
+            held, size = [], 0
+    if held:
+        yield pa.concat_batches(held)
 
 
 def _row_bytes(file: Any, stream: BinaryIO, number: int) -> int:

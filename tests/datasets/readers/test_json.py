@@ -38,6 +38,7 @@ def rows_of(document, name="t.json"):
         {"errors": [], "fleet": {"boats": RECORDS}},
         {"units": {"tons": "t"}, "fleet": dict(zip(NAMES, zip(*ROWS, strict=True), strict=True))},
         {"rows": RECORDS},
+        {"tags": ["new", "red", "big"], "data": [NAMES, *ROWS]},
     ],
 )
 def test_the_table_is_found_with_its_names(document):
@@ -53,6 +54,11 @@ def test_a_line_of_a_collection_may_describe_its_columns():
 def test_what_pandas_writes_reads_as_its_data_frame(orient, index):
     frame = pd.DataFrame({"port": ["Ely", "Hull", None], "tons": [3, 6, 2]}, index=index)
     assert rows_of(json.loads(frame.to_json(orient=orient))) == table_from_frame(frame).rows
+
+
+def test_a_column_may_bear_a_name_that_is_also_a_wrappers():
+    document = {"names": ["p", "q"], "data": ["x", "y"], "value": [1, 2]}
+    assert rows_of(document) == (("names", "data", "value"), ("p", "x", "1"), ("q", "y", "2"))
 
 
 def test_years_that_key_the_rows_are_kept():
