@@ -4,16 +4,18 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
 from twinbench.core.problems import in_file, on_line, quoted
 from twinbench.core.progress import notice
+from twinbench.core.urls import without_secrets
 from twinbench.datasets.folder.columns import loosely
 from twinbench.datasets.folder.question_rows import Row
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.tasks.patterns.sql.ddl import ddl_schema
-from twinbench.tasks.patterns.sql.schemas import listed_schemas
+from twinbench.tasks.patterns.sql.schemas import listed_schemas, schema_of
 from twinbench.tasks.patterns.types import Question, Schema
 
 _DDL = (".sql", ".ddl")
@@ -37,6 +39,19 @@ def read_schemas(path: Path, dialect: str, encoding: str | None = None) -> dict[
     """`parse_schemas` of a file. DDL is named for the file."""
     with in_file(path):
         return parse_schemas(InputFile(path, encoding).text(), path.stem, dialect)
+
+
+def database_schemas(location: str) -> dict[str, Schema]:
+    """That of a SQLite file, a DuckDB file or a database's URL, named for the file or the database."""
+    from twinbench.datasets.sources.references import database_schema
+
+    tables = database_schema(location)
+    links = [(table.name, key.referenced_table) for table in tables for key in table.foreign_keys]
+    shown = without_secrets(location)
+    if not tables:
+        raise UserError(f"The database {shown} has no tables. Name another.")
+    name = Path(urlsplit(shown).path if "://" in shown else shown).stem or "schema"
+    return {name: schema_of({table.name: table.columns for table in tables}, links)}
 
 
 def column_schemas(

@@ -40,13 +40,26 @@ class SentenceEncoder(TextEncoder):
         self, texts: Sequence[str], context: Context, max_tokens: int | None = None, prompt: str | None = None
     ) -> Floats:
         """As `TextEncoder.encode`. For readable text, these are `model_vectors` at unit length."""
+        return self._directions_and_lengths(texts, context, max_tokens, prompt)[0]
+
+    def encode_with_lengths(
+        self, texts: Sequence[str], context: Context, max_tokens: int | None = None, prompt: str | None = None
+    ) -> Floats:
+        """As `encode`, with each vector as long as the model makes it: for inner products and distances."""
+        directions, lengths = self._directions_and_lengths(texts, context, max_tokens, prompt)
+        return directions * lengths
+
+    def _directions_and_lengths(
+        self, texts: Sequence[str], context: Context, max_tokens: int | None, prompt: str | None
+    ) -> tuple[Floats, Floats]:
         readings = [Reading.of(text, self.tokenizer) for text in texts]
         vectors = self.model_vectors([reading.text for reading in readings], context, max_tokens, prompt)
-        vectors = unit_rows(vectors)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        directions = unit_rows(vectors)
         for row, reading in enumerate(readings):
             if reading.spelt:
-                vectors[row] = reading.completed(vectors[row])
-        return vectors
+                directions[row] = reading.completed(directions[row])
+        return directions, lengths
 
     def prompt_for(self, role: Literal["query", "passage"]) -> str | None:
         """As `TextEncoder.prompt_for`, by the names that sentence-transformers looks for."""

@@ -79,7 +79,7 @@ class TableEmbedder(TableMethod):
         metric: "dot" scores a pair by its inner product, "euclidean" by one minus its distance.
     """
 
-    metric: ClassVar[Literal["dot", "euclidean"]] = "dot"
+    metric: Literal["dot", "euclidean"] = "dot"
     _embedded: Mapping[Table, Floats] = MappingProxyType({})
 
     @abstractmethod
@@ -101,10 +101,9 @@ class TableEmbedder(TableMethod):
         """Keep these tables' vectors for score(). Only for a method that no fit will change."""
         self._embedded = {**self._embedded, **dict(zip(tables, np.asarray(self.embed(tables)), strict=True))}
 
-    @classmethod
-    def compare(cls, left: Floats, right: Floats) -> Floats:
+    def compare(self, left: Floats, right: Floats) -> Floats:
         """The scores of vectors, row by row."""
-        if cls.metric == "dot":
+        if self.metric == "dot":
             return np.asarray((left * right).sum(axis=-1, dtype=np.float64))
         return np.asarray(1 - np.sqrt(np.square(left - right).sum(axis=-1, dtype=np.float64)))
 

@@ -1,6 +1,9 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import asdict
 
 import pandas as pd
 import pytest
@@ -58,6 +61,16 @@ def test_a_schema_is_the_models_own_or_given(model, tmp_path):
     assert model.match(ASKED, schema=tmp_path / "tables.json") == own
     assert model.match(ASKED, schema=DDL).distance == own.distance
     assert model.match(ASKED, schema=tmp_path / "tables.json", database="shop").distance != own.distance
+
+
+@pytest.mark.parametrize("prefix", ["", "sqlite:///"])
+def test_a_schema_is_read_from_the_database_itself(model, folder, tmp_path, cli, prefix):
+    with closing(sqlite3.connect(tmp_path / "live.sqlite")) as database:
+        database.executescript(DDL)
+    status, output, _ = cli(
+        "match", ASKED, "--model", folder, "--schema", f"{prefix}{tmp_path}/live.sqlite", "--json"
+    )
+    assert (status, json.loads(output)) == (0, asdict(model.match(ASKED)))
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import twinbench
 from support.foreign_tables import FOREIGN, TABLES
 from support.tiny_encoders import write_encoder
 from twinbench.core.contracts import Config, Context
@@ -90,3 +91,22 @@ def test_the_manuals_plug_in_scores_as_the_built_in_method(minilm):
     exec(re.sub(r'MODEL = ".*"', f'MODEL = "{minilm.identity.name}"', source), names)
     plug_in = names["MyEncoder"].create(Config(), FRESH)
     np.testing.assert_allclose(plug_in.embed(ENGLISH), encoder().embed(ENGLISH), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("similarity", "formula"),
+    [
+        ("cosine", lambda a, b: a @ b / np.linalg.norm(a) / np.linalg.norm(b)),
+        ("dot", lambda a, b: a @ b),
+        ("euclidean", lambda a, b: 1 - np.linalg.norm(a - b)),
+    ],
+)
+def test_a_model_is_compared_by_the_similarity_that_it_names(tmp_path, similarity, formula):
+    folder = write_encoder(tmp_path / "encoder")
+    (folder / "config_sentence_transformers.json").write_text(f'{{"similarity_fn_name": "{similarity}"}}')
+    pair = [twinbench.Table.of([["river"], [name]]) for name in ("Danube", "Po")]
+    texts = list(map(twinbench.table_text, pair))
+    expected = formula(*twinbench.load_encoder(str(folder)).model_vectors(texts, twinbench.Context()))
+    twinbench.train("encoder", "demo", tmp_path / "model", options={"encoder": str(folder)})
+    [score] = twinbench.load_model(tmp_path / "model").method.score([tuple(pair)])
+    assert score == pytest.approx(expected, abs=1e-4)

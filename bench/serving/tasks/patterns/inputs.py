@@ -33,16 +33,21 @@ def question_texts(questions: object) -> list[str]:
 
 
 def given_schemas(schema: object, dialect: str, encoding: str | None) -> dict[str, Schema]:
-    """By database, from a `Schema`, the path of a file, or DDL itself."""
+    """By database, from a `Schema`, DDL itself, the path of a file, or a database."""
     if isinstance(schema, Schema):
         return {"schema": schema}
-    from twinbench.datasets.folder.question_schemas import parse_schemas, read_schemas
+    from twinbench.datasets.folder.question_schemas import database_schemas, parse_schemas, read_schemas
+    from twinbench.datasets.sources.references import is_database
 
     if isinstance(schema, str) and "create " in " ".join(schema.lower().split()) and "(" in schema:
         return parse_schemas(schema, "schema", dialect)
     if not isinstance(schema, str | os.PathLike):
-        raise UserError(f"A schema must be a file's path, DDL or a Schema, not {type(schema).__name__}.")
-    return read_schemas(Path(schema), dialect, encoding)
+        raise UserError(
+            f"A schema must be a file's path, a URL, DDL or a Schema, not {type(schema).__name__}."
+        )
+    if is_database(location := os.fspath(schema)):
+        return database_schemas(location)
+    return read_schemas(Path(schema).expanduser(), dialect, encoding)
 
 
 def likeliest_database(text: str, schemas: Mapping[str, Schema]) -> str:
@@ -180,11 +185,17 @@ def chosen_examples(
 
 
 def _own_name(name: str, schema: Schema, known: Mapping[str, Schema]) -> str:
-    """The name of the model's database that has these tables and columns, and else the given one."""
+    """The name of the model's database that has most of these tables and columns, and else the given one."""
     if known.get(name) == schema:
         return name
     names = _names_in(schema)
-    return next((own for own, each in known.items() if _names_in(each) == names), name)
+
+    def overlap(own: str) -> float:
+        theirs = _names_in(known[own])
+        return len(names & theirs) / max(len(names | theirs), 1)
+
+    nearest = max(known, key=overlap, default=None)
+    return nearest if nearest is not None and overlap(nearest) > 0.5 else name
 
 
 def _names_in(schema: Schema) -> set[tuple[str, str]]:
