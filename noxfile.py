@@ -3,6 +3,7 @@
 import hashlib
 import os
 import platform
+import re
 import shutil
 import sys
 import tempfile
@@ -14,6 +15,7 @@ import nox
 
 ROOT = Path(__file__).parent.resolve()
 CONSTRAINTS = ROOT / "constraints.txt"
+PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")["project"]
 SUB_PACKAGES = ("methods", "datasets", "reports")
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
@@ -44,7 +46,7 @@ def environment(session: nox.Session, *groups: str) -> Path:
         wanted = (
             nox.project.dependency_groups(nox.project.load_toml(), group)
             if group in groups
-            else ["-e", ".[word2vec,dask]"]
+            else ["-e", f".[{','.join(PROJECT['optional-dependencies'])}]"]
         )
         session.log(f"Installing {group} into {folder.relative_to(ROOT)}; the first time takes minutes.")
         session.run(python, "-m", "pip", "install", "-c", folder / "constraints.txt", *wanted, silent=True)
@@ -147,7 +149,7 @@ def mlproject(session: nox.Session) -> None:
 
 @nox.session
 def wheel(session: nox.Session) -> None:
-    """Build the wheel, check that it is whole, and use it outside the checkout."""
+    """Build the wheel from the source archive, and check that it is whole."""
     python = environment(session, "dev") / "python"
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
@@ -162,12 +164,39 @@ def wheel(session: nox.Session) -> None:
         }
         if missing := expected - set(zipfile.ZipFile(built).namelist()):
             session.error(f"The wheel lacks {sorted(missing)}")
-        # A bare environment that borrows the dependencies, but not the .pth file that points at the checkout.
-        venv.create(scratch / "env", symlinks=os.name != "nt")
-        outside = scratch / "env" / SCRIPTS / "python"
-        session.run(python, "-m", "pip", "--python", outside, "install", "--no-deps", built, silent=True)
-        where = ("-c", "import sysconfig; print(sysconfig.get_path('purelib'))")
-        own, borrowed = (str(session.run(each, *where, silent=True)).strip() for each in (outside, python))
-        (Path(own) / "dependencies.pth").write_text(borrowed)
-        with session.chdir(scratch):
-            session.run(outside, ROOT / "tests" / "installed.py")
+
+
+def use_as_installed(session: nox.Session, constraints: list[str], *wanted: str) -> None:
+    """Install the last commit from its git URL into a new environment, and do each guide's job with it.
+
+    Any arguments of the session are given to pytest, which then runs in that environment too.
+    """
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        venv.create(scratch / "env", with_pip=True, symlinks=os.name != "nt")
+        python = scratch / "env" / SCRIPTS / "python"
+        (scratch / "constraints.txt").write_text("\n".join(constraints))
+        install = (python, "-m", "pip", "install", "--no-compile", "-c", scratch / "constraints.txt")
+        extras = f"[{','.join(wanted)}]" if wanted else ""
+        session.run(*install, f"twinbench{extras} @ git+{ROOT.as_uri()}", silent=True)
+        (scratch / "work").mkdir()
+        with session.chdir(scratch / "work"):
+            session.run(python, ROOT / "tests" / "installed.py")
+        if session.posargs:
+            session.run(*install, *nox.project.dependency_groups(nox.project.load_toml(), "dev"), silent=True)
+            session.run(python, "-P", "-m", "pytest", *session.posargs)
+
+
+@nox.session
+def newest(session: nox.Session) -> None:
+    """What `pip install git+URL` gives today: no extra, and no pin but torch's."""
+    use_as_installed(session, [line for line in pins().splitlines() if line.startswith("torch==")])
+
+
+@nox.session
+def lowest(session: nox.Session) -> None:
+    """Every dependency and extra at the lowest version that pyproject.toml allows."""
+    extras = PROJECT["optional-dependencies"]
+    requirements = [*PROJECT["dependencies"], *(each for extra in extras.values() for each in extra)]
+    floors = (re.match(r"([\w-]+)(?:\[.*])?>=([\d.]+)", each) for each in requirements)
+    use_as_installed(session, [f"{floor[1]}=={floor[2]}" for floor in floors if floor], *extras)

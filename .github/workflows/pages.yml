@@ -19,8 +19,12 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
+      - name: Install twinbench, with torch's build for the CPU
+        run: |
+          pip install --no-deps --constraint constraints.txt torch --index-url https://download.pytorch.org/whl/cpu
+          pip install --constraint constraints.txt --editable .
       - name: Check the records, and that the page was made from them
-        run: ./nox -s publish -- --check
+        run: python -P -m twinbench.reports.publish --check
       - name: Gather the site
         run: |
           mkdir _site
