@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
@@ -67,6 +68,48 @@ class _Cell(NamedTuple):
     text: str = ""  # of a date that has two readings
 
 
+class _DistinctCells:
+    """A column's cells, each read once."""
+
+    def __init__(self, cells: Sequence[str]) -> None:
+        self._cells, self._distinct = cells, list(set(cells))
+        self._read = list(map(_read_cell, self._distinct))
+        self._forms = {(kind, evidence, currency) for kind, _, _, evidence, currency, _ in self._read}
+        self.evidence = {evidence for _, evidence, _ in self._forms}
+
+    def has_doubtful_commas(self) -> bool:
+        """Whether it has a number like `1,234`, which has decimals only in its other reading."""
+        return any(cell.usual != cell.other and "." in cell.other for cell in self._read)
+
+    def read(self, decimal_comma: bool, day_first: bool | None) -> ColumnValues:
+        """The arguments are the table's ways, which hold unless the column shows its own."""
+        kind, currencies = self._kind(), {currency for _, _, currency in self._forms if currency}
+        notation = Notation(
+            bool(_which(self.evidence, "comma", "point", decimal_comma)),
+            _which(self.evidence, "day", "month", day_first),
+            kind == "flag",
+            min(currencies) if len(currencies) == 1 else "",
+        )
+        values = [_value(cell, notation) for cell in self._read]
+        if values == self._distinct:
+            return ColumnValues(kind, self._cells, notation)
+        by_cell = dict(zip(self._distinct, values, strict=True))
+        return ColumnValues(kind, list(map(by_cell.__getitem__, self._cells)), notation)
+
+    def _kind(self) -> Kind:
+        kinds = {kind for kind, _, _ in self._forms if kind != "empty"}
+        if not kinds:
+            return "empty"
+        if all(cell.usual in _FLAGS for cell in self._read):
+            return "flag"
+        if len(kinds) == 1:
+            return kinds.pop()
+        kind_of = {cell: read.kind for cell, read in zip(self._distinct, self._read, strict=True)}
+        counts = Counter(map(kind_of.__getitem__, self._cells))
+        filled = len(self._cells) - counts["empty"]
+        return next((kind for kind in kinds if counts[kind] >= _KIND_SHARE * filled), "text")
+
+
 def read_column(cells: Sequence[str]) -> ColumnValues:
     """Read one column's cells. Prefer `read_columns` where the table's other columns are at hand."""
     return read_columns([cells])[0]
@@ -78,27 +121,12 @@ def read_columns(columns: Iterable[Sequence[str]], delimiter: str = "") -> list[
     A column that doesn't show its own decimal mark, or its order of day and month, takes that of the other
     columns. Failing those, a comma is a decimal mark if the file's `delimiter` was a semicolon.
     """
-    read = [list(map(_read_cell, cells)) for cells in columns]
-    fields = [list(zip(*cells, strict=True)) or [()] * len(_Cell._fields) for cells in read]
-    table_evidence = {sign for _, _, _, evidence, _, _ in fields for sign in evidence}
-    # `1,234` is small with a comma and `1.234` is large, so only the first has a point in its other reading.
-    has_commas = delimiter == ";" and any("." in cell.other != cell.usual for cells in read for cell in cells)
-    table_comma = bool(_which(table_evidence, "comma", "point", has_commas))
-    table_day_first = _which(table_evidence, "day", "month", None)
-
-    found = []
-    for cells, (kinds, usual, other, evidence, currencies, _) in zip(read, fields, strict=True):
-        kind, signs = _kind_of(kinds, usual), set(currencies) - {""}
-        notation = Notation(
-            bool(_which(evidence, "comma", "point", table_comma)),
-            _which(evidence, "day", "month", table_day_first),
-            kind == "flag",
-            min(signs) if len(signs) == 1 else "",
-        )
-        is_settled = usual == other and len(signs) < 2 and not notation.flags
-        values = usual if is_settled else [_value(cell, notation) for cell in cells]
-        found.append(ColumnValues(kind, values, notation))
-    return found
+    distinct = list(map(_DistinctCells, columns))
+    evidence = {sign for column in distinct for sign in column.evidence}
+    has_commas = delimiter == ";" and any(column.has_doubtful_commas() for column in distinct)
+    decimal_comma = bool(_which(evidence, "comma", "point", has_commas))
+    day_first = _which(evidence, "day", "month", None)
+    return [column.read(decimal_comma, day_first) for column in distinct]
 
 
 def values_in(cells: Sequence[str], notation: Notation) -> list[str]:
@@ -110,17 +138,6 @@ def values_in(cells: Sequence[str], notation: Notation) -> list[str]:
 def _which(evidence: Iterable[str], yes: str, no: str, otherwise: bool | None) -> bool | None:
     has_yes, has_no = yes in evidence, no in evidence
     return otherwise if has_yes == has_no else has_yes
-
-
-def _kind_of(kinds: Sequence[Kind], values: Sequence[str]) -> Kind:
-    filled = len(kinds) - kinds.count("empty")
-    if not filled:
-        return "empty"
-    if all(map(_FLAGS.__contains__, values)):
-        return "flag"
-    if kinds.count("number") >= _KIND_SHARE * filled:
-        return "number"
-    return "date" if kinds.count("date") >= _KIND_SHARE * filled else "text"
 
 
 def _value(cell: _Cell, notation: Notation) -> str:
