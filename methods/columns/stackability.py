@@ -11,7 +11,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -25,16 +24,22 @@ from twinbench.methods.features.values import ColumnValues, Kind
 
 # Names that would suit a column of nearly any table.
 _GENERIC_NAMES = re.compile(
-    "code|count|dat[ae]?|(date)?time(stamp)?|index|key|label|name|number|total|type|value"
+    "code|count|dat[ae]?|(date)?time(stamp)?|index|key|label|name|number|rownames|total|type|value"
 )
 _LONG_NAME = 12
 # What a match counts for by its name, and then by its values.
 _GENERIC, _ORDINARY, _LONG, _RENAMED = 0.125, 1.0, 2.0, 1.0
 _SAME_RANGE, _FEW_SHARED_WORDS, _MANY_SHARED_WORDS = 0.5, 0.75, 1.5
 _FLAG_SHARE = 0.5
-# What the matches must add up to: at least, for each column of the narrower table that has none, and for
-# each column by which the other is wider, up to a limit.
-_LEAST_EVIDENCE, _UNMATCHED, _WIDER, _MOST_FOR_WIDER = 1.125, 4.0, 2.0, 7.0
+# What the matches must add up to.
+_LEAST_EVIDENCE = 1.125
+_UNMATCHED = 3.5  # more for each column of the narrower table that has no match
+_WIDER = 2.0  # and for each column by which the other table is wider
+_MOST_FOR_WIDER, _MOST_FOR_AN_EXTRACT = 6.0, 3.25  # the second, if all of the narrower's columns match
+_FOR_EACH_RENAMED = 0.6  # at least, so that C1, C2, ... isn't taken for S1, S2, ...
+
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]{2})?")
+_NUMBERS_READ = 200
 _FEW_VALUES = 8
 _OTHER_SCALE = 10  # numbers this many times as large, in a range apart, measure something else
 
@@ -47,6 +52,7 @@ class Column(NamedTuple):
         low: Of numbers, the 5th percentile. Otherwise NaN.
         high: Their 95th.
         distinct: The number of different values.
+        is_varied: Whether they are many, and few of them repeat.
         signature: The bytes of their MinHash signature.
     """
 
@@ -56,6 +62,7 @@ class Column(NamedTuple):
     low: float
     high: float
     distinct: int
+    is_varied: bool
     signature: bytes
 
 
@@ -68,10 +75,12 @@ def schema_of(header: Sequence[str], columns: Sequence[ColumnValues]) -> Schema:
     owners = np.repeat(np.arange(len(sets)), list(map(len, sets)))
     signatures = min_hashes(text_hashes(value for each in sets for value in each), owners, len(sets))
     described = zip(header, column_names(header), columns, sets, signatures, strict=True)
-    return tuple(
-        Column(cell, name, column.kind, *_usual_range(column), len(values), signature.tobytes())
-        for cell, name, column, values, signature in described
-    )
+    schema = []
+    for cell, name, column, values, signature in described:
+        is_varied = len(values) > _FEW_VALUES and 3 * len(values) > len(column.values)
+        low, high = _usual_range(column)
+        schema.append(Column(cell, name, column.kind, low, high, len(values), is_varied, signature.tobytes()))
+    return schema
 
 
 def is_stackable(left: Schema, right: Schema, pairs: dict[int, int]) -> bool:
@@ -81,18 +90,33 @@ def is_stackable(left: Schema, right: Schema, pairs: dict[int, int]) -> bool:
 
 def margin(left: Schema, right: Schema, pairs: dict[int, int], wider_by: int | None = None) -> float:
     """The evidence for stacking, as a multiple of what it takes. `wider_by` overrides the tables' widths."""
-    narrower = min(len(left), len(right))
     wider_by = abs(len(left) - len(right)) if wider_by is None else wider_by
     matched = [(left[i], right[j]) for i, j in pairs.items()]
+    evidence = sum(_evidence(one, other) for one, other in matched)
     renamed = sum(one.name != other.name for one, other in matched)
-    unmatched = narrower - len(matched)
-    if unmatched or wider_by or renamed:
-        unmatched += sum(_conflict(one, other) for one, other in matched)
-        unmatched += _split_columns(left, right) + _split_columns(right, left)
-    needed = _UNMATCHED * unmatched + min(_WIDER * wider_by, _MOST_FOR_WIDER)
+    unmatched = min(len(left), len(right)) - len(matched)
+    if not (unmatched or wider_by or renamed):
+        return evidence / _LEAST_EVIDENCE
+
+    unmatched += sum(_conflict(one, other) for one, other in matched)
+    unmatched += _split_columns(left, right) + _split_columns(right, left)
+    most_for_wider = _MOST_FOR_WIDER if unmatched else _MOST_FOR_AN_EXTRACT
+    needed = _LEAST_EVIDENCE + _UNMATCHED * unmatched + min(_WIDER * wider_by, most_for_wider)
     # An extract keeps its names. With other names, a few columns are easily found in a wide table.
     needed += _WIDER * wider_by * renamed / max(len(matched), 1)
-    return sum(_evidence(one, other) for one, other in matched) / max(needed, _LEAST_EVIDENCE)
+    return evidence / max(needed, _FOR_EACH_RENAMED * renamed)
+
+
+def hold_same_records(left: Schema, right: Schema, pairs: dict[int, int]) -> bool:
+    """Whether two tables are versions of one, with some columns renamed, added or computed anew.
+
+    Most of their varied columns then have the same values. The snapshots of a series share only their keys.
+    """
+    varied = [(left[i], right[j]) for i, j in pairs.items() if left[i].is_varied and right[j].is_varied]
+    same = [
+        one for one, other in varied if _shared_values(one, other) >= 0.8 * min(one.distinct, other.distinct)
+    ]
+    return 3 * len(same) >= 2 * len(varied) and sum(column.kind == "number" for column in same) >= 3
 
 
 def has_telling_names(header: Sequence[str]) -> bool:
@@ -107,19 +131,21 @@ def may_match(one: Column, other: Column) -> bool:
 
 def share_text(one: Column, other: Column) -> bool:
     """Whether both are columns of text, and one has a fifth of the other's values."""
-    if one.kind != "text" or other.kind != "text":
-        return False
+    return one.kind == other.kind == "text" and 5 * _shared_values(one, other) >= min(
+        one.distinct, other.distinct
+    )
+
+
+def _shared_values(one: Column, other: Column) -> float:
     similarity = float(jaccard(*(np.frombuffer(each.signature, np.uint16) for each in (one, other))))
-    shared = similarity * (one.distinct + other.distinct) / (1 + similarity)
-    return 5 * shared >= min(one.distinct, other.distinct)
+    return similarity * (one.distinct + other.distinct) / (1 + similarity)
 
 
 def _usual_range(column: ColumnValues) -> tuple[float, float]:
-    numbers = []
-    for value in column.values if column.kind == "number" else ():
-        with suppress(ValueError):
-            numbers.append(float(value))
-    numbers = sorted(filter(math.isfinite, numbers)) or [math.nan]
+    if column.kind != "number":
+        return math.nan, math.nan
+    values = column.values[:: 1 + len(column.values) // _NUMBERS_READ]
+    numbers = sorted(map(float, filter(_NUMBER.fullmatch, values))) or [math.nan]
     outliers = len(numbers) // 20
     return numbers[outliers], numbers[-1 - outliers]
 
@@ -158,7 +184,8 @@ def _name_evidence(header: str) -> float:
 def _conflict(one: Column, other: Column) -> bool:
     """Whether the values show that two matched columns hold different things after all."""
     if {one.kind, other.kind} in ({"number", "text"}, {"number", "date"}):
-        return min(one.distinct, other.distinct) > _FEW_VALUES or _name_evidence(one.header) < _ORDINARY
+        numbers = one if one.kind == "number" else other
+        return numbers.distinct > _FEW_VALUES or _name_evidence(one.header) < _ORDINARY
     smaller, larger = sorted((one, other), key=lambda column: abs(column.high))
     is_apart = smaller.high < larger.low or larger.high < smaller.low
     return is_apart and smaller.distinct > _FEW_VALUES and abs(larger.high) > _OTHER_SCALE * abs(smaller.high)

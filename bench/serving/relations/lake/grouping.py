@@ -115,10 +115,12 @@ class _GroupBuilder:
         offered: set[int] = set()
         for union in sorted(unions, key=lambda each: -len(each.tables)):
             versions: dict[int, tuple[int, dict[str, int]]] = {}
+            other_versions = union.other_versions()
             tables = [
                 (table, columns)
                 for member, columns in zip(union.members, union.columns, strict=True)
                 for table in member.tables.tolist()
+                if table not in other_versions
             ]
             for table, columns in sorted(tables, key=lambda each: ranks[each[0]]):
                 original = copies[table].to if table in copies else table

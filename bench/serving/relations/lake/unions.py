@@ -16,7 +16,7 @@ import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.row_hash import Hashes
-from twinbench.methods.columns.stackability import Column, Schema, margin, may_match
+from twinbench.methods.columns.stackability import Column, Schema, hold_same_records, margin, may_match
 from twinbench.methods.features.characters import hashed_words
 from twinbench.methods.features.columns.headers import is_placeholder
 from twinbench.methods.features.minhash import MinHashes, jaccard, min_hashes, similar_pairs
@@ -29,8 +29,10 @@ from twinbench.serving.relations.pairing import pair_columns
 _BANDS, _LEAST_JACCARD = 8, 0.15
 _ROWS_OF_WORDS = 30
 # The matcher gets this many pairs of families, the likeliest first, and one more for every ten families.
-_PAIRS_TRIED = 500
+_PAIRS_TRIED = 200
+_FEW_FAMILIES = 60  # all their pairs are candidates
 _PAIRS_A_BATCH = 32
+_VERSIONS_TRIED = 20
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,22 @@ class Union:
     members: list[SameSchema]
     columns: list[dict[str, int]]
     is_renamed: bool
+
+    def other_versions(self) -> set[int]:
+        """The tables that hold the same records as an earlier one of another schema."""
+        found = set()
+        for number, member in enumerate(self.members):
+            if not any(column.is_varied for column in member.schema):
+                continue
+            positions = {self.columns[number][column.name]: at for at, column in enumerate(member.schema)}
+            for earlier, columns in zip(
+                self.members[: min(number, _VERSIONS_TRIED)], self.columns, strict=False
+            ):
+                own = (positions.get(columns[column.name]) for column in earlier.schema)
+                pairs = {at: other for at, other in enumerate(own) if other is not None}
+                if hold_same_records(earlier.schema, member.schema, pairs):
+                    found.add(int(member.tables[0]))
+        return found
 
     @property
     def tables(self) -> Ints:
@@ -123,7 +141,7 @@ def _likely_pairs(lake: Lake, families: list[Family], firsts: list[int]) -> list
     tasks = ((None, [lake.stored(table, False)]) for table in firsts)
     parts = lake.map(_word_signatures, None, tasks, len(firsts), "reading words")
     in_headers, in_cells = np.concatenate(list(parts), axis=1)
-    if len(families) ** 2 <= 8 * _PAIRS_TRIED:
+    if len(families) <= _FEW_FAMILIES:
         pairs = np.array(list(combinations(range(len(families)), 2)), np.int64).reshape(-1, 2)
     else:
         similar = [similar_pairs(signatures, _BANDS, _LEAST_JACCARD) for signatures in (in_headers, in_cells)]
