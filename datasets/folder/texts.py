@@ -70,6 +70,8 @@ def load(path: Path, settings: LakeSettings) -> SearchCorpus:
         notes: list[str] = []
         required = ["text", "id" if qrels else "table"]
         rows = read_rows(path, required, encoding=settings.encoding, aliases=_ALIASES)
+        for row in rows:  # line breaks and kinds of space make no other question
+            row.values["text"] = " ".join(row.values["text"].split())
         # Without judgments by id, the same words are the same query, whatever their rows are numbered.
         key = "id" if qrels else "text"
         texts = _texts(path, rows, key)

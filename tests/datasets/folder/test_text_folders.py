@@ -28,7 +28,7 @@ def answers(corpus):
 @pytest.mark.parametrize(
     "files",
     [
-        {"questions.csv": f'question,table\n"{RAIN}",rain.csv\n{TOWNS},towns\n{TOWNS},Cities'},
+        {"questions.csv": f'question,table\n"{RAIN}",rain.csv\n{TOWNS},towns\nlargest\xa0towns,Cities'},
         {"Queries.csv": f"Ours\n\nid;Table;Query\n0;rain;{RAIN}\n1;towns, old/cities.csv;{TOWNS}\n"},
         {"questions.csv": f"text;table;relevant\n{RAIN};rain;yes\n{RAIN};towns;no\n{TOWNS};towns|cities;1"},
         {
