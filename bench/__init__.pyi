@@ -41,6 +41,9 @@ from .serving.index.index import TableIndex as TableIndex
 from .serving.index.joins.searching import JoinHit as JoinHit
 from .serving.index.joins.searching import JoinResult as JoinResult
 from .serving.index.joins.searching import search_joins as search_joins
+from .serving.index.text_hits import TextHit as TextHit
+from .serving.index.text_hits import TextMatch as TextMatch
+from .serving.index.update import IndexProblem as IndexProblem
 from .serving.index.update import IndexReport as IndexReport
 from .serving.index.update import update_index as update_index
 from .serving.joins.between import Join as Join

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,17 +11,28 @@ from twinbench.cli.common import Device, Encoding, Json, print_json, quiet_stdou
 from twinbench.cli.compare import say_explanation
 from twinbench.cli.use_options import IndexFolder, MatcherOption, OwnMethod
 from twinbench.core.errors import UserError
+from twinbench.core.problems import quoted
 from twinbench.core.progress import notice
 
+if TYPE_CHECKING:
+    from twinbench.serving.index.text_hits import TextMatch
+
 app = typer.Typer()
+
+_INDENT = " " * 10
 
 
 @app.command()
 def search(
-    files: Annotated[
-        list[str], typer.Argument(help="Table files; FILE#2 or FILE#Sheet for one table of a file.")
-    ],
     index: IndexFolder,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(help="Table files or URLs; FILE#2, FILE#Sheet or URL#table for one of several."),
+    ] = None,
+    texts: Annotated[
+        list[str] | None,
+        typer.Option("--text", metavar="WORDS", help="Keywords or a question, instead of a table."),
+    ] = None,
     k: Annotated[int, typer.Option("-k", min=1, help="How many tables.")] = 10,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each hit's relation, matching columns and shared rows.")
@@ -36,7 +47,17 @@ def search(
     device: Device = "cpu",
     as_json: Json = False,
 ) -> None:
-    """Find the indexed tables most like each of these. Its own file is left out."""
+    """Find the indexed tables that are most like a table, or that answer a text."""
+    if texts:
+        if files or explain or matcher or join is not None:
+            raise UserError(
+                "--text takes no table, and none of --explain, --matcher and --join. Leave the rest out, "
+                "and put a text of several words in quotes."
+            )
+        _search_texts(texts, index, k, method, device, as_json)
+        return
+    if not files:
+        raise UserError('Nothing to search by. Name a table file, or give --text "WORDS".')
     if join is not None:
         if len(files) != 1 or explain or matcher:
             raise UserError(
@@ -63,7 +84,42 @@ def search(
         for hit in result:
             say(f"{hit.score:8.4f}  {hit.table}")
             if isinstance(hit, ExplainedHit):
-                say_explanation(hit, " " * 10)
+                say_explanation(hit, _INDENT)
+
+
+def _search_texts(
+    texts: list[str], index: Path, k: int, method: str | None, device: str, as_json: bool
+) -> None:
+    from twinbench.serving.index.index import TableIndex
+    from twinbench.serving.index.text_hits import TextHit
+
+    with quiet_stdout():
+        results = TableIndex(index, method, device).search_text(texts, k)
+    if as_json:
+        print_json((results if len(texts) > 1 else results[0]).records())
+        return
+    for result in results:
+        if len(texts) > 1:
+            say(f"{result.query}:")
+        if not result:
+            notice(f"No table in {index} has any word of {quoted(str(result.query))}.")
+        for hit in result:
+            say(f"{hit.score:8.4f}  {hit.table}")
+            if isinstance(hit, TextHit):
+                _say_matches(hit.matches)
+
+
+def _say_matches(matches: list[TextMatch]) -> None:
+    if [match.part for match in matches] in ([], ["name"]):
+        say(f"{_INDENT}{'only its name matches' if matches else 'no word matches exactly'}")
+    for part, title in (("caption", "caption"), ("column", "columns"), ("cell", "cells")):
+        texts = [
+            f"{match.text} ({match.column})" if match.column else match.text
+            for match in matches
+            if match.part == part
+        ]
+        if texts:
+            say(f"{_INDENT}{title}: {'; '.join(texts)}")
 
 
 def _search_joins(file: str, column: str, index: Path, k: int, encoding: str | None, as_json: bool) -> None:

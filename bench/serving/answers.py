@@ -103,6 +103,10 @@ class Hit:
     table: str
     score: float
 
+    def record(self) -> dict[str, Any]:
+        """As JSON values."""
+        return asdict(self)
+
 
 @dataclass(frozen=True)
 class ExplainedHit(Explanation, Hit):
@@ -117,7 +121,7 @@ class ExplainedHit(Explanation, Hit):
 
 
 class SearchResult(list[Hit], Tabular):
-    """The hits for one query, the best first. `query` is its path as it was given, or else its position."""
+    """The hits for one query, the best first. `query` is its text or path, or else its position."""
 
     fields = ("table", "score")
 
@@ -127,7 +131,7 @@ class SearchResult(list[Hit], Tabular):
 
     def records(self) -> list[dict[str, Any]]:
         """One for each hit."""
-        return [asdict(hit) for hit in self]
+        return [hit.record() for hit in self]
 
 
 class SearchResults(list[SearchResult], Tabular):

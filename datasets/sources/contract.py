@@ -225,5 +225,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        cure = f"Install it with: pip install 'twinbench[{extra}]'"
+        cure = f"In the twinbench checkout, run: pip install '.[{extra}]'"
         raise OutOfReach(f"{purpose} needs {error.name or 'a driver'}. {cure}") from error

@@ -53,6 +53,8 @@ class Builder:
         embedded = self._read_tables(retriever, record.reader, keys)
         self.pool.close()  # writing the index needs their memory
         record = self._with_vectors(record, retriever, keys)
+        if retriever.takes_text():
+            record = self._with_names(record, keys)
         is_published = self.before is not None and record == self.before.record
         if not (is_published and self.catalogue.has_published(keys, record.reader)):
             probes = np.array(sample(keys.tolist(), _SEARCH_PROBES))
@@ -113,9 +115,7 @@ class Builder:
         if before and folders.serving(record.reader) == before.folder and before.is_intact():
             if np.array_equal(before.keys, keys):
                 return record.model_copy(update=before.record.model_dump(include={"vectors", "checksums"}))
-            positions = np.full(max(before.keys.max(), keys.max()) + 1, -1)
-            positions[before.keys] = np.arange(len(before.keys))
-            previous = Previous(before.folder, positions[keys])
+            previous = Previous(before.folder, _old_positions(before, keys))
         folder = folders.new("vectors")
         try:
             with progress_bar("writing the index", None), self.catalogue.connection as connection:
@@ -125,6 +125,30 @@ class Builder:
             folders.delete(folder)
             raise
         return record.model_copy(update={"vectors": folder.name, "checksums": checksums(folder)})
+
+    def _with_names(self, record: SnapshotRecord, keys: Ints) -> SnapshotRecord:
+        """Names have a folder of their own, so that a renamed file leaves the retriever's files alone."""
+        before, previous, due = self.before, None, keys
+        if before and (old_folder := before.names_folder()):
+            renamed = self.catalogue.renamed_keys()
+            if not len(renamed) and np.array_equal(before.keys, keys):
+                return record.model_copy(update=before.record.model_dump(include={"names", "name_checksums"}))
+            previous = Previous(
+                old_folder, np.where(np.isin(keys, renamed), -1, _old_positions(before, keys))
+            )
+            due = keys[previous.positions < 0]
+        from twinbench.serving.index.names import NameIndex
+
+        folder = self.chooser.folders.new("names")
+        NameIndex.write(folder, self.catalogue.names(due), previous)
+        return record.model_copy(update={"names": folder.name, "name_checksums": checksums(folder)})
+
+
+def _old_positions(before: Snapshot, keys: Ints) -> Ints:
+    """Where each of these tables stands in the snapshot that searches see, or -1."""
+    positions = np.full(max(before.keys.max(), keys.max()) + 1, -1)
+    positions[before.keys] = np.arange(len(before.keys))
+    return positions[keys]
 
 
 def _read(retriever: Retriever, call: tuple[list[int], Sequence[bytes]]) -> list[bytes]:

@@ -40,12 +40,16 @@ CREATE INDEX IF NOT EXISTS published_by_name ON published (name);
 CREATE TABLE IF NOT EXISTS probes (key INTEGER, reading BLOB);
 CREATE TABLE IF NOT EXISTS snapshot (record TEXT, keys BLOB);
 """
-# The rows of `published` that `members` no longer has, and the other way round.
-_OUTDATED, _UNPUBLISHED = (
-    f"FROM {first} WHERE NOT EXISTS (SELECT 1 FROM {second} WHERE {second}.path = {first}.path "
-    f"AND {second}.name = {first}.name AND {second}.key = {first}.key AND {second}.stamp = {first}.stamp)"
-    for first, second in (("published", "members"), ("members", "published"))
-)
+
+
+def _missing_rows(table: str, other: str, *columns: str) -> str:
+    """The end of a query for the rows of `table` that `other` lacks, by path, name and `columns`."""
+    same = " AND ".join(f"{other}.{column} = {table}.{column}" for column in ("path", "name", *columns))
+    return f"FROM {table} WHERE NOT EXISTS (SELECT 1 FROM {other} WHERE {same})"
+
+
+_OUTDATED = _missing_rows("published", "members", "key", "stamp")
+_UNPUBLISHED = _missing_rows("members", "published", "key", "stamp")
 
 
 class StoredEntry(NamedTuple):
@@ -184,10 +188,10 @@ class Catalogue:
 
         So neither an edited table nor a renamed one counts.
         """
-        rows = self.connection.execute(
-            "SELECT path FROM published WHERE NOT EXISTS (SELECT 1 FROM members WHERE members.path = "
-            "published.path AND members.name = published.name) AND key NOT IN (SELECT key FROM members)"
+        query = (
+            f"SELECT path {_missing_rows('published', 'members')} AND key NOT IN (SELECT key FROM members)"
         )
+        rows = self.connection.execute(query)
         return [as_text(path) for (path,) in rows]
 
     def removed_count(self) -> int:
@@ -228,6 +232,21 @@ class Catalogue:
         """Because the method has changed."""
         with self.connection as connection:
             connection.execute("DELETE FROM readings WHERE reader = ?", (reader,))
+
+    def renamed_keys(self) -> Ints:
+        """Of the tables whose names aren't those that searches see."""
+        queries = (
+            _missing_rows(*pair, "key") for pair in (("published", "members"), ("members", "published"))
+        )
+        return _integers(self.connection, " UNION ".join(f"SELECT key {each}" for each in queries))
+
+    def names(self, keys: Ints) -> list[list[str]]:
+        """Those that the source now gives each of these tables."""
+        names: dict[int, list[str]] = {key: [] for key in keys.tolist()}
+        for key, name in self.connection.execute("SELECT key, name FROM members"):
+            if key in names:
+                names[key].append(as_text(name))
+        return list(names.values())
 
     def has_published(self, keys: Ints, reader: str) -> bool:
         """Whether searches already see these tables, under the names that the source now gives them."""

@@ -41,7 +41,7 @@ class OwnFolders:
     def keep_only(self, kept: Collection[str | None]) -> None:
         """Delete the index's other folders."""
         for (name,) in self._connection.execute("SELECT name FROM folders").fetchall():
-            if name not in kept and name.startswith(("model-", "vectors-")):
+            if name not in kept and name.startswith(("model-", "names-", "vectors-")):
                 self.delete(self._index / Path(name).name)
 
     def delete(self, folder: Path) -> None:

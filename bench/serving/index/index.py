@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -24,6 +24,7 @@ from twinbench.tasks.search.ranking import checked_search
 
 if TYPE_CHECKING:
     from twinbench.serving.index.joins.searching import JoinResult
+    from twinbench.serving.index.text_search import TextSearch
     from twinbench.serving.stored_model import Model
 
 
@@ -43,6 +44,7 @@ class TableIndex:
     """
 
     _snapshot: Snapshot
+    _text_search: TextSearch | None  # of that snapshot, once a text has been asked
 
     def __init__(self, index: str | Path, method: MethodReference | None = None, device: str = "cpu") -> None:
         self._folder, self._method, self._device = Path(index).expanduser(), method, device
@@ -123,6 +125,30 @@ class TableIndex:
 
         return search_joins(query, column, self._folder, k, encoding=encoding)
 
+    @overload
+    def search_text(self, text: str, k: int = ...) -> SearchResult: ...  # type: ignore[overload-overlap]
+    @overload
+    def search_text(self, text: Iterable[str], k: int = ...) -> SearchResults: ...
+    def search_text(self, text: str | Iterable[str], k: int = 10) -> SearchResult | SearchResults:
+        """Find the tables that answer keywords or a question, by their content and by their names.
+
+        Args:
+            text: The keywords or the question, or several such texts.
+            k: The most hits a text.
+
+        Returns:
+            A list of `TextHit`, the best first; for several texts, a list of those. Both have `to_frame()`.
+        """
+        from twinbench.serving.index.text_search import TextSearch, checked_texts
+
+        require_count(k)
+        results = SearchResults()
+        for texts in batches(checked_texts(text)):
+            with self._current_snapshot():
+                self._text_search = self._text_search or TextSearch(self._snapshot, self.retriever)
+                results += map(SearchResult, self._text_search.hits(texts, k), texts)
+        return results[0] if isinstance(text, str) else results
+
     def groups(
         self,
         *,
@@ -191,4 +217,4 @@ class TableIndex:
         if model is None or recipe != self._snapshot.record.recipe:
             model = recipe.load(snapshot.index, self._method, self._device)
         self.retriever = snapshot.retriever(model, self._method)
-        self._model, self._snapshot = model, snapshot
+        self._model, self._snapshot, self._text_search = model, snapshot, None

@@ -138,7 +138,7 @@ def open_for_update(index: Path) -> Iterator[Catalogue]:
         with closing(connect(file)) as connection:
             if published_record(connection):
                 record = Snapshot(index, connection).record
-                OwnFolders(index, connection).keep_only([record.recipe.model, record.vectors])
+                OwnFolders(index, connection).keep_only([record.recipe.model, record.names, record.vectors])
 
 
 def _require_room(index: Path) -> None:

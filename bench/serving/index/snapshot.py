@@ -42,6 +42,8 @@ class SnapshotRecord(Record):
     reader: str = ""
     maker: dict[str, str] = Field(default_factory=dict)
     checksums: dict[str, str] = Field(default_factory=dict)
+    names: str = ""  # the folder of the index of names, if the method takes texts
+    name_checksums: dict[str, str] = Field(default_factory=dict)
 
 
 class Origin(NamedTuple):
@@ -154,6 +156,11 @@ class Snapshot:
     def is_intact(self) -> bool:
         """Whether the retriever's files are as they were written."""
         return matches(self.folder, self.record.checksums)
+
+    def names_folder(self) -> Path | None:
+        """That of the index of names, if there is one whose files are as they were written."""
+        folder = self.index / Path(self.record.names).name
+        return folder if self.record.names and matches(folder, self.record.name_checksums) else None
 
     def damaged(self) -> UserError:
         """The error for files that aren't."""

@@ -133,7 +133,7 @@ class DatabaseUrl(Database):
         try:
             connection = self._connect(sql)
         except ImportError as error:
-            cure = "Install it. `pip install 'twinbench[databases]'` brings PostgreSQL's."
+            cure = "Install it. For PostgreSQL's, run in the twinbench checkout: pip install '.[databases]'"
             failure = OutOfReach(f"The driver {error.name or 'for this database'} is missing. {cure}")
         except (sql.exc.SQLAlchemyError, ValueError, TypeError) as error:
             cure = "Check the URL, the password, and that the server is running."

@@ -126,7 +126,7 @@ def test_an_update_deletes_only_what_it_wrote(folder, index, model):
     assert updated(folder, index, mine[0]).embedded == 1
     twinbench.update_index(folder, index, method="bm25")
     assert all(twinbench.load_model(each, Letters) for each in mine)
-    assert len([each for each in index.iterdir() if each.is_dir()]) == len(mine) + 2
+    assert len([each for each in index.iterdir() if each.is_dir()]) == len(mine) + 3
 
 
 def test_what_a_killed_update_left_is_cleared(folder, index, monkeypatch):
@@ -148,7 +148,9 @@ def test_a_catalogue_of_someone_else_is_left_alone(tmp_path, folder):
         updated(folder, tmp_path / "shop")
 
 
-@pytest.mark.parametrize("pattern", ["vectors-*/vectors.npy", "vectors-*/offsets.npy", "model-*/state.json"])
+@pytest.mark.parametrize(
+    "pattern", ["vectors-*/vectors.npy", "vectors-*/offsets.npy", "model-*/*/state.json"]
+)
 @pytest.mark.parametrize("damage", ["zeroed", "removed"])
 def test_damage_is_noticed_and_the_advised_command_repairs_it(folder, index, pattern, damage):
     before, [file] = found(index, 20), index.glob(pattern)

@@ -54,4 +54,4 @@ def test_a_failed_migration_loses_nothing_and_the_next_leaves_nothing_behind(ind
     assert before.items() <= contents(index).items()
     assert twinbench.TableIndex(index).search(QUERY)
     kinds = sorted(each.name.partition("-")[0] for each in index.iterdir() if each.name != ".lock")
-    assert kinds == ["catalogue.sqlite", "model", "vectors"]
+    assert kinds == ["catalogue.sqlite", "model", "names", "vectors"]

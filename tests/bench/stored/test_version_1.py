@@ -123,10 +123,7 @@ def test_an_index_keeps_its_method_and_scores_through_updates(
         scores[hit["table"]] == pytest.approx(hit["score"], abs=1e-5)
         for hit in expected["indexes"][name][:15]
     )
-    assert sorted(each.name.partition("-")[0] for each in index.iterdir() if each.is_dir()) == [
-        "model",
-        "vectors",
-    ]
+    assert len(list(index.glob("model-*"))) == len(list(index.glob("vectors-*"))) == 1
 
 
 def test_its_old_vectors_are_not_needed(stored, expected):
