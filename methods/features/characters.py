@@ -19,7 +19,10 @@ _BASE, _MIXER = 0x9E3779B97F4A7C15, np.uint64(0xD6E8FEB86659FD93)
 
 
 class Characters:
-    """Text `i` is the span from `starts[i]` to `ends[i]`. A space stands before and after each."""
+    """Text `i` is the span from `starts[i]` to `ends[i]`. A space stands before and after each.
+
+    `codes` holds each character's code point, in lower case and without Latin accents.
+    """
 
     def __init__(self, texts: Sequence[str]) -> None:
         lengths = np.fromiter(map(len, texts), np.int64, len(texts))
@@ -34,8 +37,8 @@ class Characters:
             rows[wide] = len(_ASCII) + inverse
             table = np.vstack([_ASCII, list(map(_described, distinct.tolist()))])
         self._kinds = table[:, 0].astype(np.uint8).take(rows)
-        self._folded = table[:, 1].astype(np.uint32).take(rows)
-        self._sums = _prefix_sums(self._folded)
+        self.codes = table[:, 1].astype(np.uint32).take(rows)
+        self._sums = _prefix_sums(self.codes)
 
     def owners(self, positions: Ints) -> Ints:
         """The text that each position is in."""
@@ -56,9 +59,14 @@ class Characters:
         kept = np.flatnonzero(classes[bounds])
         return bounds[kept], bounds[kept + 1]
 
+    def are_letters(self, positions: Ints) -> Bools:
+        """Which characters are letters or their marks."""
+        letters: Bools = self._kinds[positions] >= _LOWER
+        return letters
+
     def are_latin(self, positions: Ints) -> Bools:
         """Which characters are ASCII, but for their accents."""
-        latin: Bools = self._folded[positions] < len(_ASCII)
+        latin: Bools = self.codes[positions] < len(_ASCII)
         return latin
 
     def are_names(self, starts: Ints, ends: Ints) -> Bools:
@@ -66,7 +74,7 @@ class Characters:
         capitals = np.cumsum(self._kinds == _UPPER, dtype=np.int32)
         names: Bools = capitals[ends - 1] > capitals[starts]
         gaps = starts[1:] - ends[:-1]
-        joined = (gaps == 0) | (gaps == 1) & (self._folded[ends[:-1]] == ord("-"))
+        joined = (gaps == 0) | (gaps == 1) & (self.codes[ends[:-1]] == ord("-"))
         joined &= (self._kinds[starts[:-1]] != _DIGIT) & (self._kinds[starts[1:]] == _DIGIT)
         names[1:] |= joined
         names[:-1] |= joined
@@ -77,7 +85,7 @@ class Characters:
         middles = ranges(starts, ends - starts)
         packed = np.zeros(len(middles), np.uint64)
         for positions in (middles - 1, middles, middles + 1):
-            packed = packed << 21 | self._folded[positions] * (self._kinds[positions] != _OTHER)
+            packed = packed << 21 | self.codes[positions] * (self._kinds[positions] != _OTHER)
         return middles, _mixed(packed * np.uint64(_BASE))
 
     def shapes(self, most: int) -> Ints:
@@ -86,7 +94,7 @@ class Characters:
         repeated = np.zeros(len(kinds), bool)
         repeated[1:] = (kinds[1:] >= _LOWER) & (kinds[1:] == kinds[:-1])
         kept = np.flatnonzero(~repeated)
-        symbols = np.where(kinds[kept] == _OTHER, self._folded[kept], _SYMBOLS.take(kinds[kept]))
+        symbols = np.where(kinds[kept] == _OTHER, self.codes[kept], _SYMBOLS.take(kinds[kept]))
         starts, ends = np.searchsorted(kept, self.starts), np.searchsorted(kept, self.ends)
         return _span_hashes(_prefix_sums(symbols), starts, np.minimum(ends, starts + most))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import scipy
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.methods.indexes.arrays import ArrayStore
-from twinbench.methods.indexes.inverted import InvertedIndex
+from twinbench.methods.indexes.inverted import TERMS, InvertedIndex
 from twinbench.methods.indexes.updates import spliced
 from twinbench.tasks.search.contract import Previous
 
@@ -30,39 +31,61 @@ def saturation(counts: Floats, relative_lengths: Floats, k1: float = K1, b: floa
 class Bm25Index:
     """The terms' counts and the documents' lengths, mapped from a folder.
 
-    Weights are made for each query, so an updated index scores exactly as a new one does.
+    Weights are made for each query, so an updated index scores exactly as a new one does. Terms may be
+    divided into fields, each a range of equally many. A document then has a length in each field.
+
+    Args:
+        folder: Where write() stored it.
+        k1: How slowly a term's repeats stop counting.
+        b: How far a long document is held to be only wordy.
+        longest: A document counts as at most so many times the mean length.
     """
 
-    def __init__(self, folder: Path, k1: float = K1, b: float = B) -> None:
-        self.inverted, self._k1, self._b = InvertedIndex(folder), k1, b
-        lengths = ArrayStore(folder)["lengths"]
-        self._relative_lengths = lengths / (lengths.mean() or 1)
+    def __init__(self, folder: Path, k1: float = K1, b: float = B, longest: float = np.inf) -> None:
+        self.inverted, self._k1, self._b, self._longest = InvertedIndex(folder), k1, b, longest
+        arrays = ArrayStore(folder)
+        self._lengths, self._field_terms = arrays["lengths"], int(arrays["field_terms"][0])
 
     @staticmethod
     def write(
-        folder: Path, counts: Iterable[scipy.sparse.csr_array], previous: Previous | None = None
+        folder: Path,
+        counts: Iterable[scipy.sparse.csr_array],
+        previous: Previous | None = None,
+        fields: int = 1,
+        field_terms: int = TERMS,
     ) -> None:
         """Index documents, given as `InvertedIndex.write` takes them."""
-        sums = [np.zeros(0)]
+        parts = [np.zeros((0, fields), np.float32)]
 
         def measured() -> Iterator[scipy.sparse.csr_array]:
             for batch in counts:
-                sums.append(batch.astype(np.float64).sum(axis=1))
+                by_field = batch.data.astype(np.float32), batch.indices // field_terms, batch.indptr
+                parts.append(scipy.sparse.csr_array(by_field, (batch.shape[0], fields)).toarray())
                 yield batch
 
         InvertedIndex.write(folder, measured(), previous)
-        lengths = np.concatenate(sums)
+        lengths = np.vstack(parts)
         if previous:
             lengths = spliced(ArrayStore(previous.folder)["lengths"], lengths, previous)
-        ArrayStore(folder).append(lengths=lengths)
+        ArrayStore(folder).append(lengths=lengths, field_terms=np.array([field_terms]))
 
     def scores(self, terms: Ints, weights: Floats | float = 1.0) -> Floats:
         """Each document's score for distinct terms, each of which counts as much as its weight."""
-        rows = self.inverted.rows(terms)
-        weights = weights * idf(self.inverted.lengths(rows), self.inverted.documents)
-        scores = np.zeros(self.inverted.documents)
+        rows, documents = self.inverted.rows(terms), self.inverted.documents
+        frequencies = self.inverted.lengths(rows)
+        weights = weights * idf(frequencies, documents)
+        field_starts = terms // self._field_terms * documents
+        scores = np.zeros(documents)
         for part, postings in self.inverted.in_parts(rows):
-            lengths = self._relative_lengths.take(postings.indices)
+            lengths = self._relative_lengths.take(
+                postings.indices + field_starts[part].repeat(frequencies[part])
+            )
             postings.data = saturation(postings.data, lengths, self._k1, self._b)
             scores += postings.T @ weights[part]
         return scores
+
+    @cached_property
+    def _relative_lengths(self) -> Floats:
+        """Of every document in the first field, then in the second, and so on."""
+        means = self._lengths.mean(axis=0, dtype=np.float64)
+        return np.minimum(self._lengths / np.where(means > 0, means, 1), self._longest).T.ravel()

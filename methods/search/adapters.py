@@ -15,10 +15,12 @@ FIRST_STAGE = "sketch"
 def retriever_for(method: TableMethod, first_stage: str = FIRST_STAGE) -> TableRetriever[Any]:
     """The retriever of a prepared table method, which may be fitted already.
 
-    It is the method's own if it has `retriever_class()`. Otherwise an embedder is searched by its vectors, a
-    lexical method by an inverted index, and any other re-ranks what the method `first_stage` finds.
+    It is the method's own if it has `retriever_class()`, unless it `prefers_reranking`. Otherwise an embedder
+    is searched by its vectors, a lexical method by an inverted index, and any other re-ranks what the method
+    `first_stage` finds.
     """
-    if own := getattr(method, "retriever_class", None):
+    own = getattr(method, "retriever_class", None)
+    if own and not getattr(method, "prefers_reranking", False):
         retriever: TableRetriever[Any] = own().around(method)
         return retriever
     if isinstance(method, TableEmbedder):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,14 +9,14 @@ import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
+from twinbench.methods.indexes.documents import joined, parts_of
 from twinbench.methods.indexes.updates import inside
 from twinbench.tasks.search.contract import Hits, Previous, Retriever
-from twinbench.tasks.search.lake import Lazy, Records
+from twinbench.tasks.search.lake import Records
 from twinbench.tasks.search.ranking import ASKED
 from twinbench.tasks.search.table_retriever import TableRetriever
 from twinbench.tasks.tables.contract import TableMethod, checked_scores
 
-_LENGTH = struct.Struct("<I")  # of the first stage's part of a reading
 _PAIRS_AT_ONCE, _BYTES_AT_ONCE = 8000, 2**26
 _FIRST, _TABLES = "first-stage", "tables"
 
@@ -47,17 +46,14 @@ class Reranker(TableRetriever[TableMethod]):
     def read(self, tables: Sequence[Table]) -> list[bytes]:
         """The first stage's reading, and the packed table."""
         readings = self.first_stage.read(tables)
-        return [joined(reading, table) for reading, table in zip(readings, tables, strict=True)]
+        return [joined(reading, table.pack()) for reading, table in zip(readings, tables, strict=True)]
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
         """The first stage's index, and the tables."""
-        Records.write(folder / _TABLES, (_split(reading)[1] for reading in readings))
+        first_readings, packed = parts_of(readings)
+        Records.write(folder / _TABLES, packed)
         (folder / _FIRST).mkdir()
-        self.first_stage.write_index(
-            Lazy(lambda position: _split(readings[position])[0], range(len(readings))),
-            folder / _FIRST,
-            inside(previous, _FIRST),
-        )
+        self.first_stage.write_index(first_readings, folder / _FIRST, inside(previous, _FIRST))
 
     def open_index(self, folder: Path) -> None:
         """Open the first stage's index, and map the tables."""
@@ -87,13 +83,3 @@ class Reranker(TableRetriever[TableMethod]):
         pairs = [(query, tables[each]) for query, own in zip(queries, found, strict=True) for each in own]
         scores = np.split(checked_scores(self.method, pairs), np.cumsum(list(map(len, found)))[:-1])
         return [Hits.best(own, k, positions) for own, positions in zip(scores, found, strict=True)]
-
-
-def joined(first_reading: bytes, table: Table) -> bytes:
-    """A re-ranker's reading."""
-    return _LENGTH.pack(len(first_reading)) + first_reading + table.pack()
-
-
-def _split(reading: bytes) -> tuple[bytes, bytes]:
-    end = _LENGTH.size + _LENGTH.unpack_from(reading)[0]
-    return reading[_LENGTH.size : end], reading[end:]

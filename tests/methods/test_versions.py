@@ -53,7 +53,7 @@ def test_a_methods_scores_change_only_with_its_version(name, request):
     assert not differences(answers, pinned, tolerance_of(name))
 
 
-@pytest.mark.parametrize("name", ["bm25", "headers", "tfidf", "minilm", "encoder"])
+@pytest.mark.parametrize("name", ["bm25", "headers", "tfidf", "minilm", "encoder", "sketch", "hybrid"])
 def test_a_methods_answers_to_texts_change_only_with_its_version(name, request):
     method = registry.find_method(name)
     plan = Plan(

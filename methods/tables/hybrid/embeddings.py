@@ -10,13 +10,27 @@ from twinbench.core.contracts import Context
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import TextEncoder
 from twinbench.methods.features.runs import offsets_of
+from twinbench.methods.features.text_terms import Field
 from twinbench.methods.tables.hybrid.texts import COLUMN_TOKENS, column_texts
 from twinbench.methods.tables.outline import MAX_TOKENS, Outline
 from twinbench.methods.tables.sketch.reading import read
+from twinbench.methods.tables.sketch.text_search import TextWeights
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
 from twinbench.methods.tables.sketch.weighting import RECIPE, Recipe
 
 _CAPTION_SHARE = 0.5
+TEXT_WEIGHTS = TextWeights(
+    fields={
+        Field.WORDS: 4.0,
+        Field.PREFIXES: 1.4,
+        Field.PAIRS: 3.1,
+        Field.CELLS: 2.9,
+        Field.HEADER: 0.1,
+        Field.CAPTION: 1.0,
+    },
+    vectors=(0.0, 8.0, 2.0),
+    words_lead=False,
+)
 
 
 def embed(texts: Sequence[str], encoder: TextEncoder, context: Context, tokens: int = MAX_TOKENS) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +15,18 @@ from twinbench.core.table import Table
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.tables.foreign import refuse_foreign
 from twinbench.methods.tables.hybrid.config import HybridConfig
-from twinbench.methods.tables.hybrid.embeddings import embed_tables, readings_with, recipe_for
+from twinbench.methods.tables.hybrid.embeddings import (
+    TEXT_WEIGHTS,
+    embed,
+    embed_tables,
+    readings_with,
+    recipe_for,
+)
 from twinbench.methods.tables.hybrid.profiles import Profiler
 from twinbench.methods.tables.outline import Outline
 from twinbench.methods.tables.parts import require_both_labels
 from twinbench.methods.tables.sketch.retriever import SketchRetriever
+from twinbench.methods.tables.sketch.text_search import TextQuery
 from twinbench.methods.tables.sketch.vocabulary import Vocabulary
 from twinbench.methods.tables.sketch.weighting import Recipe
 from twinbench.methods.word_vectors.vectors import WordVectors
@@ -46,6 +53,7 @@ class Hybrid(TableMethod):
     version = 2
     cheap_to_fit = True
     rival_options = ("encoder",)
+    text_weights = TEXT_WEIGHTS
 
     def __init__(self, config: HybridConfig, context: Context) -> None:
         super().__init__(config, context)
@@ -57,10 +65,15 @@ class Hybrid(TableMethod):
         """The encoder's revision, or the digest of its folder."""
         return encoder_inputs(config.encoder)
 
+    @classmethod
+    def retriever_class(cls) -> type[SketchRetriever]:
+        """An index of sketches, until it is trained."""
+        return SketchRetriever
+
     @property
-    def retriever_class(self) -> Callable[[], type[SketchRetriever]] | None:
-        """None once it has learned from labels, so that a trained model re-ranks with its own scores."""
-        return None if self.models or self._first_version else lambda: SketchRetriever
+    def prefers_reranking(self) -> bool:
+        """True once it has learned from labels, so that a trained model searches by its own scores."""
+        return bool(self.models or self._first_version)
 
     @property
     def recipe(self) -> Recipe:
@@ -81,6 +94,14 @@ class Hybrid(TableMethod):
             return []
         embeddings = embed_tables(tables, list(map(Outline.of, tables)), self.profiler.encoder, self.context)
         return readings_with(tables, embeddings, self.profiler.vocabulary)
+
+    def read_texts(self, texts: Sequence[str]) -> list[TextQuery]:
+        """For search: a text's embedding meets both of a table's."""
+        embeddings = embed([text.strip() for text in texts], self.profiler.encoder, self.context)
+        return [
+            TextQuery.of(text, self.profiler.vocabulary, np.tile(embedding, 2))
+            for text, embedding in zip(texts, embeddings, strict=True)
+        ]
 
     def require_readable(self, tables: Sequence[Table]) -> None:
         """Only a model of the first version refuses any: those in other scripts."""

@@ -67,7 +67,7 @@ class Background:
         """By family, one value for each pair of `sides`."""
         readings = Readings.parse([profile.reading for profile in profiles], recipe.dimensions)
         lexical = self._lexical(profiles, sides) | {"cells": self._cells(readings, sides)}
-        static = self.statistics.distinctive(readings, recipe)[0]
+        static = self.statistics.distinctive(readings.vectors, recipe)[0]
         whole_sketch = self.statistics.sketches(readings, recipe).products(sides)
         vectors = {view: _less(each, self.directions[view]) for view, each in _embeddings(profiles).items()}
         # Sparse cosines crowd near zero, where the first shared term says most.

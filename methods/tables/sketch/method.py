@@ -14,6 +14,7 @@ from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import EncoderConfig
 from twinbench.methods.tables.sketch.reading import Readings, read
 from twinbench.methods.tables.sketch.retriever import SketchRetriever
+from twinbench.methods.tables.sketch.text_search import TEXT_WEIGHTS, TextQuery
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
 from twinbench.methods.tables.sketch.weighting import RECIPE, Statistics
 from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair, distinct_tables
@@ -30,7 +31,8 @@ class Sketch(TableMethod):
 
     The cosine of one vector a table: tf-idf of its words, names, whole cells and their shapes, beside a mean
     of static word vectors. In search, the neighbours of both tables count too. It reads any script, needs no
-    caption and no header, and the order of columns and of data rows makes no difference.
+    caption and no header, and the order of columns and of data rows makes no difference. A text is matched
+    by BM25 over words, pairs of words and whole cells, and by the word vectors.
     """
 
     config: SketchConfig
@@ -38,6 +40,7 @@ class Sketch(TableMethod):
     rival_options = ("encoder",)
     fixed_threshold = 0.2
     recipe = RECIPE
+    text_weights = TEXT_WEIGHTS
 
     @classmethod
     def inputs(cls, config: Any) -> Mapping[str, str]:
@@ -63,6 +66,10 @@ class Sketch(TableMethod):
     def read(self, tables: Sequence[Table]) -> list[bytes]:
         """A reading for each table, which fit() doesn't change."""
         return read(tables, self.vocabulary)
+
+    def read_texts(self, texts: Sequence[str]) -> list[TextQuery]:
+        """For search: keywords or questions as queries."""
+        return [TextQuery.of(text, self.vocabulary) for text in texts]
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
         """From 0, for nothing in common, to 1, for the same content."""

@@ -91,16 +91,16 @@ class Statistics:
         parts = tables * len(View) + views
         return tables, views, weights / np.sqrt(np.bincount(parts, np.square(weights)))[parts]
 
-    def distinctive(self, readings: Readings, recipe: Recipe) -> list[Floats]:
+    def distinctive(self, vectors: Floats, recipe: Recipe) -> list[Floats]:
         """Each part of the vectors, less the direction that all tables share (Arora et al., 2017).
 
         Subtracting the mean itself would give tables unlike the corpus, such as foreign ones, one direction.
         """
         parts = []
-        for vectors, mean in zip(recipe.split(readings.vectors), recipe.split(self.mean), strict=True):
+        for part, mean in zip(recipe.split(vectors), recipe.split(self.mean), strict=True):
             common = unit_rows(mean[None])
-            along = self.trust * (vectors * common).sum(axis=1, keepdims=True)
-            parts.append(unit_rows(vectors - along * common))
+            along = self.trust * (part * common).sum(axis=1, keepdims=True)
+            parts.append(unit_rows(part - along * common))
         return parts
 
     def sketches(self, readings: Readings, recipe: Recipe) -> Sketches:
@@ -111,7 +111,7 @@ class Statistics:
         shares[:, _BODY] *= np.sqrt(values / _PLAIN_BODY).clip(1, 2)[:, None]
         weights *= np.sqrt(shares)[tables, views]
         keys, weights = totals(tables * SLOTS + _slots(readings.terms["key"]), weights)
-        parts = zip(self.distinctive(readings, recipe), recipe.vectors, strict=True)
+        parts = zip(self.distinctive(readings.vectors, recipe), recipe.vectors, strict=True)
         vectors = np.hstack([part * share**0.5 for part, (_, share) in parts])
         tables = keys // SLOTS
         squares = np.bincount(tables, np.square(weights)) + np.square(vectors).sum(axis=1)

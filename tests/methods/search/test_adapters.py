@@ -30,7 +30,7 @@ class SameHeight(TableMethod):
 
 @pytest.mark.parametrize(
     ("method", "adapter"),
-    [(LetterCounts, "Dense"), (ByDistance, "Dense"), ("tfidf", "Lexical"), ("jaccard", "Lexical")],
+    [(LetterCounts, "Dense"), (ByDistance, "Dense"), ("tfidf", "LexicalText"), ("jaccard", "Lexical")],
 )
 def test_the_best_hits_are_the_best_pairs(method, adapter):
     corpus = find_dataset("demo-lake").adapter.load()
