@@ -29,6 +29,9 @@ class Cautions:
             )
         self._label_by_digest.setdefault(digest, label)
 
+        if all(each.by == "new" for each in placements):
+            self.notes.append(f"{label} has no column in common with the tables before it. See --map.")
+
         top = list(zip(*table.body[:_ROWS_LOOKED_AT], strict=True))
         for name, cells, placement in zip(table.header, top, placements, strict=False):
             if placement.target is not None:

@@ -1,4 +1,4 @@
-"""Parquet types for columns of text. A column gets one only if every cell reads back as the same text."""
+"""Parquet types for columns of text. A column gets one only if every cell is kept as it is."""
 
 from typing import Any
 
@@ -23,6 +23,8 @@ class ColumnType:
         texts = cells.drop_null()
         if self._candidates is None:
             self._candidates = [each for each in _types_like(texts[0].as_py()) if _fits(texts[:1], each)]
+        if self.arrow_type == pa.date32() and _fits(texts, pa.date32()):
+            return  # dates also fit the only other candidate, a time
         self._candidates = [each for each in self._candidates if _fits(texts, each)]
 
     @property
@@ -44,11 +46,13 @@ def _fits(texts: Any, arrow_type: Any) -> bool:
         values = texts.cast(arrow_type)
     except pa.ArrowInvalid:
         return False
-    if pa.types.is_floating(arrow_type):
-        # Programs that have only floats write 3 as 3.0.
-        texts = pc.replace_substring_regex(texts, r"\.0$", "") if _has_whole_floats(texts) else texts
-    return bool(pc.all(pc.equal(column_text(values), texts)).as_py())
-
-
-def _has_whole_floats(texts: Any) -> bool:
-    return bool(pc.any(pc.ends_with(texts, ".0")).as_py())
+    # Arrow's own spelling settles most cells, and is quick.
+    differs = pc.not_equal(values.cast(pa.string()), texts)
+    if not differs.true_count:
+        return True
+    texts, values = texts.filter(differs), values.filter(differs)
+    if pa.types.is_floating(arrow_type):  # programs that have only floats write 3 as 3.0
+        texts = pc.replace_substring_regex(texts, r"\.0$", "")
+        if values.cast(pa.string()).equals(texts):
+            return True
+    return bool(column_text(values).equals(texts))

@@ -139,7 +139,14 @@ def _position_of(column: str | int, table: Table) -> int:
 
 def _names_by_key(snapshot: Snapshot, keys: Ints) -> dict[int, list[str]]:
     positions = np.flatnonzero(np.isin(snapshot.keys, keys)).tolist()
-    return {int(snapshot.keys[position]): snapshot.names(position) for position in positions}
+    if len(positions) <= _SHORTLIST:
+        return {int(snapshot.keys[position]): snapshot.names(position) for position in positions}
+    names: dict[int, list[str]] = {key: [] for key in keys.tolist()}
+    key_at = snapshot.keys.tolist()
+    for position, name in snapshot.all_names():  # one query is quicker than so many
+        if key_at[position] in names:
+            names[key_at[position]].append(name)
+    return names
 
 
 def _candidates(columns: ColumnIndex, number: int, names: dict[int, list[str]]) -> Iterator[Column]:
