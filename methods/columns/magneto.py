@@ -14,6 +14,33 @@ from twinbench.methods.features.values import ColumnValues, read_column
 
 LOWEST_COSINE = 0.1
 KEY_SHARE = 0.8  # a column with more distinct values for each row is a key
+# Magneto's words for a missing value and for a key, less the phrases that occur only in its own benchmark.
+MISSING = frozenset(
+    [
+        "unknown",
+        "not reported",
+        "not applicable",
+        "not available",
+        "not collected",
+        "not recorded",
+        "not provided",
+        "not defined",
+        "not otherwise specified",
+        "nos",
+        "not allowed to collect",
+        "missing",
+        "unspecified",
+        "undetermined",
+        "indeterminate",
+        "no data",
+        "unavailable",
+        "empty",
+        "undefined",
+        "other",
+        "other, specify",
+    ]
+)
+KEY_AFFIXES = ("id", "identifier", "key", "uuid", "gid", "sid", "token", "serial", "code", "hash", "slug")
 _CAMEL_CASE = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
 _SIGNS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 
@@ -28,7 +55,7 @@ class MagnetoConfig(EncodedConfig):
     values: int = Field(10, ge=2, description="The most distinct values that are read of a column")
     candidates: int = Field(20, ge=1, description="The nearest right columns that each left column keeps")
     competition: CompetitionOption = "assignment"
-    threshold: ThresholdOption = 0.626
+    threshold: ThresholdOption = 0.627
 
 
 class Magneto(EncodedMatcher):
@@ -36,7 +63,7 @@ class Magneto(EncodedMatcher):
 
     MPNet embeds each column's name, guessed type and ten values. A left column keeps its twenty nearest right
     columns, and equal names score 1. The best one-to-one assignment then ranks above all other pairs. It is
-    written anew from its authors' description. Unlike theirs, it keeps the letters of every script.
+    written anew. Unlike theirs, it keeps the letters of every script.
     """
 
     config: MagnetoConfig
@@ -48,12 +75,14 @@ class Magneto(EncodedMatcher):
             "".join(tokenizer.pieces[piece] for piece in marks)
             for marks in (tokenizer.opening, tokenizer.closing)
         )
-        name, read = column[0], read_column(column[1:])
+        name = column[0]
+        cells = ["" if cell.lower() in MISSING else cell for cell in column[1:]]
+        read = read_column(cells)
         if read.kind == "number":
             values = [value for value in read.values if value]
         else:
-            cells = (cell for cell, value in zip(column[1:], read.values, strict=True) if value)
-            values = [value for cell in cells if (value := _cleaned(_CAMEL_CASE.sub(" ", cell)))]
+            filled = (cell for cell, value in zip(cells, read.values, strict=True) if value)
+            values = [value for cell in filled if (value := _cleaned(_CAMEL_CASE.sub(" ", cell)))]
         sample = separator.join(_sample(values, self.config.values))
         parts = f"Column: {name}", f"Type: {_guessed_type(name, read)}", f"Values: {sample}"
         return opening + "".join(part + separator for part in parts)
@@ -74,19 +103,19 @@ def _cleaned(text: str) -> str:
 
 
 def _sample(values: Sequence[str], size: int) -> list[str]:
-    """Half are the commonest values, and half are evenly spaced among the distinct ones."""
+    """Half are the commonest values, and half are evenly spaced among the distinct ones, in row order."""
     counts = Counter(values)
-    distinct = sorted(counts)
+    distinct = list(counts)
     if len(distinct) <= size:
-        return distinct
-    commonest = sorted(distinct, key=lambda value: -counts[value])[: size // 2]
+        return sorted(distinct)
+    commonest = [value for value, _ in counts.most_common(size // 2)]
     spaced_count = size - len(commonest)
     spaced = distinct[:: len(distinct) // spaced_count][:spaced_count]
     return sorted({*commonest, *spaced})
 
 
 def _guessed_type(name: str, column: ColumnValues) -> str:
-    """Magneto's types. It takes genes and dates from the name."""
+    """Magneto's types. It takes genes, dates and some keys from the name."""
     for named_type in ("gene", "date"):
         if named_type in name.lower():
             return named_type
@@ -95,5 +124,7 @@ def _guessed_type(name: str, column: ColumnValues) -> str:
         return "unknown"
     is_measured = column.kind == "number" and any("." in value for value in distinct)
     if len(distinct) > KEY_SHARE * len(column.values) and not is_measured:
+        return "key"
+    if name.lower().startswith(KEY_AFFIXES) or name.lower().endswith(KEY_AFFIXES):
         return "key"
     return {"number": "numerical", "flag": "binary"}.get(column.kind, "categorical")

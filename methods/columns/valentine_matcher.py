@@ -55,7 +55,7 @@ def _installed_version() -> str:
         return metadata.version("valentine")
     except metadata.PackageNotFoundError as error:
         raise UserError(
-            "This matcher calls the valentine package. Install it: pip install 'twinbench[valentine]'."
+            "This matcher calls the valentine package. In the checkout, run: pip install '.[valentine]'."
         ) from error
 
 

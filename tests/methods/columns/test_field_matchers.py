@@ -75,16 +75,16 @@ def test_a_missing_valentine_is_named_with_its_extra(monkeypatch):
         raise metadata.PackageNotFoundError(name)
 
     monkeypatch.setattr(metadata, "version", version)
-    with pytest.raises(UserError, match=r"twinbench\[valentine\]"):
+    with pytest.raises(UserError, match=r"\.\[valentine\]"):
         matcher("similarity-flooding")
 
 
 def test_magneto_writes_a_column_as_its_authors_do(minilm):
     magneto = matcher("magneto", encoder=MINILM, values=4)
-    column = ("Stage", *["PartOne"] * 9, *["b-2"] * 9, "NA", "c", "d", "e", "f")
+    column = ("Stage", *["PartOne"] * 9, *["b-2"] * 9, "NA", "Not Reported", "c", "d", "e", "f")
     assert (
         magneto.text(column)
-        == "[CLS]Column: Stage[SEP]Type: categorical[SEP]Values: b 2[SEP]e[SEP]part one[SEP]"
+        == "[CLS]Column: Stage[SEP]Type: categorical[SEP]Values: b 2[SEP]d[SEP]part one[SEP]"
     )
 
 
