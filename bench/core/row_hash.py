@@ -6,20 +6,19 @@ Indexes store them, so they rest only on XXH3, whose output is specified, and on
 from __future__ import annotations
 
 import json
-import pickle
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from tempfile import SpooledTemporaryFile
-from typing import IO, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
+from twinbench.core.spill import Spill
+
 Hashes: TypeAlias = NDArray[np.uint64]
 
 _HASH_OF_EMPTY = np.uint64(xxh3_64_intdigest(b""))
-_MOST_BYTES_IN_MEMORY = 2**25
 
 
 def bytes_hashes(values: Iterable[bytes]) -> Hashes:
@@ -83,7 +82,7 @@ class ExactDigest:
     def __init__(self) -> None:
         self._total = 0
         self._contents: Counter[int] = Counter()  # by position: the hash of each waiting column
-        self._waiting: IO[bytes] | None = None
+        self._waiting: Spill[tuple[Hashes, list[int], Hashes]] | None = None
 
     def add(self, cells: Hashes, header: Sequence[str]) -> None:
         """Add rows, as the hashes of their cells. The header may be shorter, or longer, than they are."""
@@ -102,9 +101,8 @@ class ExactDigest:
 
         rows -= row_hashes(cells[:, unclear], header_hashes(names)[unclear])
         self._contents.update(dict(zip(unclear, column_hashes(cells)[unclear].tolist(), strict=True)))
-        if self._waiting is None:
-            self._waiting = SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY)  # noqa: SIM115  # see `_replayed`
-        pickle.dump((rows, unclear, cells[:, unclear]), self._waiting)
+        self._waiting = self._waiting or Spill()
+        self._waiting.append((rows, unclear, cells[:, unclear]))
 
     def finish(self, header: Sequence[str]) -> str:
         """The digest, in hexadecimal. Call it once."""
@@ -113,7 +111,7 @@ class ExactDigest:
             in_order = sorted(self._contents, key=lambda position: self._contents[position] % 2**64)
             columns = np.zeros(len(names), np.uint64)
             columns[in_order] = header_hashes(names[position] for position in in_order)
-            for rows, positions, cells in _replayed(self._waiting):
+            for rows, positions, cells in self._waiting:
                 self._add_rows(rows + row_hashes(cells, columns[positions]))
         named = sorted(name for name in header if name)
         return xxh3_128_hexdigest(json.dumps([named, self._total % 2**64]).encode())
@@ -124,12 +122,3 @@ class ExactDigest:
 
 def _padded(header: Sequence[str], width: int) -> list[str]:
     return [*header, *[""] * (width - len(header))]
-
-
-def _replayed(file: IO[bytes]) -> Iterator[tuple[Hashes, list[int], Hashes]]:
-    """What was pickled into a temporary file of our own, which is then closed."""
-    with file:
-        end = file.tell()
-        file.seek(0)
-        while file.tell() < end:
-            yield pickle.load(file)

@@ -102,7 +102,9 @@ def _read_well_formed(text: str, dialect: Dialect) -> tuple[Any, str] | None:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(memoryview(data)[:end]),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=end + 1),
-            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quoting, newlines_in_values=True),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, quote_char=quoting, newlines_in_values=bool(quoting)
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, text_type), check_utf8=False),
         )
     except pa.ArrowInvalid:  # a row is longer or shorter

@@ -10,6 +10,7 @@ from twinbench.core.table import Table, clean
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.cells import NUMBER
+from twinbench.datasets.sampling.margins import cropped, filled_columns
 
 MAX_TITLE_ROWS = 100
 TOP_ROWS = 2 * MAX_TITLE_ROWS  # what the separator and the header are found from
@@ -57,8 +58,8 @@ def tidy_tables(
         return list(filter(any, ([*map(clean, row)] for row in header)))
 
     if not rest and len(body) <= (cap.max_rows or len(body)):
-        rows = _without_margins([*header_rows(), *body])
-        return [Table(caption, rows, sheet=sheet)] if rows else []
+        rows = [*header_rows(), *body]
+        return [Table(caption, cropped(rows, filled_columns(rows)), sheet=sheet)] if rows else []
 
     from twinbench.datasets.sampling.sample import sampled_table  # Arrow is slow to import
 
@@ -78,14 +79,6 @@ def capped(table: Table, cap: Cap) -> Table:
     if table.sampled_from:
         return replace(table, rows=found[0].rows)
     return replace(found[0], delimiter=table.delimiter)
-
-
-def _without_margins(grid: list[Sequence[str]]) -> tuple[tuple[str, ...], ...]:
-    width = max(map(len, grid), default=0)
-    limits.check_size((len(grid) - 1) * width // 2)  # only padding can go so far
-    rows = [tuple(row) if len(row) == width else (*row, *[""] * (width - len(row))) for row in grid]
-    used = [column for column in range(width) if any(row[column] for row in rows)]
-    return tuple(rows if len(used) == width else (row[used[0] : used[-1] + 1] for row in rows if used))
 
 
 def _count_titles(grid: list[list[str]]) -> int:

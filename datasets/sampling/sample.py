@@ -11,6 +11,7 @@ from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.sampling.batches import RowBatch, row_batches
 from twinbench.datasets.sampling.hashes import exact_hashes, keys_of, value_hashes
+from twinbench.datasets.sampling.margins import cropped, filled_columns
 from twinbench.datasets.sampling.smallest import SmallestRows
 from twinbench.datasets.sampling.spool import Spool, SpooledTable
 
@@ -86,17 +87,16 @@ class _Sampler:
         self.column_hashes[:width] += column_hashes(values)
 
     def table(self, header_rows: list[Sequence[str]]) -> Table | None:
-        filled = self.filled_columns.union(*map(_filled_positions, header_rows))
-        if not filled:
+        columns = filled_columns(header_rows, self.filled_columns)
+        if not columns:
             return None
-        columns = range(min(filled), max(filled) + 1)
         if self.is_whole:
-            return Table("", _cropped([*header_rows, *self.held.all_rows()], columns))
+            return Table("", cropped([*header_rows, *self.held.all_rows()], columns))
 
         header, *further_rows = header_rows or [()]
         for batch in row_batches(further_rows):
             self.digest.add(batch.grid(exact_hashes(batch.texts)), header)
-        rows = _cropped([header, *further_rows, *self.held.best_rows(self.most_rows)], columns)
+        rows = cropped([header, *further_rows, *self.held.best_rows(self.most_rows)], columns)
         checksum = int(mixed(self.column_hashes).sum())
         sample = Table("", rows, self.row_count, checksum, whole_digest=self.digest.finish(header))
         if self.spool is None:
@@ -111,16 +111,3 @@ def _tie_breakers(cells: Hashes, values: Hashes, header: Sequence[str]) -> Hashe
     names = [*header[:width], *[""] * (width - len(header))]
     columns = header_hashes(name.lower() for name in names)
     return (row_hashes(values, columns) & ~_LOW_BITS) | (mixed(row_hashes(cells, columns)) & _LOW_BITS)
-
-
-def _filled_positions(row: Sequence[str]) -> list[int]:
-    return [position for position, cell in enumerate(row) if cell]
-
-
-def _cropped(rows: Sequence[Sequence[str]], columns: range) -> tuple[tuple[str, ...], ...]:
-    """The rows without their empty margins, and padded to one length."""
-    if columns.start == 0 and set(map(len, rows)) == {columns.stop}:
-        return tuple(map(tuple, rows))
-    limits.check_size((len(rows) - 1) * len(columns) // 2)  # only padding can go so far
-    padding = ("",) * columns.stop
-    return tuple((*row, *padding)[columns.start : columns.stop] for row in rows)

@@ -6,11 +6,8 @@ temporary file, so its source is read only once, and its header is complete befo
 
 from __future__ import annotations
 
-import pickle
-import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from tempfile import TemporaryFile, gettempdir
 from typing import Any
 
 import numpy as np
@@ -18,32 +15,24 @@ import pyarrow as pa
 
 from twinbench.core.arrays import Ints
 from twinbench.core.errors import UserError
+from twinbench.core.spill import Spill
 from twinbench.core.table import Table
 from twinbench.datasets.sampling.batches import RowBatch, row_batches, take, text_array
 
 
 class Spool:
-    """Batches of rows in a temporary file that has no name, and goes when this object does."""
+    """A table's rows, out of memory."""
 
     def __init__(self) -> None:
-        self._file = TemporaryFile()  # noqa: SIM115  # it outlives this call
-        weakref.finalize(self, self._file.close)
-        self._offsets: list[int] = []
+        self._batches: Spill[RowBatch] = Spill()
         self._columns = range(0)
         self._first_rows: Sequence[Sequence[str]] = ()
 
     def write(self, batch: RowBatch, rows: Ints) -> None:
         """Append these rows of a batch."""
-        if not len(rows):
-            return
-        self._offsets.append(self._file.tell())
-        positions = batch.positions[:, rows].astype(np.min_scalar_type(len(batch.texts)))
-        try:
-            pickle.dump((batch.texts, positions), self._file, pickle.HIGHEST_PROTOCOL)
-            self._file.flush()
-        except OSError as error:
-            cure = "Free some space there, or set TMPDIR to another folder."
-            raise UserError(f"Its rows can't be kept in {gettempdir()} ({error.strerror}). {cure}") from error
+        if len(rows):
+            positions = batch.positions[:, rows].astype(np.min_scalar_type(len(batch.texts)))
+            self._batches.append(RowBatch(batch.texts, positions))
 
     def finish(self, columns: range, first_rows: Sequence[Sequence[str]]) -> None:
         """Say which columns the table has, and which rows of just those columns go before the others."""
@@ -54,9 +43,8 @@ class Spool:
         """All rows, in the table's columns at these positions."""
         for batch in row_batches(self._first_rows):
             yield _in_columns(batch, positions)
-        for offset in self._offsets:
-            self._file.seek(offset)
-            yield _in_columns(RowBatch(*pickle.load(self._file)), [self._columns[each] for each in positions])
+        for batch in self._batches:
+            yield _in_columns(batch, [self._columns[position] for position in positions])
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,8 @@ def files(mirror, minilm, tmp_path_factory):
 def test_indexing(files, tmp_path, speedup, cores, peer, title, target):
     if peer == "minilm":
         pytest.importorskip("sentence_transformers")
-    command, numbers = ("-m", "twinbench", "index", files, "--jobs", cores), count()
+    jobs = () if cores == usable_cores() else ("--jobs", cores)  # all cores are the default
+    command, numbers = ("-m", "twinbench", "index", files, *jobs), count()
     speedup(
         f"index of santos on {cores} core(s), beside pandas and {title}",
         lambda: python(*command, "--index", tmp_path / str(next(numbers)), threads=cores),

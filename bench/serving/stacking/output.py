@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import pickle
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +15,7 @@ import pyarrow.csv
 
 from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_file
+from twinbench.core.spill import Spill
 from twinbench.core.table import Table
 from twinbench.datasets.sampling.batches import take, text_array
 from twinbench.datasets.sampling.spool import all_rows
@@ -58,7 +57,7 @@ def _first_source(file: Path) -> str | None:
     return None
 
 
-class StackedRows(ExitStack):
+class StackedRows:
     """Rows wait in a temporary file beside the output, until all columns and their types are known.
 
     Attributes:
@@ -66,18 +65,15 @@ class StackedRows(ExitStack):
     """
 
     def __init__(self, to: Path) -> None:
-        super().__init__()
         self._to = to
         self._is_parquet = to.suffix.lower() == ".parquet"
-        self._waiting: IO[bytes] | None = None
+        self._waiting: Spill[tuple[str, int, dict[int, Any]]] = Spill(to.parent)
         self._types: defaultdict[int, ColumnType] = defaultdict(ColumnType)
         self.formulas = 0
 
     def add(self, table: Table, label: str, targets: Sequence[int | None]) -> None:
         """Add every row of a table, each column under its target."""
-        if self._waiting is None:
-            self._to.parent.mkdir(parents=True, exist_ok=True)
-            self._waiting = self.enter_context(TemporaryFile(dir=self._to.parent))  # noqa: SIM115
+        self._to.parent.mkdir(parents=True, exist_ok=True)
         for part in all_rows(table):
             columns = {}
             for target, column in zip(targets, part.columns, strict=True):
@@ -87,7 +83,7 @@ class StackedRows(ExitStack):
                         self._types[target].see(cells)
                     else:
                         self.formulas += pc.starts_with(cells, "=").true_count
-            pickle.dump((label, part.num_rows, columns), self._waiting, pickle.HIGHEST_PROTOCOL)
+            self._waiting.append((label, part.num_rows, columns))
 
     def write(self, names: Sequence[str], source_name: str) -> None:
         """Write the output, whole or not at all. The column that names each row's table comes last."""
@@ -102,11 +98,7 @@ class StackedRows(ExitStack):
                     writer.write_batch(batch)
 
     def _batches(self, schema: Any) -> Iterator[Any]:
-        assert self._waiting is not None  # a table was added
-        end = self._waiting.tell()
-        self._waiting.seek(0)
-        while self._waiting.tell() < end:
-            label, height, columns = pickle.load(self._waiting)
+        for label, height, columns in self._waiting:
             arrays = [
                 columns[target].cast(arrow_type) if target in columns else pa.nulls(height, arrow_type)
                 for target, arrow_type in enumerate(schema.types[:-1])

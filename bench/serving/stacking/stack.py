@@ -119,10 +119,12 @@ def stack(
         found = match_columns(first, second, chosen)
         return [(each.left_position, each.right_position, each.score) for each in found]
 
-    layout, cautions = Layout(match), Cautions()
+    layout = Layout(match)
+    cautions = Cautions()
+    rows = StackedRows(output)
     columns: list[StackedColumn] = []
     row_count = 0
-    with StackedRows(output) as rows, progress_bar("stacking", len(sources)) as advance:
+    with progress_bar("stacking", len(sources)) as advance:
         for number, (source, label) in enumerate(zip(sources, labels, strict=True)):
             table = one_table(source, encoding=encoding, max_rows=SAMPLE_ROWS, every_row=not dry_run)
             corrected = corrections.of_table(label, table.header, is_first=number == 0)
