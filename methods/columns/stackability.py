@@ -124,9 +124,9 @@ def has_telling_names(header: Sequence[str]) -> bool:
     return sum(map(_name_evidence, header)) >= _LEAST_EVIDENCE
 
 
-def may_match(one: Column, other: Column) -> bool:
-    """Whether the columns' kinds allow it. Flags are written as numbers or as text."""
-    return one.kind == other.kind or not {"empty", "flag"}.isdisjoint((one.kind, other.kind))
+def may_match(one: Kind, other: Kind) -> bool:
+    """Whether columns of these kinds could hold the same thing. Flags are written as numbers or as text."""
+    return one == other or not {"empty", "flag"}.isdisjoint((one, other))
 
 
 def share_text(one: Column, other: Column) -> bool:

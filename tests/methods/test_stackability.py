@@ -45,8 +45,8 @@ def test_generic_names_need_values_in_the_same_range():
 def test_a_narrow_extract_is_known_by_its_words():
     words = {"supplier": [f"firm {n}" for n in range(30)], "town": [f"town {n}" for n in range(30)]}
     wide = schema("supplier town amount vat ledger account period budget", **words)
-    assert stackable(schema("supplier town amount vat", 1, **words), wide)
-    assert not stackable(schema("supplier town amount vat", 1, supplier="abc", town="def"), wide)
+    assert stackable(schema("supplier town", 1, **words), wide)
+    assert not stackable(schema("supplier town", 1, supplier="abc", town="def"), wide)
 
 
 def test_a_table_with_two_of_something_is_not_stacked_on_one_with_one():

@@ -61,7 +61,7 @@ def is_no_accident(shorter: Hashes, longer: Hashes, bits_per_row: float, bits_sp
         counts = np.sort(own_counts[own_counts > 1])[:-1]
         if np.log2(2 * np.pi * counts).sum() / 2 >= needed:
             return True
-    changes = np.count_nonzero(shorter[1:] != shorter[:-1])
+    changes = int(np.count_nonzero(shorter[1:] != shorter[:-1]))
     return changes >= max(_SHORTEST_RUN, needed) and shorter.tobytes() in longer.tobytes()
 
 

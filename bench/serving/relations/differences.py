@@ -81,11 +81,11 @@ def _cells(rows: RowComparison) -> Iterator[TableDifference]:
     examples = [_example(rows, edited, pair, column) for pair, column in places[:_EXAMPLES_KEPT].tolist()]
     told = []
     for (pair, _), each in zip(places[:_EXAMPLES_TOLD].tolist(), examples, strict=False):
-        row = f"row {each.left_row}" if rows.key is None else quoted(edited.left[rows.key][pair])
-        told.append(f"{quoted(each.column or '')} of {row} ({_change(each)})")
+        row = f"in row {each.left_row}" if rows.key is None else f"for {quoted(edited.left[rows.key][pair])}"
+        told.append(f"{quoted(each.column or '')} {row} ({_change(each)})")
     count = edited.scaled(len(places))
     text = f"{counted(count, 'cell differs', 'cells differ')} in {counted(edited.count, 'row')}"
-    about = "about " * (edited.count > len(edited.left_rows))
+    about = "about " * edited.is_partial
     yield TableDifference("cells", count, f"{about}{text}: {_listed(told, count)}", examples)
 
 
@@ -118,7 +118,8 @@ def _formatting(rows: RowComparison) -> Iterator[TableDifference]:
             causes = Counter(_cause(each.left or "", each.right or "") for each in examples)
             first = examples[0]
             text = f"{quoted(first.column or '')} differs in {' and '.join(causes)}"
-            text += f", in {counted(count, 'cell')} ({_change(first)})"
+            about = "about " * (rows.reformatted.is_partial or rows.edited.is_partial)
+            text += f", in {about}{counted(count, 'cell')} ({_change(first)})"
             yield TableDifference("formatting", count, text, examples[:_EXAMPLES_KEPT])
 
 
@@ -148,7 +149,7 @@ def _example(rows: RowComparison, pairs: RowPairs, pair: int, column: int) -> Ex
 
 
 def _change(example: Example) -> str:
-    return f"{quoted(example.left or '')} and {quoted(example.right or '')}"
+    return f"{quoted(example.left or '')} against {quoted(example.right or '')}"
 
 
 def _listed(items: Sequence[str], count: int | None = None) -> str:

@@ -26,7 +26,7 @@ class ColumnMatch:
     Attributes:
         left: The header in the first table.
         right: The header in the second.
-        score: 1 where shared rows settle the match, and otherwise the matcher's score.
+        score: 1 where shared rows or a shared header settle the match, and otherwise the matcher's score.
         left_position: In the first table, from 0. Headers may be empty or repeated, and positions aren't.
         right_position: In the second table.
     """

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from twinbench.core import registry
-from twinbench.core.arrays import Floats
+from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Context
 from twinbench.core.errors import UserError
 from twinbench.core.options import build_config, config_class
@@ -76,8 +76,8 @@ class Matcher:
 
 def one_to_one(weights: Floats) -> dict[int, int]:
     """Each row's column in the assignment of greatest weight. A weight of 0 means no match."""
-    rows = np.flatnonzero(weights.any(axis=1))
-    columns = weights[rows].argmax(axis=1)
+    rows: Ints = np.flatnonzero(weights.any(axis=1))
+    columns: Ints = weights[rows].argmax(axis=1)
     # Without a conflict there is nothing to solve, and `compare` is spared the import of a solver.
     if len(set(columns.tolist())) < len(columns):
         rows, columns = best_assignment(weights)

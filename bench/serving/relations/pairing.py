@@ -9,8 +9,9 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.row_hash import Hashes, mixed, row_hashes
-from twinbench.methods.columns.stackability import share_text
+from twinbench.methods.columns.stackability import may_match, share_text
 from twinbench.methods.features.columns.equal_names import same_names
+from twinbench.methods.features.columns.headers import is_placeholder
 from twinbench.methods.features.values import values_in
 from twinbench.serving.relations.chance import is_no_accident, pairing_bits, row_bits
 from twinbench.serving.relations.grids import Grid, hashed
@@ -20,6 +21,7 @@ from twinbench.serving.relations.rows import equal_rows, occurring_once
 
 # So many pairs of rows are compared cell by cell, but fewer of very wide tables.
 _MOST_ANCHORS, _FEWEST_ANCHORS, _CELL_PAIRS = 200, 20, 10**8
+_SAME_HEADER = 0.8  # of the narrower table's names
 _FEWEST_SHARED_TEXTS = 4
 
 
@@ -29,7 +31,8 @@ class Pairing:
 
     Attributes:
         pairs: The right column of each left one that has a match, in the left table's order.
-        scores: By left column: 1 where shared rows settle the match, and otherwise the matcher's.
+        scores: By left column: 1 where shared rows or a shared header settle the match, or else the
+            matcher's.
         bits_spent: The `pairing_bits`, if the columns were paired to make the rows agree.
     """
 
@@ -66,11 +69,11 @@ def pair_columns(left: Grid, right: Grid, matcher: Matcher) -> Pairing:
 
     certain = best.pairs if best else beyond_limit
     declared = matcher.declared(scores, certain)
-    if (
-        not (best or by_name)
-        and len(declared) < left.width
-        and (by_values := _by_values(left, right, matcher))
-    ):
+    if not best and (by_header := _by_header(left, right, by_name, matcher)).items() - declared.items():
+        certain = beyond_limit | by_header
+        declared = matcher.declared(scores, certain)
+    is_unexplained = not (best or by_name) and len(declared) < left.width
+    if is_unexplained and (by_values := _by_values(left, right, matcher)):
         return by_values
     pairs = dict(sorted((certain | declared).items()))
     match_scores = {i: float(scores[i, j]) if i in declared else 1.0 for i, j in pairs.items()}
@@ -80,6 +83,16 @@ def pair_columns(left: Grid, right: Grid, matcher: Matcher) -> Pairing:
 def settled(pairs: dict[int, int]) -> Pairing:
     """A pairing of which there is no doubt."""
     return Pairing(pairs, dict.fromkeys(pairs, 1.0))
+
+
+def _by_header(left: Grid, right: Grid, by_name: dict[int, int], matcher: Matcher) -> dict[int, int]:
+    """Where two headers are nearly the same, equal names match, also among many columns that look alike."""
+    if not matcher.is_default:
+        return {}
+    named = {i: j for i, j in by_name.items() if not is_placeholder(left.header[i])}
+    if len(named) < max(_SAME_HEADER * min(left.width, right.width), 2):
+        return {}
+    return {i: j for i, j in named.items() if may_match(left.read[i].kind, right.read[j].kind)}
 
 
 def _by_values(left: Grid, right: Grid, matcher: Matcher) -> Pairing | None:
@@ -133,7 +146,8 @@ def _tried(left: Grid, right: Grid, pairs: dict[int, int], bits_spent: float = 0
         return None
     longer, columns = (left, pairs.keys()) if left.height > right.height else (right, pairs.values())
     bits_per_row = row_bits(longer.columns[column] for column in columns)
-    if not is_no_accident(*sorted(hashes, key=len), bits_per_row, bits_spent):
+    fewer, more = sorted(hashes, key=len)
+    if not is_no_accident(fewer, more, bits_per_row, bits_spent):
         return None
     return _Trial(pairs, len(shared), is_total, bits_spent)
 

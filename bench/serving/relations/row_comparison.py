@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import SupportsInt
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from twinbench.serving.relations.notations import agreed_notations, is_spelt_ali
 from twinbench.serving.relations.rows import edited_rows, equal_rows
 
 _MOST_CELLS_HELD = 2_000_000  # of the rows that differ, for each table
+_REFORMATTED_HELD = 20_000
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,14 @@ class RowPairs:
     right: Columns
     unequal: Bools
 
-    def scaled(self, found: int) -> int:
+    @property
+    def is_partial(self) -> bool:
+        """Whether only some of the pairs are held."""
+        return self.count > len(self.left_rows)
+
+    def scaled(self, found: SupportsInt) -> int:
         """From a count in the pairs that are held to that in all."""
-        return round(found * self.count / max(len(self.left_rows), 1))
+        return round(int(found) * self.count / max(len(self.left_rows), 1))
 
 
 class RowComparison:
@@ -59,7 +66,7 @@ class RowComparison:
         self.hashes = self._text_hashes(0), self._text_hashes(1)
         self.shared = equal_rows(*self.hashes)
         self._reformatted = self.shared[0][:0], self.shared[1][:0]
-        if self._may_share_values():
+        if all(self.count < len(hashes) for hashes in self.hashes):
             self._pair_by_values()
 
     @property
@@ -87,7 +94,9 @@ class RowComparison:
     @cached_property
     def reformatted(self) -> RowPairs:
         """The shared rows whose text differs."""
-        left_rows, right_rows = (rows[: self._most_rows] for rows in self._reformatted)
+        left_rows, right_rows = (
+            rows[: min(self._most_rows, _REFORMATTED_HELD)] for rows in self._reformatted
+        )
         unequal = np.zeros((len(left_rows), len(self.pairs)), bool)
         texts = self.text(0, left_rows), self.text(1, right_rows)
         return RowPairs(len(self._reformatted[0]), left_rows, right_rows, *texts, unequal)
@@ -98,7 +107,7 @@ class RowComparison:
         unshared = self.unshared(0), self.unshared(1)
         candidates = min(map(len, unshared)) if self.count else 0
         if not candidates:
-            no_rows, no_text = self.shared[0][:0], [[] for _ in self.pairs]
+            no_rows, no_text = self.shared[0][:0], [()] * len(self.pairs)
             return RowPairs(0, no_rows, no_rows, no_text, no_text, np.zeros((0, len(self.pairs)), bool))
         held = [rows[: self._most_rows] for rows in unshared]
         texts = [self.text(side, held[side]) for side in (0, 1)]
@@ -129,15 +138,19 @@ class RowComparison:
             return row_hashes(grid.texts[:, columns])
         return _joined(row_hashes(hashed(batch)) for batch in grid.batches(columns))
 
-    def _may_share_values(self) -> bool:
-        fewest, most = sorted(len(hashes) - self.count for hashes in self.hashes)
-        # Values take ten times as long as text: too long to spend on a few odd cells of two long tables.
-        return fewest > 0 and (most <= self._most_rows or not is_spelt_alike(*self.grids, self.pairs))
-
     def _pair_by_values(self) -> None:
         unshared = self.unshared(0), self.unshared(1)
+        as_text = set()
+        # Values take ten times as long as text: too long to spend on a few odd cells of two long tables.
+        if max(map(len, unshared)) > self._most_rows:
+            pairs = enumerate(self.pairs.items())
+            as_text = {at for at, (i, j) in pairs if is_spelt_alike(*self.grids, {i: j})}
+            if len(as_text) == len(self.pairs):
+                return
         left, right = (
-            _joined(row_hashes(self._value_hashes(side, batch)) for batch in self._batches_at(side, rows))
+            _joined(
+                row_hashes(self._value_hashes(side, batch, as_text)) for batch in self._batches_at(side, rows)
+            )
             for side, rows in enumerate(unshared)
         )
         in_left, in_right = equal_rows(left, right)
@@ -147,8 +160,11 @@ class RowComparison:
         left_rows, right_rows = map(np.concatenate, zip(self.shared, self._reformatted, strict=True))
         self.shared = np.sort(left_rows), right_rows[np.argsort(left_rows)]
 
-    def _value_hashes(self, side: int, columns: Columns) -> Hashes:
-        return hashed(list(map(values_in, columns, self.notations[side])))
+    def _value_hashes(self, side: int, columns: Columns, as_text: Container[int] = ()) -> Hashes:
+        notations = self.notations[side]
+        return hashed(
+            [cells if at in as_text else values_in(cells, notations[at]) for at, cells in enumerate(columns)]
+        )
 
     def _batches_at(self, side: int, rows: Ints) -> Iterator[Columns]:
         """The rows at these rising positions."""

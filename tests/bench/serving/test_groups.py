@@ -160,6 +160,17 @@ def test_a_groups_columns_are_those_of_all_its_tables():
     assert [column.headers["1"] for column in group.columns[:2]] == ["Order ID", "customer name"]
 
 
+def test_another_version_of_the_same_records_is_not_stacked_on_them():
+    def firms(header, seed, scale=1):
+        generator = random.Random(seed)
+        rows = ([generator.randint(100, 9999) for _ in header] for _ in range(40))
+        return Table.of([header, *(map(str, [*row[:-1], row[-1] * scale]) for row in rows)])
+
+    header = ["investment", "market value", "capital", "employees", "turnover"]
+    tables = [firms(header, 0), firms([*header[:-1], "annual turnover"], 0, scale=2), firms(header, 1)]
+    assert grouped(tables, "unionable") in [{(0, 2)}, {(1, 2)}]
+
+
 def test_series_with_generic_headers_are_grouped_by_their_values():
     def series(low, high, seed):
         generator = random.Random(seed)

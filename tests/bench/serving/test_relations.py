@@ -232,6 +232,18 @@ def test_columns_beyond_the_matchers_limit_are_paired_by_name(monkeypatch):
     assert names(explain(ORDERS, later).columns) == dict(zip(ORDERS.header, ORDERS.header, strict=True))
 
 
+def test_one_header_settles_many_columns_that_look_alike():
+    header = [
+        f"{part}_{side}_{n}" for part in ("wing", "tail") for side in ("left", "right") for n in range(15)
+    ]
+    first, second = (
+        Table.of([header, *np.random.default_rng(seed).random((9, 60)).astype(str).tolist()])
+        for seed in (0, 1)
+    )
+    found = explain(first, second)
+    assert (found.relation, names(found.columns)) == ("unionable", dict(zip(header, header, strict=True)))
+
+
 LONG = synthetic_table("birds", 0, 3000)
 
 

@@ -145,7 +145,7 @@ def test_each_table_of_a_lake_is_told_what_it_is(answer, cli, tmp_path):
     )
     printed = cli("groups", "--index", index)[1]
     assert "  backup/orders.csv: identical to orders.csv\n" in printed
-    assert "    - 'zip' differs in leading zeros, in 60 cells ('2933' and '02933')\n" in printed
+    assert "    - 'zip' differs in leading zeros, in 60 cells ('2933' against '02933')\n" in printed
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ def _plausible(prints: Fingerprints, ranked: Ints, pairs: Ints) -> Ints:
     common = np.minimum(prints.cells[left], prints.cells[right])
     unequal = np.maximum(*((prints.cells[side] - common).sum(axis=1) for side in (left, right)))
     cells = more * prints.facts["width"][[left, right]].max(axis=0)
-    return pairs.compress(cells - unequal >= NEAR_DUPLICATE * cells, axis=0)
+    return np.asarray(pairs[cells - unequal >= NEAR_DUPLICATE * cells])
 
 
 def _of_one_size(prints: Fingerprints, ranked: Ints) -> Ints:

@@ -147,7 +147,7 @@ def _likely_pairs(lake: Lake, families: list[Family], firsts: list[int]) -> list
         similar = [similar_pairs(signatures, _BANDS, _LEAST_JACCARD) for signatures in (in_headers, in_cells)]
         pairs = np.unique(np.concatenate(similar), axis=0)
     likeness = sum(jaccard(*signatures[pairs.T]) for signatures in (in_headers, in_cells))
-    found = []
+    found: list[tuple[int, int]] = []
     for earlier, later in pairs[np.argsort(-likeness, kind="stable")].tolist():
         if len(found) >= _PAIRS_TRIED + len(families) // 10:
             break
@@ -219,7 +219,7 @@ def _in_doubt(group: list[Family], matcher: Matcher) -> Iterator[SameSchema]:
 def _names_beside(members: list[SameSchema], first: Schema) -> dict[str, set[str]]:
     """For each name that the first schema lacks, those of its names that stand in one table with it."""
     first_names = {column.name for column in first}
-    beside = defaultdict(set)
+    beside: defaultdict[str, set[str]] = defaultdict(set)
     for member in members:
         names = {column.name for column in member.schema}
         for name in names - first_names:
@@ -228,7 +228,7 @@ def _names_beside(members: list[SameSchema], first: Schema) -> dict[str, set[str
 
 
 def _may_be_renamed(column: Column, first: Schema, beside: set[str]) -> bool:
-    return any(other.name not in beside and may_match(column, other) for other in first)
+    return any(other.name not in beside and may_match(column.kind, other.kind) for other in first)
 
 
 def _union(group: list[Family], answers: dict[int, _Matched], matcher: Matcher) -> Union:
