@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -134,7 +136,12 @@ def _cause(left: str, right: str) -> str:
         return "how true and false are spelt"
     if kind == "empty":
         return "how missing values are spelt"
-    return "date format or time zone" if kind == "date" else "number format"
+    if kind == "date":
+        return "date format or time zone"
+    with suppress(ValueError):
+        if float(left) != float(right) and math.isclose(float(left), float(right), rel_tol=1e-3):
+            return "rounding"
+    return "number format"
 
 
 def _example(rows: RowComparison, pairs: RowPairs, pair: int, column: int) -> Example:

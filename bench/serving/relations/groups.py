@@ -10,7 +10,9 @@ from twinbench.serving.relations.explanation import TableDifference, counted
 
 GroupRelation: TypeAlias = Literal["duplicate", "contained", "unionable"]
 RELATIONS: tuple[GroupRelation, ...] = ("duplicate", "contained", "unionable")
-MemberRelation: TypeAlias = Literal["first", "identical", "equivalent", "contained", "different", "unionable"]
+MemberRelation: TypeAlias = Literal[
+    "first", "identical", "equivalent", "contained", "different", "unionable", "overlapping"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +24,12 @@ class Member:
         relation: `first`, for the table that stands for the group. Otherwise what it is to the table `to`:
             `identical`, with the same text in every cell under the same headers; `equivalent`, with the
             same values but other headers or formatting; `contained`; `different`, for any other near copy;
-            or `unionable`.
+            `unionable`; or `overlapping`, which is unionable but has most of its rows in the other too.
         to: The name of that other table.
         rows: Its number of rows.
         different_rows: Of a near copy, the rows that either table has and the other lacks. A row that was
-            edited counts once.
-        differences: All that differs from the other table, unless it is `identical` or `unionable`. This
-            table is the left one.
+            edited counts once. Of an overlapping table, its rows that the other lacks.
+        differences: Of a near copy or a subset, all that differs from the other. This is the left table.
         estimated: Whether the verdict rests on samples of long tables, whose source couldn't be read.
     """
 
@@ -50,6 +51,8 @@ class Member:
                 return f"the same values as {self.to}, but not identical"
             case "contained":
                 return f"{probably}contained in {self.to}"
+            case "overlapping":
+                return f"all but {self.different_rows:,} of its rows are in {self.to} too"
             case "different" if self.estimated:
                 return f"probably a near copy of {self.to}"
             case "different":

@@ -32,6 +32,7 @@ class Overlap:
         rows: None for exact copies, and for tables that share no rows.
         left_is_inside: Whether the right table has every row and every column of the left.
         closeness: The share of the longer table's cells that the other has too, or 0 if their columns differ.
+        rows_identify: Whether the shared rows are more than unrelated records of the same kind would share.
     """
 
     left: Grid
@@ -45,6 +46,7 @@ class Overlap:
     closeness: float = 0
     estimated: bool = False
     exact: bool = False
+    rows_identify: bool = False
 
 
 def find_overlap(left: Grid, right: Grid, matcher: Matcher) -> Overlap:
@@ -142,6 +144,7 @@ def _compared(left: Grid, right: Grid, pairing: Pairing) -> Overlap:
     return replace(
         found,
         pairing=settled(pairs) if is_mostly_shared else pairing,
+        rows_identify=True,
         changed_rows=changed,
         left_is_inside=left_is_inside,
         right_is_inside=right_is_inside,

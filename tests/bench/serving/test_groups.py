@@ -146,6 +146,26 @@ def test_of_growing_snapshots_only_the_last_is_stacked():
     assert grouped([*snapshots, synthetic_table("orders", 900, 920)], "unionable") == {(19, 20)}
 
 
+def test_a_copy_whose_dates_could_be_read_either_way_is_a_copy():
+    tables = [
+        Table.of(
+            [
+                ("month", "till", "takings"),
+                *((spelling.format(n), f"T{n}0", str(n * 371)) for n in range(1, 13)),
+            ]
+        )
+        for spelling in ("01/{:02}/2024", "2024-{:02}-01")
+    ]
+    assert listed(groups_of(tables)) == [("duplicate", ["0", "1"])]
+
+
+def test_an_extract_with_an_edited_row_is_said_to_overlap():
+    rows = list(synthetic_table("orders", 0, 30).rows)
+    rows[5] = (*rows[5][:5], "lost")
+    (group,) = groups_of([synthetic_table("orders", 0, 100), Table.of(rows)])
+    assert (group.relation, group.members[1].summary()) == ("unionable", "all but 1 of its rows are in 0 too")
+
+
 def test_a_groups_columns_are_those_of_all_its_tables():
     later, latest = synthetic_table("orders", 40, 80), synthetic_table("orders", 80, 120)
     renamed = Table.of([("Order ID", "customer name", *later.header[2:]), *later.body])

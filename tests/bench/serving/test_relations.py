@@ -101,6 +101,7 @@ def test_the_digits_that_a_format_cuts_are_formatting(tmp_path, suffix):
         ("2024-03-0{n} 08:00Z", "2024-03-0{n}T10:00:00+02:00", "date format or time zone"),
         ("2024-03-0{n}", "0{n}/03/2024", "date format or time zone"),
         ("2024-03-0{n}", "3/{n}/2024", "date format or time zone"),
+        ("{n}.123456789", "{n}.12345679", "rounding"),
         ("NULL", "", "how missing values are spelt"),
         ("Bay {n}", "BAY  {n}", "case or spacing"),
         ("${n}", "€{n}", None),

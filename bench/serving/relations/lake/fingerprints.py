@@ -15,6 +15,7 @@ from twinbench.core.row_hash import Hashes, row_hashes, text_hashes
 from twinbench.methods.columns.stackability import has_telling_names
 from twinbench.methods.features.minhash import MinHashes, min_hashes
 from twinbench.serving.relations.grids import Grid, hashed
+from twinbench.serving.relations.lake.lookup_values import lookup_hashes
 from twinbench.serving.relations.lake.tables import Lake, Task
 from twinbench.serving.relations.notations import spelling
 
@@ -78,10 +79,10 @@ def fingerprints_of(lake: Lake) -> Fingerprints:
 
 def _of_batch(_: None, batch: list[Task]) -> Fingerprints:
     grids = [table.grid() for _, (table,) in batch]
-    numbers = np.arange(len(grids))
-    rows = np.concatenate([row_hashes(grid.values, np.zeros(grid.width, np.uint64)) for grid in grids])
-    cells = np.concatenate([grid.values.ravel() for grid in grids])
-    bins = np.repeat(numbers * _CELL_BINS, [grid.values.size for grid in grids])
+    numbers, values = np.arange(len(grids)), list(map(lookup_hashes, grids))
+    rows = np.concatenate([row_hashes(each, np.zeros(each.shape[1], np.uint64)) for each in values])
+    cells = np.concatenate([each.ravel() for each in values])
+    bins = np.repeat(numbers * _CELL_BINS, [each.size for each in values])
     bins += (cells % np.uint64(_CELL_BINS)).astype(np.int64)
     histograms = np.bincount(bins[cells != 0], minlength=len(grids) * _CELL_BINS)
     return Fingerprints(
@@ -89,7 +90,7 @@ def _of_batch(_: None, batch: list[Task]) -> Fingerprints:
         [grid.header for grid in grids],
         min_hashes(rows, np.repeat(numbers, [grid.height for grid in grids]), len(grids)),
         histograms.clip(max=255).astype(np.uint8).reshape(len(grids), _CELL_BINS),
-        np.hstack(list(map(_witnesses, grids))),
+        np.hstack(list(map(_witnesses, grids, values))),
     )
 
 
@@ -103,7 +104,7 @@ def _facts(grid: Grid) -> tuple[object, ...]:
     return digest, grid.row_count, grid.width, characters, is_sample, schema, spelt
 
 
-def _witnesses(grid: Grid) -> Hashes:
+def _witnesses(grid: Grid, values: Hashes) -> Hashes:
     if not grid.height:
         return np.zeros((2 * WITNESSES, grid.width), np.uint64)
     if grid.table.sampled_from:
@@ -115,4 +116,4 @@ def _witnesses(grid: Grid) -> Hashes:
     else:
         rows = [(grid.height - 1) * step // (WITNESSES - 1) for step in range(WITNESSES)]
     texts = hashed([[column[row] for row in rows] for column in grid.columns])
-    return np.vstack([texts, grid.values[rows]])
+    return np.vstack([texts, values[rows]])

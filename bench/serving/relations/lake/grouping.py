@@ -35,14 +35,15 @@ def find_groups(lake: Lake, matcher: Matcher) -> list[Group]:
     unions = find_unions(lake, prints, ranked, matcher)
     is_original = np.ones(len(names), bool)
     is_original[list(copies)] = False
-    parts = subsets(lake, prints, unions, ranks, is_original, matcher)
+    inside = subsets(lake, prints, unions, ranks, is_original, matcher)
+    parts = {table: link for table, link in inside.items() if link.member.relation != "overlapping"}
 
     builder = _GroupBuilder(lake, prints)
     with_copies = [table for table in ranked.tolist() if len(names[table]) > 1 and table not in copies]
     groups = [
         *builder.linked("duplicate", copies, with_copies),
         *builder.linked("contained", parts),
-        *builder.stackable(unions, copies, parts, ranks),
+        *builder.stackable(unions, copies, inside, ranks),
     ]
     return sorted(
         groups, key=lambda each: (RELATIONS.index(each.relation), -len(each.tables), each.tables[0])
@@ -109,37 +110,36 @@ class _GroupBuilder:
             yield self._group(relation, members, columns)
 
     def stackable(
-        self, unions: list[Union], copies: dict[int, Link], parts: dict[int, Link], ranks: Ints
+        self, unions: list[Union], copies: dict[int, Link], inside: dict[int, Link], ranks: Ints
     ) -> Iterator[Group]:
         """Of each union, one version of each table that no other contains, if that leaves two."""
-        offered: set[int] = set()
+        used = {table for table, link in inside.items() if link.member.relation != "overlapping"}
         for union in sorted(unions, key=lambda each: -len(each.tables)):
-            versions: dict[int, tuple[int, dict[str, int]]] = {}
-            other_versions = union.other_versions()
-            tables = [
-                (table, columns)
-                for member, columns in zip(union.members, union.columns, strict=True)
-                for table in member.tables.tolist()
-                if table not in other_versions
-            ]
-            for table, columns in sorted(tables, key=lambda each: ranks[each[0]]):
+            columns_of = union.columns_by_table()
+            versions: dict[int, int] = {}
+            for table in sorted(columns_of.keys() - union.other_versions(), key=ranks.__getitem__):
                 original = copies[table].to if table in copies else table
-                if original not in parts and original not in offered:
-                    versions.setdefault(original, (table, columns))
-            if len(versions) < 2:
-                continue
-            offered.update(versions)
+                if original not in used:
+                    versions.setdefault(original, table)
+            if len(versions) > 1:
+                used.update(versions)
+                yield self._unionable({table: columns_of[table] for table in versions.values()}, inside)
 
-            first, *others = sorted(versions.values(), key=lambda each: (-len(each[1]), ranks[each[0]]))
-            others.sort(key=lambda each: self.lake.names[each[0]][0])
-            members: list[Member] = []
-            found: dict[Hashable, GroupColumn] = {}
-            for table, columns in (first, *others):
-                name, to = self.lake.names[table][0], members[0].table if members else None
-                members.append(Member(name, "unionable" if to else "first", to, self._rows(table)))
-                keys = [columns[name] for name in column_names(self.prints.headers[table])]
-                self._add_columns(found, table, members[-1:], keys)
-            yield self._group("unionable", members, found)
+    def _unionable(self, columns_of: dict[int, dict[str, int]], inside: dict[int, Link]) -> Group:
+        first = max(columns_of, key=lambda table: len(columns_of[table]))
+        first_name = self.lake.names[first][0]
+        members: list[Member] = []
+        columns: dict[Hashable, GroupColumn] = {}
+        for table in sorted(columns_of, key=lambda each: (each != first, self.lake.names[each][0])):
+            if table in inside and inside[table].to in columns_of:
+                members.append(inside[table].member)
+            elif table == first:
+                members.append(Member(first_name, "first", None, self._rows(table)))
+            else:
+                members.append(Member(self.lake.names[table][0], "unionable", first_name, self._rows(table)))
+            keys = [columns_of[table][name] for name in column_names(self.prints.headers[table])]
+            self._add_columns(columns, table, members[-1:], keys)
+        return self._group("unionable", members, columns)
 
     def _rows(self, table: int) -> int:
         return int(self.prints.facts["rows"][table])

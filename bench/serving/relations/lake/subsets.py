@@ -39,7 +39,8 @@ def subsets(
 ) -> dict[int, Link]:
     """For each `sought` table that is contained in another of its union, its link to the longest.
 
-    A table's place in `ranks` comes after that of any that contains it.
+    One that turns out to have a few rows of its own is linked as `overlapping`. A table's place in `ranks`
+    comes after that of any that contains it.
     """
     projections = projections_of(unions)
     in_full, near_long = np.zeros((2, len(ranks)), bool)
@@ -99,10 +100,15 @@ def _comparisons(lake: Lake, prints: Fingerprints, pairs: Ints) -> Iterator[Task
 def _verified(matcher: Matcher, batch: list[Task]) -> list[tuple[int, Link]]:
     links = []
     for (tables, names), (inner, *outers) in batch:
+        best = None
         for table, name, outer in zip(tables[1:], names[1:], outers, strict=True):
-            if link := _containment(*inner.beside(outer), (names[0], name), table, matcher):
-                links.append((tables[0], link))
+            link = _containment(*inner.beside(outer), (names[0], name), table, matcher)
+            if link and link.member.relation != "overlapping":
+                best = link
                 break
+            best = best or link
+        if best:
+            links.append((tables[0], best))
     return links
 
 
@@ -124,4 +130,11 @@ def _containment(inner: Grid, outer: Grid, names: tuple[str, str], to: int, matc
             found += layout_differences(inner, outer, pairs, called)
             return Link(Member(names[0], "contained", names[1], inner.row_count, differences=found), to)
     overlap = find_overlap(inner, outer, matcher)
-    return link_of(overlap, names, to) if overlap.left_is_inside else None
+    if overlap.left_is_inside:
+        return link_of(overlap, names, to)
+    if overlap.rows_identify and 2 * overlap.shared_rows > inner.row_count:
+        own = inner.row_count - overlap.shared_rows
+        return Link(
+            Member(names[0], "overlapping", names[1], inner.row_count, own, (), overlap.estimated), to
+        )
+    return None

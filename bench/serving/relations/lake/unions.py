@@ -44,6 +44,11 @@ class Union:
         named = {each for columns in self.columns for each in columns.items()}
         return len(named) > len({number for _, number in named})
 
+    def columns_by_table(self) -> dict[int, dict[str, int]]:
+        """The `columns` of each table's schema."""
+        schemas = zip(self.members, self.columns, strict=True)
+        return {table: columns for member, columns in schemas for table in member.tables.tolist()}
+
     def other_versions(self) -> set[int]:
         """The tables that hold the same records as an earlier one of another schema."""
         found = set()

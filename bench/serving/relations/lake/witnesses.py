@@ -14,9 +14,9 @@ from twinbench.core.arrays import Bools, Ints
 from twinbench.core.row_hash import Hashes, mixed, row_hashes, text_hashes
 from twinbench.methods.features.columns.equal_names import column_names
 from twinbench.methods.features.runs import ranges
-from twinbench.methods.features.values import values_in
 from twinbench.serving.relations.grids import Columns, Grid, hashed
 from twinbench.serving.relations.lake.fingerprints import WITNESSES, Fingerprints
+from twinbench.serving.relations.lake.lookup_values import lookup_hashes, lookup_values
 from twinbench.serving.relations.lake.tables import Task
 from twinbench.serving.relations.lake.unions import Union
 
@@ -160,13 +160,12 @@ def tables_that_hold(witnesses: Witnesses, batch: list[Task]) -> Ints:
 def _cells_to_look_up(grid: Grid, projections: Sequence[Projection], known: Hashes) -> Iterator[Hashes]:
     """The hashes of a table's cells by text and by value. Of a long one, only in likely rows."""
     if grid.all_rows is None:
-        yield np.vstack([grid.texts, grid.values])
+        yield np.vstack([grid.texts, lookup_hashes(grid)])
         return
-    notations = [column.notation for column in grid.read]
     for batch in grid.batches(range(grid.width)):
         rows = _likely_rows(grid, batch, projections, known)
         columns = [[column[row] for row in rows] for column in batch]
-        cells = np.vstack([hashed(columns), hashed(list(map(values_in, columns, notations)))])
+        cells = np.vstack([hashed(columns), hashed(list(map(lookup_values, columns, grid.read)))])
         yield np.unique(cells, axis=0)
 
 
@@ -180,7 +179,7 @@ def _likely_rows(grid: Grid, batch: Columns, projections: Sequence[Projection], 
             if columns[:depth] not in found:
                 rows, cells = found[columns[: depth - 1]], batch[column]
                 distinct = list(set(map(cells.__getitem__, rows)))
-                both = hashed([distinct, values_in(distinct, grid.read[column].notation)])
+                both = hashed([distinct, lookup_values(distinct, grid.read[column])])
                 is_known = known[np.searchsorted(known, both) % len(known)] == both
                 wanted = {distinct[at] for at in np.flatnonzero(is_known.any(axis=1))}
                 found[columns[:depth]] = [row for row in rows if cells[row] in wanted]
