@@ -119,6 +119,11 @@ class ExplainedHit(Explanation, Hit):
 
     source: str
 
+    def summary(self) -> str:
+        """The relation and the rows, in a line."""
+        note = "" if self.source == "unchanged" else f" [{self.source} since it was indexed]"
+        return super().summary() + note
+
 
 class SearchResult(list[Hit], Tabular):
     """The hits for one query, the best first. `query` is its text or path, or else its position."""

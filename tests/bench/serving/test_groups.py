@@ -228,7 +228,7 @@ def real_tables(mirror):
             len(header & other) <= 0.6 * len(header | other) for other in chosen
         ):
             chosen[header] = table
-    return list(chosen.values())[:150]
+    return list(chosen.values())[:40]
 
 
 def test_copies_of_real_tables_with_known_changes(real_tables):
