@@ -14,6 +14,7 @@ from twinbench.methods.features.runs import firsts_of, offsets_of, ranges
 from twinbench.methods.features.tokens import spaced
 
 FIELD_TERMS = 2**HASH_BITS  # a term is its field times this, plus a hash
+CELL_BREAK = "\0"  # a text may hold many cells, since that is much quicker to read than many texts
 LONGEST_PHRASE = 6  # words, of a cell that counts as a whole
 _SHORTEST_STEM = 3
 # English endings. Each step takes off the first of its own that a word has: "studies" and "study" meet.
@@ -45,7 +46,7 @@ class Terms(NamedTuple):
     @property
     def keys(self) -> Ints:
         """The terms, as numbers that no two fields share."""
-        return self.field * FIELD_TERMS + self.hashes
+        return self.field.value * FIELD_TERMS + self.hashes
 
 
 class Words:
@@ -61,9 +62,13 @@ class Words:
     """
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self.characters = Characters(texts if all(map(str.isascii, texts)) else list(map(spaced, texts)))
+        self.characters = Characters(list(map(spaced, texts)))
         self.starts, self.ends = self.characters.words(split_case=True)
         self.owners = self.characters.owners(self.starts)
+        breaks = np.flatnonzero(self.characters.codes == ord(CELL_BREAK))
+        self._cells = (
+            self.owners + np.bincount(self.starts.searchsorted(breaks), minlength=len(self) + 1).cumsum()[:-1]
+        )
         self.has_letters = self.characters.are_letters(self.starts)
         self.stems = self._stems(self.starts, self.ends, self.has_letters)
 
@@ -107,13 +112,13 @@ class Words:
     def pairs(self) -> Terms:
         """Not of two numbers: those are many, and a date or a decimal is found as a whole cell."""
         has_letters = self.has_letters[:-1] | self.has_letters[1:]
-        firsts = np.flatnonzero((self.owners[:-1] == self.owners[1:]) & has_letters)
+        firsts = np.flatnonzero((self._cells[:-1] == self._cells[1:]) & has_letters)
         hashes = (self.stems[firsts] * _PAIR_FACTOR + self.stems[firsts + 1]) % FIELD_TERMS
         return Terms(Field.PAIRS, firsts, firsts + 1, hashes)
 
-    def whole_texts(self) -> Terms:
-        """Each short text as one term."""
-        firsts = firsts_of(self.owners)
+    def whole_cells(self) -> Terms:
+        """Each short cell as one term."""
+        firsts = firsts_of(self._cells)
         lasts = np.append(firsts[1:], len(self))[: len(firsts)] - 1
         is_short = lasts - firsts < LONGEST_PHRASE
         return self._phrases(firsts[is_short], lasts[is_short])

@@ -21,7 +21,7 @@ from twinbench.methods.indexes.updates import new_positions
 from twinbench.tasks.search.contract import Previous
 
 TERMS = 2**40
-_POSTINGS_AT_ONCE = 2**21
+_POSTINGS_AT_ONCE = 2**22
 _MARKS_A_BLOCK = 64  # how finely the segments are sampled, to cut them into blocks of that size
 
 
@@ -115,9 +115,7 @@ def _segments(
     added = np.flatnonzero(previous.positions < 0) if previous else None
     segments, count = [], 0
     for number, documents in enumerate(_regrouped(batches)):
-        terms, columns = np.unique(documents.indices.astype(np.int64), return_inverse=True)
-        parts = documents.data, columns.astype(np.int32), documents.indptr.astype(np.int32)
-        postings = scipy.sparse.csr_array(parts, (documents.shape[0], len(terms))).T.tocsr()
+        terms, postings = _inverted(documents)
         if number:  # only the first stays in memory
             arrays = ArrayStore(scratch / str(number))
             arrays.append(terms=terms)
@@ -132,6 +130,24 @@ def _segments(
         old = InvertedIndex(previous.folder)
         segments.insert(0, _Segment(old.terms, old.postings, new_positions(previous, old.documents)))
     return segments
+
+
+def _inverted(documents: scipy.sparse.csr_array) -> tuple[Ints, scipy.sparse.csr_array]:
+    """The terms that occur, and their postings. A plain transpose would need a row for each of TERMS."""
+    order = _stable_order(documents.indices)
+    terms = documents.indices[order].astype(np.int64, copy=False)
+    firsts = firsts_of(terms)
+    owners = np.arange(documents.shape[0], dtype=np.int32).repeat(np.diff(documents.indptr))
+    parts = documents.data[order], owners[order], np.append(firsts, len(terms)).astype(np.int32)
+    return terms[firsts], scipy.sparse.csr_array(parts, (len(firsts), documents.shape[0]))
+
+
+def _stable_order(terms: Ints) -> Ints:
+    """A stable argsort. Sorting each term together with its position is several times faster."""
+    count = len(terms)
+    if not 0 < count * TERMS < 2**63:
+        return np.argsort(terms, kind="stable")
+    return np.asarray(np.sort(terms.astype(np.int64) * count + np.arange(count)) % count)
 
 
 def _regrouped(batches: Iterable[scipy.sparse.csr_array]) -> Iterator[scipy.sparse.csr_array]:
