@@ -12,7 +12,8 @@ from twinbench.tasks.columns.types import ColumnCorpus, ColumnPair, MatchedTable
 
 def cached_corpus(name: str, prepare: Callable[[], ColumnCorpus], source: Source) -> ColumnCorpus:
     """The corpus that `prepare` makes from `source`, with its columns shuffled."""
-    return cached(name, ColumnCorpus, prepare, source.checksum, code_version(__name__)).shuffled()
+    versions = map(code_version, (prepare.__module__, ColumnCorpus.__module__))
+    return cached(name, ColumnCorpus, lambda: prepare().shuffled(), source.checksum, *versions)
 
 
 def csv_rows(content: bytes) -> list[list[str]]:

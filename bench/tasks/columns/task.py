@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from statistics import median_low
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,6 @@ from twinbench.core.arrays import Floats
 from twinbench.core.awkward_tables import unrelated_tables
 from twinbench.core.checks import Trial
 from twinbench.core.contracts import Config
-from twinbench.core.hashing import digest
 from twinbench.core.progress import progress_bar
 from twinbench.core.table import Table
 from twinbench.core.task import Clock, Evaluation, Exchange, Fold, Task
@@ -22,7 +20,7 @@ from twinbench.tasks.columns.audit import audit
 from twinbench.tasks.columns.contract import ColumnMatcher, checked_scores
 from twinbench.tasks.columns.metrics import METRICS, from_counts
 from twinbench.tasks.columns.record import RECORD_TYPES, ColumnAudit
-from twinbench.tasks.columns.types import ColumnCorpus, MatchedTables
+from twinbench.tasks.columns.types import ColumnCorpus
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,12 +59,7 @@ class ColumnTask(Task[ColumnCorpus, ColumnMatcher, Config]):
     def canonical(self, corpus: ColumnCorpus) -> ColumnCorpus:
         """With its columns and its pairs in the order of their hashes."""
         corpus.require_sound()
-        shuffled = corpus.shuffled()
-
-        def key(pair: MatchedTables) -> str:
-            return digest(shuffled.digests[pair.left], shuffled.digests[pair.right], pair.matches, pair.group)
-
-        return replace(shuffled, pairs=tuple(sorted(shuffled.pairs, key=key)))
+        return corpus.shuffled().with_sorted_pairs()
 
     def audit(self, corpus: ColumnCorpus) -> ColumnAudit:
         """Its counts, and the scores of a random order."""

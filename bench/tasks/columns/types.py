@@ -97,6 +97,16 @@ class ColumnCorpus:
         """The same labels, on the changed tables, whose columns must stay where they are."""
         return replace(self, tables={name: change(table) for name, table in self.tables.items()})
 
+    def with_sorted_pairs(self) -> ColumnCorpus:
+        """The corpus with its pairs in the order of a hash of their tables and labels."""
+
+        def key(pair: MatchedTables) -> str:
+            return digest(self.digests[pair.left], self.digests[pair.right], pair.matches, pair.group)
+
+        ordered = replace(self, pairs=tuple(sorted(self.pairs, key=key)))
+        vars(ordered)["digests"] = self.digests  # the tables are the same, and large ones are slow to hash
+        return ordered
+
     @cached_property
     def digests(self) -> dict[str, str]:
         """By id. Two ids with one digest are the same table."""
