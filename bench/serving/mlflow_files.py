@@ -8,9 +8,9 @@ from importlib import metadata
 from pathlib import Path
 
 from twinbench.core.files import atomic_file
+from twinbench.serving.model_folder import MLFLOW_FILES, MODEL_FILE, copy_access
 
-_DESCRIPTION_FILE, _ENVIRONMENT_FILE = "MLmodel", "mlflow-environment.yaml"
-MLFLOW_FILES = (_DESCRIPTION_FILE, _ENVIRONMENT_FILE)
+_DESCRIPTION_FILE, _ENVIRONMENT_FILE = MLFLOW_FILES
 _LOADER = "twinbench.serving.mlflow_model"
 
 
@@ -50,6 +50,7 @@ def write_mlflow_files(folder: Path, signature: Signature | None) -> None:
     for name, content in contents.items():
         with atomic_file(folder / name) as draft:
             draft.write_text(json.dumps(content, indent=2), encoding="utf-8")  # JSON is YAML too
+            copy_access(folder / MODEL_FILE, draft)
 
 
 def _requirements() -> list[str]:

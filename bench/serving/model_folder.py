@@ -22,10 +22,10 @@ from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_file, is_draft
 from twinbench.core.hashing import file_digest
 from twinbench.core.record import Record
-from twinbench.serving.mlflow_files import MLFLOW_FILES
 
 FORMAT_VERSION = 3
 MODEL_FILE = "model.json"
+MLFLOW_FILES = ("MLmodel", "mlflow-environment.yaml")
 
 _LOCK_FILE = ".lock"
 _SUBFOLDER = re.compile(r"state-[0-9a-f]{32}")
@@ -124,7 +124,7 @@ def write_model(folder: Path, record: ModelRecord, write_files: Callable[[Path],
     subfolder = folder / f"state-{uuid.uuid4().hex}"
     try:
         subfolder.mkdir()
-        shutil.copymode(folder, subfolder)  # whoever may change the model must be able to clear this away
+        copy_access(folder, subfolder)  # whoever may change the model must be able to clear this away
         write_files(subfolder)
         files = {file.name: file_digest(file) for file in sorted(subfolder.iterdir())}
         saved = record.model_copy(
@@ -135,10 +135,21 @@ def write_model(folder: Path, record: ModelRecord, write_files: Callable[[Path],
             for file in (*subfolder.iterdir(), draft):
                 _flush(file)
                 if replaced:  # a model stays as shared, or as private, as it was
-                    shutil.copymode(folder / MODEL_FILE, file)
+                    copy_access(folder / MODEL_FILE, file)
     finally:
         _delete_unused_files(folder, replaced)
     return saved
+
+
+def copy_access(original: Path, new: Path) -> None:
+    """Give `new` the mode of `original`, and its group and owner as far as this user may."""
+    if hasattr(os, "chown"):
+        status = original.stat()
+        with suppress(OSError):
+            os.chown(new, -1, status.st_gid)
+        with suppress(OSError):  # only root may give a file away
+            os.chown(new, status.st_uid, -1)
+    shutil.copymode(original, new)
 
 
 def _delete_unused_files(folder: Path, replaced: ModelRecord | None) -> None:

@@ -11,8 +11,9 @@ from twinbench.core import state
 from twinbench.core.contracts import Method
 from twinbench.core.errors import UserError
 from twinbench.core.task import Fold
-from twinbench.serving.mlflow_files import MLFLOW_FILES, Signature, write_mlflow_files
+from twinbench.serving.mlflow_files import Signature, write_mlflow_files
 from twinbench.serving.model_folder import (
+    MLFLOW_FILES,
     ModelRecord,
     model_lock,
     require_room_for_model,

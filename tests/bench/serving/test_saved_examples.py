@@ -3,6 +3,7 @@
 import copy
 import itertools
 import json
+import os
 import shutil
 import stat
 import subprocess
@@ -155,6 +156,25 @@ def test_a_model_stays_as_private_or_as_shared_as_it_was(folder, mode):
     (folder / "model.json").chmod(mode)
     twinbench.load_model(folder).save(folder, overwrite=True)
     assert {stat.S_IMODE(file.stat().st_mode) for file in folder.rglob("*.json")} == {mode}
+    assert stat.S_IMODE((folder / "MLmodel").stat().st_mode) == mode
+
+
+@pytest.mark.skipif(sys.platform == "win32" or os.getuid() != 0, reason="only root can give files away")
+def test_a_model_keeps_its_owner_and_group_when_another_saves_it(folder):
+    for path in (folder, *folder.rglob("*")):
+        os.chown(path, 1001, 5000)
+    twinbench.load_model(folder).save(folder, overwrite=True)
+    assert {(path.stat().st_uid, path.stat().st_gid) for path in folder.rglob("*")} == {(1001, 5000)}
+
+
+def test_adding_the_old_example_again_undoes_a_correction(folder):
+    old, model = ROWS[0], twinbench.load_model(folder)
+    correction = old | {"query": "SELECT 1 FROM rivers"}
+    assert [model.add([old, correction]), model.add([old, correction])] == [1, 0]
+    assert model.match(old["question"]).examples[0]["sql"] == correction["query"]
+    assert model.add(old) == 1
+    model.save(folder, overwrite=True)
+    assert twinbench.load_model(folder).match(old["question"]).examples[0]["sql"] == old["query"]
 
 
 def test_a_correction_comes_first_and_what_it_corrects_can_be_removed(folder, cli):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 from twinbench.core.hashing import digest
 from twinbench.tasks.patterns.contract import Pool
-from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, Question, Schema
+from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, Question, Schema, wording
 
 KNOWN_FILE = "known.json"
 
@@ -92,6 +92,15 @@ class KnownQuestions:
         """The time for an edit: after every earlier one, whatever another machine's clock said."""
         earlier = [*self.removed_at.values(), *(each.added_at for each in self.added)]
         return max(time.time_ns(), max(earlier, default=0) + 1)
+
+    def news_among(self, offered: list[Known]) -> list[Known]:
+        """Those that are unknown, and those that would come first again after they were corrected."""
+        known = set(self.keys)
+        newest = {(wording(each.text), each.database): each.key for each in self.added}
+        last_offered = {(wording(each.text), each.database): each.key for each in offered}
+        restored = {key for asked, key in last_offered.items() if newest.get(asked, key) != key}
+        news = {each.key: each for each in offered if each.key not in known or each.key in restored}
+        return list(news.values())
 
     def edited(
         self, added: Iterable[Known], schemas: Mapping[str, Schema], removed_at: Mapping[str, int]

@@ -155,7 +155,8 @@ class PatternModel(Model[PatternMethod]):
             encoding: Of the files. By default it is guessed.
 
         Returns:
-            How many were new. One with the text, SQL, pattern and database of a known one is passed over.
+            How many were new. One with the text, SQL, pattern and database of a known one is passed over,
+            unless that has been corrected: adding it again undoes the correction.
         """
         dialect = self.sql_dialect
         questions, schemas = inputs.given_examples(examples, self.record.constituents, dialect, encoding)
@@ -164,12 +165,12 @@ class PatternModel(Model[PatternMethod]):
             old = self._examples.known
             schemas |= inputs.schemas_by_own_name(given, questions, old.schemas)
             questions = inputs.with_database(questions, schemas or old.schemas, old.examples)
-            start, seen = old.now(), set(old.keys)
+            start = old.now()
             offered = [Known.of(question, start + order) for order, question in enumerate(questions)]
-            new = {each.key: each for each in offered if each.key not in seen}
-            used = {each.database for each in new.values()}
+            new = old.news_among(offered)
+            used = {each.database for each in new}
             schemas = {name: each for name, each in schemas.items() if name in used}
-            self._examples.change_to(old.edited(new.values(), schemas, {}))
+            self._examples.change_to(old.edited(new, schemas, {}))
         return len(new)
 
     def remove(
