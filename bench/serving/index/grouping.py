@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 from twinbench.core.problems import one_line
 from twinbench.core.progress import notice
 from twinbench.core.registry import MethodReference, find_method
 from twinbench.core.table import Table
+from twinbench.datasets.sources.references import local_path
 from twinbench.serving.answers import Groups
 from twinbench.serving.index.freshness import SourceCheck, check_sources
 from twinbench.serving.index.opening import open_snapshot
 from twinbench.serving.index.pool import WorkerPool
 from twinbench.serving.index.snapshot import Snapshot
 from twinbench.serving.relations.explanation import counted
-from twinbench.serving.relations.lake.grouping import find_groups, plainest_first
+from twinbench.serving.relations.lake.grouping import find_groups
 from twinbench.serving.relations.lake.tables import Lake, StoredTable
 from twinbench.serving.relations.matcher import Matcher
 
@@ -81,11 +84,14 @@ def _lake(snapshot: Snapshot, check: SourceCheck, pool: WorkerPool) -> Lake:
     for position, name in snapshot.all_names():
         if name not in check.changed:
             by_position[position].append(name)
+    name_order = partial(_keeping_order, local_path(snapshot.record.source))
     positions, names = [], []
     for position, own in by_position.items():
+        if len(own) > 1:
+            own.sort(key=name_order)
         # Equal samples from an earlier release don't show that their tables are equal.
         are_identical = len(own) == 1 or snapshot.table(position).exact_digest is not None
-        for each in [sorted(own, key=plainest_first)] if are_identical else [[name] for name in own]:
+        for each in [own] if are_identical else [[name] for name in own]:
             positions.append(position)
             names.append(each)
     packed, has_sources = snapshot.stored(), check.unchecked is None
@@ -94,7 +100,17 @@ def _lake(snapshot: Snapshot, check: SourceCheck, pool: WorkerPool) -> Lake:
         reference = snapshot.reference(names[number][0]) if with_source and has_sources else None
         return StoredTable(packed[positions[number]], snapshot.unpack, reference, snapshot.record.encoding)
 
-    return Lake(names, stored, pool.results, has_sources)
+    return Lake(names, stored, pool.results, has_sources, name_order)
+
+
+def _keeping_order(folder: Path | None, name: str) -> tuple[bool, int, int, str]:
+    """`orders.csv` comes before `orders (copy).csv`, and that before `backup/orders.csv`.
+
+    A symbolic link comes last: whoever kept it and deleted its "copy" would have nothing left.
+    """
+    files = {name, name.rpartition("#")[0]}
+    is_link = folder is not None and any(os.path.islink(folder / file) for file in files if file)  # noqa: PTH114
+    return is_link, name.count("/"), len(name), name
 
 
 def _report(check: SourceCheck) -> None:

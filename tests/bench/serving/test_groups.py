@@ -111,6 +111,12 @@ def test_the_page_keeps_text_as_text_and_replaces_only_itself(tmp_path, index):
         groups(index, page=tmp_path / "lake" / "birds.csv")
 
 
+def test_a_link_is_never_the_table_to_keep(tmp_path):
+    write_csv(tmp_path / "lake" / "archive" / "orders.csv", ORDERS)
+    (tmp_path / "lake" / "latest.csv").symlink_to("archive/orders.csv")
+    assert listed(groups(indexed(tmp_path, {}))) == [("duplicate", ["archive/orders", "latest"])]
+
+
 def test_a_lake_without_groups(tmp_path):
     index = indexed(tmp_path, {kind: synthetic_table(kind) for kind in HEADERS})
     assert groups(index, page=tmp_path / "groups.html") == []

@@ -58,16 +58,11 @@ def _names_of_identical_sets(lake: Lake, prints: Fingerprints) -> list[Sequence[
     for table in np.flatnonzero(np.bincount(firsts)[firsts] > 1).tolist():
         sets[firsts[table]].append(table)
     for tables in sets.values():
-        chosen = min(tables, key=lambda table: plainest_first(names[table][0]))
-        all_names = sorted((name for table in tables for name in names[table]), key=plainest_first)
+        chosen = min(tables, key=lambda table: lake.name_order(names[table][0]))
+        all_names = sorted((name for table in tables for name in names[table]), key=lake.name_order)
         for table in tables:
             names[table] = all_names if table == chosen else ()
     return names
-
-
-def plainest_first(name: str) -> tuple[int, int, str]:
-    """A sort key that puts `orders.csv` before `orders (copy).csv`, and that before `backup/orders.csv`."""
-    return name.count("/"), len(name), name
 
 
 def _ranked(prints: Fingerprints, names: Sequence[Sequence[str]]) -> Ints:

@@ -63,6 +63,7 @@ class Lake:
         names: For each table, those of the places that hold it. The first stands for all.
         stored: Gives a table by its number, and with its source if that is asked for.
         spread: As `WorkerPool.results`.
+        name_order: A sort key for the names of identical tables. The first is the one to keep.
         has_sources: Whether the sources of long tables can be read.
     """
 
@@ -70,6 +71,7 @@ class Lake:
     stored: Callable[[int, bool], StoredTable]
     spread: Callable[..., Iterator[tuple[Any, Any]]]
     has_sources: bool
+    name_order: Callable[[str], Any] = str
 
     def map(
         self,
