@@ -34,8 +34,10 @@ _FLAG_SHARE = 0.5
 # What the matches must add up to.
 _LEAST_EVIDENCE = 1.125
 _UNMATCHED = 3.5  # more for each column of the narrower table that has no match
-_WIDER = 2.0  # and for each column by which the other table is wider
+_WIDER = 4.0  # and where the other table is wider by as many columns as match
 _MOST_FOR_WIDER, _MOST_FOR_AN_EXTRACT = 6.0, 3.25  # the second, if all of the narrower's columns match
+_WIDER_IF_RENAMED = 2.0  # for each further column
+_MOST_SPLIT = 2  # with more, a row of one table isn't the same kind of thing as a row of the other
 _FOR_EACH_RENAMED = 0.6  # at least, so that C1, C2, ... isn't taken for S1, S2, ...
 
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]{2})?")
@@ -98,12 +100,18 @@ def margin(left: Schema, right: Schema, pairs: dict[int, int], wider_by: int | N
     if not (unmatched or wider_by or renamed):
         return evidence / _LEAST_EVIDENCE
 
-    unmatched += sum(_conflict(one, other) for one, other in matched)
-    unmatched += _split_columns(left, right) + _split_columns(right, left)
+    split = _split_columns(left, right) + _split_columns(right, left)
+    if split > _MOST_SPLIT:
+        return 0.0
+    unmatched += split + sum(_conflict(one, other) for one, other in matched)
     most_for_wider = _MOST_FOR_WIDER if unmatched else _MOST_FOR_AN_EXTRACT
-    needed = _LEAST_EVIDENCE + _UNMATCHED * unmatched + min(_WIDER * wider_by, most_for_wider)
+    needed = (
+        _LEAST_EVIDENCE
+        + _UNMATCHED * unmatched
+        + min(_WIDER * wider_by / max(len(matched), 1), most_for_wider)
+    )
     # An extract keeps its names. With other names, a few columns are easily found in a wide table.
-    needed += _WIDER * wider_by * renamed / max(len(matched), 1)
+    needed += _WIDER_IF_RENAMED * wider_by * renamed / max(len(matched), 1)
     return evidence / max(needed, _FOR_EACH_RENAMED * renamed)
 
 
@@ -185,7 +193,8 @@ def _conflict(one: Column, other: Column) -> bool:
     """Whether the values show that two matched columns hold different things after all."""
     if {one.kind, other.kind} in ({"number", "text"}, {"number", "date"}):
         numbers = one if one.kind == "number" else other
-        return numbers.distinct > _FEW_VALUES or _name_evidence(one.header) < _ORDINARY
+        is_telling = numbers.distinct > _FEW_VALUES or _name_evidence(one.header) < _ORDINARY
+        return is_telling and not _shared_values(one, other)
     smaller, larger = sorted((one, other), key=lambda column: abs(column.high))
     is_apart = smaller.high < larger.low or larger.high < smaller.low
     return is_apart and smaller.distinct > _FEW_VALUES and abs(larger.high) > _OTHER_SCALE * abs(smaller.high)
