@@ -69,6 +69,7 @@ def _joined(first: RowBatch, second: RowBatch) -> RowBatch:
 def _batches_as_read(parts: Iterable[Any]) -> Iterator[RowBatch]:
     rows: list[Sequence[str]] = []
     width = characters = padding = 0
+    part: Any
     for part in chain(parts, [None]):
         is_row = isinstance(part, list | tuple)
         if is_row:

@@ -68,7 +68,7 @@ class ColumnIndex:
 class Kept(NamedTuple):
     """What a new index takes over from an earlier one, and how many columns it adds."""
 
-    index: ColumnIndex
+    earlier: ColumnIndex
     is_kept: Bools
     added: int
 
@@ -79,12 +79,12 @@ def write_column_index(folder: Path, batches: Iterable[Sequence[LakeColumn]], ke
     records = []
     previous = None
     if kept:
-        old = kept.index.columns[kept.is_kept]
+        old = kept.earlier.columns[kept.is_kept]
         used, old["name"] = np.unique(old["name"], return_inverse=True)
-        names = {kept.index.names[each]: number for number, each in enumerate(used.tolist())}
+        names = {kept.earlier.names[each]: number for number, each in enumerate(used.tolist())}
         records.append(old)
         positions = np.concatenate([np.flatnonzero(kept.is_kept), np.full(kept.added, -1)])
-        previous = Previous(kept.index.folder / _POSTINGS, positions)
+        previous = Previous(kept.earlier.folder / _POSTINGS, positions)
 
     def documents() -> Iterator[scipy.sparse.csr_array]:
         if not kept:

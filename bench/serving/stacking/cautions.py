@@ -32,14 +32,14 @@ class Cautions:
         if all(each.by == "new" for each in placements):
             self.notes.append(f"{label} has no column in common with the tables before it. See --map.")
 
-        top = list(zip(*table.body[:_ROWS_LOOKED_AT], strict=True))
-        for name, cells, placement in zip(table.header, top, placements, strict=False):
+        has_known_name = any(each.by in ("first", "name", "mapping") for each in placements)
+        if not has_known_name and any(map(NUMBER.fullmatch, table.header)):
+            self.notes.append(f"{label} may lack a header: its first row was taken for one, and is no row.")
+
+        top = zip(*table.body[:_ROWS_LOOKED_AT], strict=True)
+        for cells, placement in zip(top, placements, strict=False):
             if placement.target is not None:
                 self._see_decimals(cells, label, placement.target, names[placement.target])
-            if placement.by == "matcher" and NUMBER.fullmatch(name):
-                note = f"{label} may lack a header: its first row was taken for one, and isn't written."
-                if note not in self.notes:
-                    self.notes.append(note)
 
     def _see_decimals(self, cells: Sequence[str], label: str, target: int, name: str) -> None:
         marks = {found[1] for found in map(_DECIMAL.fullmatch, cells) if found}

@@ -149,6 +149,7 @@ def test_what_needs_checking_is_said(tmp_path):
     assert "begin with =" in notes[1]
     assert written()[1] == ["1,5", "=A1", "./=p.csv"]
     assert stack(["=p.csv", "a.csv"]).notes[0].startswith("a.csv has no column in common")
+    assert "may lack a header" in stack(["=p.csv", Table.of([["7", "x"], ["8", "y"]])]).notes[1]
 
 
 def test_a_sample_is_not_stacked_as_if_it_were_whole():
