@@ -18,6 +18,7 @@ from twinbench.methods.indexes.top_k import top_k
 from twinbench.tasks.search.contract import Hits
 
 NEIGHBOURS = 16  # that are stored of a table
+UNSCORED = 0.9  # a table that wasn't scored is taken to be this near, beside a like one that was
 _LINKS = 10  # of those that count
 _NEAR = 0.2  # a neighbour that is less similar counts for less
 _COPY = 0.995  # a table this similar to the query is the query, not a neighbour

@@ -1,4 +1,4 @@
-"""Synthetic lakes in which every table has the same header, as a system's daily exports do."""
+"""Synthetic lakes: exports that all have the same header, and families of slices."""
 
 import random
 
@@ -73,3 +73,16 @@ def near_copy(table, kind, generator):
     for position in generator.sample(range(1, len(rows)), len(table.body) // 20):
         rows[position] = KINDS[kind][1](generator, generator.randrange(10**6))
     return Table.of(rows)
+
+
+def families(count, members):
+    """Slices of made-up sources, family by family. Headers and many values recur between families."""
+    generator = random.Random(0)
+    words = ["".join(generator.choices("bdklmnrstaeiou", k=6)) for _ in range(900)]
+    tables = []
+    for _ in range(count):
+        columns = [(generator.choice(words[:30]), generator.sample(words, 12)) for _ in range(5)]
+        for _ in range(members):
+            kept = [(name, *generator.sample(values, 4)) for name, values in generator.sample(columns, 3)]
+            tables.append(Table.of(zip(*kept, strict=True)))
+    return tables

@@ -9,7 +9,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.methods.features.runs import find
-from twinbench.methods.indexes.neighbours import NeighbourGraph
+from twinbench.methods.indexes.neighbours import UNSCORED, NeighbourGraph
 from twinbench.methods.indexes.sketches.candidates import Effort, query_candidates
 from twinbench.methods.indexes.sketches.linking import write_graph
 from twinbench.methods.indexes.sketches.sketches import Sketches
@@ -22,7 +22,6 @@ _WIDENING = 6
 _LONGEST_SHORTLIST = 0.1  # of the lake; beyond it, scoring every table costs little more
 _HOP = 8  # of the best candidates have their neighbours scored at once
 _LEADERS = 6  # beyond the k best by their expanded scores, so many more have theirs scored too
-_UNSCORED = 0.9  # until a neighbour is scored, it is taken to be this near, beside its table
 
 
 class SketchIndex:
@@ -105,7 +104,7 @@ class SketchIndex:
         """The expanded scores of the tables that have been scored."""
         order, sums = np.argsort(positions), to_query + to_context
         rows = find(positions[order], self.graph.neighbours[positions])
-        of_neighbours = np.where(rows < 0, _UNSCORED * sums[:, None], sums[order][rows])
+        of_neighbours = np.where(rows < 0, UNSCORED * sums[:, None], sums[order][rows])
         return self.graph.scores(positions, to_query, to_context, of_neighbours)
 
 

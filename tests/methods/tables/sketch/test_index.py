@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from support.exports import KINDS, exports, near_copy
+from support.exports import KINDS, exports, families, near_copy
 from support.toy_tables import AWKWARD, NO_PAIRS, shuffled
 from twinbench.core.table import Table
 from twinbench.methods.features.characters import HASH_BITS
@@ -24,16 +24,7 @@ FAMILIES, MEMBERS = 40, 12
 
 @pytest.fixture(scope="module")
 def lake():
-    """Slices of made-up sources, family by family. Headers and many values recur between families."""
-    generator = random.Random(0)
-    words = ["".join(generator.choices("bdklmnrstaeiou", k=6)) for _ in range(900)]
-    tables = []
-    for _ in range(FAMILIES):
-        columns = [(generator.choice(words[:30]), generator.sample(words, 12)) for _ in range(5)]
-        for _ in range(MEMBERS):
-            kept = [(name, *generator.sample(values, 4)) for name, values in generator.sample(columns, 3)]
-            tables.append(Table.of(zip(*kept, strict=True)))
-    return tables
+    return families(FAMILIES, MEMBERS)
 
 
 def indexed(sketch, lake, **options):
