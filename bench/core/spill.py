@@ -22,8 +22,8 @@ class Spill(Generic[T]):
     """
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder
-        self._file = SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY, dir=folder)  # noqa: SIM115  # closed below
+        self._place = str(folder) if folder else None
+        self._file = SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY, dir=self._place)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._offsets = [0]
 
@@ -34,8 +34,8 @@ class Spill(Generic[T]):
             pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
             self._file.flush()
         except OSError as error:
-            cure = "Free some space there" + ("." if self._folder else ", or set TMPDIR to another folder.")
-            folder = self._folder or gettempdir()
+            cure = "Free some space there" + ("." if self._place else ", or set TMPDIR to another folder.")
+            folder = self._place or gettempdir()
             raise UserError(f"Rows can't be kept in {folder} ({error.strerror}). {cure}") from error
         self._offsets.append(self._file.tell())
 
