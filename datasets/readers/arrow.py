@@ -7,16 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twinbench.core.errors import UserError
-from twinbench.core.problems import parsing, quoted
+from twinbench.core.problems import quoted
 from twinbench.core.table import Table
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.arrow_text import column_text, text_table
 from twinbench.datasets.readers.frame import BATCH_BYTES, CELL_BYTES, frame_header, frame_text
-from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 
 _EVERY_ROW = Cap()
+_TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 class TextBatches(NamedTuple):
@@ -40,20 +40,15 @@ def table_from_batches(
     Returns:
         The table, with every value as text. One without any raises `UserError`.
     """
-    parts = (text_batch(piece) for batch in batches for piece in _pieces(batch))
+    parts = (_text_batch(piece) for batch in batches for piece in _pieces(batch))
     return _only_table(TextBatches([list(names)], parts), cap, caption)
-
-
-def text_batch(batch: Any) -> Any:
-    """A record batch as an Arrow table of text."""
-    return text_table(list(map(column_text, batch.columns)))
 
 
 def text_batches(schema: Any, batches: Iterable[Any]) -> TextBatches:
     """From batches of one schema. What pandas wrote reads as its data frame does."""
     pieces = (piece for batch in batches for piece in _pieces(batch))
     if not _needs_pandas(schema):
-        return TextBatches([schema.names], map(text_batch, pieces))
+        return TextBatches([schema.names], map(_text_batch, pieces))
     schema = _with_pandas_types(schema)
     header = frame_header(_to_frame(schema.empty_table(), 0))
     return TextBatches(header, _through_pandas(schema, pieces))
@@ -69,25 +64,6 @@ def read_arrow_stream(source: Any, cap: Cap) -> Table:
     return _only_table(text_batches(reader.schema, reader), cap)
 
 
-def read_arrow_file(source: InputFile) -> list[Table]:
-    """The table of a Feather file, or of a file in either of Arrow's own formats."""
-    with source.open() as file, parsing("Arrow"):
-        start = file.read(6)
-        size = file.seek(0, 2)
-        file.seek(0)
-        # Some programs write a whole table as one batch. Mapping the file leaves that on the disk.
-        stream = file if source.opener else pa.memory_map(str(source.path))
-        if start == b"ARROW1":
-            reader = pa.ipc.open_file(stream)
-            batches = map(reader.get_batch, range(reader.num_record_batches))
-        elif start.startswith(b"FEA1"):
-            raise UserError("A Feather file of version 1. Save it again in version 2, or as Parquet.")
-        else:
-            batches = reader = pa.ipc.open_stream(stream)
-        header, parts = text_batches(reader.schema, batches)
-        return tidy_tables(within_expansion(parts, size), "", source.cap, header=header)
-
-
 def within_expansion(parts: Iterable[Any], file_size: int, rows: int = 0) -> Iterator[Any]:
     """Refuse far more text than a file of this size holds. Knowing its `rows` foretells that early."""
     rows_read = unpacked = 0
@@ -98,20 +74,44 @@ def within_expansion(parts: Iterable[Any], file_size: int, rows: int = 0) -> Ite
         yield part
 
 
-def longest_stored_once(batch: Any) -> int:
-    """The bytes of a row that has the longest text of each of the batch's dictionaries."""
-    stored = [column.dictionary for column in batch.columns if pa.types.is_dictionary(column.type)]
-    texts = (each if pa.types.is_binary(each.type) else column_text(each) for each in stored)
-    return sum(pc.max(pc.binary_length(each)).as_py() or 0 for each in texts)
-
-
 def _pieces(batch: Any) -> Iterator[Any]:
-    """Slices whose text is quick to hold."""
-    if batch.num_rows and batch.num_columns:
-        row_bytes = batch.get_total_buffer_size() // batch.num_rows + longest_stored_once(batch)
-        step = BATCH_BYTES // (row_bytes + CELL_BYTES * batch.num_columns) + 1
-        for start in range(0, batch.num_rows, step):
-            yield batch.slice(start, step)
+    """Slices whose text is quick to hold, however unevenly it lies among the rows."""
+    if not (batch.num_rows and batch.num_columns):
+        return
+    size = sum(map(_text_bytes, batch.columns))
+    if batch.num_rows == 1:
+        limits.check_limit(size, limits.MAX_ROW_BYTES, "bytes in one row")
+    if batch.num_rows == 1 or size <= 2 * BATCH_BYTES:
+        yield batch
+        return
+    step = max(batch.num_rows * BATCH_BYTES // size, 1)
+    for start in range(0, batch.num_rows, step):
+        yield from _pieces(batch.slice(start, step))
+
+
+def _text_bytes(values: Any) -> int:
+    """Roughly what the values take as text. One that is stored once counts each time that it is used."""
+    kind = values.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return _text_bytes(values.storage)
+    if pa.types.is_struct(kind):
+        return sum(map(_text_bytes, values.flatten()))
+    if pa.types.is_map(kind):
+        values = values.cast(pa.list_(pa.struct([kind.key_field, kind.item_field])))
+    if isinstance(values, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
+        return CELL_BYTES * len(values) + _text_bytes(values.flatten())
+    texts = values.dictionary if pa.types.is_dictionary(kind) else values
+    if texts.type in (pa.string_view(), pa.binary_view()):
+        texts = texts.cast(pa.large_binary())
+    if texts.type not in _TEXT_TYPES and not pa.types.is_fixed_size_binary(texts.type):
+        return CELL_BYTES * len(values)
+    lengths = pc.binary_length(texts)
+    used = lengths.take(values.indices) if pa.types.is_dictionary(kind) else lengths
+    return CELL_BYTES * len(values) + int(pc.sum(used).as_py() or 0)
+
+
+def _text_batch(batch: Any) -> Any:
+    return text_table(list(map(column_text, batch.columns)))
 
 
 def _only_table(text: TextBatches, cap: Cap, caption: str = "") -> Table:

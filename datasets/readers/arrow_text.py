@@ -25,7 +25,11 @@ def column_text(values: Any) -> Any:
         return _timestamp_text(values)
     if types.is_boolean(kind):
         return pc.ascii_capitalize(values.cast(pa.string())).fill_null("")
-    if types.is_integer(kind) or types.is_date(kind) or types.is_decimal(kind) or kind in _STRINGS:
+    if types.is_decimal(kind):
+        return _decimal_text(values)
+    if types.is_date(kind):
+        return _with_infinities(values.cast(pa.string())).fill_null("")
+    if types.is_integer(kind) or kind in _STRINGS:
         return values.cast(pa.string()).fill_null("")
     return text_array(map(value_text, values.to_pylist()))
 
@@ -44,6 +48,14 @@ def _float_text(values: Any) -> Any:
     return pc.replace_with_mask(texts, unusual, text_array(written))
 
 
+def _decimal_text(values: Any) -> Any:
+    """Arrow writes a zero with ten decimals as 0E-10."""
+    texts = values.cast(pa.string()).fill_null("")
+    has_exponent = pc.match_substring(texts, "E")
+    written = map(value_text, values.filter(has_exponent).to_pylist())
+    return pc.replace_with_mask(texts, has_exponent, text_array(written))
+
+
 def _timestamp_text(values: Any) -> Any:
     zone = values.type.tz
     if zone not in (None, "UTC"):
@@ -51,11 +63,18 @@ def _timestamp_text(values: Any) -> Any:
             return text_array(map(value_text, values.to_pylist()))
         except OverflowError:  # the last day of 9999, which stands for "never", may be in 10000 there
             pass
-    unit = "ns" if values.type.unit == "ns" else "us"
-    texts = values.cast(pa.timestamp(unit), safe=False).cast(pa.string())
+    unit = values.type.unit
+    texts = _with_infinities(values.cast(pa.timestamp(unit)).cast(pa.string()))
+    if unit == "ms":
+        texts = pc.replace_substring_regex(texts, r"\.\d+$", r"\0000")
     if unit == "ns":
         texts = pc.replace_substring_regex(texts, "000$", "")
     texts = pc.replace_substring_regex(texts, r"\.000000$", "")
     if zone is None:
         return pc.replace_substring_regex(texts, " 00:00:00$", "").fill_null("")
-    return pc.replace_substring_regex(texts, "^.+$", r"\0+00:00").fill_null("")
+    return pc.replace_substring_regex(texts, r"\d$", r"\0+00:00").fill_null("")
+
+
+def _with_infinities(dates: Any) -> Any:
+    """Databases export an infinite date as the largest that can be stored, which Arrow can't write."""
+    return pc.replace_substring_regex(dates, r"^<value out of range: (-?)\d+>$", r"\1infinity")

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from decimal import Decimal
 
 from twinbench.datasets import limits
 
@@ -23,6 +24,8 @@ def value_text(value: object, depth: int = 1) -> str:
             return value if value.isascii() else value.encode(errors="replace").decode()
         case float():
             return "" if value != value else repr(float(value)).removesuffix(".0")
+        case Decimal():
+            return "" if value.is_nan() else f"{value:f}"
         case datetime.datetime() if value.time() == datetime.time() and value.tzinfo is None:
             return value.date().isoformat()
         case bytes() | bytearray() | memoryview():

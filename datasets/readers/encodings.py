@@ -61,8 +61,11 @@ def _odd_bytes_handler(encoding: Any) -> str:
 def find_encoding(name: str) -> Any:
     """By the name that a browser knows it by, so that Latin-1 is Windows-1252, or else by Python's."""
     try:
-        "a".encode(name if webencodings.lookup(name) is None else "ascii")  # hex and the like aren't text
-        return webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))
+        if known := webencodings.lookup(name):
+            return known
+        "a".encode(name)  # hex and the like aren't text
+        codec = codecs.lookup(name)
+        return webencodings.lookup(codec.name) or webencodings.Encoding(name, codec)  # as for latin-1
     except (LookupError, ValueError):
         raise UserError(f"Unknown encoding {quoted(name)}. Give one such as utf-8 or cp1250.") from None
 

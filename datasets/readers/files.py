@@ -23,7 +23,7 @@ _FORMATS = {
     "delimited:read_delimited": ".csv .tsv .tab .txt",
     "workbook:read_workbook": ".xlsx .xlsm .xlsb .xls .ods",
     "parquet:read_parquet": ".parquet .pq",
-    "arrow:read_arrow_file": ".arrow .arrows .feather .ipc",
+    "arrow_files:read_arrow_file": ".arrow .arrows .feather .ipc",
     "json_files:read_json": ".json .jsonl .ndjson",
     "markup:read_markup": ".html .htm .xhtml .xml .nxml",
     "markdown:read_markdown": ".md .markdown",

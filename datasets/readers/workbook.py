@@ -27,8 +27,7 @@ def read_workbook(source: InputFile) -> Iterator[Table]:
 
             sheets = Workbook(ZipFile(file)).sheets()
         else:
-            file.seek(0)
-            sheets = calamine_sheets(file.read())
+            sheets = calamine_sheets(source)
         for sheet in sheets:
             yield from tidy_tables(_rows(sheet), "", source.cap, titles=True, sheet=sheet.name)
 

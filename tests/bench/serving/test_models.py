@@ -12,7 +12,7 @@ from support import toy
 from twinbench.core.errors import UserError
 from twinbench.core.state import read_state, write_state
 from twinbench.serving.comparing import compare
-from twinbench.serving.mlflow_files import MLFLOW_FILES
+from twinbench.serving.model_folder import MLFLOW_FILES
 
 
 @pytest.fixture

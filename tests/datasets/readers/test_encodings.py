@@ -29,3 +29,9 @@ def test_a_named_encoding_reads_what_was_appended_to_utf_8():
     content = ("name,n\n" + "Zoë,1\n" * 3000).encode() + "René,2\n".encode("cp1252")
     [table] = read_content("t.csv", content, encoding="latin1")
     assert table.rows[-2:] == (("Zoë", "1"), ("René", "2"))
+
+
+@pytest.mark.parametrize("name", ["latin1", "latin-1", "latin_1", "ISO8859_1"])
+def test_every_spelling_of_latin_1_reads_as_in_a_browser(name):
+    [table] = read_content("t.csv", b"a,b\n1,\x93x\x81\n", encoding=name)
+    assert table.body == (("1", "“x\x81"),)

@@ -1,4 +1,5 @@
 import gzip
+import sys
 import tracemalloc
 import zipfile
 from pathlib import Path
@@ -6,10 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import feather
 
 from support.table_files import WRITERS, write_xlsx
 from twinbench.core.errors import UserError
 from twinbench.datasets import limits
+from twinbench.datasets.readers.files import read_content
 from twinbench.datasets.sources.references import read_tables
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -121,6 +124,31 @@ def test_parquet_that_expands_too_far_is_refused(tmp_path, monkeypatch):
         pa.table({"a": repeated}), tmp_path / "repeats.parquet", store_schema=False, compression="zstd"
     )
     assert_refused_in_little_memory(tmp_path / "repeats.parquet", "unpacked")
+
+
+def repeated(value, times):
+    """A list that takes little room until it is read back."""
+    items = pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int8()), times), [value])
+    return pa.ListArray.from_arrays([0] * 1000 + [times], items)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_one_batch_cannot_exhaust_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BATCH_MEMORY_BYTES", 2**25)
+    pq.write_table(pa.table({"a": repeated("a" * 2**20, 4000)}), tmp_path / "t.parquet", store_schema=False)
+    assert_refused_in_little_memory(tmp_path / "t.parquet", "32 MiB of memory")
+
+    table, path = pa.table({"a": pa.repeat("a" * 2**14, 2**12)}), tmp_path / "t.arrow"
+    feather.write_feather(table, path, compression="zstd")
+    assert_refused_in_little_memory(path, "32 MiB of memory")
+    feather.write_feather(table, path, compression="lz4", chunksize=100)
+    assert read_content(path.name, path.read_bytes(), max_rows=1)[0].row_count == 2**12
+
+
+@pytest.mark.parametrize(("value", "times"), [(True, 2**23), ("a" * 2**20, 4000)], ids=["items", "texts"])
+def test_a_giant_row_is_refused_before_it_becomes_text(tmp_path, value, times):
+    feather.write_feather(pa.table({"a": repeated(value, times)}), tmp_path / "t.arrow")
+    assert_refused_in_little_memory(tmp_path / "t.arrow", "one row")
 
 
 def test_the_manual_states_each_limit():

@@ -2,6 +2,7 @@ import datetime
 import subprocess
 import sys
 import uuid
+from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
@@ -47,6 +48,10 @@ def test_far_dates(tmp_path, int96):
         (0, pa.timestamp("ms", "Asia/Tokyo"), "1970-01-01 09:00:00+09:00"),
         (1500, pa.timestamp("ms", "UTC"), "1970-01-01 00:00:01.500000+00:00"),
         (1, pa.timestamp("ns"), "1970-01-01 00:00:00.000000001"),
+        (2**63 - 1, pa.timestamp("ms", "UTC"), "infinity"),
+        (1 - 2**31, pa.date32(), "-infinity"),
+        (Decimal(0), pa.decimal128(20, 8), "0.00000000"),
+        ([Decimal("1e-8")], pa.list_(pa.decimal128(20, 8)), "0.00000001"),
         (b"\x9a\xbd", pa.binary(), "9abd"),
         (b"\0\x01", pa.binary(2), "0001"),
         ("Zürich".encode(), pa.binary(), "Zürich"),
