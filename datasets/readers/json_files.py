@@ -1,6 +1,7 @@
 """JSON and JSON Lines: a table with a row in each value, or a collection with a table in each."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any, TypeAlias
@@ -12,11 +13,12 @@ from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.cells import value_text
 from twinbench.datasets.readers.input_file import InputFile
-from twinbench.datasets.readers.json_layouts import Reading, by_name, choose_reading, column_names
+from twinbench.datasets.readers.json_layouts import Reading, by_name, choose_reading, column_names, is_table
 from twinbench.datasets.readers.json_records import RecordColumns
 from twinbench.datasets.readers.tidy import tidy_tables
 
 Values: TypeAlias = Iterator[tuple[int, Any]]
+_NOT_SPACE = re.compile(r"\S")
 
 
 def _object(items: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -80,8 +82,8 @@ def _reading_or_lines(source: InputFile, fits: Callable[[Any], bool] | None = No
     text = source.text().strip()
     with on_line(None):
         document, end = _decode(text) if text else ([], 0)
-    if end < len(text):  # it is JSON Lines under this name
-        return _lines([text])
+    if end < len(text):  # it is JSON Lines under this name, or values of several lines each, as jq prints
+        return _successive_values(text) if "\n" in text[:end] else _lines([text])
     return choose_reading(document, source.part, fits)
 
 
@@ -96,10 +98,19 @@ def _lines(texts: Iterable[str]) -> Values:
             yield number, value
 
 
-def _decode(text: str) -> tuple[Any, int]:
+def _successive_values(text: str) -> Values:
+    end, number = 0, 0
+    while start := _NOT_SPACE.search(text, end):
+        with on_line(number := number + 1):
+            value, end = _decode(text, start.start())
+        yield number, value
+
+
+def _decode(text: str, start: int = 0) -> tuple[Any, int]:
     try:
-        limits.check_limit(text.count(",") + text.count("["), limits.MAX_SHEET_CELLS, "values in one piece")
-        return _DECODER.raw_decode(text)
+        values = 0 if start else text.count(",") + text.count("[")  # a text is counted once
+        limits.check_limit(values, limits.MAX_SHEET_CELLS, "values in one piece")
+        return _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}" if "\n" in text else f"column {error.colno}"
         raise UserError(f"Not valid JSON ({error.msg}, {where}). Repair it, or export it again.") from error
@@ -111,7 +122,7 @@ def _decode(text: str) -> tuple[Any, int]:
 def _tables(values: Values, cap: Cap) -> Iterable[Table | tuple[str, Table]]:
     first: tuple[int, Any] = next(values, (1, []))
     lines = chain([first], values)
-    if _is_table(first[1]):
+    if is_table(first[1]):
         return _collection(lines, cap)
     if isinstance(first[1], dict):
         columns = RecordColumns()
@@ -119,13 +130,11 @@ def _tables(values: Values, cap: Cap) -> Iterable[Table | tuple[str, Table]]:
     return tidy_tables(_rows(lines, None), "", cap, titles=True)
 
 
-def _is_table(value: Any) -> bool:
-    return isinstance(by_name(value).get("rows"), list)
-
-
 def _rows(lines: Values, columns: RecordColumns | None) -> Iterator[list[str]]:
     """Objects, which `columns` gives their places, or else lists."""
     for number, value in lines:
+        if value is None:
+            continue
         if columns is not None and isinstance(value, dict):
             yield list(map(json_text, columns.row(value)))
         elif columns is None and isinstance(value, list) and {type(cell) for cell in value} != {dict}:

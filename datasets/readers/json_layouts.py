@@ -22,6 +22,7 @@ _ASIDE_KEYS = {
 }
 _FAR_MORE = 10  # times the rows of another reading, which is then not likely
 _MOST_RIVALS = 20  # of the best named readings, and of the longest, are weighed against each other
+_MOST_WRAPPERS = 1000  # a longer array is one of records
 _FEW_RECORDS = 3  # so few objects under keys may as well be sections, with a table inside each
 
 
@@ -33,12 +34,14 @@ class Reading(NamedTuple):
         rows: An object or a list for each row.
         header: The names of the columns, where rows are lists and the document gives names beside them.
         holder: The object that holds those rows, and may give them an id and a caption.
+        is_wrapper: Whether the rows only wrap other readings, so that nobody would expect this one.
     """
 
     path: tuple[str, ...]
     rows: list[Any]
     header: list[Any] | None = None
     holder: Any = None
+    is_wrapper: bool = False
 
     @property
     def name(self) -> str:
@@ -59,28 +62,37 @@ def choose_reading(document: Any, part: str = "", fits: Callable[[Any], bool] | 
 
     `fits` tells from a first row whether a reading is of the kind that the caller wants.
     """
-    if not isinstance(document, dict):
-        has_rows = isinstance(document, list) and any(isinstance(each, list | dict) for each in document)
-        return Reading((), document if has_rows else [])
-    readings = list(_readings(document, ()))
+    if isinstance(document, dict):
+        readings = list(_readings(document, ()))
+    elif isinstance(document, list) and any(isinstance(each, list | dict) for each in document):
+        readings = _array_readings(document, ())
+    else:
+        return Reading((), [])
     if fits:
         readings = [each for each in readings if each.rows and fits(each.rows[0])] or readings
     readings.sort(key=lambda each: -len(each.rows))
     for reading in readings:
         if reading.name == part:
-            return reading
+            return _with_far_names(reading, document)
+    readings = [each for each in readings if not each.is_wrapper] or readings
     rivals = sorted(readings, key=lambda each: -each.standing)[:_MOST_RIVALS] + readings[:_MOST_RIVALS]
     rivals = list({id(each): each for each in rivals}.values())
     likely = [each for each in rivals if not any(_outweighs(other, each) for other in rivals)]
     if len(likely) > 1:
         ways = " or ".join(map(_offered, likely[:5]))
         raise UserError(f"It can be read as {ways}. Put one after its name, or save that table alone.")
-    return likely[0] if likely else Reading((), [])
+    return _with_far_names(likely[0], document) if likely else Reading((), [])
 
 
 def by_name(value: Any) -> dict[str, Any]:
     """An object's values, by keys that are spelt alike. Empty for anything but an object."""
     return {_plain(key): each for key, each in value.items()} if isinstance(value, dict) else {}
+
+
+def is_table(value: Any) -> bool:
+    """Whether it is one of a collection's tables, and not a record that has a field called rows."""
+    rows = by_name(value).get("rows")
+    return isinstance(rows, list) and (not rows or any(isinstance(row, list | dict) for row in rows))
 
 
 def column_names(holder: Any, depth: int = 0) -> list[Any] | None:
@@ -129,9 +141,14 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading
     of_objects = {key: rows for key, rows in arrays.items() if rows and isinstance(rows[0], dict)}
     names = column_names(holder)
     holds_rows = any(_plain(key) in _DATA_KEYS and _all_are(list, rows) for key, rows in arrays.items())
-    holds_named_rows = holds_rows and names is not None
+    holds_named_rows = (holds_rows and names is not None) or any(
+        _names_beside(arrays, rows) for rows in of_lists.values()
+    )
 
-    is_columns = len(arrays) == len(holder) and len(set(map(len, arrays.values()))) == 1
+    lengths = set(map(len, arrays.values()))
+    has_sections = bool(of_lists) or any(isinstance(value, dict) for value in holder.values())
+    is_mostly_arrays = 2 * len(arrays) > len(holder) and min(lengths) >= _FEW_RECORDS  # beside a status, say
+    is_columns = len(lengths) == 1 and (len(arrays) == len(holder) or (is_mostly_arrays and not has_sections))
     if is_columns and not of_objects and not holds_named_rows and len(of_lists) < len(arrays):
         if len(arrays) > 1 or not path:
             by_row = zip(*arrays.values(), strict=True)
@@ -141,7 +158,7 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading
     for key, rows in arrays.items():
         is_data = _plain(key) in _DATA_KEYS
         if key in of_objects and not (holds_named_rows and _plain(key) in _HEADER_KEYS):
-            yield Reading((*path, key), rows)
+            yield from _array_readings(rows, (*path, key), names)
         elif (key in of_lists and _plain(key) not in (*_HEADER_KEYS, "index")) or (is_data and not rows):
             header = names or _names_beside(arrays, rows)
             yield _with_index(Reading((*path, key), rows, header, holder), by_name(holder).get("index"))
@@ -152,6 +169,47 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading
         for key, value in holder.items():
             if isinstance(value, dict):
                 yield from _readings(value, (*path, key))
+
+
+def _array_readings(array: list[Any], path: tuple[str, ...], names: list[Any] | None = None) -> list[Reading]:
+    """Of an array of records, beside which the document may give `names`."""
+    # Google's APIs wrap each row, and each cell, in an object: {"f": [{"v": 1}, {"v": 2}]}.
+    for key in ("f", "c") if names else ():
+        if all(isinstance(row, dict) and isinstance(row.get(key), list) for row in array):
+            return [Reading(path, [[by_name(cell).get("v") for cell in row[key]] for row in array], names)]
+    wrapped = _wrapped_readings(array, path)
+    return [Reading(path, array, is_wrapper=bool(wrapped)), *wrapped]
+
+
+def _wrapped_readings(array: list[Any], path: tuple[str, ...]) -> list[Reading]:
+    """The tables inside an array that only wraps them. Empty if its own items are the rows."""
+    match array:
+        case [dict(), [dict(), *_] as rows]:  # a page's description, and then its records
+            return [Reading((*path, "2"), rows)]
+    if len(array) > _MOST_WRAPPERS or not _all_are(dict, array) or is_table(array[0]):
+        return []
+    found = []
+    for number, item in enumerate(array, 1):
+        is_wrapper = len(array) == 1 or item.get("type") == "table"  # as phpMyAdmin marks each
+        inside = _readings(item, (*path, str(number)))
+        found += [each for each in inside if each.header or (is_wrapper and each.standing == 1)]
+    return [each for each in found if each.rows]
+
+
+def _with_far_names(reading: Reading, document: Any) -> Reading:
+    """Rows without names take them from the one description, anywhere, of just so many columns."""
+    if reading.header or not reading.rows or not isinstance(reading.rows[0], list):
+        return reading
+    fitting = [names for names in _described_columns(document) if len(names) == len(reading.rows[0])]
+    return reading._replace(header=fitting[0]) if len(fitting) == 1 else reading
+
+
+def _described_columns(holder: Any) -> Iterator[list[Any]]:
+    for key, value in by_name(holder).items():
+        if isinstance(value, dict):
+            yield from _described_columns(value)
+        elif key in (*_HEADER_KEYS, "rowtype") and isinstance(value, list):
+            yield list(map(_column_name, value))
 
 
 def _all_are(kind: type, values: Iterable[Any]) -> bool:
@@ -179,8 +237,13 @@ def _with_index(reading: Reading, index: Any) -> Reading:
 
 def _keyed_readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading]:
     """An object of objects has a row under each key, or a column under each."""
-    if not holder or not _all_are(dict, holder.values()):
+    objects = {key: value for key, value in holder.items() if isinstance(value, dict)}
+    others = len(holder) - len(objects)  # such as a count, or a record that is null
+    if not objects or others * _FEW_RECORDS >= len(objects):
         return
+    if any(isinstance(value, list) and any(map(by_name, value)) for value in holder.values()):
+        return  # the records are in that array
+    holder = objects
     counts = Counter(key for inner in holder.values() for key in inner)
     if 2 * max(counts.values(), default=0) <= len(holder):
         return  # they share no key, so they are sections
@@ -213,9 +276,11 @@ def _lean_to_rows(outer: dict[str, Any], inner: dict[str, Any]) -> int:
     if len(outer) == 1 or ("0" in inner and _are_row_numbers(inner)):  # as pandas writes by default
         return -1
     outer_mixed, inner_mixed = _mixed_share(outer), _mixed_share(inner)
+    kinds = {_kind(value) for each in outer.values() for value in each.values()} - {None}
+    is_wide_matrix = kinds == {"number"} and len(outer) < len(inner)  # then years may well name columns
     return (
         (outer_mixed > 2 * inner_mixed) - (inner_mixed > 2 * outer_mixed)  # a column has one kind of value
-        or _are_ids(outer) - _are_ids(inner)
+        or (_are_ids(outer) and not is_wide_matrix) - _are_ids(inner)
         or (len(outer) >= 3 * len(inner)) - (len(inner) >= 3 * len(outer))  # tables are longer than wide
     )
 

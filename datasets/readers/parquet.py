@@ -56,9 +56,7 @@ def _most_batch_bytes(group: Any, schema: Any) -> int:
         copies = 0  # of a text that is stored once, and may be nearly all of the chunk
         if chunk.physical_type == "BYTE_ARRAY" and "DELTA_BYTE_ARRAY" in chunk.encodings:
             copies = list_items or BATCH_BYTES // _LONG_TEXT_BYTES
-        elif (
-            chunk.physical_type == "BYTE_ARRAY" and "." in chunk.path_in_schema
-        ):
+        elif chunk.physical_type == "BYTE_ARRAY" and "." in chunk.path_in_schema:
             copies = chunk.num_values  # `_row_bytes` can't look into a nested column's dictionary
         most += chunk.total_uncompressed_size * (2 + copies) + CELL_BYTES * list_items
     return most

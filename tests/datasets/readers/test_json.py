@@ -39,6 +39,15 @@ def rows_of(document, name="t.json"):
         {"units": {"tons": "t"}, "fleet": dict(zip(NAMES, zip(*ROWS, strict=True), strict=True))},
         {"rows": RECORDS},
         {"tags": ["new", "red", "big"], "data": [NAMES, *ROWS]},
+        [{"page": 1, "pages": 1}, RECORDS],
+        [{"count": 3, "items": RECORDS}],
+        [{"type": "header", "version": "5"}, {"type": "table", "name": "boats", "data": RECORDS}],
+        {"results": [{"statement": 0, "series": [{"columns": NAMES, "values": ROWS}]}]},
+        {"schema": {"fields": DESCRIBED}, "rows": [{"f": [{"v": cell} for cell in row]} for row in ROWS]},
+        {"resultSetMetaData": {"rowType": DESCRIBED}, "data": ROWS},
+        {"manifest": {"schema": {"columns": DESCRIBED}}, "result": {"data_array": ROWS}},
+        {"status": "ok", **dict(zip(NAMES, zip(*ROWS, strict=True), strict=True))},
+        [RECORDS[0], None, *RECORDS[1:]],
     ],
 )
 def test_the_table_is_found_with_its_names(document):
@@ -59,6 +68,23 @@ def test_what_pandas_writes_reads_as_its_data_frame(orient, index):
 def test_a_column_may_bear_a_name_that_is_also_a_wrappers():
     document = {"names": ["p", "q"], "data": ["x", "y"], "value": [1, 2]}
     assert rows_of(document) == (("names", "data", "value"), ("p", "x", "1"), ("q", "y", "2"))
+
+
+def test_records_that_hold_lists_stay_the_rows():
+    orders = [{"order": number, "items": RECORDS} for number in (1, 2)]
+    assert rows_of(orders)[0] == ("order", "items")
+    assert rows_of([{"order": 1, "boats": RECORDS}])[0] == ("order", "boats")
+    assert rows_of([{"hall": "East", "rows": ["A", "B"]}]) == (("hall", "rows"), ("East", "A, B"))
+
+
+def test_keyed_records_may_stand_beside_a_count():
+    keyed = {f"B{number}": {"port": "Ely", "tons": number} for number in range(4)}
+    assert rows_of({"count": 4} | keyed) == rows_of(keyed)
+
+
+def test_records_that_jq_prints_one_after_another():
+    printed = "\n".join(json.dumps(record, indent=2) for record in RECORDS)
+    assert read_content("t.json", printed.encode())[0].rows == TEXT
 
 
 def test_years_that_key_the_rows_are_kept():
@@ -95,6 +121,11 @@ def test_an_object_that_is_keyed_by_data_does_not_make_endless_columns():
         ),
         ({"nodes": [{"n": 1}] * 2, "links": [{"to": 1}] * 5}, {"nodes": "n", "links": "to"}),
         ({"a": {"x": 1, "y": 2}, "b": {"x": 3, "y": 4}}, {"by-row": "y", "by-column": "b"}),
+        ({year: {"x": 1, "y": 2, "z": 3} for year in ("2020", "2021")}, {"by-row": "z", "by-column": "2021"}),
+        (
+            {"sets": [{"headers": NAMES, "rowSet": ROWS}, {"headers": ["n"], "rowSet": [[1], [2]]}]},
+            {"sets.1.rowSet": "tons", "sets.2.rowSet": "n"},
+        ),
     ],
 )
 def test_two_likely_readings_are_both_named_and_either_can_be_chosen(tmp_path, document, headers):
@@ -125,3 +156,5 @@ def test_settings_and_empty_answers_hold_no_table(document):
 def test_a_file_of_labels_takes_the_array_that_has_its_columns(tmp_path):
     (tmp_path / "t.json").write_text(json.dumps({"ports": [{"town": "Ely"}] * 4, "boats": RECORDS}))
     assert [row.values["boat"] for row in read_records(tmp_path / "t.json", ["boat"])] == ["B1", "B2", "B3"]
+    (tmp_path / "t.json").write_text(json.dumps([{"boat": "B1", "results": [{"place": 1}, {"place": 2}]}]))
+    assert [row.values["boat"] for row in read_records(tmp_path / "t.json", ["boat"])] == ["B1"]
