@@ -1,14 +1,13 @@
 """Where a JSON document keeps its table, and which way round."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import quoted
 from twinbench.datasets import limits
-from twinbench.datasets.readers.cells import NUMBER
+from twinbench.datasets.readers.json_keyed import FEW_RECORDS, are_ids, are_row_numbers, keyed_rows, kind_of
 
 # Keys are compared in lower case, without underscores.
 _HEADER_KEYS = ("header", "headers", "columns", "cols", "fields", "columnnames", "columnheaders", "names")
@@ -23,7 +22,6 @@ _ASIDE_KEYS = {
 _FAR_MORE = 10  # times the rows of another reading, which is then not likely
 _MOST_RIVALS = 20  # of the best named readings, and of the longest, are weighed against each other
 _MOST_WRAPPERS = 1000  # a longer array is one of records
-_FEW_RECORDS = 3  # so few objects under keys may as well be sections, with a table inside each
 
 
 class Reading(NamedTuple):
@@ -147,7 +145,7 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading
 
     lengths = set(map(len, arrays.values()))
     has_sections = bool(of_lists) or any(isinstance(value, dict) for value in holder.values())
-    is_mostly_arrays = 2 * len(arrays) > len(holder) and min(lengths) >= _FEW_RECORDS  # beside a status, say
+    is_mostly_arrays = 2 * len(arrays) > len(holder) and min(lengths) >= FEW_RECORDS  # beside a status, say
     is_columns = len(lengths) == 1 and (len(arrays) == len(holder) or (is_mostly_arrays and not has_sections))
     if is_columns and not of_objects and not holds_named_rows and len(of_lists) < len(arrays):
         if len(arrays) > 1 or not path:
@@ -163,9 +161,9 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading
             header = names or _names_beside(arrays, rows)
             yield _with_index(Reading((*path, key), rows, header, holder), by_name(holder).get("index"))
 
-    keyed = list(_keyed_readings(holder, path))
+    keyed = [Reading((*path, *way), rows) for way, rows in keyed_rows(holder, is_document=not path)]
     yield from keyed
-    if not keyed or (len(holder) <= _FEW_RECORDS and not _are_ids(next(iter(holder.values())))):
+    if not keyed or (len(holder) <= FEW_RECORDS and not are_ids(next(iter(holder.values())))):
         for key, value in holder.items():
             if isinstance(value, dict):
                 yield from _readings(value, (*path, key))
@@ -222,92 +220,14 @@ def _names_beside(arrays: dict[str, list[Any]], rows: list[Any]) -> list[Any] | 
         each for key, each in arrays.items() if re.search("col|head|name|title|field|label", key.lower())
     ]
     fitting = [each for each in hinted if rows and len(each) == len(rows[0])]
-    words = [each for each in fitting if set(map(_kind, each)) == {"text"}]
+    words = [each for each in fitting if set(map(kind_of, each)) == {"text"}]
     return words[0] if len(words) == 1 else None
 
 
 def _with_index(reading: Reading, index: Any) -> Reading:
     """The index that pandas writes beside its rows is their first column, unless it only numbers them."""
     fits = reading.header and isinstance(index, list) and len(index) == len(reading.rows)
-    if not fits or _are_row_numbers(index):
+    if not fits or are_row_numbers(index):
         return reading
     rows = [[label, *row] for label, row in zip(index, reading.rows, strict=True)]
     return reading._replace(rows=rows, header=["", *(reading.header or [])])
-
-
-def _keyed_readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading]:
-    """An object of objects has a row under each key, or a column under each."""
-    objects = {key: value for key, value in holder.items() if isinstance(value, dict)}
-    others = len(holder) - len(objects)  # such as a count, or a record that is null
-    if not objects or others * _FEW_RECORDS >= len(objects):
-        return
-    if any(isinstance(value, list) and any(map(by_name, value)) for value in holder.values()):
-        return  # the records are in that array
-    holder = objects
-    counts = Counter(key for inner in holder.values() for key in inner)
-    if 2 * max(counts.values(), default=0) <= len(holder):
-        return  # they share no key, so they are sections
-    lists_only = [len(inner) > 1 and _all_are(list, inner.values()) for inner in holder.values()]
-    if len(holder) <= _FEW_RECORDS and any(lists_only) and not all(lists_only):
-        return  # columns, beside a section that says something of each, such as its unit
-    if len(holder) == 1:
-        kinds = {_kind(value) for inner in holder.values() for value in inner.values()} - {None}
-        is_column = _are_ids(counts) or (not path and len(counts) > 1 and len(kinds) == 1)
-        if not is_column or "object" in kinds or ("list" in kinds and not _are_row_numbers(counts)):
-            return
-    flipped: dict[str, dict[str, Any]] = {key: {} for key in counts}
-    for outer, inner in holder.items():
-        for key, value in inner.items():
-            flipped[key][outer] = value
-
-    numbered = set(holder) == set(map(str, range(len(holder))))
-    by_rows = Reading(path, _labelled(holder, keep_keys=not numbered))
-    by_columns = Reading(path, _labelled(flipped, keep_keys=not _are_row_numbers(flipped)))
-    lean = _lean_to_rows(holder, flipped)
-    if lean:
-        yield by_rows if lean > 0 else by_columns
-    else:
-        yield by_rows._replace(path=(*path, "by-row"))
-        yield by_columns._replace(path=(*path, "by-column"))
-
-
-def _lean_to_rows(outer: dict[str, Any], inner: dict[str, Any]) -> int:
-    """Above 0 if the outer keys name rows, below 0 if they name columns, and 0 if nothing tells."""
-    if len(outer) == 1 or ("0" in inner and _are_row_numbers(inner)):  # as pandas writes by default
-        return -1
-    outer_mixed, inner_mixed = _mixed_share(outer), _mixed_share(inner)
-    kinds = {_kind(value) for each in outer.values() for value in each.values()} - {None}
-    is_wide_matrix = kinds == {"number"} and len(outer) < len(inner)  # then years may well name columns
-    return (
-        (outer_mixed > 2 * inner_mixed) - (inner_mixed > 2 * outer_mixed)  # a column has one kind of value
-        or (_are_ids(outer) and not is_wide_matrix) - _are_ids(inner)
-        or (len(outer) >= 3 * len(inner)) - (len(inner) >= 3 * len(outer))  # tables are longer than wide
-    )
-
-
-def _mixed_share(objects: dict[str, Any]) -> float:
-    mixed = sum(len(set(map(_kind, each.values())) - {None}) > 1 for each in objects.values())
-    return mixed / len(objects)
-
-
-def _kind(value: Any) -> str | None:
-    if value is None or value == "":
-        return None
-    if isinstance(value, str):
-        return "number" if NUMBER.fullmatch(value) else "text"
-    return "object" if isinstance(value, dict) else type(value).__name__
-
-
-def _labelled(records: dict[str, Any], *, keep_keys: bool) -> list[Any]:
-    return [{"": key} | record for key, record in records.items()] if keep_keys else list(records.values())
-
-
-def _are_ids(keys: Iterable[str]) -> bool:
-    return all(re.search(r"\d", key) for key in keys)
-
-
-def _are_row_numbers(labels: Iterable[Any]) -> bool:
-    """As those of a data frame, also after some rows were left out. Years and timestamps are too large."""
-    texts = list(map(str, labels))
-    largest = max(1000, 10 * len(texts))
-    return all(re.fullmatch("[0-9]{1,9}", text) and int(text) < largest for text in texts)
