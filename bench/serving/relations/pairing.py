@@ -54,7 +54,8 @@ def pair_columns(left: Grid, right: Grid, matcher: Matcher) -> Pairing:
     """Pair columns one to one. The matcher isn't asked where equal names and rows leave no doubt."""
     by_name = same_names(left.names, right.names)
     best = _tried(left, right, by_name)
-    if best and best.is_total:
+    leaves_no_choice = len(by_name) == min(left.width, right.width)
+    if best and (best.is_total or (leaves_no_choice and 2 * best.shared > min(left.height, right.height))):
         return settled(best.pairs)
 
     scores = matcher.scores(left, right)

@@ -147,6 +147,12 @@ def test_no_table_is_offered_for_stacking_on_its_subset_however_long(tmp_path):
     ]
 
 
+def test_a_subset_is_found_under_exchanged_headers():
+    birds = synthetic_table("birds")
+    exchanged = Table.of([("species", "ring", *birds.header[2:]), *birds.body[:15]])
+    assert listed(groups_of([birds, exchanged])) == [("contained", ["0", "1"])]
+
+
 def test_of_growing_snapshots_only_the_last_is_stacked():
     snapshots = [synthetic_table("orders", 0, int(8 * 1.2**day)) for day in range(20)]
     assert grouped([*snapshots, synthetic_table("orders", 900, 920)], "unionable") == {(19, 20)}

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from itertools import chain, starmap
+
 import numpy as np
 
 from twinbench.core.arrays import Ints
-from twinbench.core.progress import progress_bar
 from twinbench.methods.features.minhash import similar_pairs
 from twinbench.serving.relations.lake.fingerprints import Fingerprints
 from twinbench.serving.relations.lake.links import Link, link_of
-from twinbench.serving.relations.lake.tables import Lake
+from twinbench.serving.relations.lake.tables import Lake, Task
 from twinbench.serving.relations.matcher import Matcher
 from twinbench.serving.relations.overlap import NEAR_DUPLICATE, find_overlap
 
-_BANDS = 12
+_BANDS, _PAIRS_A_BATCH = 12, 32
 # Near copies share half their rows or more: a Jaccard index of a third, less the error of MinHash.
 _LEAST_JACCARD = 0.2
 # Of long tables of one size: so few are all compared, and otherwise each is weighed against so many.
@@ -34,22 +35,38 @@ def near_copies(lake: Lake, prints: Fingerprints, ranked: Ints, matcher: Matcher
     """
     candidates = _plausible(prints, ranked, similar_pairs(prints.rows[ranked], _BANDS, _LEAST_JACCARD))
     pairs = ranked[np.unique(np.concatenate([candidates, _of_one_size(prints, ranked)]), axis=0)]
-    is_long = prints.facts["sampled"]
+
+    def task(later: int, original: int) -> Task:
+        names = lake.names[later][0], lake.names[original][0]
+        tables = [lake.stored(table, prints.facts["sampled"][table]) for table in (later, original)]
+        return (names, original), tables
+
+    # Most tables are copies of the earliest that their candidates lead to. Those guesses are checked at once.
+    guesses: dict[int, int] = {}
+    for earlier, later in pairs.tolist():
+        guesses.setdefault(later, guesses.get(earlier, earlier))
+    tasks = starmap(task, guesses.items())
+    results = lake.map(_compared, matcher, tasks, len(guesses), "comparing near copies", _PAIRS_A_BATCH)
+    checked = dict(zip(guesses.items(), chain.from_iterable(results), strict=True))
 
     links: dict[int, Link] = {}
-    tried: set[tuple[int, int]] = set()
-    with progress_bar("comparing near copies", len(pairs)) as advance:
-        # Pairs come by the rank of their first table, whose own original is therefore settled.
-        for earlier, later in pairs.tolist():
-            advance()
-            original = links[earlier].to if earlier in links else earlier
-            if later in links or (original, later) in tried:
-                continue
-            tried.add((original, later))
-            grids = lake.stored(later, is_long[later]).beside(lake.stored(original, is_long[original]))
-            overlap = find_overlap(*grids, matcher)
-            if overlap.closeness >= NEAR_DUPLICATE:
-                links[later] = link_of(overlap, (lake.names[later][0], lake.names[original][0]), original)
+    # Pairs come by the rank of their first table, whose own original is therefore settled.
+    for earlier, later in pairs.tolist():
+        original = links[earlier].to if earlier in links else earlier
+        if later in links:
+            continue
+        if (later, original) not in checked:
+            checked[later, original] = _compared(matcher, [task(later, original)])[0]
+        if link := checked[later, original]:
+            links[later] = link
+    return links
+
+
+def _compared(matcher: Matcher, batch: list[Task]) -> list[Link | None]:
+    links = []
+    for (names, original), (first, second) in batch:
+        overlap = find_overlap(*first.beside(second), matcher)
+        links.append(link_of(overlap, names, original) if overlap.closeness >= NEAR_DUPLICATE else None)
     return links
 
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -37,12 +36,6 @@ class Union:
 
     members: list[SameSchema]
     columns: list[dict[str, int]]
-
-    @cached_property
-    def is_renamed(self) -> bool:
-        """Whether any column has two names."""
-        named = {each for columns in self.columns for each in columns.items()}
-        return len(named) > len({number for _, number in named})
 
     def columns_by_table(self) -> dict[int, dict[str, int]]:
         """The `columns` of each table's schema."""

@@ -81,9 +81,9 @@ def projections_of(unions: Sequence[Union]) -> list[Projections]:
                 )
                 for subset in (own, *islice(others, _MOST_PROJECTIONS))
             ]
-            # A matcher may miss a renamed column, so whole rows are also sought in any order of their cells.
-            in_any_order = [Projection(tuple(columns), (any_column,) * len(columns))] * union.is_renamed
-            found.append(Projections(member.tables, projections[:1] + in_any_order, projections[1:]))
+            # Headers may be renamed, repeated or exchanged, so whole rows are also sought in any order.
+            in_any_order = Projection(tuple(columns), (any_column,) * len(columns))
+            found.append(Projections(member.tables, [projections[0], in_any_order], projections[1:]))
     return found
 
 
