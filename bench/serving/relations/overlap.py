@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -60,8 +61,7 @@ def find_overlap(left: Grid, right: Grid, matcher: Matcher) -> Overlap:
     if not (found.estimated and left.is_complete and right.is_complete):
         return found
 
-    shares = Shares(found.shared_rows / left.row_count, found.shared_rows / right.row_count, False, False)
-    if samples_rule_out_copies(left, right, pairing.pairs, shares):
+    if samples_rule_out_copies(left, right, found.shared_rows):
         return found
     for candidate in _pairings_of_all_rows(left, right, pairing, matcher):
         whole = _compared(left, right, candidate)
@@ -98,17 +98,20 @@ def _pairings_of_all_rows(left: Grid, right: Grid, pairing: Pairing, matcher: Ma
     if len(by_name) == narrower:
         if by_name != pairing.pairs:
             yield Pairing(by_name, {i: pairing.scores.get(i, 0.0) for i in by_name})
-    elif 2 * len(pairing.pairs) >= narrower or _have_values_in_common(left, right):
+    elif _may_be_renamed_part(left, right, len(pairing.pairs)):
         by_rows = pair_columns(*meeting_samples(left, right), matcher)
         if len(by_rows.pairs) == narrower and by_rows.pairs != pairing.pairs:
             yield by_rows
 
 
-def _have_values_in_common(left: Grid, right: Grid) -> bool:
-    """In a third of the narrower table's columns."""
+def _may_be_renamed_part(left: Grid, right: Grid, matches: int) -> bool:
+    """Whether the narrower table's kinds of columns are in the other, and many of its columns seem to be."""
     narrower, wider = sorted((left, right), key=lambda grid: grid.width)
+    own, others = (Counter(column.kind for column in grid.read) for grid in (narrower, wider))
+    if any(own[kind] > others[kind] for kind in ("number", "date")):
+        return False
     is_shared = np.isin(narrower.values, wider.values) & (narrower.values != 0)
-    return bool(3 * is_shared.any(axis=0).sum() >= narrower.width)
+    return 2 * matches >= narrower.width or bool(3 * is_shared.any(axis=0).sum() >= narrower.width)
 
 
 def _compared(left: Grid, right: Grid, pairing: Pairing) -> Overlap:

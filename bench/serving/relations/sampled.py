@@ -10,7 +10,7 @@ import numpy as np
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
 from twinbench.serving.relations.grids import Grid
-from twinbench.serving.relations.notations import is_spelt_alike
+from twinbench.serving.relations.notations import spelling
 
 # Fewer shared rows than this in a sample don't show that a whole table is contained.
 _LEAST_WITNESSES = 5
@@ -66,15 +66,15 @@ def estimated_shares(left: Grid, right: Grid, shared_rows: Ints) -> Shares:
     )
 
 
-def samples_rule_out_copies(left: Grid, right: Grid, pairs: dict[int, int], shares: Shares) -> bool:
+def samples_rule_out_copies(left: Grid, right: Grid, shared_rows: int) -> bool:
     """Whether the samples would have met far more if either table were a copy or a part of the other."""
     shorter, longer = sorted((left, right), key=lambda grid: grid.row_count)
     witnesses = min(shorter.row_count * longer.height / longer.row_count, shorter.height)
     return (
         witnesses >= _ENOUGH_WITNESSES
-        and max(shares.left, shares.right) < 0.4
-        and len(pairs) == len(left.table.header) == len(right.table.header)
-        and is_spelt_alike(left, right, pairs)
+        and shared_rows < 0.4 * shorter.row_count
+        and left.positions == right.positions == range(left.width)
+        and _spellings(left) == _spellings(right)
     )
 
 
@@ -99,6 +99,10 @@ def meeting_samples(left: Grid, right: Grid) -> tuple[Grid, Grid]:
 def without_other_rows(grid: Grid) -> Grid:
     """The grid as a mere sample, whose source won't be read."""
     return replace(grid, all_rows=None) if grid.all_rows else grid
+
+
+def _spellings(grid: Grid) -> list[str]:
+    return sorted(spelling(grid, column) for column in range(grid.width))
 
 
 def _with_rows(grid: Grid, rows: list[tuple[str, ...]]) -> Grid:
