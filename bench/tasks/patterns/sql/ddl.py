@@ -49,7 +49,7 @@ class _Catalogue:
     def create(self, statement: exp.Create) -> None:
         defined = statement.this
         path = _path(defined.this if isinstance(defined, exp.Schema) else defined)
-        if not path:
+        if not path or path[-1].lower().startswith("sqlite_"):  # SQLite's own, which `.schema` prints too
             return
         namesakes = self._tables.setdefault(path[-1].lower(), [])
         table = next((each for each in namesakes if _lower(each.path) == _lower(path)), None)

@@ -116,6 +116,7 @@ class _PatternWriter:
         links = select.meta.get("links")
         words = [self._unordered(inner, " join "), f"on {_links(links)}" if links else ""]
         words += [self._join(join) for join in joins if not is_inner(join)]
+        words += [self._shape(pivot) for join in joins for pivot in _nodes(join.args.get("pivots"))]
         return " ".join(filter(None, words))
 
     def _join(self, join: exp.Join) -> str:

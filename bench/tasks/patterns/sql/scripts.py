@@ -8,15 +8,8 @@ from sqlglot.errors import SqlglotError
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import quoted
+from twinbench.tasks.patterns.sql.dumps import dump_dialect, plain_statements
 
-# What a database's own client reads, and its server never sees.
-_COPIED_ROWS = re.compile(r"^COPY\s[^;]*\sFROM\s+stdin\b[^;]*;.*?^\\\.", re.I | re.M | re.S)
-_CLIENT_LINE = re.compile(r"^[ \t]*(?:GO(?:[ \t]+\d+)?|/|DELIMITER[ \t].*|\\\w.*)[ \t\r]*$", re.I | re.M)
-# A dump that says what wrote it is read in that dialect, since each quotes its rows in another way.
-_DUMP_HEADERS = {
-    "mysql": re.compile(r"^-- (?:MySQL|MariaDB|phpMyAdmin SQL) dump|^\) ENGINE=", re.I | re.M),
-    "postgres": re.compile(r"^-- PostgreSQL database dump", re.M),
-}
 _OTHER_OBJECTS = {
     "view",
     "index",
@@ -30,6 +23,8 @@ _OTHER_OBJECTS = {
 }
 _MOST_WORDS_BEFORE_TABLE = 6  # CREATE OR REPLACE GLOBAL TEMPORARY TABLE
 _NO_COLUMN = {"constraint", "primary key", "foreign key", "unique", "check", "exclude", "fulltext", "spatial"}
+_OTHER_PARTS = {"key", "index", "primary", "foreign", "default", "partition", "period", "supplemental"}
+_ALTER_VERBS = {"add", "drop", "change", "rename", "alter", "modify", "set", "owner", "enable", "disable"}
 _NESTED_TYPES = {"struct", "array", "map"}
 
 
@@ -39,9 +34,9 @@ def table_statements(script: str, dialect: str) -> Iterator[exp.Expr]:
     sqlglot doesn't know every vendor's types and options. Where it can't parse a statement, it gets the
     statement again with names and foreign keys alone.
     """
-    dialect = next((name for name, header in _DUMP_HEADERS.items() if header.search(script)), dialect)
+    dialect = dump_dialect(script) or dialect
     reader = Dialect.get_or_raise(dialect.lower())
-    script = _CLIENT_LINE.sub(";", _COPIED_ROWS.sub(";", script))
+    script = plain_statements(script)
     try:
         tokens = reader.tokenize(script)
     except SqlglotError as error:
@@ -51,7 +46,8 @@ def table_statements(script: str, dialect: str) -> Iterator[exp.Expr]:
         words = list(map(_keyword, statement))
         if not _is_about_a_table(words):
             continue
-        if (parsed := _parse(reader, statement, script)) is not None:
+        renames = words[0] == "alter" and "change" in words  # sqlglot's releases differ on MySQL's CHANGE
+        if not renames and (parsed := _parse(reader, statement, script)) is not None:
             yield parsed
             continue
         for plain in _without_options(statement, words, script, reader):
@@ -88,7 +84,8 @@ def _is_about_a_table(words: Sequence[str]) -> bool:
     if words[0] not in ("create", "alter", "drop") or "table" not in opening:
         return False
     after = opening.index("table") + 1
-    return _OTHER_OBJECTS.isdisjoint(opening[:after]) and words[after : after + 1] != ["function"]
+    is_no_table = words[after : after + 1] in (["function"], ["#"])  # T-SQL's #name lasts for one connection
+    return _OTHER_OBJECTS.isdisjoint(opening[:after]) and not is_no_table
 
 
 def _parse(reader: Dialect, tokens: list[Token], text: str) -> exp.Expr | None:
@@ -96,7 +93,9 @@ def _parse(reader: Dialect, tokens: list[Token], text: str) -> exp.Expr | None:
         parsed = reader.parser().parse(tokens, text)[0]
     except (SqlglotError, RecursionError):
         return None
-    return parsed if isinstance(parsed, exp.Create | exp.Alter | exp.Drop) else None
+    if not isinstance(parsed, exp.Create | exp.Alter | exp.Drop) or parsed.find(exp.Command):
+        return None  # a Command is text that sqlglot passed over
+    return parsed
 
 
 def _without_options(
@@ -112,13 +111,50 @@ def _without_options(
             end += 2
         return " ".join(script[token.start : token.end + 1] for token in statement[start : end + 1]), end + 1
 
+    def column_at(start: int) -> str:
+        token = statement[start]
+        is_cut = token.token_type == TokenType.NUMBER  # as 2020_sales is, after its digits
+        name = re.split(r"\W", script[token.start : token.start + 128])[0] if is_cut else token.text
+        return exp.to_identifier(name, quoted=True).sql(dialect)
+
     table, after = name_at(words.index("table") + 1)
     if words[0] == "create" and (columns := _column_starts(words, after)):
-        names = [exp.to_identifier(statement[start].text, quoted=True) for start in columns]
-        yield f"CREATE TABLE {table} ({', '.join(f'{name.sql(dialect)} INT' for name in names)})"
+        yield f"CREATE TABLE {table} ({', '.join(f'{column_at(start)} INT' for start in columns)})"
+    if words[0] == "alter":
+        for action, names in _column_changes(words, after):
+            yield f"ALTER TABLE {table} {action.format(*map(column_at, names))}"
     for position, word in enumerate(words):
         if word == "references":
             yield f"ALTER TABLE {table} ADD FOREIGN KEY (a) REFERENCES {name_at(position + 1)[0]} (a)"
+
+
+def _column_changes(words: Sequence[str], after_name: int) -> Iterator[tuple[str, list[int]]]:
+    """Each action of ALTER TABLE that changes a name, as plain SQL, with the positions of the names in it."""
+    verb, depth = "", 0
+    for start in range(after_name, len(words) - 1):
+        depth += (words[start - 1] == "(") - (words[start - 1] == ")")
+        if depth or (start > after_name and words[start - 1] != ","):
+            continue
+        at = start
+        if words[start] in _ALTER_VERBS:
+            verb, at = words[start], start + 1
+        elif "=" in words[start + 1 : start + 3]:  # an option; otherwise the last verb goes on, as in T-SQL
+            continue
+        while words[at : at + 1] in (["column"], ["if"], ["not"], ["exists"]):
+            at += 1
+        if at == len(words):
+            return
+        is_column = words[at - 1] == "column" or words[at] not in _NO_COLUMN | _OTHER_PARTS
+        if verb == "add" and words[at] == "(":
+            yield from (("ADD COLUMN {} INT", [each]) for each in _column_starts(words, at))
+        elif not is_column:
+            verb = ""
+        elif verb in ("add", "drop"):
+            yield "ADD COLUMN {} INT" if verb == "add" else "DROP COLUMN {}", [at]
+        elif verb == "change" and at + 1 < len(words):
+            yield "RENAME COLUMN {} TO {}", [at, at + 1]
+        elif verb == "rename" and at + 2 < len(words) and words[at + 1] == "to":
+            yield "RENAME COLUMN {} TO {}", [at, at + 2]
 
 
 def _column_starts(words: Sequence[str], after_name: int) -> list[int]:

@@ -63,6 +63,45 @@ SCRIPTS = [  # the dialect, the script, and its tables and links
         ALTER TABLE a RENAME COLUMN y TO v;""",
         "a(v, w) b(z) a-b",
     ),
+    (
+        "mysql",
+        """CREATE TABLE a (id int);
+        DELIMITER $$
+        CREATE DEFINER=`me`@`%` PROCEDURE p() BEGIN DROP TABLE a; CREATE TABLE scratch (x int); END $$
+        CREATE TABLE b (id int)$$
+        DELIMITER ;""",
+        "a(id) b(id)",
+    ),
+    (
+        "tsql",
+        """CREATE TABLE a (id int); CREATE TABLE #t (x int)
+        GO
+        ALTER TABLE a ADD DEFAULT ((0)) FOR id
+        GO
+        ALTER TABLE a ADD x [dbo].[Flag] SPARSE NULL, y decimal(9, 2)
+        GO
+        CREATE PROCEDURE p AS BEGIN DROP TABLE a; CREATE TABLE scratch (x int); END
+        GO""",
+        "a(id, x, y)",
+    ),
+    (
+        "postgres",
+        """CREATE TABLE a (id int); CREATE TABLE b (a_id int);
+        CREATE FUNCTION f() RETURNS void AS $_$ BEGIN DROP TABLE a; END $_$ LANGUAGE plpgsql;
+        DO $$ BEGIN ALTER TABLE b ADD CONSTRAINT f FOREIGN KEY (a_id) REFERENCES a (id);
+        EXCEPTION WHEN duplicate_object THEN null; END $$;""",
+        "a(id) b(a_id) a-b",
+    ),
+    (
+        "mysql",
+        """CREATE TABLE a (id int, x int, y int, 2020_sales int);
+        ALTER TABLE a ADD PRIMARY KEY (id), ADD KEY k (x, y), ADD z int unsigned zerofill AFTER id;
+        ALTER TABLE a DROP y;
+        ALTER TABLE a CHANGE x w int, MODIFY id int NOT NULL AUTO_INCREMENT, AUTO_INCREMENT=3;
+        RENAME TABLE a TO b;""",
+        "b(id, w, 2020_sales, z)",
+    ),
+    ("sqlite", "CREATE TABLE a(id); CREATE TABLE sqlite_sequence(name,seq);", "a(id)"),
 ]
 
 

@@ -148,6 +148,12 @@ def test_a_querys_key_ignores_its_spelling_but_not_its_names_or_values():
             "from",
             "table pivot(sum(_) for _ in (?))",
         ),
+        (
+            "tsql",
+            "SELECT * FROM t JOIN u ON t.a = u.a PIVOT (SUM(a) FOR b IN ([x])) p",
+            "from",
+            "table join table on _ = _ pivot(sum(_) for _ in (_))",
+        ),
         ("tsql", "SELECT a FROM t CROSS APPLY f(t.a) x", "from", "table join cross apply f(_)"),
         ("tsql", "SELECT a FROM t OUTER APPLY f(t.a) x", "from", "table join outer apply f(_)"),
         ("spark", "SELECT a FROM t LATERAL VIEW explode(b) e AS c", "from", "table lateral view explode(_)"),
