@@ -1,4 +1,7 @@
-"""Many texts as one array of characters, in which words and shapes are found and hashed all at once."""
+"""Many texts as one array of characters, in which words and shapes are found and hashed all at once.
+
+Words are those of `tokens.plain_words`. The hash is our own, since saved models hold its values.
+"""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from twinbench.methods.features.tokens import spaced
 
 FIELD_TERMS = 2**HASH_BITS  # a term is its field times this, plus a hash
 CELL_BREAK = "\0"  # a text may hold many cells, since that is much quicker to read than many texts
-LONGEST_PHRASE = 6  # words, of a cell that counts as a whole
+_LONGEST_PHRASE = 6  # words, of a cell that counts as a whole
 _SHORTEST_STEM = 3
 # English endings. Each step takes off the first of its own that a word has: "studies" and "study" meet.
 _SUFFIX_STEPS = (("s",), ("ing", "ed"), ("ie", "e", "y", "i"))
@@ -46,7 +46,7 @@ class Terms(NamedTuple):
     @property
     def keys(self) -> Ints:
         """The terms, as numbers that no two fields share."""
-        return self.field.value * FIELD_TERMS + self.hashes
+        return np.asarray(self.field.value * FIELD_TERMS + self.hashes)
 
 
 class Words:
@@ -120,19 +120,19 @@ class Words:
         """Each short cell as one term."""
         firsts = firsts_of(self._cells)
         lasts = np.append(firsts[1:], len(self))[: len(firsts)] - 1
-        is_short = lasts - firsts < LONGEST_PHRASE
+        is_short = lasts - firsts < _LONGEST_PHRASE
         return self._phrases(firsts[is_short], lasts[is_short])
 
-    def phrases(self) -> Terms:
+    def _runs(self) -> Terms:
         """Every run of words that could be a whole cell, for the words of one text."""
         every = np.arange(len(self))
-        counts = np.minimum(len(self) - every, LONGEST_PHRASE)
+        counts = np.minimum(len(self) - every, _LONGEST_PHRASE)
         return self._phrases(np.repeat(every, counts), ranges(every, counts))
 
     def query(self, weights: Floats) -> tuple[Ints, Floats]:
         """The distinct terms that one text searches by, and their weights, from a weight for each word."""
         stems = list(self.single(Field.WORDS))
-        found = [*stems, *self.prefixes(), self.pairs(), self.phrases()]
+        found = [*stems, *self.prefixes(), self.pairs(), self._runs()]
         found += [each._replace(field=field) for each in stems for field in (Field.HEADER, Field.CAPTION)]
         terms = np.concatenate([each.keys for each in found])
         firsts = np.concatenate([each.firsts for each in found])

@@ -88,4 +88,5 @@ class Bm25Index:
     def _relative_lengths(self) -> Floats:
         """Of every document in the first field, then in the second, and so on."""
         means = self._lengths.mean(axis=0, dtype=np.float64)
-        return np.minimum(self._lengths / np.where(means > 0, means, 1), self._longest).T.ravel()
+        relative: Floats = np.minimum(self._lengths / np.where(means > 0, means, 1), self._longest)
+        return relative.T.ravel()

@@ -16,6 +16,7 @@ from twinbench.tasks.search.contract import Previous
 MOST_FOR_EXACT = 50_000
 _GRAPH_BREADTH = 128
 _ADDED_AT_ONCE = 10_000
+_COPY_WINDOW = 32  # vectors on either side of the query, in the order of their projections
 _GRAPH = "graph.usearch"
 _BYTE_STEPS = 256
 _SCANNED_AT_ONCE = 512
@@ -40,7 +41,14 @@ def write_vectors(
     if len(vectors) > MOST_FOR_EXACT:
         graph, positions = _graph(vectors, metric, previous)
         graph.save(folder / _GRAPH)
-        arrays.append(positions=positions)
+        projections = vectors @ _direction(vectors.shape[1])
+        order = np.argsort(projections)
+        arrays.append(positions=positions, projections=projections[order], by_projection=order)
+
+
+def _direction(dimensions: int) -> Floats:
+    """A graph can miss a copy of the query. On any line, though, the two lie side by side."""
+    return np.sin(np.square(np.arange(1, dimensions + 1))).astype(np.float32)
 
 
 def _graph(vectors: Floats, metric: str, previous: Previous | None) -> tuple[Any, Ints]:
@@ -94,20 +102,28 @@ class NearestVectors:
                 raise ValueError(f"{_GRAPH} is damaged")
             self._graph.expansion_search = _GRAPH_BREADTH
             self._positions: Ints = arrays["positions"]
+            self._projections, self._by_projection = arrays["projections"], arrays["by_projection"]
 
     def positions(self, query: Floats, count: int) -> Ints:
-        """Of the `count` nearest vectors, in no order. It is approximate beyond MOST_FOR_EXACT."""
+        """Of the `count` nearest vectors, in no order. Beyond MOST_FOR_EXACT, only a copy is certain."""
         if self._graph is not None and count < len(self.vectors) / 100:
             keys = self._graph.search(query, max(2 * count, _GRAPH_BREADTH)).keys.astype(np.int64)
             found = self._positions[keys]
             current: Ints = found[found >= 0]
             if len(current) >= count:
-                return current[:count]
+                return self._nearest(query, np.union1d(current[:count], self._beside(query)), count)
         return self.exact_positions(query, count)
 
     def exact_positions(self, query: Floats, count: int) -> Ints:
         """Of the `count` nearest vectors, in no order, from reading them all."""
         return top_k(self.vectors @ query.astype(np.float32) - self._offsets, count)
+
+    def _nearest(self, query: Floats, positions: Ints, count: int) -> Ints:
+        return positions[top_k(self.vectors[positions] @ query - self._offsets[positions], count)]
+
+    def _beside(self, query: Floats) -> Ints:
+        place = int(np.searchsorted(self._projections, np.float32(query @ _direction(len(query)))))
+        return self._by_projection[max(place - _COPY_WINDOW, 0) : place + _COPY_WINDOW]
 
 
 class ByteVectors:

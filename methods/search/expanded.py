@@ -87,7 +87,7 @@ class Expanded(StoredRetriever):
         base, arrays = copy.copy(self._base()), ArrayStore(folder)
         base.write_index(base_readings, folder / _BASE, inside(previous, _BASE))
         base.open_index(folder / _BASE)
-        rows = []
+        rows: list[tuple[Ints, Floats]] = []
         for batch in batches(packed):
             answers = checked_search(base, list(map(Table.unpack, batch)), ASKED, len(packed))
             # A table that has too few hits lists itself for the rest, with a similarity of 0.

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-from twinbench.core.arrays import Floats, Ints
+from twinbench.core.arrays import Bools, Floats, Ints
 from twinbench.methods.indexes.arrays import position_batches
 from twinbench.methods.indexes.neighbours import NEIGHBOURS, NeighbourGraph, neighbour_list
 from twinbench.methods.indexes.sketches.candidates import Effort, neighbour_candidates
@@ -28,9 +28,9 @@ _TABLES_AT_ONCE = 256
 def write_graph(folder: Path, store: SketchStore, previous: Previous | None = None) -> None:
     """Link the store's tables. With `previous`, only those whose neighbours may have changed."""
     finder = _NeighbourFinder(store)
-    neighbours = np.zeros((len(store), NEIGHBOURS), np.int32)
-    similarities = np.zeros(neighbours.shape, np.float16)
-    due = np.ones(len(store), bool)
+    neighbours: Ints = np.zeros((len(store), NEIGHBOURS), np.int32)
+    similarities: Floats = np.zeros(neighbours.shape, np.float16)
+    due: Bools = np.ones(len(store), bool)
     if previous:
         old = NeighbourGraph(previous.folder)
         neighbours = new_positions(previous, len(old.neighbours))[old.neighbours[previous.positions]]

@@ -44,6 +44,7 @@ class SketchStore:
     ) -> SketchStore:
         """Stream the sketches into `folder`. With `previous`, the batches hold only those that it lacks."""
         arrays = ArrayStore(folder)
+        steps: Iterator[tuple[scipy.sparse.csr_array, Ints]]
         steps = ((_to_steps(batch.sparse), ByteVectors.to_steps(batch.dense)) for batch in batches)
         if previous:
             steps = cls(previous.folder)._with_added(list(steps), previous)
@@ -107,7 +108,7 @@ class SketchStore:
         for batch in position_batches(len(previous.positions), _TABLES_AT_ONCE):
             part = Previous(previous.folder, previous.positions[batch])
             is_new = part.positions < 0
-            new = slice(used, used + np.count_nonzero(is_new))
+            new = slice(used, used + int(is_new.sum()))
             rows, used = self._sparse[part.positions], new.stop
             if is_new.any():
                 order = np.where(is_new, len(batch) + is_new.cumsum() - 1, np.arange(len(batch)))

@@ -28,3 +28,13 @@ def test_the_graph_follows_an_update(tmp_path, monkeypatch, metric, removed, key
     on_disk = b"".join(file.read_bytes() for file in new.iterdir())
     assert vectors[-1].tobytes() in on_disk
     assert not any(vector.tobytes() in on_disk for vector in vectors[:removed])
+
+
+def test_a_copy_is_found_even_where_the_graph_misses_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(vector_index, "MOST_FOR_EXACT", 100)
+    monkeypatch.setattr(vector_index, "_GRAPH_BREADTH", 1)
+    vectors = np.random.default_rng(0).normal(size=(1000, 64)).astype(np.float32)
+    write_vectors(tmp_path, [vectors], "euclidean")
+    stored = NearestVectors(tmp_path)
+    assert any(stored._graph.search(vectors[row], 2).keys[0] != row for row in range(1000))
+    assert all(row in stored.positions(vectors[row], 1) for row in range(1000))
