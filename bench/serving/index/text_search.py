@@ -17,7 +17,7 @@ MAX_TEXT_CHARACTERS = 100_000
 # The retriever's hits that names may reorder. Any other table is taken to score as the last of them.
 _CANDIDATES = 100
 # A name with all the text's words gains this many times the distance from the last candidate to the first.
-NAME_WEIGHT = 1.5
+NAME_WEIGHT = 2.0
 
 
 def checked_texts(text: str | Iterable[str]) -> list[str]:

@@ -19,8 +19,8 @@ FILES = {
 }
 
 
-@pytest.fixture(params=["bm25"])
-def index(tmp_path, request):
+@pytest.fixture(params=["bm25", "sketch"])
+def index(tmp_path, request, minilm):
     for name, text in FILES.items():
         (tmp_path / "lake" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "lake" / name).write_text(text, encoding="utf-8")
