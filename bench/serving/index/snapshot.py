@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -114,10 +114,6 @@ class Snapshot:
     def stored(self) -> Lazy[bytes]:
         """All tables by position, for `unpack`."""
         return Lazy(self._packed, range(len(self.keys)))
-
-    def lake(self) -> Sequence[Table]:
-        """All tables by position, each decoded when it is asked for."""
-        return Lazy(self.table, range(len(self.keys)))
 
     @staticmethod
     def unpack(stored: bytes) -> Table:

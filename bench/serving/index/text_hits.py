@@ -105,7 +105,7 @@ def _matches(words: _Words, name: str, table: Table) -> Iterator[TextMatch]:
     # The cells with the most words come first, and each further one must show a word that none has shown.
     cells.sort(key=lambda each: (-len(each[0]), len(each[1])))
     shown: set[str] = set()
-    chosen = []
+    chosen: list[TextMatch] = []
     for found, cell, header in cells:
         if len(chosen) < _MOST_CELLS and not found <= shown:
             shown |= found

@@ -101,7 +101,10 @@ def test_a_database_is_indexed_searched_and_benchmarked_without_its_password(cli
         ("search", f"{url}#rivers", f"{url}#towns", *index, "--json"),
         ("compare", f"{url}#rivers", f"{url}#towns", "--method", "jaccard"),
         ("show", f"{url}#rivers"),
-        ("groups", *index),
+        ("groups", *index, "--page", tmp_path / "groups.html"),
+        ("search", f"{url}#rivers", *index, "--explain"),
+        ("search", f"{url}#rivers", *index, "--join", "length"),
+        ("stack", f"{url}#rivers", f"{url}#sales.orders", "--to", tmp_path / "stacked.csv"),
         ("run", "--method", "bm25", "--dataset", url, "--out", tmp_path / "results", "--jobs", 1),
     ]
     outcomes = [cli(*command) for command in commands]
