@@ -13,7 +13,7 @@ import numpy as np
 
 from twinbench.core.arrays import Bools, Ints
 from twinbench.methods.features.runs import offsets_of, ranges
-from twinbench.methods.features.tokens import spaced
+from twinbench.methods.features.tokens import spaced, without_accents
 
 HASH_BITS = 29
 _OTHER, _DIGIT, _LOWER, _UPPER = range(4)  # a letter without case, or a mark, counts as lower
@@ -121,9 +121,7 @@ def _described(code: int) -> tuple[int, int]:
         return _DIGIT, ord(str(unicodedata.decimal(character, character))[0])
     if category[0] not in "LM":
         return _OTHER, ord(" ") if character.isspace() else ord("-") if category == "Pd" else code
-    base = unicodedata.normalize("NFKD", character)[0]
-    plain = base if base.isascii() and base.isalpha() else character
-    return _UPPER if character.isupper() else _LOWER, ord(plain.casefold()[0])
+    return _UPPER if character.isupper() else _LOWER, ord(without_accents(character).casefold()[0])
 
 
 _ASCII = np.array(list(map(_described, range(128))))

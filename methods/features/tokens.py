@@ -39,6 +39,17 @@ def plain_words(text: str) -> list[str]:
     return words
 
 
+def without_accents(text: str) -> str:
+    """With plain letters for the accented Latin ones of a composed (NFC) text. Other scripts keep theirs."""
+    return text if text.isascii() else "".join(map(_plain_letter, text))
+
+
+@lru_cache(maxsize=2**12)
+def _plain_letter(character: str) -> str:
+    base = unicodedata.normalize("NFKD", character)[0]
+    return base if character.isalpha() and base.isascii() and base.isalpha() else character
+
+
 def spaced(text: str) -> str:
     """The text with spaces between its words, whatever its script. ASCII characters stay as they are.
 

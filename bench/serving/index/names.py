@@ -16,7 +16,7 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.datasets.readers.files import EXTENSIONS
 from twinbench.datasets.sources.contract import container_extensions
 from twinbench.methods.features.english import stems, without_stop_words
-from twinbench.methods.features.tokens import plain_words
+from twinbench.methods.features.tokens import plain_words, without_accents
 from twinbench.methods.indexes.bm25 import idf
 from twinbench.methods.indexes.documents import pack, unpack_in_batches
 from twinbench.methods.indexes.inverted import InvertedIndex
@@ -27,9 +27,9 @@ _CAPITAL_IN_A_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2}
 
 
 def words_of(text: str) -> list[str]:
-    """In lower case. `orderItems` gives its two words, and the whole too."""
+    """Without case and Latin accents. `orderItems` gives its two words, and the whole too."""
     words, split = plain_words(text), _CAPITAL_IN_A_WORD.sub(" ", text)
-    return words if split == text else [*words, *plain_words(split)]
+    return list(map(without_accents, words if split == text else [*words, *plain_words(split)]))
 
 
 def name_stems(name: str) -> list[str]:

@@ -108,3 +108,14 @@ def test_a_method_that_takes_no_text_says_so(tmp_path, folder):
     twinbench.update_index(folder, tmp_path / "index", method=Letters)
     with pytest.raises(UserError, match="can't search by a text"):
         TableIndex(tmp_path / "index", Letters).search_text("a")
+
+
+def test_names_and_matches_ignore_latin_accents_as_sketch_does(minilm, tmp_path):
+    (tmp_path / "lake").mkdir()
+    (tmp_path / "lake" / "Zürich.csv").write_text("name,pay\nJörg Müller,4100\nAnna Rossi,5200\n", "utf-8")
+    twinbench.update_index(tmp_path / "lake", tmp_path / "index")
+    [hit] = twinbench.TableIndex(tmp_path / "index").search_text("muller zurich")
+    assert [(each.part, each.text) for each in hit.matches] == [
+        ("name", "Zürich.csv"),
+        ("cell", "Jörg Müller"),
+    ]
