@@ -1,6 +1,7 @@
 """Table files of any format, chosen by extension. A format's library loads when it is first needed."""
 
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,11 @@ _FORMATS = {
 _READERS = {extension: reader for reader, extensions in _FORMATS.items() for extension in extensions.split()}
 _COMPRESSIBLE = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson")
 EXTENSIONS = (*_READERS, *(plain + packed for plain in _COMPRESSIBLE for packed in COMPRESSED_EXTENSIONS))
+_UNREAD_WORKBOOKS = {
+    "A bare sheet of an early Excel": rb"\x09[\0\x02\x04\x08].\0",
+    "An XML Spreadsheet 2003": rb".*<(ss:)?Workbook\s",
+    "A web archive (MHTML)": rb"\s*MIME-Version:",
+}
 
 
 class NoTableError(UserError):
@@ -97,12 +103,10 @@ def read_file(source: InputFile) -> list[tuple[str, Table]]:
     """Its tables in order, each with its id or an empty one. No table at all raises `UserError`."""
     with in_file(source.path), _within_memory():
         with source.open() as file:  # a missing file is a likelier mistake than its extension
-            start = file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
+            start = file.read(1024)
         if source.extension + source.compressed_extension not in EXTENSIONS:
             raise UserError(f"Not a known kind of table file. Use one of {' '.join(_READERS)}.")
-        reader = _READERS[source.extension]
-        if source.extension == ".xls" and not start.startswith((b"\xd0\xcf", b"PK", b"\t")):
-            reader = _READERS[".html" if start.startswith(b"<") else ".tsv"]  # as web sites export "Excel"
+        reader = _READERS[_format_of_xls(start) if source.extension == ".xls" else source.extension]
         found: list[tuple[str, Table]] = []
         cells = characters = 0
         for each in resolve_name(f"{__package__}.{reader}")(source):
@@ -116,6 +120,17 @@ def read_file(source: InputFile) -> list[tuple[str, Table]]:
         if not found:
             raise NoTableError("No table found in it. Check that it holds one, with some text.")
         return found
+
+
+def _format_of_xls(start: bytes) -> str:
+    """Its true extension, since web sites export all kinds of files as "Excel"."""
+    if start.startswith((b"\xd0\xcf", b"PK")):
+        return ".xls"
+    for kind, sign in _UNREAD_WORKBOOKS.items():
+        if re.match(sign, start, re.DOTALL):
+            raise UserError(f"{kind}, which can't be read. Open it in a spreadsheet, and save it as .xlsx.")
+    is_markup = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")  # after any byte-order mark
+    return ".html" if is_markup else ".tsv"
 
 
 @contextmanager

@@ -116,6 +116,23 @@ def test_workbooks_with_a_theme_or_an_empty_style(name):
     )
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"\x09\x04\x06\0\0\0\x10\0\0\0", "early Excel"),
+        (b'<?xml version="1.0"?>\n<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"/>', "2003"),
+        (b"MIME-Version: 1.0\nContent-Type: multipart/related\n", "MHTML"),
+    ],
+)
+def test_an_xls_of_a_kind_that_we_cannot_read_is_named(content, cause):
+    with pytest.raises(UserError, match=f"{cause}.*save it as .xlsx"):
+        read_content("t.xls", content)
+
+
+def test_an_xls_that_is_a_page_in_utf_16():
+    assert read_content("t.xls", "<table><tr><td>é<td>b</table>".encode("utf-16"))[0].header == ("é", "b")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_a_stray_cell_cannot_exhaust_memory():
     with pytest.raises(UserError, match=r"ods-stray-cell.ods: .*limit of 1024 MiB"):
