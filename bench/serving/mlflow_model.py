@@ -20,6 +20,8 @@ class ServedModel:
 
     def predict(self, model_input: pd.DataFrame, params: Mapping[str, Any] | None = None) -> list[Any]:
         """An answer for each row, with the fields that the model's command prints as JSON."""
+        if len(model_input) == 1 and not any(map(pd.api.types.is_scalar, model_input.iloc[0])):
+            model_input = model_input.explode(list(model_input))  # MLflow puts whole columns in one row
         rows = [
             {name: text for name, text in row.items() if isinstance(text, str)}
             for row in model_input.to_dict("records")

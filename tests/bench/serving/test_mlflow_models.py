@@ -58,6 +58,8 @@ def test_a_registered_pattern_model_is_served(tmp_path):
     with served("models:/selector/1", MLFLOW_TRACKING_URI=store) as post:
         answer = post({"dataframe_records": [{"question": ASKED}], "params": {"k": 3}})
         assert answer.json() == {"predictions": [asdict(model.match(ASKED, 3))]}
+        by_column = post({"inputs": {"question": [ASKED, ASKED]}, "params": {"k": 3}})
+        assert by_column.json()["predictions"] == answer.json()["predictions"] * 2
         mistake = post({"dataframe_records": [{"question": ASKED, "database": "gio"}]})
         assert mistake.status_code == 400
         assert "Did you mean 'geo'" in mistake.text
