@@ -122,6 +122,8 @@ def open_for_update(index: Path) -> Iterator[Catalogue]:
     _require_room(index)
     file, new_file = index / CATALOGUE_FILE, index / _NEW_CATALOGUE
     with _locked(index), index_errors(index):
+        if not file.exists():
+            file.touch()  # SQLite would keep the group from writing, whatever the umask allows
         with closing(connect(file)) as connection:
             migrates = is_old(connection)
             if migrates:

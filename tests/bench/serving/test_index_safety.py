@@ -123,6 +123,15 @@ def test_an_index_is_open_only_to_those_who_can_read_its_tables(folder, index, p
     assert (index / "catalogue.sqlite").stat().st_mode & 0o077 & ~expected == 0
 
 
+def test_a_group_may_update_an_index_where_the_umask_lets_it(tmp_path, folder):
+    before = os.umask(0o002)
+    try:
+        twinbench.update_index(folder, tmp_path / "shared", method="bm25")
+    finally:
+        os.umask(before)
+    assert (tmp_path / "shared" / "catalogue.sqlite").stat().st_mode & 0o777 == 0o664
+
+
 def test_a_link_into_a_closed_folder_closes_the_index(tmp_path, folder, index):
     (tmp_path / "closed").mkdir(0o700)
     (folder / "link.csv").symlink_to(shutil.copy(folder / "deep" / "1.csv", tmp_path / "closed"))
