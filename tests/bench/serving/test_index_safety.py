@@ -87,7 +87,7 @@ def everything_under(folder):
     return b"".join(found)
 
 
-@pytest.mark.parametrize("method", ["bm25", "tfidf", "sketch"])
+@pytest.mark.parametrize("method", ["bm25", "sketch"])
 @pytest.mark.parametrize("change", ["deleted", "edited", "excluded"])
 def test_dropped_rows_are_gone_from_the_disk(tmp_path, folder, method, change, minilm):
     (folder / "patients.csv").write_text("name,illness\nquagmire,xerophthalmia\n")

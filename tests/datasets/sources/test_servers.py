@@ -94,7 +94,9 @@ def test_only_a_changed_table_gets_a_new_stamp(postgres, url, change):
     assert [name for name, stamp in stamps(url).items() if stamp != before[name]] == ["towns"]
 
 
-def test_a_database_is_indexed_searched_and_benchmarked_without_its_password(cli, url, tmp_path, empty_cache):
+def test_a_database_is_indexed_searched_and_benchmarked_without_its_password(
+    cli, url, tmp_path, request, minilm
+):
     index = ("--index", tmp_path / "index")
     commands = [
         ("index", url, *index, "--method", "bm25", "--json"),
@@ -105,10 +107,11 @@ def test_a_database_is_indexed_searched_and_benchmarked_without_its_password(cli
         ("search", f"{url}#rivers", *index, "--explain"),
         ("search", f"{url}#rivers", *index, "--join", "length"),
         ("stack", f"{url}#rivers", f"{url}#sales.orders", "--to", tmp_path / "stacked.csv"),
-        ("run", "--method", "bm25", "--dataset", url, "--out", tmp_path / "results", "--jobs", 1),
     ]
     outcomes = [cli(*command) for command in commands]
-    assert [status for status, _, _ in outcomes] == [0] * len(commands), outcomes
+    request.getfixturevalue("empty_cache")  # only now, or the word vectors would be made again
+    outcomes.append(cli("run", "--method", "bm25", "--dataset", url, "--out", tmp_path / "out", "--jobs", 1))
+    assert {status for status, _, _ in outcomes} == {0}, outcomes
     assert json.loads(outcomes[0][1])["tables"] == 4
     assert not [hit for hit in json.loads(outcomes[1][1]) if hit["query"].endswith(f"#{hit['table']}")]
     assert_no_secret(*(output + errors for _, output, errors in outcomes), under=tmp_path)
