@@ -25,6 +25,6 @@ PRETRAINED = (
 def quick_options(name, request):
     if name in PRETRAINED:
         request.getfixturevalue("minilm")
-    if name == "magneto":
+    if name in ("magneto", "align-plus"):
         return {"encoder": MINILM}  # its own is a download of 400 MB
     return {key: value for key, value in QUICK.items() if key in option_names(registry.find_method(name))}

@@ -4,13 +4,28 @@ import numpy as np
 
 from twinbench.core.arrays import Floats
 
-CONTEXT = ("evidence", "lead_both", "lead_either", "one_to_one", "narrower_matched", "wider_matched")
 _ROUNDS = 4
 _MOST_EVIDENCE = 15
 
 
+def with_contrasts(similarities: Floats, column_sums: Floats, left_width: int) -> Floats:
+    """Each similarity, and then how far it stands above the others of its row and column.
+
+    Being numbers of three digits says little where all the columns are, and much where only these two are.
+
+    Args:
+        similarities: (similarities, some left columns, right columns).
+        column_sums: Their sums over all left columns, (similarities, right columns).
+        left_width: The number of all left columns.
+    """
+    # With few columns, the means shrink towards zero.
+    in_row = (similarities.sum(axis=2, keepdims=True) - similarities) / (similarities.shape[2] + 1)
+    in_column = (column_sums[:, None] - similarities) / (left_width + 1)
+    return np.concatenate([similarities, similarities - (in_row + in_column) / 2])
+
+
 def context_features(evidence: Floats) -> Floats:
-    """From the log-odds of each pair taken alone, (left, right), to (CONTEXT, left, right).
+    """From the log-odds of each pair taken alone, (left, right), to (features, left, right).
 
     A pair is likelier if it leads its row and its column, if its rivals have better partners elsewhere, and
     if the tables' other columns match too.

@@ -1,19 +1,23 @@
 """`align`: a column matcher that needs no transformer."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
+
 from twinbench.core.arrays import Floats
 from twinbench.core.table import Table
+from twinbench.methods.columns.align.name_guesser import NameGuesser
 from twinbench.methods.columns.align.network import Scorer
-from twinbench.methods.features.columns.lexicon import SYNONYMS_FILE, Lexicon
+from twinbench.methods.columns.align.reading import all_similarities, load_lexicon, read_profile
 from twinbench.methods.features.columns.profiles import TableProfile
-from twinbench.methods.features.columns.similarities import pair_features
-from twinbench.methods.word_vectors.distilled import distilled_vectors
+from twinbench.methods.features.columns.similarities import pair_traits
+from twinbench.methods.features.columns.wordnet import ANTONYMS_FILE, SYNONYMS_FILE
 from twinbench.tasks.columns.contract import ColumnMatcher
 
-_DIMENSIONS = 256
+GUESSER_FILE = Path(__file__).parent / "weights" / "name-guesser.npz"
 _REMEMBERED_TABLES = 64
 
 
@@ -27,17 +31,18 @@ class Align(ColumnMatcher):
     """
 
     threshold = 0.8
-    weights_file: ClassVar[Path] = Path(__file__).parent / "weights" / "align.json"
+    scorer_file: ClassVar[Path] = GUESSER_FILE.with_name("align.npz")
 
     @classmethod
-    def inputs(cls, config: Any) -> dict[str, str | Path]:
-        """The fitted weights, and the list of synonyms."""
-        return {"weights": cls.weights_file, "synonyms": SYNONYMS_FILE}
+    def inputs(cls, config: Any) -> Mapping[str, str | Path]:
+        """The fitted weights, and the lists of words."""
+        return {path.name: path for path in (cls.scorer_file, GUESSER_FILE, SYNONYMS_FILE, ANTONYMS_FILE)}
 
     def prepare(self) -> None:
         """Load the weights and the word vectors. Once those are cached, this needs no torch."""
         self._lexicon = load_lexicon()
-        self._scorer = Scorer.read(self.weights_file)
+        self._guesser = NameGuesser.read(GUESSER_FILE)
+        self._scorer = Scorer.read(self.scorer_file)
         self._recent: dict[Table, TableProfile] = {}
 
     def score(self, left: Table, right: Table) -> Floats:
@@ -46,15 +51,14 @@ class Align(ColumnMatcher):
 
     def profile(self, table: Table) -> TableProfile:
         """Read a table once, for any number of calls to `score_profiles`."""
-        return TableProfile.of(table, self._lexicon)
+        return read_profile(table, self._lexicon, self._guesser)
 
     def score_profiles(self, left: TableProfile, right: TableProfile) -> Floats:
         """As `score`, for two tables that `profile` has read."""
-        return self._scorer.chances(partial(self.features, left, right), (left.width, right.width))
-
-    def features(self, left: TableProfile, right: TableProfile, start: int, stop: int) -> Floats:
-        """What the weights apply to, for the left columns from `start` to `stop`."""
-        return pair_features(left, right, start, stop)
+        similarities_of, traits_of = partial(all_similarities, left, right), partial(pair_traits, left, right)
+        chances = self._scorer.chances(similarities_of, traits_of, (left.width, right.width))
+        # Nothing is known of a column with neither a name nor values.
+        return np.asarray(chances * np.outer(left.traits.any(axis=0), right.traits.any(axis=0)))
 
     def _recent_profile(self, table: Table) -> TableProfile:
         """One table is usually compared with many, so the latest profiles are kept."""
@@ -65,9 +69,3 @@ class Align(ColumnMatcher):
         if len(self._recent) > _REMEMBERED_TABLES:
             del self._recent[next(iter(self._recent))]
         return profile
-
-
-def load_lexicon() -> Lexicon:
-    """With the word vectors that are distilled from MiniLM."""
-    vectors = distilled_vectors(_DIMENSIONS)
-    return Lexicon(vectors.lookup, vectors.tokenizer.pieces)

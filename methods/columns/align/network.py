@@ -1,24 +1,23 @@
-"""The two small networks that turn similarities into the chance of a match, and their file."""
+"""The two small networks that turn similarities into the chance of a match."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from twinbench.core.arrays import Floats
-from twinbench.methods.columns.align.context import context_features
+from twinbench.methods.columns.align.context import context_features, with_contrasts
 
-_FORMAT = 1
-_PAIRS_AT_ONCE = 100_000  # bounds the memory for wide tables
+_PAIRS_AT_ONCE = 30_000  # bounds the memory for wide tables
 
 
 @dataclass(frozen=True)
 class Network:
-    """A linear model beside one hidden layer. No rise in a similarity ever lowers its output."""
+    """A linear model beside one hidden layer."""
 
     linear: Floats  # (features,)
     hidden: Floats  # (units, features)
@@ -26,8 +25,9 @@ class Network:
     output: Floats  # (units,)
     bias: Floats  # (1,)
 
-    def __call__(self, features: Floats) -> Floats:
-        """Log-odds: (features, ...) -> (...)"""
+    def __call__(self, *parts: Floats) -> Floats:
+        """Log-odds, from the features in one or more parts: (features, ...) -> (...)"""
+        features = np.concatenate(parts)
         flat = features.reshape(len(features), -1)
         units = np.tanh(self.hidden @ flat + self.hidden_bias[:, None])
         return np.asarray(self.linear @ flat + self.output @ units + self.bias).reshape(features.shape[1:])
@@ -35,34 +35,56 @@ class Network:
 
 @dataclass(frozen=True)
 class Scorer:
-    """`evidence` weighs a pair of columns alone, and `verdict` weighs it among the others."""
+    """Both networks also see the pair's traits, which decide how much each similarity counts.
 
-    features: Sequence[str]
+    Attributes:
+        similarities: The names of those that it weighs.
+        evidence: Weighs a pair's similarities. None has a negative weight.
+        verdict: Weighs that evidence against the other pairs'.
+    """
+
+    similarities: Sequence[str]
     evidence: Network
     verdict: Network
 
-    def chances(self, features_of: Callable[[int, int], Floats], shape: tuple[int, int]) -> Floats:
-        """The chance of each match. `features_of(start, stop)` gives the features of those left columns."""
+    def chances(
+        self,
+        similarities_of: Callable[[slice], Mapping[str, Floats]],
+        traits_of: Callable[[slice], Floats],
+        shape: tuple[int, int],
+    ) -> Floats:
+        """The chance of each match. The two functions are asked for a block of left columns at a time."""
         step = max(_PAIRS_AT_ONCE // shape[1], 1)
-        blocks = [(start, min(start + step, shape[0])) for start in range(0, shape[0], step)]
-        evidence = np.concatenate([self.evidence(features_of(start, stop)) for start, stop in blocks])
-        context = context_features(evidence)
-        log_odds = np.concatenate([self.verdict(context[:, start:stop]) for start, stop in blocks])
+        blocks = [slice(start, min(start + step, shape[0])) for start in range(0, shape[0], step)]
+
+        # Contrasts need sums over all blocks. Wide tables' similarities are too large to keep, so all but
+        # the first few blocks are worked out twice.
+        @lru_cache(maxsize=4)
+        def planes(block: int) -> Floats:
+            found = similarities_of(blocks[block])
+            return np.array([found[name] for name in self.similarities])
+
+        column_sums = np.sum([planes(block).sum(axis=1) for block in reversed(range(len(blocks)))], axis=0)
+        evidence = [
+            self.evidence(traits_of(rows), with_contrasts(planes(block), column_sums, shape[0]))
+            for block, rows in enumerate(blocks)
+        ]
+        context = context_features(np.concatenate(evidence))
+        log_odds = np.concatenate([self.verdict(traits_of(rows), context[:, rows]) for rows in blocks])
         return np.asarray(1 / (1 + np.exp(-log_odds.astype(np.float64))))
 
     def write(self, path: Path) -> None:
-        """As JSON, with five decimals."""
-        content: dict[str, object] = {"format": _FORMAT, "features": list(self.features)}
-        for name, network in (("evidence", self.evidence), ("verdict", self.verdict)):
-            content[name] = {key: each.astype(float).round(5).tolist() for key, each in vars(network).items()}
-        path.write_text(json.dumps(content) + "\n", encoding="ascii")
+        """As a NumPy archive."""
+        arrays = {f"evidence.{name}": array for name, array in vars(self.evidence).items()}
+        arrays |= {f"verdict.{name}": array for name, array in vars(self.verdict).items()}
+        np.savez(path, similarities=self.similarities, **arrays)
 
     @classmethod
     def read(cls, path: Path) -> Scorer:
         """The scorer that `write` stored."""
-        content = json.loads(path.read_bytes())
-        evidence, verdict = (
-            Network(**{key: np.array(values, np.float32) for key, values in content[name].items()})
-            for name in ("evidence", "verdict")
-        )
-        return cls(tuple(content["features"]), evidence, verdict)
+        with np.load(path) as arrays:
+            evidence, verdict = (
+                Network(*(arrays[f"{network}.{field.name}"] for field in fields(Network)))
+                for network in ("evidence", "verdict")
+            )
+            return cls(tuple(arrays["similarities"].tolist()), evidence, verdict)

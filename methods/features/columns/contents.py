@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import regex
 
@@ -55,7 +56,7 @@ class Contents:
 def table_contents(table: Table) -> list[Contents]:
     """For each column. All rows are read, since a column may be a sorted list or mostly empty."""
     limit = max(_EXAMPLES, min(_MOST_VALUES, _MOST_VALUES_OF_A_TABLE // len(table.header)))
-    filled = [list(filter(None, column[1:])) for column in table.columns]
+    filled = [list(filter(None, islice(column, 1, None))) for column in table.columns]
     distinct = [ranked(cells) for cells in filled]
     read = read_columns([cells[:limit] for cells in distinct])
     return [

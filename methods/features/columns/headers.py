@@ -11,12 +11,12 @@ from twinbench.methods.features.tokens import plain_words
 
 MOST_WORDS = 12
 FUNCTION_WORDS = frozenset(["a", "and", "at", "by", "for", "in", "of", "on", "per", "the", "to"])
-_PLACEHOLDER = re.compile(r"(column|col|field|unnamed|var|v)?[ _:.]*\d{0,3}", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"(column|col|field|unnamed|var|v)[ _:.]*\d+|\d{0,3}", re.IGNORECASE)
 _CAMEL_CASE = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _LATIN_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{M}+")
 _VOWELS = re.compile("[aeiou]")
 _MOST_CHARACTERS = 200
-_MOST_CONSONANTS = 6
+_MOST_CONSONANTS = 4
 
 
 def is_placeholder(header: str) -> bool:
@@ -49,17 +49,18 @@ def short_forms(word: str) -> set[str]:
     forms = {word[:length] for length in range(2, 7)}
     forms |= {word[:length] + word[-1] for length in range(1, 5)}
     consonants = _VOWELS.sub("", word[1:])
-    forms.add(word[0] + consonants)
-    choices = consonants[: _MOST_CONSONANTS - 1] + consonants[_MOST_CONSONANTS - 1 :][-1:]
-    for length in (2, 3):
-        forms.update(word[0] + "".join(letters) for letters in combinations(choices, length))
+    forms |= {word[0] + consonants[:length] for length in (2, 3, len(consonants))}
+    # Consonants may be skipped in the middle, but then the last one stays.
+    middle, last = consonants[:-1][:_MOST_CONSONANTS], consonants[-1:]
+    for length in (1, 2):
+        forms.update(word[0] + "".join(letters) + last for letters in combinations(middle, length))
     return forms - {word}
 
 
 def acronyms(words: Sequence[str]) -> set[str]:
     """How a run of words may be written as one: by initials ("bmi"), or in part ("fname")."""
     meaningful = [word for word in words if word not in FUNCTION_WORDS]
-    if len(meaningful) < 2 or words[0] in FUNCTION_WORDS or words[-1] in FUNCTION_WORDS:
+    if len(meaningful) < 2:
         return set()
     forms = {"".join(word[0] for word in each) for each in (words, meaningful)}
     if len(meaningful) == 2:

@@ -5,15 +5,21 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
 
-from twinbench.core.arrays import Floats, Ints, unit_rows
-from twinbench.methods.features.columns.headers import acronyms, short_forms, singular
+from twinbench.core.arrays import Bools, Floats, Ints, unit_rows
+from twinbench.methods.features.cells import checksum
+from twinbench.methods.features.columns.headers import FUNCTION_WORDS, acronyms, short_forms, singular
 from twinbench.methods.features.columns.lexicon import Lexicon
 from twinbench.methods.features.columns.terms import TermVectors, idf
 
-_LONGEST_PHRASE = 4
+_Terms: TypeAlias = dict[str, float]
+
+_LONGEST_PHRASE = 3
 # What finding a word in another form is worth, where finding the word itself is worth 1.
 _SYNONYM, _ABBREVIATION, _DOUBTFUL_ABBREVIATION = 0.8, 0.9, 0.5
 _EVERYDAY_RARITY = 0.5  # a commoner word, such as "age" or "count", probably abbreviates nothing
@@ -52,33 +58,29 @@ class NameWords:
         weights = rarities * idf(np.array([holders[word] for word in words]), len(names))
         weights /= np.add.reduceat(weights, starts[:-1]).repeat(lengths)
 
-        vectors = lexicon.vectors(words)
+        rows = {word: row for row, word in enumerate(holders)}
+        vectors = lexicon.vectors(list(rows))[[rows[word] for word in words]]
         # The vectors of "2" and "3" are close, but "phone 2" is not "phone 3".
         vectors[[not word or word.isdecimal() for word in words]] = 0
 
-        offered, sought = [], []
-        for name in names:
-            for word, (meanings, abbreviations) in zip(name, _other_forms(name, lexicon), strict=True):
-                as_abbreviation = _as_abbreviation(word, lexicon)
-                # An abbreviation must meet a full form, and never another word that could be shortened alike.
-                offered.append(meanings | _marked("<", as_abbreviation) | _marked(">", abbreviations))
-                sought.append(meanings | _marked(">", as_abbreviation) | _marked("<", abbreviations))
-        return cls(
-            starts, weights.astype(np.float32), vectors, TermVectors.of([offered]), TermVectors.of([sought])
-        )
+        meanings, abbreviations = _other_forms(names, lexicon)
+        terms = TermVectors.of([meanings, [_as_abbreviation(word, lexicon) for word in words], abbreviations])
+        # An abbreviation must meet a full form, and never another word that could be shortened alike.
+        offered, sought = terms.as_one_view([0, 1, 2]), terms.as_one_view([0, 2, 1])
+        return cls(starts, weights.astype(np.float32), vectors, offered, sought)
 
     def name_vectors(self) -> Floats:
         """A unit vector for each column's name, or zeros."""
         return unit_rows(np.add.reduceat(self.vectors * self.weights[:, None], self.starts[:-1]))
 
-    def coverage(self, other: NameWords, start: int, stop: int) -> tuple[Floats, Floats]:
-        """How much of each of our names from `start` to `stop` is found in each of theirs, and the reverse.
+    def coverage(self, other: NameWords, rows: slice) -> tuple[Floats, Floats]:
+        """How much of each of our names in `rows` is found in each of theirs, and the reverse.
 
         Both are (2, our columns, their columns): by spelling and synonyms alone, then with vectors too.
         """
-        first, last = self.starts[start], self.starts[stop]
-        our_starts, their_starts = self.starts[start:stop] - first, other.starts[:-1]
-        spelling = np.minimum(self.sought.products(other.offered, first, last)[0], 1)
+        first, last = self.starts[rows.start], self.starts[rows.stop]
+        our_starts, their_starts = self.starts[rows] - first, other.starts[:-1]
+        spelling = np.minimum(self.sought.products(other.offered, slice(first, last))[0], 1)
         meaning = (self.vectors[first:last] @ other.vectors.T - _UNRELATED_COSINE) / (1 - _UNRELATED_COSINE)
         alike = np.stack([spelling, np.maximum(spelling, meaning)])  # (2, our words, their words)
 
@@ -87,33 +89,80 @@ class NameWords:
         return np.add.reduceat(ours_found, our_starts, 1), np.add.reduceat(theirs_found, their_starts, 2)
 
 
-def _other_forms(name: Sequence[str], lexicon: Lexicon) -> list[tuple[dict[str, float], dict[str, float]]]:
-    """For each word, the terms that mean the same, and its abbreviations.
+@dataclass(frozen=True)
+class NameClashes:
+    """What tells two similar names apart: opposite words ("old price", "new price"), or other numbers.
+
+    Attributes:
+        words: Those of each name that have an opposite.
+        opposites: Those opposites.
+        numbers: A hash of the numbers in each name, or 0 if it has none.
+    """
+
+    words: TermVectors
+    opposites: TermVectors
+    numbers: Ints
+
+    @classmethod
+    def of(cls, names: Sequence[Sequence[str]], lexicon: Lexicon) -> NameClashes:
+        """From each column's words."""
+        words, opposites = [], []
+        for name in names:
+            antonyms = {word: lexicon.antonyms[word] for word in map(singular, name)}
+            # A name that has both, as "wins and losses" does, opposes neither.
+            sided = [word for word, found in antonyms.items() if found and antonyms.keys().isdisjoint(found)]
+            words.append(dict.fromkeys(sided, 1.0))
+            opposites.append({antonym: 1.0 for word in sided for antonym in antonyms[word]})
+        digits = ("".join(word.lstrip("0") for word in name if word.isdecimal()) for name in names)
+        return cls(
+            TermVectors.of([words]), TermVectors.of([opposites]), np.array(list(map(checksum, digits)))
+        )
+
+    def between(self, other: NameClashes, rows: slice) -> tuple[Bools, Bools]:
+        """Whether our names in `rows` and theirs have opposite words, and whether they have other numbers."""
+        ours, theirs = self.numbers[rows, None], other.numbers
+        are_opposite = self.opposites.products(other.words, rows)[0] > 0
+        return are_opposite, (ours != theirs) & (ours != 0) & (theirs != 0)
+
+
+def _other_forms(names: Sequence[Sequence[str]], lexicon: Lexicon) -> tuple[list[_Terms], list[_Terms]]:
+    """For each word of each name, the terms that mean the same, and its abbreviations.
 
     A run of words lends its terms to each of them, so both words of "family name" find "surname". The weights
     of two terms are multiplied when they meet.
     """
-    meanings: list[dict[str, float]] = [{} for _ in name]
-    abbreviations: list[dict[str, float]] = [{} for _ in name]
-    for start in range(len(name) if name[0] else 0):
-        for stop in range(start + 1, min(start + _LONGEST_PHRASE, len(name)) + 1):
-            run = name[start:stop]
-            phrase = " ".join(run)
-            senses = lexicon.senses(singular(phrase)) or lexicon.senses(phrase)
-            same = {f"#{sense}": _SYNONYM**0.5 for sense in senses} | {singular("".join(run)): 1.0}
-            shortened = dict.fromkeys(acronyms(run) if len(run) > 1 else short_forms(singular(phrase)), 1.0)
-            for position in range(start, stop):
+
+    @cache
+    def forms_of(*run: str) -> tuple[_Terms, _Terms]:
+        phrase = " ".join(run)
+        senses = lexicon.senses[singular(phrase)] or lexicon.senses[phrase]
+        same = {f"#{sense}": _SYNONYM**0.5 for sense in senses} | {singular("".join(run)): 1.0}
+        return same, dict.fromkeys(acronyms(run) if len(run) > 1 else short_forms(singular(phrase)), 1.0)
+
+    meanings: list[_Terms] = []
+    abbreviations: list[_Terms] = []
+    for name in names:
+        first = len(meanings)
+        meanings += [{} for _ in name]
+        abbreviations += [{} for _ in name]
+        for start, stop in _runs(name):
+            same, shortened = forms_of(*name[start:stop])
+            for position in range(first + start, first + stop):
                 meanings[position] |= same
                 abbreviations[position] |= shortened
-    return list(zip(meanings, abbreviations, strict=True))
+    return meanings, abbreviations
 
 
-def _as_abbreviation(word: str, lexicon: Lexicon) -> dict[str, float]:
+def _runs(name: Sequence[str]) -> list[tuple[int, int]]:
+    """The start and stop of each word, of the whole name, and of each short phrase within it."""
+    words = [(start, start + 1) for start, word in enumerate(name) if word]
+    ends = [position for position, word in enumerate(name) if word not in FUNCTION_WORDS]
+    phrases = [(first, last + 1) for first, last in combinations(ends, 2) if last - first < _LONGEST_PHRASE]
+    return words + phrases + [(0, len(name))] * (len(name) > 1)
+
+
+def _as_abbreviation(word: str, lexicon: Lexicon) -> _Terms:
     if len(word) < 2:
         return {}
     is_doubtful = len(word) == 2 or lexicon.rarity(word) < _EVERYDAY_RARITY
     return {singular(word): _DOUBTFUL_ABBREVIATION if is_doubtful else _ABBREVIATION}
-
-
-def _marked(mark: str, terms: dict[str, float]) -> dict[str, float]:
-    return {mark + term: weight for term, weight in terms.items()}

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -17,13 +17,11 @@ from twinbench.methods.features.cells import checksum
 from twinbench.methods.features.columns.contents import Contents, table_contents
 from twinbench.methods.features.columns.headers import header_words, is_placeholder, singular
 from twinbench.methods.features.columns.lexicon import Lexicon
-from twinbench.methods.features.columns.names import NameWords
+from twinbench.methods.features.columns.names import NameClashes, NameWords
 from twinbench.methods.features.columns.terms import TermVectors, idf
 
 TERM_VIEWS = ("same_name", "same_placeholder", "name_words", "name_grams", "cells", "words", "grams", "codes")
-VECTOR_VIEWS = ("name_vector", "value_vector", "column_vector", "shapes", "outlines", "characters")
-VECTOR_VIEWS += ("lengths", "magnitudes", "kinds")
-TRAITS = ("named", "filled", "flag", "number", "date", "text", "variety", "distinct_share", "length")
+TRAITS = ("named", "filled", "flag", "number", "date", "text")
 
 _SHAPE_BINS = 128
 _GRAM_CHARACTERS = 400
@@ -32,6 +30,7 @@ _RUNS = re.compile(r"(.)\1+")
 _WORD_RUNS = re.compile(r"[Aa]+(?: [Aa]+)*")
 _YEARS = range(1500, 2100)
 _LENGTH_CENTRES = np.linspace(0, 4.5, 16)  # natural logarithms
+_COUNT_CENTRES = np.linspace(0, 4.5, 10)  # the same
 _MAGNITUDE_CENTRES = np.linspace(-8, 16, 97)  # of `_magnitudes`
 
 
@@ -41,18 +40,20 @@ class TableProfile:
 
     Attributes:
         names: The words of the headers.
+        clashes: What may set each header apart from a similar one.
         terms: A sparse vector for each of TERM_VIEWS.
         squared_lengths: Of those, (TERM_VIEWS, columns).
-        vectors: For each of VECTOR_VIEWS, rows of unit length or of zeros, (columns, its own size).
-        traits: From 0 to 1, (TRAITS, columns).
+        vectors: By view, rows of unit length or of zeros, (columns, the view's own size).
+        traits: 0 or 1, (TRAITS, columns).
         number_means: The mean magnitude of each column's numbers.
         number_variances: The variance of those magnitudes. It is 0 where a column has no numbers.
     """
 
     names: NameWords
+    clashes: NameClashes
     terms: TermVectors
     squared_lengths: Floats
-    vectors: tuple[Floats, ...]
+    vectors: Mapping[str, Floats]
     traits: Floats
     number_means: Floats
     number_variances: Floats
@@ -76,21 +77,34 @@ class TableProfile:
         ]
         terms = TermVectors.of(list(zip(*by_column, strict=True))).weighted_by_idf()
 
-        name_vectors, value_vectors = name_words.name_vectors(), _value_vectors(columns, rarities, lexicon)
+        name_vectors = name_words.name_vectors()
+        topics, types = _value_vectors(columns, rarities, lexicon)
         magnitudes = [_magnitudes(column.numbers) for column in columns]
-        vectors = (
-            name_vectors,
-            value_vectors,
-            unit_rows(name_vectors + value_vectors),
-            *_form_vectors(columns),
-            _smooth_histograms(magnitudes, _MAGNITUDE_CENTRES),
-            unit_rows(np.array([_kind_vector(column) for column in columns], np.float32)),
-        )
+        vectors = {
+            "name_vector": name_vectors,
+            "value_topic": topics,
+            "value_type": types,
+            "column_vector": unit_rows(name_vectors + topics),
+            **_form_vectors(columns),
+            "magnitudes": _smooth_histograms(magnitudes, _MAGNITUDE_CENTRES),
+            "kinds": unit_rows(np.array([_kind_vector(column) for column in columns], np.float32)),
+        }
         traits = np.array([_traits(name, column) for name, column in zip(names, columns, strict=True)])
         means, variances = np.array([_normal_fit(each) for each in magnitudes], np.float32).T
         return cls(
-            name_words, terms, terms.squared_lengths(), vectors, traits.T.astype(np.float32), means, variances
+            names=name_words,
+            clashes=NameClashes.of(names, lexicon),
+            terms=terms,
+            squared_lengths=terms.squared_lengths(),
+            vectors=vectors,
+            traits=traits.T.astype(np.float32),
+            number_means=means,
+            number_variances=variances,
         )
+
+    def with_vectors(self, **vectors: Floats) -> TableProfile:
+        """The profile with more views, such as an encoder's."""
+        return replace(self, vectors={**self.vectors, **vectors})
 
 
 def _name_terms(header: str, name: Sequence[str], lexicon: Lexicon) -> list[dict[str, float]]:
@@ -124,29 +138,43 @@ def _grams(text: str, size: int) -> list[str]:
     return [text[start : start + size] for start in range(len(text) - size + 1)]
 
 
-def _value_vectors(columns: Sequence[Contents], rarities: dict[str, float], lexicon: Lexicon) -> Floats:
-    """The mean vector of each column's words, weighted by their rarity in English and in this table."""
+def _value_vectors(
+    columns: Sequence[Contents], rarities: dict[str, float], lexicon: Lexicon
+) -> tuple[Floats, Floats]:
+    """Two means of the vectors of each column's words.
+
+    The topic leans on words that are rare in English and in this table. The type counts every word alike, so
+    that it shows what the values have in common, such as "street" or "university".
+    """
     counts = [Counter(word for word in column.words if not word.isdecimal()) for column in columns]
     holders = Counter(chain.from_iterable(counts))
     rows = {word: row for row, word in enumerate(holders)}
+    vectors = lexicon.vectors(list(holders))
     weights = idf(np.array(list(holders.values())), len(columns)) * [rarities[word] for word in holders]
-    vectors = lexicon.vectors(list(holders)) * weights[:, None].astype(np.float32)
-    sums = [np.sqrt(list(words.values())) @ vectors[[rows[word] for word in words]] for words in counts]
-    return unit_rows(np.array(sums, np.float32))
+
+    topics, types = np.zeros((2, len(columns), vectors.shape[1]), np.float32)
+    for position, words in enumerate(counts):
+        own, times = [rows[word] for word in words], np.array(list(words.values()))
+        topics[position], types[position] = np.array([np.sqrt(times) * weights[own], times]) @ vectors[own]
+    return unit_rows(topics), unit_rows(types)
 
 
-def _form_vectors(columns: Sequence[Contents]) -> list[Floats]:
-    """The views `shapes` to `lengths`. "Ann Lee 42" has the shape "Aaa Aaa 99" and the outline "a 9"."""
+def _form_vectors(columns: Sequence[Contents]) -> dict[str, Floats]:
+    """How values look. "Ann Lee 42" has the shape "Aaa Aaa 99" and the outline "a 9"."""
     shapes = [column.shapes() for column in columns]
     joined = ["\n".join(each) for each in shapes]
     outlines = [_RUNS.sub(r"\1", _WORD_RUNS.sub("a", text)).splitlines() for text in joined]
     lengths = [np.log([len(shape) or 1 for shape in each]) for each in shapes]
-    return [
-        _hashed_shares(shapes),
-        _hashed_shares(outlines),
-        _hashed_shares([text.replace("\n", "") for text in joined]),
-        _smooth_histograms(lengths, _LENGTH_CENTRES),
-    ]
+    variety = [np.log([len(column.values)] if column.values else []) for column in columns]
+    repetition = [-np.log([column.distinct_share] if column.values else []) for column in columns]
+    return {
+        "shapes": _hashed_shares(shapes),
+        "outlines": _hashed_shares(outlines),
+        "characters": _hashed_shares([text.replace("\n", "") for text in joined]),
+        "lengths": _smooth_histograms(lengths, _LENGTH_CENTRES),
+        "variety": _smooth_histograms(variety, _COUNT_CENTRES),
+        "repetition": _smooth_histograms(repetition, _COUNT_CENTRES),
+    }
 
 
 def _hashed_shares(columns: Sequence[Iterable[str]]) -> Floats:
@@ -191,12 +219,5 @@ def _kind_vector(column: Contents) -> list[float]:
 
 def _traits(name: Sequence[str], column: Contents) -> list[float]:
     """In the order of TRAITS."""
-    mean_length = sum(map(len, column.examples)) / max(len(column.examples), 1)
-    return [
-        bool(name),
-        column.kind != "empty",
-        *(column.kind == kind for kind in ("flag", "number", "date", "text")),
-        min(math.log1p(len(column.values)) / math.log(50), 1),
-        column.distinct_share,
-        min(math.log1p(mean_length) / math.log(80), 1),
-    ]
+    kinds = (column.kind == kind for kind in ("flag", "number", "date", "text"))
+    return [bool(name), column.kind != "empty", *kinds]

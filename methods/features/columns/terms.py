@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.features.cells import checksum
+from twinbench.methods.features.cells import checksums
 
 # A term that more of a table's columns hold tells none of them apart, and would make products slow.
 _MOST_HOLDERS = 256
@@ -42,9 +42,8 @@ class TermVectors:
         shape = len(views), len(views[0])
         vectors = list(chain.from_iterable(views))
         terms = list(chain.from_iterable(vectors))
-        hashes = {term: checksum(term) for term in set(terms)}
         view, items = np.divmod(np.repeat(np.arange(len(vectors)), list(map(len, vectors))), shape[1])
-        keys = view << 32 | np.fromiter(map(hashes.__getitem__, terms), np.int64, len(terms))
+        keys = view << 32 | np.fromiter(checksums(terms), np.int64, len(terms))
         weights = np.fromiter(chain.from_iterable(each.values() for each in vectors), np.float32, len(terms))
         order = np.argsort(keys)
         return cls(keys[order], items[order].astype(np.int32), weights[order], shape)
@@ -57,14 +56,21 @@ class TermVectors:
         weights = self.weights * idf(holders, self.shape[1])
         return TermVectors(self.keys[kept], self.items[kept], weights[kept].astype(np.float32), self.shape)
 
+    def as_one_view(self, roles: Sequence[int]) -> TermVectors:
+        """All views in one, where a term meets only the equal terms of views with the same role, 0 to 3."""
+        keys = (self.keys & 0xFFFF_FFFC) | np.array(roles)[self.keys >> 32]
+        order = np.argsort(keys)
+        return TermVectors(keys[order], self.items[order], self.weights[order], (1, self.shape[1]))
+
     def squared_lengths(self) -> Floats:
         """(views, items)."""
         vector = (self.keys >> 32) * self.shape[1] + self.items
         squares = np.bincount(vector, self.weights**2, self.shape[0] * self.shape[1])
         return squares.reshape(self.shape).astype(np.float32)
 
-    def products(self, other: TermVectors, start: int, stop: int) -> Floats:
-        """Products of the items from `start` to `stop` with all of the other's: (views, ours, theirs)."""
+    def products(self, other: TermVectors, rows: slice) -> Floats:
+        """Inner products of the items in `rows` with all of the other's: (views, ours, theirs)."""
+        start, stop = rows.start, rows.stop
         keys, items, weights = self.keys, self.items, self.weights
         if stop - start < self.shape[1]:
             chosen = (items >= start) & (items < stop)
@@ -76,10 +82,10 @@ class TermVectors:
         ours = np.arange(len(keys)).repeat(counts)
         theirs = np.arange(len(ours)) + (first - counts.cumsum() + counts)[ours]
 
-        views, rows, columns = self.shape[0], stop - start, other.shape[1]
-        cells = ((keys[ours] >> 32) * rows + items[ours]) * columns + other.items[theirs]
-        sums = np.bincount(cells, weights[ours] * other.weights[theirs], views * rows * columns)
-        return sums.reshape(views, rows, columns).astype(np.float32)
+        views, height, width = self.shape[0], stop - start, other.shape[1]
+        cells = ((keys[ours] >> 32) * height + items[ours]) * width + other.items[theirs]
+        sums = np.bincount(cells, weights[ours] * other.weights[theirs], views * height * width)
+        return sums.reshape(views, height, width).astype(np.float32)
 
 
 def idf(holders: Ints, items: int) -> Floats:

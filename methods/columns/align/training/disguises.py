@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from random import Random
 
 from twinbench.methods.features.columns.headers import FUNCTION_WORDS, header_words, singular
-from twinbench.methods.features.columns.lexicon import SYNONYMS_FILE, Lexicon
+from twinbench.methods.features.columns.lexicon import Lexicon
 from twinbench.methods.features.values import read_column
 
 FLAG_SPELLINGS = (("yes", "no"), ("Yes", "No"), ("Y", "N"), ("true", "false"), ("1", "0"))
@@ -24,10 +24,10 @@ class Disguiser:
         self._lexicon = lexicon
         self._random = random
         self._nouns_by_sense = defaultdict(list)
-        for line in SYNONYMS_FILE.read_text(encoding="ascii").splitlines():
-            noun, _, senses = line.partition("\t")
-            for sense in senses.split():
+        for noun in lexicon.senses.phrases():
+            for sense in lexicon.senses[noun]:
                 self._nouns_by_sense[sense].append(noun)
+        self._words_with_antonyms = lexicon.antonyms.phrases()
 
     def name(self, header: str, other_header: str) -> str:
         """Another name for the column. A word of `other_header` may be added, as a table's subject is."""
@@ -45,6 +45,14 @@ class Disguiser:
         ]
         changed = [way for way in ways if way != words]
         return self._random.choice([" ", "_"]).join(self._random.choice(changed))
+
+    def opposed_names(self, header: str) -> tuple[str, str]:
+        """Names for two different columns: "old price" and "new price", or "price 1" and "price 2"."""
+        if self._random.random() < 0.3:
+            first, second = self._random.sample(range(1, 10), 2)
+            return f"{header} {first}", f"{header} {second}"
+        word = self._random.choice(self._words_with_antonyms)
+        return f"{word} {header}", f"{self._random.choice(self._lexicon.antonyms[word])} {header}"
 
     def cells(self, cells: Sequence[str]) -> list[str]:
         """The same values as another program, or another person, might have written them."""
@@ -69,7 +77,7 @@ class Disguiser:
         position = self._random.randrange(len(words))
         for start, stop in ((0, len(words)), (position, position + 1)):
             phrase = singular(" ".join(words[start:stop]))
-            senses = self._lexicon.senses(phrase)
+            senses = self._lexicon.senses[phrase]
             if synonyms := sorted(
                 {noun for sense in senses for noun in self._nouns_by_sense[sense]} - {phrase}
             ):

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product, zip_longest
+from itertools import combinations, product, zip_longest
 from random import Random
+from typing import TypeAlias
 
 from twinbench.core.table import Table
 from twinbench.methods.columns.align.training.disguises import FLAG_SPELLINGS, Disguiser
 from twinbench.methods.features.columns.headers import header_words
 from twinbench.methods.features.columns.lexicon import Lexicon
+from twinbench.methods.features.values import read_column
 from twinbench.tasks.columns.types import ColumnCorpus, MatchedTables
 
 _MOST_ROWS = 30
@@ -20,29 +22,37 @@ _MOST_ROWS = 30
 @dataclass(frozen=True)
 class _Column:
     origin: str  # its first name: columns of one origin match
+    schema: Sequence[str]  # the header of the table that it came from
     header: str
     cells: Sequence[str]
 
 
+_Sides: TypeAlias = tuple[list[_Column], list[_Column]]
+
+
 def disguised_corpus(tables: Sequence[Table], size: int, lexicon: Lexicon, seed: int = 0) -> ColumnCorpus:
-    """`size` pairs. Most are two tables of one schema, one of them disguised. The rest are unrelated."""
+    """`size` synthetic pairs. Two columns match if they had the same name before one was disguised."""
     random = Random(seed)
     maker = _PairMaker(tables, Disguiser(lexicon, random), random)
     made, pairs = {}, []
     for number in range(size):
-        is_related = random.random() < 0.75
-        left, right = maker.related() if is_related else (maker.any_columns(), maker.any_columns())
+        [make] = random.choices([maker.of_one_schema, maker.sharing_a_name, maker.unrelated], [5, 3, 2])
+        left, right = make()
         matches, judged = [], []
         for (row, ours), (column, theirs) in product(enumerate(left), enumerate(right)):
-            if is_related and ours.origin == theirs.origin:
+            if ours.origin == theirs.origin:
                 matches.append((row, column))
-            # Unrelated tables may well both have a date or a name, and nothing says whether those match.
-            if is_related or set(header_words(ours.origin)).isdisjoint(header_words(theirs.origin)):
+            if ours.origin == theirs.origin or _surely_differ(ours, theirs):
                 judged.append((row, column))
-        sides = f"{number}/left", f"{number}/right"
+        sides = f"left/{number}", f"right/{number}"
+        both_lack_headers = random.random() < 0.06
         for name, columns in zip(sides, (left, right), strict=True):
             table = _table_of([(each.header, *each.cells) for each in columns])
-            made[name] = _with_less(table, random) if random.random() < 0.15 else table
+            if both_lack_headers:
+                table = _without_headers(table)
+            elif random.random() < 0.15:
+                table = _with_less(table, random)
+            made[name] = table
         pairs.append(MatchedTables(*sides, tuple(matches), str(number), tuple(judged)))
     return ColumnCorpus(made, tuple(pairs))
 
@@ -52,11 +62,26 @@ def with_parts_withheld(corpus: ColumnCorpus, seed: int = 0) -> ColumnCorpus:
     random = Random(seed)
     tables, pairs = dict(corpus.tables), []
     for pair in corpus.pairs:
-        name = f"{pair.right}/withheld {random.randrange(3)}"
+        name = f"withheld {random.randrange(3)}/{pair.right}"
         if name not in tables:
             tables[name] = _with_less(corpus.tables[pair.right], random)
         pairs.append(replace(pair, right=name))
     return ColumnCorpus(tables, tuple(pairs))
+
+
+def _surely_differ(first: _Column, second: _Column) -> bool:
+    """Nothing says whether one table's "Date" is another's "Release date", so such pairs aren't judged."""
+    share_no_word = set(header_words(first.origin)).isdisjoint(header_words(second.origin))
+    return first.schema == second.schema or share_no_word
+
+
+def _siblings(columns: Sequence[_Column]) -> list[tuple[int, int]]:
+    """The positions of each two columns of one kind. If some also share a word, only those."""
+    pairs = list(combinations(range(len(columns)), 2))
+    words = [set(header_words(column.header)) for column in columns]
+    kinds = [read_column(column.cells).kind for column in columns]
+    of_one_kind = [(first, second) for first, second in pairs if kinds[first] == kinds[second]]
+    return [(first, second) for first, second in of_one_kind if words[first] & words[second]] or of_one_kind
 
 
 def _with_less(table: Table, random: Random) -> Table:
@@ -64,8 +89,12 @@ def _with_less(table: Table, random: Random) -> Table:
     if way == "no rows":
         return Table.of([table.header])
     if way == "no headers":
-        return Table.of([[f"Column {number + 1}" for number in range(len(table.header))], *table.body])
+        return _without_headers(table)
     return _table_of([column[:1] if random.random() < 0.5 else column for column in table.columns])
+
+
+def _without_headers(table: Table) -> Table:
+    return Table.of([[f"Column {number + 1}" for number in range(len(table.header))], *table.body])
 
 
 def _table_of(columns: Sequence[Sequence[str]]) -> Table:
@@ -82,52 +111,88 @@ class _PairMaker:
                 self._by_schema[table.header].append(table)
         # Each schema is as likely as any other, so that the many tables of sports results don't prevail.
         self._schemas = list(self._by_schema)
+        by_name = defaultdict(list)
+        for schema in self._schemas:
+            for name in schema:
+                by_name[name].append(schema)
+        self._schemas_sharing_a_name = [schemas for schemas in by_name.values() if len(schemas) >= 4]
 
-    def any_columns(self) -> list[_Column]:
-        """A table's columns, now and then with flags."""
-        header = self._random.choice(self._schemas)
-        rows = self._random.choice(self._by_schema[header]).body
-        return self._columns(header, rows, self._flag_names(header))
-
-    def related(self) -> tuple[list[_Column], list[_Column]]:
+    def of_one_schema(self) -> _Sides:
         """Two tables of one schema, or two samples of one table. Each side may lack some columns."""
         random = self._random
-        header = random.choice(self._schemas)
-        first, second = (random.choice(self._by_schema[header]).body for _ in range(2))
+        schema = random.choice(self._schemas)
+        first, second = (random.choice(self._by_schema[schema]).body for _ in range(2))
         if first == second and random.random() < 0.85:
             first, second = first[: len(first) // 2], first[len(first) // 2 :]
-        flags = self._flag_names(header)
-        left, right = (self._columns(header, rows, flags) for rows in (first, second))
-
+        flags = self._flag_names(schema)
         kept_share = random.choice([1, 0.8, 0.6])
-        left, right = (
-            [each for each in side if random.random() < kept_share] or side for side in (left, right)
-        )
+        left, right = (self._columns(schema, rows, flags) for rows in (first, second))
         if random.random() < 0.3:
-            right += [each for each in self.any_columns() if each.origin not in header + flags][:4]
+            position = random.randrange(len(schema))
+            for side, name in zip(
+                (left, right), self._disguiser.opposed_names(schema[position]), strict=True
+            ):
+                side[position] = replace(side[position], origin=name, header=name)
+        # Near misses: one side keeps "Home team" and the other "Away team", though all else may match.
+        if (siblings := _siblings(left)) and random.random() < 0.6:
+            ours, theirs = random.choice(siblings)
+            del left[theirs], right[ours]
+        left, right = self._some(left, kept_share), self._some(right, kept_share)
+        return left, self._disguised(self._with_strangers(right))
 
+    def sharing_a_name(self) -> _Sides:
+        """Tables of two schemas that have a column's name in common, and mostly little else."""
+        left, right = map(
+            self._table_columns, self._random.sample(self._random.choice(self._schemas_sharing_a_name), 2)
+        )
+        return left, self._disguised(self._with_strangers(right))
+
+    def unrelated(self) -> _Sides:
+        """Any two tables."""
+        left, right = map(self._table_columns, self._random.sample(self._schemas, 2))
+        return left, right
+
+    def _some(self, columns: list[_Column], share: float) -> list[_Column]:
+        return [each for each in columns if self._random.random() < share] or columns
+
+    def _with_strangers(self, columns: list[_Column]) -> list[_Column]:
+        """Now and then with the columns of other tables, of which a wide table has many."""
+        by_origin = {column.origin: column for column in columns}
+        for schema in self._random.sample(self._schemas, self._random.choices([0, 1, 12], [70, 26, 4])[0]):
+            for column in self._table_columns(schema):
+                by_origin.setdefault(column.origin, column)
+        return list(by_origin.values())
+
+    def _disguised(self, columns: list[_Column]) -> list[_Column]:
+        random = self._random
         renamed_share, rewritten_share = random.choice([0.2, 0.6, 1]), random.choice([0, 0.7])
         subject = random.choice(random.choice(self._schemas))
-        for position, column in enumerate(right):
+        disguised = []
+        for column in columns:
             if random.random() < renamed_share:
                 column = replace(column, header=self._disguiser.name(column.header, subject))
             if random.random() < rewritten_share:
                 column = replace(column, cells=self._disguiser.cells(column.cells))
-            right[position] = column
-        return left, right
+            disguised.append(column)
+        return disguised
 
-    def _flag_names(self, header: Sequence[str]) -> tuple[str, ...]:
+    def _table_columns(self, schema: tuple[str, ...]) -> list[_Column]:
+        return self._columns(
+            schema, self._random.choice(self._by_schema[schema]).body, self._flag_names(schema)
+        )
+
+    def _flag_names(self, schema: Sequence[str]) -> list[str]:
         """Names for columns of yes and no, which the unlabelled tables seldom have."""
         count = self._random.choice([0, 0, 0, 0, 2, 4])
         names = (self._random.choice(self._random.choice(self._schemas)) for _ in range(count))
-        return tuple(name for name in dict.fromkeys(names) if name not in header)
+        return [name for name in dict.fromkeys(names) if name not in schema]
 
     def _columns(
-        self, header: Sequence[str], rows: Sequence[Sequence[str]], flags: Sequence[str]
+        self, schema: Sequence[str], rows: Sequence[Sequence[str]], flags: Sequence[str]
     ) -> list[_Column]:
-        rows = self._random.sample(rows, min(len(rows), self._random.choice([3, _MOST_ROWS, _MOST_ROWS])))
-        columns = [
-            _Column(name, name, [row[position] for row in rows]) for position, name in enumerate(header)
-        ]
-        spellings = self._random.choice(FLAG_SPELLINGS)
-        return columns + [_Column(name, name, self._random.choices(spellings, k=len(rows))) for name in flags]
+        random = self._random
+        rows = random.sample(rows, min(len(rows), random.choice([3, _MOST_ROWS, _MOST_ROWS])))
+        cells = dict(zip(schema, map(list, zip(*rows, strict=True)), strict=True))
+        spellings = random.choice(FLAG_SPELLINGS)
+        cells |= {name: random.choices(spellings, k=len(rows)) for name in flags}
+        return [_Column(name, schema, name, cells[name]) for name in cells]
