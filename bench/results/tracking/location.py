@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -65,7 +65,8 @@ class Location:
     @contextmanager
     def client_for_logging(self) -> Iterator[tuple[Any, dict[str, list[str]]]]:
         """As `client`, with the entries of the store's ledger, in which to note what it holds."""
-        with self.lock(), Ledger(self.database).updated() if self.database else nullcontext({}) as entries:
+        with self.lock(), ExitStack() as stack:
+            entries = stack.enter_context(Ledger(self.database).updated()) if self.database else {}
             yield self._open(), entries
 
     def _open(self) -> Any:

@@ -105,9 +105,25 @@ class PatternModel(Model[PatternMethod]):
         return self._examples.known.sql_dialect
 
     @overload
-    def match(self, question: str, k: int = 1, **options: Any) -> Answer: ...
+    def match(  # type: ignore[overload-overlap]  # a text is iterable too
+        self,
+        question: str,
+        k: int = 1,
+        *,
+        schema: Schema | str | Path | None = None,
+        database: str | None = None,
+        encoding: str | None = None,
+    ) -> Answer: ...
     @overload
-    def match(self, question: Iterable[str], k: int = 1, **options: Any) -> list[Answer]: ...
+    def match(
+        self,
+        question: Iterable[str],
+        k: int = 1,
+        *,
+        schema: Schema | str | Path | None = None,
+        database: str | None = None,
+        encoding: str | None = None,
+    ) -> list[Answer]: ...
     def match(
         self,
         question: str | Iterable[str],
