@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,10 @@ from twinbench.serving.index.choosing import Chooser
 from twinbench.serving.index.folders import checksums
 from twinbench.serving.index.pool import WorkerPool, in_commits, packed_batches
 from twinbench.serving.index.recipe import is_built_in, learns_from_lake, still_reads
+from twinbench.serving.index.scanning import TableReader
 from twinbench.serving.index.snapshot import Snapshot, SnapshotRecord
 from twinbench.serving.stored_model import Model
+from twinbench.serving.tasks.tables import DEFAULT_METHOD
 from twinbench.tasks.search.contract import Previous, Retriever, checked_readings
 from twinbench.tasks.search.lake import sample, unpacked
 
@@ -37,6 +39,21 @@ class Builder:
     before: Snapshot | None
     chooser: Chooser
     pool: WorkerPool
+    _settled: tuple[SnapshotRecord, Retriever] | None = field(default=None, init=False)
+
+    def reader_for_scan(self, record: SnapshotRecord, model: Model[Any]) -> TableReader | None:
+        """What reads the tables of an empty index as they arrive, if the method can do that.
+
+        The default method can: it learns nothing from the lake, and reads a table alike in any batch.
+        The arguments are those that `publish` will get.
+        """
+        if self.before or record.recipe.method != DEFAULT_METHOD or record.recipe.trained:
+            return None
+        keys = self.catalogue.lake_keys()
+        if len(keys):  # an interrupted update goes on
+            return None
+        record, retriever = self._settled = self._with_method(record, model, keys)
+        return TableReader(retriever, record.reader)
 
     def publish(self, record: SnapshotRecord, model: Model[Any]) -> int:
         """Complete `record`, let searches see it, and delete the tables that it doesn't hold.
@@ -49,8 +66,9 @@ class Builder:
             How many distinct tables the method had to read.
         """
         keys = self.catalogue.lake_keys()
-        record, retriever = self._with_method(record, model, keys)
-        embedded = self._read_tables(retriever, record.reader, keys)
+        record, retriever = self._settled or self._with_method(record, model, keys)
+        record = record.model_copy(update={"size": len(keys)})
+        read_now = self._read_tables(retriever, record.reader, keys)
         self.pool.close()  # writing the index needs their memory
         record = self._with_vectors(record, retriever, keys)
         if retriever.takes_text():
@@ -61,7 +79,7 @@ class Builder:
             self.catalogue.publish(record.model_dump_json(), keys, record.reader, probes)
         self.chooser.folders.note(record.vectors, record.reader)
         self.catalogue.keep_only(keys, record.reader)
-        return embedded
+        return len(keys) if self._settled else read_now
 
     def _with_method(
         self, record: SnapshotRecord, model: Model[Any], keys: Ints
@@ -83,7 +101,7 @@ class Builder:
                 break
             chooser.folders.withdraw(reader)
             self.catalogue.forget_readings(reader)
-        fields = {"recipe": recipe, "size": len(keys), "reader": reader, "maker": maker}
+        fields = {"recipe": recipe, "reader": reader, "maker": maker}
         return record.model_copy(update=fields), retriever
 
     def _reads_as_before(self, retriever: Retriever, reader: str) -> bool:

@@ -160,7 +160,12 @@ class Catalogue:
         cursor = self.connection.execute("INSERT OR IGNORE INTO tables VALUES (NULL, ?, ?)", table)
         if cursor.rowcount and cursor.lastrowid:
             return cursor.lastrowid
-        return int(cursor.execute("SELECT key FROM tables WHERE digest = ?", (table.digest,)).fetchone()[0])
+        return self.key_of(table.digest)
+
+    def key_of(self, digest: bytes) -> int:
+        """Of a table that is there."""
+        row = self.connection.execute("SELECT key FROM tables WHERE digest = ?", (digest,)).fetchone()
+        return int(row[0])
 
     def set_entries(self, entries: Iterable[tuple[str, StoredEntry, dict[str, Packed]]]) -> None:
         """Each by its path, with its tables by name."""

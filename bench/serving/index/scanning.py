@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cache, reduce
+from typing import NamedTuple
 
 from twinbench.core.errors import UserError
 from twinbench.core.progress import progress_bar
@@ -19,10 +20,13 @@ from twinbench.datasets.sources.audience import EVERYONE, Audience
 from twinbench.datasets.sources.contract import NO_TABLE, Entry, Listing, OutOfReach, Problem
 from twinbench.serving.index.catalogue import Catalogue, Packed, StoredEntry
 from twinbench.serving.index.pool import WorkerPool, in_commits
+from twinbench.tasks.search.contract import Retriever, checked_readings
 
 # A call to a worker reads this much, where opening an entry counts for some bytes too.
 CALL_BYTES, _BYTES_AN_ENTRY = 4 * 2**20, 20_000
 _BYTES_A_SECOND = 50 * 2**20  # roughly, to read and index on one core
+_CELLS_READ_AT_ONCE = 2**14  # by a `TableReader`, so that they are still in the processor's cache
+_MOST_TABLES_OF_ENTRY = 256  # more are better shared among the workers, once they are stored
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,18 @@ class ReadSettings:
             name if table.sheet in unclear else f"{name.rpartition('#')[0]}#{table.sheet}": table
             for name, table in tables.items()
         }
+
+
+class TableReader(NamedTuple):
+    """A retriever that reads each table while that is still in memory, which spares unpacking it later.
+
+    Attributes:
+        retriever: Its reading of a table must not depend on the others in a batch.
+        name: Under which the catalogue keeps its readings.
+    """
+
+    retriever: Retriever
+    name: str
 
 
 @dataclass
@@ -76,6 +92,14 @@ class _Outcome:
     tables: dict[str, Packed] | None = None
     problems: list[Problem] = field(default_factory=list)
     guesses: dict[str, str] = field(default_factory=dict)
+    readings: dict[bytes, bytes] = field(default_factory=dict)  # by the tables' digests
+
+
+class _Instructions(NamedTuple):
+    """What all calls to the workers share."""
+
+    settings: ReadSettings
+    retriever: Retriever | None
 
 
 def scan(
@@ -84,8 +108,9 @@ def scan(
     catalogue: Catalogue,
     pool: WorkerPool,
     restrict: Callable[[Audience], None],
+    reader: TableReader | None = None,
 ) -> Scan:
-    """Store the entries that aren't stored as they are now.
+    """Store the entries that aren't stored as they are now, and whatever `reader` makes of their tables.
 
     `restrict` is told who may read some tables before any row of theirs is written.
     """
@@ -108,12 +133,15 @@ def scan(
     due.sort(key=lambda each: -(each[0].size // CALL_BYTES))
     total = _cost(due)
     pool.expect(total / _BYTES_A_SECOND)
+    instructions = _Instructions(settings, reader.retriever if reader else None)
     with progress_bar("reading files", total) as advance:
-        for finished in in_commits(pool.results(_read_if_visible, settings, _calls(due), total)):
-            outcomes = [each for call, read in finished for each in read or _read(settings, call)]
+        for finished in in_commits(pool.results(_read_if_visible, instructions, _calls(due), total)):
+            outcomes = [each for call, read in finished for each in read or _read(instructions, call)]
             audiences = {each.entry.audience for each in outcomes if each.tables}
             restrict(reduce(Audience.shared_with, audiences, EVERYONE))
             _store(outcomes, settings_text, catalogue, found)
+            if reader:
+                _store_readings(outcomes, reader.name, catalogue)
             advance(sum(_cost(call) for call, _ in finished))
     return found
 
@@ -136,6 +164,11 @@ def _store(outcomes: Sequence[_Outcome], settings: str, catalogue: Catalogue, fo
     catalogue.set_entries(entries)
 
 
+def _store_readings(outcomes: Sequence[_Outcome], reader: str, catalogue: Catalogue) -> None:
+    readings = {digest: reading for each in outcomes for digest, reading in each.readings.items()}
+    catalogue.add_readings(reader, list(map(catalogue.key_of, readings)), list(readings.values()))
+
+
 def _cost(call: Sequence[tuple[Entry, str]]) -> int:
     return sum(entry.size + _BYTES_AN_ENTRY for entry, _ in call)
 
@@ -153,27 +186,51 @@ def _calls(due: Sequence[tuple[Entry, str]]) -> Iterator[tuple[list[tuple[Entry,
         yield call, cost
 
 
-def _read_if_visible(settings: ReadSettings, call: Sequence[tuple[Entry, str]]) -> list[_Outcome] | None:
+def _read_if_visible(instructions: _Instructions, call: Sequence[tuple[Entry, str]]) -> list[_Outcome] | None:
     """None if this is a worker on another machine, which sees no such files, or others, or no server."""
     with suppress(OSError, OutOfReach):
         if all(entry.is_visible() for entry, _ in call):
-            return _read(settings, call)
+            return _read(instructions, call)
     return None
 
 
-def _read(settings: ReadSettings, call: Sequence[tuple[Entry, str]]) -> list[_Outcome]:
-    # Once it has freed a block this large, glibc keeps the readers' buffers instead of mapping each anew.
-    bytes(30 * 2**20)
+def _read(instructions: _Instructions, call: Sequence[tuple[Entry, str]]) -> list[_Outcome]:
+    _keep_freed_memory()
     outcomes = [_Outcome(entry, stamp) for entry, stamp in call]
+    unread: list[tuple[_Outcome, bytes, Table]] = []
+    cells = 0
     for outcome in outcomes:
-        try:
-            with guessed_encodings() as outcome.guesses:
-                tables = settings.tables(outcome.entry, outcome.problems)
-            outcome.tables = {name: Packed.of(table) for name, table in tables.items()}
-        except NoTableError:
-            outcome.tables = {}
-        except OutOfReach:
-            raise
-        except (UserError, OSError) as error:
-            outcome.problems.append(Problem.of(outcome.entry.location, error))
+        tables = _read_entry(instructions.settings, outcome)
+        if instructions.retriever is None:
+            continue
+        if outcome.tables and len(tables) <= _MOST_TABLES_OF_ENTRY:
+            unread += [(outcome, outcome.tables[name].digest, table) for name, table in tables.items()]
+            cells += sum(len(table.rows) * len(table.header) for table in tables.values())
+        if unread and (cells >= _CELLS_READ_AT_ONCE or outcome is outcomes[-1]):
+            readings = checked_readings(instructions.retriever, [table for _, _, table in unread])
+            for (owner, digest, _), reading in zip(unread, readings, strict=True):
+                owner.readings[digest] = reading
+            unread, cells = [], 0
     return outcomes
+
+
+def _read_entry(settings: ReadSettings, outcome: _Outcome) -> dict[str, Table]:
+    """Its tables, which `outcome` gets packed."""
+    try:
+        with guessed_encodings() as outcome.guesses:
+            tables = settings.tables(outcome.entry, outcome.problems)
+        outcome.tables = {name: Packed.of(table) for name, table in tables.items()}
+        return tables
+    except NoTableError:
+        outcome.tables = {}
+    except OutOfReach:
+        raise
+    except (UserError, OSError) as error:
+        outcome.problems.append(Problem.of(outcome.entry.location, error))
+    return {}
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Once it has freed a block this large, glibc keeps the readers' buffers instead of mapping each anew."""
+    bytes(30 * 2**20)

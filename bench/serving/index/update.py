@@ -23,7 +23,7 @@ from twinbench.serving.index.joins import JOINS_FOLDER
 from twinbench.serving.index.opening import open_for_update
 from twinbench.serving.index.pool import WorkerPool
 from twinbench.serving.index.privacy import audience_of_folders_above, restrict
-from twinbench.serving.index.scanning import ReadSettings, Scan, scan
+from twinbench.serving.index.scanning import ReadSettings, Scan, TableReader, scan
 from twinbench.serving.index.snapshot import Snapshot, SnapshotRecord
 
 
@@ -128,8 +128,9 @@ def update_index(
         prepared = record.recipe.load(index, method, device)
         update = _Update(index, source, record, catalogue, before)
         update.require_same_source()
-        report = update.read_source(pool, prune)
-        report.embedded = Builder(index, catalogue, before, chooser, pool).publish(record, prepared)
+        builder = Builder(index, catalogue, before, chooser, pool)
+        report = update.read_source(pool, prune, builder.reader_for_scan(record, prepared))
+        report.embedded = builder.publish(record, prepared)
         report.tables = catalogue.table_count()
         catalogue.wipe_gaps(at_any_size=update.has_dropped)
         if (index / JOINS_FOLDER).is_dir():
@@ -175,7 +176,7 @@ class _Update:
             )
         notice(f"{self.index} now follows {self.source.location}, which has the tables of {place}.")
 
-    def read_source(self, pool: WorkerPool, prune: bool) -> IndexReport:
+    def read_source(self, pool: WorkerPool, prune: bool, reader: TableReader | None) -> IndexReport:
         """Bring the catalogue's tables up to date. Searches don't see that yet."""
         listing = self.source.listing(Selection(self.record.include, self.record.exclude))
         audience = self._audience()
@@ -186,6 +187,7 @@ class _Update:
             self.catalogue,
             pool,
             lambda readers: restrict(self.index, readers.shared_with(audience)),
+            reader,
         )
         report = _report(found, self.record.recipe.method)
         report_guesses(report.guessed_encodings)
