@@ -125,7 +125,7 @@ def test_formatting_is_named_and_other_values_are_not_formatting(first, second, 
 
 def test_parts_of_one_table():
     first, second = part(ORDERS, slice(50)), part(ORDERS, slice(50, None))
-    assert outcome(first, second) == outcome(first, disguised(second)) == ("unionable", 0)
+    assert outcome(first, second) == ("unionable", 0)
     assert outcome(part(ORDERS, slice(60)), second) == ("unionable", 10)
     assert outcome(ORDERS, disguised(first)) == ("contains", 50)
     assert outcome(disguised(part(ORDERS, slice(7), slice(1, 5))), ORDERS) == ("contained", 7)
@@ -133,6 +133,13 @@ def test_parts_of_one_table():
     found = explain(ORDERS, part(ORDERS, slice(99), slice(5)))
     assert (found.relation, counts(found)) == ("contains", {"left_rows": 1, "left_columns": 1})
     assert found.differences[0].examples[0].left_row == 100
+
+
+def test_slices_with_headers_in_two_languages_are_unionable():
+    later = synthetic_table("birds", 50, 100)
+    translated = Table.of([("кольцо", "вид", "крыло", "место", "пол"), *later.body])
+    found = explain(synthetic_table("birds", 0, 50), translated)
+    assert (found.relation, list(names(found.columns).values())) == ("unionable", list(translated.header))
 
 
 def test_an_extract_is_read_as_its_whole_is():
