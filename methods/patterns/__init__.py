@@ -5,7 +5,9 @@ from twinbench.core.entry import entries_of
 ENTRIES = entries_of(
     __name__,
     {
-        "sps-plus": ("sps_plus:SpsPlus", "Predicts the pattern's parts, and picks by expected similarity"),
+        "sps-plus": ("sps_plus:SpsPlus", "Predicts the pattern's parts, and picks a set of examples"),
+        "svm": ("classifiers:Svm", "A linear classifier on plain and masked n-grams"),
+        "vote-nn": ("classifiers:VoteNeighbours", "A vote of the nearest questions"),
         "sps": ("sps:Sps", "Siamese LSTM, searching the nearest lexical cluster"),
         "accept-all": ("sps:AcceptAll", "The fitted sps model, never rejecting"),
         "masked-nn": ("encoder_nn:MaskedNeighbour", "DAIL-SQL's nearest masked question"),

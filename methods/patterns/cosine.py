@@ -31,6 +31,10 @@ class CosineNeighbour(PatternMethod):
         new = self.directions(pool.questions[start:])
         self.index = self.index.extended(new, _groups(new, _NEVER_FOUND))
 
+    def shrink(self, pool: Pool, kept: Ints) -> None:
+        """Drop the others' vectors."""
+        self.index = self.index.shrunk(kept)
+
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
         """The k highest cosines."""
         asked = self.directions(questions)

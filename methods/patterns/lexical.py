@@ -11,8 +11,9 @@ from scipy.sparse import csr_array
 from twinbench.core.contracts import Config, State
 from twinbench.methods.features.tfidf import HashedTfidf
 from twinbench.methods.features.tokens import tokenize
+from twinbench.methods.indexes import bm25
+from twinbench.methods.indexes.top_k import top_k
 from twinbench.methods.patterns.encoding import binary_bags, numbered
-from twinbench.methods.patterns.nearest import highest
 from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
 from twinbench.tasks.patterns.types import Asked
 
@@ -24,7 +25,7 @@ def _by_products(asked: csr_array, postings: csr_array, k: int) -> Matches:
     for row, (start, end) in enumerate(pairwise(asked.indptr)):
         if end > start:
             products = postings[asked.indices[start:end]].T @ asked.data[start:end]
-            best = highest(products, k)
+            best = top_k(products, k)
             found.nearest[row, : len(best)], found.distance[row, : len(best)] = best, 1 - products[best]
     return Matches(found.nearest, found.distance.clip(min=0))
 
@@ -100,11 +101,11 @@ class Bm25Neighbour(PatternMethod):
         counts = np.array([count for bag in bags for count in bag.values()], dtype=np.float32)
         owners = np.repeat(np.arange(len(bags), dtype=np.int32), list(map(len, bags)))
         lengths = np.array([bag.total() for bag in bags], dtype=np.float32)
-        norms = self.config.k1 * (1 - self.config.b + self.config.b * lengths / (lengths.mean() or 1))
-        shape = (len(self.columns), len(bags))
-        self.postings = csr_array((counts / (counts + norms[owners]), (words, owners)), shape)
+        relative_lengths = lengths / (lengths.mean() or 1)
+        weights = bm25.saturation(counts, relative_lengths[owners], self.config.k1, self.config.b)
+        self.postings = csr_array((weights, (words, owners)), (len(self.columns), len(bags)))
         holders = np.append(np.diff(self.postings.indptr), 0)  # and last, of a word that the pool lacks
-        self.idf = np.log1p((len(bags) - holders + 0.5) / (holders + 0.5)).astype(np.float32)
+        self.idf = bm25.idf(holders, len(bags)).astype(np.float32)
 
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
         """The k highest scores. A word counts once, however often it is asked."""

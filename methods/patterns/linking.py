@@ -90,7 +90,14 @@ def link(question: Asked, max_tokens: int, any_script: bool = True) -> Linked:
     return Linked(tokens, joined, links, tables, to_join)
 
 
-def _stem(word: str) -> str:
+@lru_cache(maxsize=2**15)
+def stems_of(name: str) -> tuple[str, ...]:
+    """Of the words in a name or a token, which is split at underscores and capitals."""
+    return tuple(map(stem, plain_words(_HUMP.sub(" ", name))))
+
+
+@lru_cache(maxsize=2**15)
+def stem(word: str) -> str:
     """The same for an English noun and its plural."""
     return _ENDING.sub("", word.lower())
 
@@ -101,7 +108,8 @@ class _Names:
     def __init__(self, schema: Schema) -> None:
         self.names: dict[tuple[str, ...], tuple[Link, set[int]]] = {}
         for number, (table, columns) in enumerate(schema.tables):
-            for kind, name in ((Link.TABLE, table), *((Link.COLUMN, column) for column in columns)):
+            unqualified = table.rpartition(".")[2]
+            for kind, name in ((Link.TABLE, unqualified), *((Link.COLUMN, column) for column in columns)):
                 words = plain_words(_HUMP.sub(" ", name))
                 self._add(words, kind, number)
                 self._add(["".join(words)], kind, number)
@@ -114,7 +122,7 @@ class _Names:
 
     def _add(self, words: Sequence[str], kind: Link, table: int) -> None:
         """A table's name wins over a column's, and that over a part of one."""
-        key = tuple(map(_stem, words))
+        key = tuple(map(stem, words))
         if key not in self.names or kind < self.names[key][0]:
             self.names[key] = kind, set()
         if kind == self.names[key][0]:
@@ -137,7 +145,7 @@ class _Names:
     ) -> Iterator[tuple[range, Link, set[int]]]:
         """The longest name at each position, from left to right."""
         positions = [at for at, token in enumerate(tokens) if token not in "_-" and links[at] != Link.VALUE]
-        stems = tuple(_stem(tokens[at]) for at in positions)
+        stems = tuple(stem(tokens[at]) for at in positions)
         start = 0
         while start < len(stems):
             ends = range(min(start + _LONGEST_NAME, len(stems)), start, -1)

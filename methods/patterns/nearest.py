@@ -3,6 +3,7 @@
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.methods.indexes.top_k import near_top
 from twinbench.tasks.patterns.contract import Matches
 
 # On this grid, float64 sums and products of vectors shorter than 32 have no rounding error. So equal
@@ -24,23 +25,6 @@ def group_positions(labels: Ints) -> dict[int, Ints]:
     order = np.argsort(labels, kind="stable")
     present, starts = np.unique(labels[order], return_index=True)
     return dict(zip(present.tolist(), np.split(order, starts)[1:], strict=True))
-
-
-def contenders(scores: Floats, k: int, slack: float = 0) -> Ints:
-    """The positions, ascending, whose score is within `slack` of the k highest."""
-    if len(scores) <= k:
-        return np.arange(len(scores))
-    # The k-th highest of a sample is a floor, and finding it costs far less than a partition of them all.
-    sample = scores[:: max(1, len(scores) // (200 * k))]
-    above = np.flatnonzero(scores >= np.partition(sample, -k)[-k] - slack)
-    near: Ints = above[scores[above] >= np.partition(scores[above], -k)[-k] - slack]
-    return near
-
-
-def highest(scores: Floats, k: int) -> Ints:
-    """The positions of the k highest scores, highest first. A tie goes to the lowest position."""
-    best = contenders(scores, k)
-    return best[np.argsort(-scores[best], kind="stable")[:k]]
 
 
 class GroupedIndex:
@@ -71,7 +55,7 @@ class GroupedIndex:
                 screened -= half_squares
                 slack = _SCREENING_SLACK * (np.square(asked).sum(axis=1) + 2 * half_squares.max())
                 for row, query, closeness, margin in zip(rows, asked, screened, slack.tolist(), strict=True):
-                    near = contenders(closeness, k, margin)
+                    near = near_top(closeness, k, margin)
                     squares = np.square(known[near] - query).sum(axis=1)
                     best = np.argsort(squares, kind="stable")[:k]
                     found.nearest[row, : len(best)] = self.members[group][near[best]]
@@ -81,6 +65,10 @@ class GroupedIndex:
     def extended(self, vectors: Floats, groups: Ints) -> "GroupedIndex":
         """A new index, with these vectors at the next positions."""
         return GroupedIndex(np.vstack([self.state()["vectors"], vectors]), np.r_[self.groups, groups])
+
+    def shrunk(self, kept: Ints) -> "GroupedIndex":
+        """A new index of these positions alone."""
+        return GroupedIndex(self.state()["vectors"][kept].astype(np.float32), self.groups[kept])
 
     def state(self) -> dict[str, Floats | Ints]:
         """The arguments that make this index again."""

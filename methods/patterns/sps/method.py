@@ -44,6 +44,10 @@ class Sps(ReadsWords, PatternMethod):
         """Each new question joins its nearest cluster. Nothing is trained."""
         self.index = self.index.extended(*self._locate(self._read(pool.texts[start:])))
 
+    def shrink(self, pool: Pool, kept: Ints) -> None:
+        """Drop the others' vectors."""
+        self.index = self.index.shrunk(kept)
+
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
         """The k nearest members of each question's nearest cluster."""
         words = self._read([question.text for question in questions])

@@ -10,7 +10,7 @@ from twinbench.core.arrays import Ints
 from twinbench.methods.patterns.encoding import Sequences
 
 
-class Batch(NamedTuple):
+class PaddedQuestions(NamedTuple):
     """Questions without padding: every first word, then every second word, longest question first."""
 
     words: Tensor  # (distinct words,) indices into the sequences' words
@@ -51,7 +51,7 @@ class QuestionEncoder(nn.Module):
         for weight in self.lstm.parameters():
             nn.init.uniform_(weight, -bound, bound, generator)
 
-    def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
+    def forward(self, vectors: Tensor, batch: PaddedQuestions) -> Tensor:
         """From the vectors of `batch.words`, (distinct words, dimensions), to (questions, hidden)."""
         size = self.lstm.hidden_size
         from_word, from_state, word_bias, state_bias = self.lstm.parameters()

@@ -14,7 +14,7 @@ from twinbench.core.contracts import Context, State
 from twinbench.methods.patterns import training
 from twinbench.methods.patterns.encoding import Sequences, numbered, one_hot_constituents, random_stream
 from twinbench.methods.patterns.sps.config import SpsConfig
-from twinbench.methods.patterns.sps.network import Batch, QuestionEncoder, all_pairs_loss
+from twinbench.methods.patterns.sps.network import PaddedQuestions, QuestionEncoder, all_pairs_loss
 from twinbench.methods.word_vectors.vectors import WordVectors
 from twinbench.tasks.patterns.contract import Pool
 
@@ -58,7 +58,7 @@ class Regressor:
             losses = []
             # Batches of even size: a short last one would end each epoch on a noisy step.
             for rows in np.array_split(random.permutation(len(pool)), math.ceil(len(pool) / batch_size)):
-                batch = Batch.of(sequences, rows, device)
+                batch = PaddedQuestions.of(sequences, rows, device)
                 vectors = table.index_select(0, batch.words)
                 if self.tuned_words:
                     vectors = vectors + nn.functional.embedding(batch.words, encoder.offsets, sparse=True)
@@ -90,6 +90,6 @@ class Regressor:
         encoded = np.empty((len(questions), self.config.hidden), dtype=np.float32)
         for start in range(0, len(questions), _ENCODED_AT_ONCE):
             rows = np.arange(start, min(start + _ENCODED_AT_ONCE, len(questions)))
-            batch = Batch.of(sequences, rows, device)
+            batch = PaddedQuestions.of(sequences, rows, device)
             encoded[rows] = encoder(table[batch.words].double(), batch).cpu().numpy()
         return encoded

@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
+from twinbench.methods.patterns.selection.selector import SelectionConfig
 from twinbench.methods.patterns.words import WordsConfig
 
 
-class SpsPlusConfig(WordsConfig):
+class SpsPlusConfig(WordsConfig, SelectionConfig):
     """One default serves every corpus: what depends on the size of the pool follows from it."""
 
     hidden: int = Field(64, ge=1, le=1000, description="Size of a token's vector, and of the LSTM each way")
@@ -16,10 +17,6 @@ class SpsPlusConfig(WordsConfig):
     attention: bool = Field(True, description="Pool the LSTM's states by attention too")
     ngrams: bool = Field(True, description="Join the network with a linear model of n-grams")
     constituents: bool = Field(True, description="Score a pattern by its parts, not as a whole")
-    calibrate: bool = Field(True, description="Soften the chances, of which both models are too sure")
-    similarity_weight: float = Field(
-        0.8, ge=0, le=1, description="Of expected skeleton similarity, against the chance of the very pattern"
-    )
     word_dropout: float = Field(0.1, ge=0, lt=1, description="Share of words hidden in training")
     dropout: float = Field(0.2, ge=0, lt=1, description="Share of features hidden in training")
     epochs: int = Field(7, ge=1, description="Passes over the pool")

@@ -14,10 +14,10 @@ from twinbench.core.contracts import Context
 from twinbench.methods.patterns import training
 from twinbench.methods.patterns.encoding import random_stream
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
-from twinbench.methods.patterns.sps_plus.examples import Examples
 from twinbench.methods.patterns.sps_plus.muon import Muon
-from twinbench.methods.patterns.sps_plus.network import Batch, PatternNetwork
+from twinbench.methods.patterns.sps_plus.network import PatternNetwork, TokenTensors
 from twinbench.methods.patterns.sps_plus.reading import Questions
+from twinbench.methods.patterns.sps_plus.training_rows import TrainingRows
 
 # The network's scores start from this multiple of the log of each kind's size.
 PRIOR_WEIGHT = 0.5
@@ -29,7 +29,7 @@ def train_network(
     config: SpsPlusConfig,
     context: Context,
     questions: Questions,
-    examples: Examples,
+    examples: TrainingRows,
     vectors: Floats,
     rows: Ints,
 ) -> Mapping[str, Floats]:
@@ -62,7 +62,7 @@ def train_network(
         noise = training.torch_stream(random, context.device)
         total = table.new_zeros(())
         for step, chosen in enumerate(random.permutation(len(batches))):
-            batch = Batch.of(questions, batches[chosen], device)
+            batch = TokenTensors.of(questions, batches[chosen], device)
             scores = network.heads(
                 network.encode(table[batch.words], learned_rows[batch.words], batch, noise)
             )

@@ -1,8 +1,7 @@
-"""Scoring the kinds of query, and answering with the nearest known questions of the best kinds."""
+"""Scoring the kinds of query, and answering with a set of known questions of the best kinds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -10,69 +9,104 @@ from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.contracts import State
 from twinbench.methods.patterns.linking import Linked, link
 from twinbench.methods.patterns.nearest import SCORES_AT_ONCE, GroupedIndex
-from twinbench.methods.patterns.sps_plus.choice import Chooser
+from twinbench.methods.patterns.selection.kinds import Kind, kinds_of, label
+from twinbench.methods.patterns.selection.known import UNNAMED, ExampleSet, KnownExamples
+from twinbench.methods.patterns.selection.selector import SetSelector, as_distances
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
-from twinbench.methods.patterns.sps_plus.kinds import Kind, label
 from twinbench.methods.patterns.sps_plus.reading import Questions
-from twinbench.methods.patterns.sps_plus.recall import Recall
 from twinbench.methods.patterns.sps_plus.scorer import Scorer
+from twinbench.methods.patterns.sps_plus.specialist import (
+    Specialist,
+    first_scorers_share,
+    positions_to_train_on,
+)
 from twinbench.methods.patterns.sps_plus.version_1 import from_format_1
+from twinbench.methods.patterns.sps_plus.wordings import KnownWordings
 from twinbench.methods.patterns.words import ReadsWords
 from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
 from twinbench.tasks.patterns.types import NO_ANSWER, Asked, wording
 
+_ADDED_QUESTIONS_TRIED = 200
+
 
 class SpsPlus(ReadsWords, PatternMethod):
-    """Predicts the parts of a question's SQL, and picks the examples that are expected to be most like it.
+    """Predicts the parts of a question's SQL, and picks examples that show its shape, tables and columns.
 
     A Bi-LSTM and a linear model of n-grams read the question, with the words marked that name a table, a
     column or a value. They score each known pattern by its parts, so a rare one learns from common ones.
-    The distance is 1 minus an example's expected worth, which is nothing if the question has no answer.
+    The distance is 1 minus an example's expected worth, which is nothing if the question has no answer, or
+    is unlike all the known ones.
     """
 
-    version = 2
+    version = 3
+    keeps_to_database = True
     config: SpsPlusConfig
 
     def fit(self, pool: Pool) -> None:
         """Train both models, on the questions without an answer too, and index the pool."""
-        asked, kinds = pool.questions + pool.unanswerable, list[Kind]()
-        labels = label(kinds, _kinds(pool) + [Kind(NO_ANSWER)] * len(pool.unanswerable))
-        with_schema = np.flatnonzero([each.schema is not None for each in asked])
-        without_schema = np.arange(len(asked))
-        without_schema[with_schema] = len(asked) + np.arange(len(with_schema))
-        rows = self._read(asked + [Asked(asked[row].text) for row in with_schema])
-        row_labels = np.r_[labels, labels[with_schema]]
-        self.scorer = Scorer.fit(
-            self.config, self.context, self.vectors, rows, kinds, row_labels, without_schema
-        )
-        index = GroupedIndex(_directions(self._encode(rows[: len(pool)], exact=False)), labels[: len(pool)])
-        self._search(index, Recall(list(map(wording, pool.texts)), len(pool)))
+        self.scorer, labels, linked = self._trained(pool.questions, kinds_of(pool), pool.unanswerable)
+        self.index = GroupedIndex(_directions(self._encode(self.scorer, linked, exact=False)), labels)
+        self.trained_count = len(pool)
+        self.specialist: Specialist | None = None
+        # None in a model of format 1 or 2, which answers as it did until examples are added.
+        self.known: KnownExamples | None = KnownExamples().extended(pool, self._read)
+        self._get_ready(list(map(wording, pool.texts)))
 
     def extend(self, pool: Pool, start: int) -> None:
-        """Nothing is trained. A new pattern is scored by those of its parts that were learnt."""
+        """A new pattern is scored by its parts. A database that is mostly new gets a specialist."""
         kinds = list(self.scorer.kinds)
-        labels = label(kinds, _kinds(pool)[start:])
+        labels = label(kinds, kinds_of(pool)[start:])
+        if pool.unanswerable:
+            label(kinds, [Kind(NO_ANSWER)])
         self.scorer = replace(self.scorer, kinds=kinds)
-        index = self.index.extended(_directions(self._encode(self._read(pool.questions[start:]))), labels)
-        self._search(index, Recall(list(map(wording, pool.texts)), self.recall.learnt))
+        encoded = self._encode(self.scorer, self._read(pool.questions[start:]))
+        self.index = self.index.extended(_directions(encoded), labels)
+        self.known = (self.known or KnownExamples()).extended(pool, self._read)
+        positions = positions_to_train_on(self.known.databases, self.trained_count, self.specialist)
+        if len(positions):
+            self.specialist = self._specialist(pool, positions)
+        self._get_ready(list(map(wording, pool.texts)))
+
+    def shrink(self, pool: Pool, kept: Ints) -> None:
+        """The others are never found again. What the models learnt from them stays."""
+        self.index = self.index.shrunk(kept)
+        self.trained_count = int((kept < self.trained_count).sum())
+        self.known = self.known and self.known.shrunk(kept)
+        if self.specialist:
+            positions = np.flatnonzero(np.isin(kept, self.specialist.positions))
+            self.specialist = replace(self.specialist, positions=positions)
+        self._get_ready(list(map(wording, pool.texts)))
 
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
-        """The best kinds, and within each the questions whose vectors are nearest."""
+        """A set from the question's database. Without one, the nearest questions of the best kinds."""
         found = Matches.none(len(questions), k)
         rows = [row for row, each in enumerate(questions) if any(map(str.isalnum, each.text))]
         step = max(1, SCORES_AT_ONCE // len(self.scorer.kinds))
         for start in range(0, len(rows), step):
-            self._fill(found, rows[start : start + step], questions)
+            some = rows[start : start + step]
+            linked = self._read([questions[row] for row in some])
+            encoded = self._encode(self.scorer, linked)
+            for row, *reading in zip(
+                some, linked, encoded, self.scorer.chances(linked, encoded), strict=True
+            ):
+                positions, distances = self._answer(questions[row], *reading, k)
+                found.nearest[row, : len(positions)] = positions
+                found.distance[row, : len(positions)] = distances
         return found
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """The network's vectors, at unit length."""
-        return _directions(self._encode(self._read([Asked(text) for text in texts])))
+        return _directions(self._encode(self.scorer, self._read([Asked(text) for text in texts])))
 
     def state(self) -> State:
         """All that matching needs, word vectors included."""
-        parts = {"scorer": self.scorer.state(), "index": self.index.state(), "recall": self.recall.state()}
-        return self.words_state() | parts
+        return self.words_state() | {
+            "scorer": self.scorer.state(),
+            "index": self.index.state(),
+            "recall": {"wordings": list(self.wordings.wordings), "learnt": self.trained_count},
+            "known": self.known and self.known.state(),
+            "specialist": self.specialist and self.specialist.state(),
+        }
 
     def restore(self, state: State) -> None:
         """Needs no download and no torch."""
@@ -80,12 +114,52 @@ class SpsPlus(ReadsWords, PatternMethod):
             state = from_format_1(state, self.config.constituents)
         self.restore_words(state)
         self.scorer = Scorer.from_state(state["scorer"])
-        self._search(GroupedIndex(**state["index"]), Recall(**state["recall"]))
+        self.index = GroupedIndex(**state["index"])
+        self.trained_count = state["recall"]["learnt"]
+        self.known = KnownExamples.from_state(state["known"]) if state.get("known") else None
+        self.specialist = Specialist.from_state(state["specialist"]) if state.get("specialist") else None
+        self._get_ready(state["recall"]["wordings"])
 
-    def _search(self, index: GroupedIndex, recall: Recall) -> None:
-        self.index, self.recall = index, recall
-        sizes = np.bincount(index.groups, minlength=len(self.scorer.kinds)).tolist()
-        self.chooser = Chooser(self.scorer.kinds, sizes, self.config.similarity_weight)
+    def _get_ready(self, wordings: Sequence[str]) -> None:
+        untrained = set(range(self.trained_count, len(wordings)))
+        if self.specialist:
+            untrained -= set(self.specialist.positions.tolist())
+        self.wordings = KnownWordings(wordings, sorted(untrained))
+        self.selector = SetSelector(self.scorer.kinds, self.index.groups, self.config)
+
+    def _trained(
+        self, answerable: list[Asked], their_kinds: list[Kind], unanswerable: list[Asked]
+    ) -> tuple[Scorer, Ints, list[Linked]]:
+        """A scorer, with the label and the reading of each question that has an answer."""
+        asked, kinds = answerable + unanswerable, list[Kind]()
+        labels = label(kinds, their_kinds + [Kind(NO_ANSWER)] * len(unanswerable))
+        with_schema = np.flatnonzero([each.schema is not None for each in asked])
+        without_schema = np.arange(len(asked))
+        without_schema[with_schema] = len(asked) + np.arange(len(with_schema))
+        rows = self._read(asked + [Asked(asked[row].text) for row in with_schema])
+        row_labels = np.r_[labels, labels[with_schema]]
+        scorer = Scorer.fit(self.config, self.context, self.vectors, rows, kinds, row_labels, without_schema)
+        return scorer, labels[: len(answerable)], rows[: len(answerable)]
+
+    def _specialist(self, pool: Pool, positions: Ints) -> Specialist:
+        questions, kinds = pool.questions, self.scorer.kinds
+        databases = {pool.databases[position] or UNNAMED for position in positions.tolist()}
+        scorer, _, _ = self._trained(
+            [questions[position] for position in positions.tolist()],
+            [kinds[number] for number in self.index.groups[positions].tolist()],
+            [each for each in pool.unanswerable if (each.database or UNNAMED) in databases],
+        )
+        # The first scorer never saw the added questions, so they test it fairly.
+        added = positions[positions >= self.trained_count]
+        added = added[:: max(1, len(added) // _ADDED_QUESTIONS_TRIED)]
+        all_chances = self._chances(self.scorer, self._read([questions[each] for each in added.tolist()]))
+        worths = SetSelector(kinds, self.index.groups, self.config).worths
+        own_worths = [
+            np.sum(worths.of_kinds(chances, self.index.groups[[position]]))
+            for position, chances in zip(added.tolist(), all_chances, strict=True)
+        ]
+        share = first_scorers_share(float(np.mean(own_worths)))
+        return Specialist(scorer, label(list(kinds), scorer.kinds), sorted(databases), positions, share)
 
     def _read(self, questions: Sequence[Asked]) -> list[Linked]:
         most = self.config.max_tokens
@@ -94,37 +168,49 @@ class SpsPlus(ReadsWords, PatternMethod):
         shown = questions if self.config.schema_links else [Asked(each.text) for each in questions]
         return [link(each, most, self.any_script) for each in shown]
 
-    def _encode(self, linked: Sequence[Linked], exact: bool = True) -> Floats:
-        return self.scorer.network.encode(Questions(linked, self.config.shapes), self.vectors, exact)
+    def _encode(self, scorer: Scorer, linked: Sequence[Linked], exact: bool = True) -> Floats:
+        return scorer.network.encode(Questions(linked, self.config.shapes), self.vectors, exact)
 
-    def _fill(self, found: Matches, rows: Sequence[int], questions: Sequence[Asked]) -> None:
-        k = found.nearest.shape[1]
-        linked = self._read([questions[row] for row in rows])
-        encoded = self._encode(linked)
-        choices = []
-        for row, chances in zip(rows, self.scorer.chances(linked, encoded), strict=True):
-            recalled, weight = self.recall.recalled(questions[row].text)
-            if recalled:
-                chances *= 1 - weight
-                np.add.at(chances, self.index.groups[recalled], weight / len(recalled))
-            slots = self.chooser.choose(chances, k)
-            choices.append((row, slots, recalled, [kind for _, kind, nth in slots if nth == 0]))
-        asking = np.repeat(np.arange(len(rows)), [len(kinds) for *_, kinds in choices])
-        wanted: Ints = np.concatenate([kinds for *_, kinds in choices])
-        searches = iter(self.index.search(_directions(encoded)[asking], wanted, k).nearest.tolist())
-        for row, slots, recalled, kinds in choices:
-            members = {
-                kind: list(dict.fromkeys([at for at in recalled if self.index.groups[at] == kind] + nearest))
-                for kind, nearest in zip(kinds, islice(searches, len(kinds)), strict=True)
-            }
-            found.nearest[row, : len(slots)] = [members[kind][nth] for _, kind, nth in slots]
-            found.distance[row, : len(slots)] = [doubt for doubt, _, _ in slots]
+    def _chances(self, scorer: Scorer, linked: Sequence[Linked]) -> Floats:
+        return scorer.chances(linked, self._encode(scorer, linked))
 
+    def _answer(
+        self, question: Asked, linked: Linked, encoded: Floats, chances: Floats, k: int
+    ) -> tuple[Ints, Floats]:
+        """Up to k positions, with their distances."""
+        own: ExampleSet | None = None
+        trust = 1.0
+        if self.known:
+            own = self.known.own_examples(
+                question, linked, self.specialist.databases if self.specialist else ()
+            )
+            trust = self.known.trust(question, linked, own)
+        if own and self.specialist and own.database in self.specialist.databases:
+            chances = self.specialist.mixed(chances, self._chances(self.specialist.scorer, [linked])[0])
+        alike, weight = self.wordings.like(question.text)
+        if alike:
+            chances = chances * (1 - weight)
+            np.add.at(chances, self.index.groups[alike], weight / len(alike))
+            trust = max(trust, weight)
+        if own and own.needs_a_set:
+            positions, worths = self.selector.choose(own, linked, chances, k)
+        else:
+            positions, worths = self._nearest_of_best_kinds(encoded, chances, alike, k)
+        return positions, as_distances(worths, trust)
 
-def _kinds(pool: Pool) -> list[Kind]:
-    return [
-        Kind(pattern, skeleton or "") for pattern, skeleton in zip(pool.patterns, pool.skeletons, strict=True)
-    ]
+    def _nearest_of_best_kinds(
+        self, encoded: Floats, chances: Floats, alike: list[int], k: int
+    ) -> tuple[Ints, Floats]:
+        """Within a kind, the `alike` questions come first, and then those with the nearest vectors."""
+        places = self.selector.worths.best_of_pool(chances, k)
+        kinds = [kind for _, kind, nth in places if nth == 0]
+        queries = _directions(encoded[None]).repeat(len(kinds), axis=0)
+        members = {}
+        for kind, nearest in zip(kinds, self.index.search(queries, np.array(kinds), k).nearest, strict=True):
+            first = [position for position in alike if self.index.groups[position] == kind]
+            members[kind] = list(dict.fromkeys(first + nearest.tolist()))
+        positions = [members[kind][nth] for _, kind, nth in places]
+        return np.array(positions), np.array([worth for worth, _, _ in places])
 
 
 def _directions(encoded: Floats) -> Floats:

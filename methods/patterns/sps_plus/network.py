@@ -18,7 +18,7 @@ _ATTENTION_HEADS = 4
 _NAME_DROPOUT, _VALUE_DROPOUT = 0.4, 0.2
 
 
-class Batch(NamedTuple):
+class TokenTensors(NamedTuple):
     """Questions of one length."""
 
     words: Tensor  # (distinct words,) indices into the questions' words
@@ -76,7 +76,7 @@ class PatternNetwork(nn.Module):
         return [weight for layer in layers for weight in layer.parameters() if weight.dim() == 2]
 
     def encode(
-        self, vectors: Tensor, rows: Tensor, batch: Batch, noise: torch.Generator | None = None
+        self, vectors: Tensor, rows: Tensor, batch: TokenTensors, noise: torch.Generator | None = None
     ) -> Tensor:
         """(questions, 2 hidden), from the pretrained vectors and the learned rows of `batch.words`.
 

@@ -11,37 +11,14 @@ from scipy.sparse import csr_array
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import State
 from twinbench.methods.patterns.encoding import binary_bags, numbered, softmax
-from twinbench.methods.patterns.linking import Link, Linked
-from twinbench.methods.patterns.sps_plus.examples import Examples
-from twinbench.tasks.patterns.similarity import occurrences
+from twinbench.methods.patterns.linking import Linked
+from twinbench.methods.patterns.ngrams import features_of
+from twinbench.methods.patterns.sps_plus.training_rows import TrainingRows
 
-_MARKS = {Link.TABLE: "<t>", Link.COLUMN: "<c>", Link.PART: "<c>", Link.VALUE: "<v>", Link.NUMBER: "<n>"}
-_LONGEST_PLAIN, _LONGEST_MASKED = 3, 4
-_OPENING = 10  # tokens whose position counts
 _RANK = 48
 _EPOCHS, _STEP, _DROPOUT = 8, 0.1, 0.5
 # From this many questions on, a feature must occur thrice and not twice, and half the epochs do.
 _LARGE_POOL = 20_000
-
-
-def features_of(question: Linked) -> set[str]:
-    """Runs of words, plain and masked; masked pairs with a gap; repeats; the opening; and sizes."""
-    plain, masked = [token.lower() for token in question.tokens], question.masked(_MARKS)
-    features = {
-        f"tables to join: {question.tables_to_join}",
-        f"tables named: {max(question.tables, default=0)}",
-        f"length: {len(masked) // 3}",
-    }
-    for words, longest in ((plain, _LONGEST_PLAIN), (masked, _LONGEST_MASKED)):
-        runs = padded = ["^", *words, "$"]
-        for length in range(1, longest):
-            features.update(runs)
-            runs = [f"{run} {word}" for run, word in zip(runs, padded[length:], strict=False)]
-        features.update(runs)
-    features.update([f"{a}~{b}" for gap in (2, 3) for a, b in zip(masked, masked[gap:], strict=False)])
-    features.update([f"{word}#{nth}" for word, nth in occurrences(masked) if nth])
-    features.update([f"{word}@{position // 2}" for position, word in enumerate(plain[:_OPENING])])
-    return features
 
 
 class NgramModel:
@@ -52,7 +29,7 @@ class NgramModel:
 
     @classmethod
     def fit(
-        cls, rows: Sequence[Linked], examples: Examples, random: np.random.Generator
+        cls, rows: Sequence[Linked], examples: TrainingRows, random: np.random.Generator
     ) -> tuple[Self, Floats]:
         """The model, and the (parts, rank) weights that score parts from its vectors.
 

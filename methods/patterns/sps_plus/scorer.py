@@ -11,12 +11,13 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Context, State
 from twinbench.methods.patterns.encoding import random_stream, softmax
 from twinbench.methods.patterns.linking import Linked
+from twinbench.methods.patterns.selection.kinds import Kind, kinds_as_lists, kinds_from_lists
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
-from twinbench.methods.patterns.sps_plus.examples import Examples
 from twinbench.methods.patterns.sps_plus.forward import TrainedNetwork, learned_rows
-from twinbench.methods.patterns.sps_plus.kinds import Kind, membership, parts_to_learn
 from twinbench.methods.patterns.sps_plus.ngrams import NgramModel
+from twinbench.methods.patterns.sps_plus.parts import membership, parts_to_learn
 from twinbench.methods.patterns.sps_plus.reading import RARE, Questions
+from twinbench.methods.patterns.sps_plus.training_rows import TrainingRows
 from twinbench.methods.word_vectors.vectors import WordVectors
 
 _FEWEST_OCCURRENCES = 5  # of a word that gets a learned vector beside its pretrained one
@@ -45,13 +46,15 @@ class Scorer:
         labels: Ints,
         without_schema: Ints,
     ) -> Self:
-        """Train each model alone, and weigh their scores. The last two arguments are those of `Examples`."""
+        """Train each model alone, and weigh their scores. The last two arguments are as in `TrainingRows`."""
         from twinbench.methods.patterns.sps_plus.fitting import PRIOR_WEIGHT, train_network
 
         count = len(without_schema)
         sizes = np.bincount(labels[:count])
         parts = parts_to_learn(kinds, sizes, config.constituents)
-        examples = Examples(labels, without_schema, membership(kinds, parts), np.log(sizes, dtype=np.float32))
+        examples = TrainingRows(
+            labels, without_schema, membership(kinds, parts), np.log(sizes, dtype=np.float32)
+        )
         questions = Questions(rows, config.shapes)
         words = questions.frequent_words(count, _FEWEST_OCCURRENCES) if config.learned_vectors else []
         learned = learned_rows(words)
@@ -64,9 +67,8 @@ class Scorer:
         if config.ngrams:
             ngrams, ngram_heads = NgramModel.fit(rows, examples, random_stream(context.seed, "n-grams"))
             share = network_share(count / len(kinds))
-        softening = _SOFTENING if config.calibrate else 1.0
-        both = softening * np.hstack([share * heads, (1 - share) * ngram_heads])
-        priors = softening * (share * PRIOR_WEIGHT + 1 - share) * examples.log_sizes
+        both = _SOFTENING * np.hstack([share * heads, (1 - share) * ngram_heads])
+        priors = _SOFTENING * (share * PRIOR_WEIGHT + 1 - share) * examples.log_sizes
         return cls(TrainedNetwork(words, weights), ngrams, kinds, parts, both, priors)
 
     def chances(self, questions: Sequence[Linked], encoded: Floats) -> Floats:
@@ -78,18 +80,20 @@ class Scorer:
     @cached_property
     def _by_kind(self) -> tuple[Floats, Floats]:
         weights = membership(self.kinds, self.parts) @ self.heads.astype(float)
-        return np.ascontiguousarray(weights.T), np.pad(self.priors, (0, len(self.kinds) - len(self.priors)))
+        # "No answer" has no parts to be scored by, so it can't be predicted unless it was learnt.
+        later = [0 if kind.pattern else -np.inf for kind in self.kinds[len(self.priors) :]]
+        return np.ascontiguousarray(weights.T), np.r_[self.priors, later]
 
     def state(self) -> State:
         """What `from_state` reads."""
-        kinds = [[list(kind.pattern), kind.skeleton] for kind in self.kinds]
+        kinds = kinds_as_lists(self.kinds)
         models = {"network": self.network.state(), "ngrams": self.ngrams.state()}
         return models | {"kinds": kinds, "parts": self.parts, "heads": self.heads, "priors": self.priors}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         """The scorer whose `state()` this is."""
-        kinds = [Kind(tuple(pattern), skeleton) for pattern, skeleton in state["kinds"]]
+        kinds = kinds_from_lists(state["kinds"])
         network, ngrams = TrainedNetwork(**state["network"]), NgramModel(**state["ngrams"])
         return cls(network, ngrams, kinds, state["parts"], state["heads"], state["priors"])
 

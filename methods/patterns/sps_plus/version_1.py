@@ -3,7 +3,8 @@
 import numpy as np
 
 from twinbench.core.contracts import State
-from twinbench.methods.patterns.sps_plus.kinds import Kind, constituent_name
+from twinbench.methods.patterns.selection.kinds import Kind
+from twinbench.methods.patterns.sps_plus.parts import constituent_name, own_part
 from twinbench.methods.patterns.sps_plus.reading import JOINS, LINKS
 
 
@@ -14,7 +15,7 @@ def from_format_1(state: State, constituents: bool) -> State:
         values = sorted({each for kind in kinds for each in enumerate(kind.pattern)})
         parts = [constituent_name(*each) for each in values]
     else:
-        parts = [kinds[number].name for number in sorted(range(len(kinds)), key=str)]
+        parts = [own_part(kinds[number]) for number in sorted(range(len(kinds)), key=str)]
     heads = np.column_stack([weights.pop("heads.weight"), weights.pop("heads.bias")]).astype(float)
     size = weights["shape.weight"].shape[1]
     weights.pop("attention.bias", None)  # the softmax over a question's tokens cancels it

@@ -58,6 +58,16 @@ def test_pattern_models(stored, expected, name, minilm):
     assert len(model.known) == 61
 
 
+@pytest.mark.parametrize("name", ["sps-plus", "bm25-nn"])
+def test_pattern_models_take_added_examples(stored, name):
+    model = twinbench.load_model(stored / "models" / name)
+    old = model.known[0]
+    new = {"question": "Add up the area of all seas.", "sql": "SELECT SUM(area) FROM seas"}
+    assert model.add([{"question": old.text, "sql": old.sql}, new]) == 1
+    assert model.match("Add up the area of the seas").examples[0]["sql"] == new["sql"]
+    assert model.match(old.text).examples[0]["sql"] == old.sql
+
+
 @pytest.mark.parametrize("name", INDEXES)
 def test_an_index_answers_without_its_folder(stored, expected, name, tmp_path, minilm):
     index = shutil.copytree(stored / "indexes" / name, tmp_path / "index")

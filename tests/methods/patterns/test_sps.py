@@ -9,7 +9,7 @@ from support.toy_questions import correct, fitted, toy_questions
 from twinbench.methods.patterns.encoding import Sequences, one_hot_constituents
 from twinbench.methods.patterns.sps import AcceptAll, Sps, SpsConfig
 from twinbench.methods.patterns.sps.clusters import LexicalClusters
-from twinbench.methods.patterns.sps.network import Batch, QuestionEncoder, all_pairs_loss
+from twinbench.methods.patterns.sps.network import PaddedQuestions, QuestionEncoder, all_pairs_loss
 from twinbench.tasks.patterns.contract import NO_MATCH, Pool
 from twinbench.tasks.patterns.types import pattern_distance
 
@@ -22,7 +22,7 @@ def test_encoder_gives_the_states_and_gradients_of_a_plain_lstm():
     encoder = QuestionEncoder(6, 5, 0).double()
     encoder.initialise(torch.Generator().manual_seed(0))
     table = torch.tensor(np.random.default_rng(0).normal(size=(5, 6)), requires_grad=True)
-    batch = Batch.of(sequences, np.arange(5), torch.device("cpu"))
+    batch = PaddedQuestions.of(sequences, np.arange(5), torch.device("cpu"))
 
     fast = encoder(table[batch.words], batch)
     rows = zip(sequences.ids, sequences.lengths, strict=True)

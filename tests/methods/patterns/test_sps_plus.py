@@ -6,11 +6,9 @@ from support.toy_questions import correct, fitted, toy_questions
 from twinbench.core.contracts import Context
 from twinbench.methods.patterns.linking import link
 from twinbench.methods.patterns.sps_plus import SpsPlus, SpsPlusConfig
-from twinbench.methods.patterns.sps_plus.choice import Chooser
 from twinbench.methods.patterns.sps_plus.forward import TrainedNetwork
-from twinbench.methods.patterns.sps_plus.kinds import Kind
 from twinbench.methods.patterns.sps_plus.muon import Muon
-from twinbench.methods.patterns.sps_plus.network import Batch, PatternNetwork
+from twinbench.methods.patterns.sps_plus.network import PatternNetwork, TokenTensors
 from twinbench.methods.patterns.sps_plus.reading import Questions, form_of
 from twinbench.methods.patterns.training import weights_of
 from twinbench.methods.word_vectors.vector_kinds import RandomVectors
@@ -75,11 +73,6 @@ def test_a_few_hundred_examples_and_random_vectors_are_enough(method):
     assert method.match(["", "?!"]).nearest.tolist() == [NO_MATCH, NO_MATCH]
 
 
-def test_without_calibration_it_is_surer(method):
-    plain = fitted(SpsPlus, KNOWN, epochs=6, hidden=32, calibrate=False)
-    assert plain.match(TEXTS).distance.mean() < method.match(TEXTS).distance.mean()
-
-
 def test_the_answer_is_the_nearest_question_of_its_pattern(method):
     pool = Pool(KNOWN)
     cosines = method.embed(TEXTS) @ method.embed(pool.texts).T
@@ -118,7 +111,7 @@ def test_numpy_gives_the_networks_vectors(attention):
     )
     for weight in network.parameters():
         torch.nn.init.normal_(weight, std=0.5, generator=torch.Generator().manual_seed(weight.numel()))
-    batch = Batch.of(questions, np.arange(2), torch.device("cpu"))
+    batch = TokenTensors.of(questions, np.arange(2), torch.device("cpu"))
     table, rows = (
         torch.tensor(vectors.lookup(questions.words)),
         torch.tensor([int(w == "depth") for w in questions.words]),
@@ -138,16 +131,3 @@ def test_muon_steps_as_torchs_own_does():
         for optimiser in optimisers:
             optimiser.step()
     torch.testing.assert_close(ours, theirs, atol=0.005, rtol=0)
-
-
-def test_the_choice_is_by_expected_similarity_and_no_answer_raises_the_distance():
-    kinds = [Kind(("x",), "x y"), Kind(("ab",), "a b c d"), Kind(("ac",), "a b c e"), Kind(())]
-    chances = np.array([0.4, 0.32, 0.28, 0])
-    by_chance, by_similarity = (Chooser(kinds, [1, 2, 1, 0], weight) for weight in (0, 1))
-    assert [kind for _, kind, _ in by_chance.choose(chances, 9)] == [0, 1, 2, 1]
-    assert [kind for _, kind, _ in by_similarity.choose(chances, 9)] == [1, 1, 2, 0]
-    worth = 0.32 + 0.28 * 3 / 5
-    assert by_similarity.choose(chances, 1)[0][0] == pytest.approx(1 - worth, abs=1e-5)
-    assert by_similarity.choose(chances / 2 + [0, 0, 0, 0.5], 1)[0][0] == pytest.approx(
-        1 - (1 - 0.5**0.25) * worth / 2, abs=1e-5
-    )

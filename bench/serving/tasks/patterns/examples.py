@@ -35,7 +35,8 @@ class Examples:
         kept = [position for position, each in enumerate(self.known.answerable) if each.key in remaining]
         if len(kept) < len(self.known.answerable):
             staying = [each for each in self.known.examples if each.key in remaining]
-            self._method.shrink(KnownQuestions(staying, known.schemas).pool(), np.array(kept, np.int64))
+            pool = KnownQuestions(staying, known.schemas, known.sql_dialect).pool()
+            self._method.shrink(pool, np.array(kept, np.int64))
         if len(known.answerable) > len(kept):
             self._method.extend(known.pool(), len(kept))
         self._take(known)

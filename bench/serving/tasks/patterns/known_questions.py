@@ -3,12 +3,14 @@
 import json
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
 from twinbench.tasks.patterns.contract import Pool
 from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, Question, Schema, wording
@@ -38,6 +40,21 @@ class Known(NamedTuple):
     def key(self) -> str:
         """Equal for the same question with the same answer. A removed example leaves only this behind."""
         return digest(self.text, self.sql or self.pattern, self.database)[:32]
+
+    @property
+    def is_of_format_2(self) -> bool:
+        """Whether it was stored without names, and with a pattern that may be spelled another way today."""
+        return bool(self.skeleton) and not self.names
+
+    def parsed_again(self, dialect: str) -> Self:
+        """With the pattern, skeleton and names that its SQL gives today."""
+        from twinbench.tasks.patterns.sql import structure_of
+
+        if self.skeleton and self.sql:
+            with suppress(UserError):
+                found = structure_of(self.sql, dialect)
+                return self._replace(pattern=found.pattern, skeleton=found.skeleton, names=found.names)
+        return self
 
     def question(self) -> Question:
         """As a training question, in a group of its own."""
@@ -133,7 +150,20 @@ class KnownQuestions:
 
     def pool(self) -> Pool:
         """As a method sees them."""
-        return Pool.of((each.question() for each in self.examples), self.schemas)
+        examples = (
+            each._replace(names=each.parsed_again(self.sql_dialect).names) if each.is_of_format_2 else each
+            for each in self.examples
+        )
+        return Pool.of((each.question() for each in examples), self.schemas)
+
+    def in_own_spelling(self, questions: list[Question]) -> list[Question]:
+        """The questions, with the patterns that these examples have for queries of their structure."""
+        stored = [(each.sql, each.pattern) for each in self.examples if each.is_of_format_2]
+        if not stored:
+            return questions
+        from twinbench.tasks.patterns.sql.stored import in_stored_spelling
+
+        return in_stored_spelling(questions, stored, self.sql_dialect)
 
     def write(self, folder: Path) -> None:
         """As KNOWN_FILE."""

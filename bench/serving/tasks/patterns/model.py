@@ -72,7 +72,8 @@ class PatternModel(Model[PatternMethod]):
         known = given.merged(saved)
         in_corpus, remaining = set(given.keys), set(known.keys)
         kept = [each for each, key in zip(corpus.questions, given.keys, strict=True) if key in remaining]
-        added = [each.question() for each in known.added if each.key not in in_corpus]
+        missing = [each for each in known.added if each.key not in in_corpus]
+        added = [each.parsed_again(saved.sql_dialect).question() for each in missing]
         notice(
             f"Keeping the edits of the model in {folder}: {len(added):,} added examples are trained on, "
             f"and {len(corpus.questions) - len(kept):,} removed ones stay out."
@@ -160,10 +161,11 @@ class PatternModel(Model[PatternMethod]):
     def add(
         self, examples: Any, *, schema: Schema | str | Path | None = None, encoding: str | None = None
     ) -> int:
-        """Let `match` return more examples. The built-in methods train nothing again, and β stays.
+        """Let `match` return more examples. β stays.
 
         An example whose question the model already knows is a correction, and is returned before the older
-        one. Call `save` to keep them. Several threads may add at once.
+        one. Call `save` to keep them. Several threads may add at once. For a database that it knows mostly
+        from added examples, `sps-plus` trains a small model of them, which takes some seconds.
 
         Args:
             examples: A file, a DataFrame, a dict or dicts, with the columns of a folder's questions.
@@ -181,6 +183,7 @@ class PatternModel(Model[PatternMethod]):
             old = self._examples.known
             schemas |= inputs.schemas_by_own_name(given, questions, old.schemas)
             questions = inputs.with_database(questions, schemas or old.schemas, old.examples)
+            questions = old.in_own_spelling(questions)
             start = old.now()
             offered = [Known.of(question, start + order) for order, question in enumerate(questions)]
             new = old.news_among(offered)

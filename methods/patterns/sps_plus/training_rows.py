@@ -11,7 +11,7 @@ from twinbench.core.arrays import Floats, Ints
 _WITHOUT_SCHEMA = 0.1
 
 
-class Examples(NamedTuple):
+class TrainingRows(NamedTuple):
     """Labelled rows: one for each question, and then one more for each that has a schema, read without it."""
 
     labels: Ints  # (rows,) positions among the kinds

@@ -1,0 +1,180 @@
+"""The plain learners that sps-plus has to beat: a linear classifier, and a vote of the nearest questions."""
+
+import warnings
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array, vstack
+
+from twinbench.core.arrays import Bools, Floats, Ints
+from twinbench.core.contracts import State
+from twinbench.methods.indexes.top_k import top_k
+from twinbench.methods.patterns.encoding import softmax
+from twinbench.methods.patterns.linking import Linked, link
+from twinbench.methods.patterns.nearest import group_positions
+from twinbench.methods.patterns.ngrams import features_of
+from twinbench.methods.patterns.selection.bags import Bags, TfidfCosines, weighted_sum_of_rows
+from twinbench.methods.patterns.selection.kinds import Kind, kinds_as_lists, kinds_from_lists, kinds_of, label
+from twinbench.methods.patterns.selection.known import KnownExamples
+from twinbench.methods.patterns.selection.selector import SelectionConfig, SetSelector, as_distances
+from twinbench.methods.patterns.selection.terms import words_of
+from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
+from twinbench.tasks.patterns.types import NO_ANSWER, Asked
+
+_MAX_TOKENS = 96
+_SMALLEST_WEIGHT = 0.003  # of the SVM. Most are smaller, and dropping them keeps a model small.
+
+
+class KindClassifier(PatternMethod):
+    """Predicts the kind of query from the n-grams that sps-plus reads, and chooses examples as it does."""
+
+    keeps_to_database = True
+    config: SelectionConfig
+
+    @abstractmethod
+    def chances(self, features: set[str]) -> Floats:
+        """Of each kind, for a question with these n-grams."""
+
+    def fit(self, pool: Pool) -> None:
+        """Learn the kinds, "no answer" among them."""
+        self.kinds: list[Kind] = []
+        self.labels = label(self.kinds, kinds_of(pool) + [Kind(NO_ANSWER)] * len(pool.unanswerable))
+        features = [features_of(each) for each in _read(pool.questions + pool.unanswerable)]
+        counts = Counter(chain.from_iterable(features))
+        repeated = [[feature for feature in each if counts[feature] > 1] for each in features]
+        self.features = Bags.empty().extended(repeated)
+        self.known = KnownExamples().extended(pool, _read)
+        self._get_ready()
+
+    def rank(self, questions: Sequence[Asked], k: int) -> Matches:
+        """A set from the question's database. Without one, the nearest questions of the best kinds."""
+        found = Matches.none(len(questions), k)
+        for row, (question, linked) in enumerate(zip(questions, _read(questions), strict=True)):
+            if not any(map(str.isalnum, question.text)):
+                continue
+            chances, own = self.chances(features_of(linked)), self.known.own_examples(question, linked)
+            if own and own.needs_a_set:
+                positions, worths = self.selector.choose(own, linked, chances, k)
+            else:
+                positions, worths = self._nearest_of_best_kinds(linked, chances, k)
+            found.nearest[row, : len(positions)] = positions
+            found.distance[row, : len(positions)] = as_distances(
+                worths, self.known.trust(question, linked, own)
+            )
+        return found
+
+    def state(self) -> State:
+        """The kinds, the n-grams, and what the choice keeps of the pool."""
+        labelled = {"kinds": kinds_as_lists(self.kinds), "labels": self.labels}
+        return labelled | {"features": self.features.state(), "known": self.known.state()}
+
+    def restore(self, state: State) -> None:
+        """From `state()`."""
+        self.kinds, self.labels = kinds_from_lists(state["kinds"]), state["labels"]
+        self.features = Bags(**state["features"])
+        self.known = KnownExamples.from_state(state["known"])
+        self._get_ready()
+
+    def _get_ready(self) -> None:
+        labels = self.labels[: len(self.known.databases)]
+        self.selector = SetSelector(self.kinds, labels, self.config)
+        self.tfidf = TfidfCosines(self.features)
+        self._members = group_positions(labels)
+
+    def _nearest_of_best_kinds(self, question: Linked, chances: Floats, k: int) -> tuple[Ints, Floats]:
+        places = self.selector.worths.best_of_pool(chances, k)
+        cosines = self.known.whole.cosines.of(words_of(question))
+        members = {kind: self._members[kind] for _, kind, _ in places}
+        nearest = {kind: some[top_k(cosines[some], k)] for kind, some in members.items()}
+        positions = [nearest[kind][nth] for _, kind, nth in places]
+        return np.array(positions), np.array([worth for worth, _, _ in places])
+
+
+class SvmConfig(SelectionConfig):
+    """The options of svm."""
+
+    c: float = Field(3.0, gt=0, description="The cost of a margin's violation")
+    sharpness: float = Field(12.0, gt=0, description="Margins are multiplied by it, and then become chances")
+    most_kinds: int = Field(600, ge=1, description="Only the commonest kinds of query are predicted")
+
+
+class Svm(KindClassifier):
+    """A linear support vector machine on a question's n-grams, plain and masked.
+
+    It tells each kind of query from all others. A softmax turns its margins into chances, from which the
+    examples are chosen as by sps-plus.
+    """
+
+    config: SvmConfig
+
+    def fit(self, pool: Pool) -> None:
+        """One classifier for each common kind."""
+        super().fit(pool)
+        self.predicted = top_k(np.bincount(self.labels), self.config.most_kinds)
+        vectors = self.tfidf.vectors
+        fitted = [
+            _one_against_the_rest(vectors, self.labels == kind, self.config.c) for kind in self.predicted
+        ]
+        self.weights = csr_array(vstack([weights for weights, _ in fitted]).T)  # (features, kinds)
+        self.biases = np.array([bias for _, bias in fitted])
+
+    def chances(self, features: set[str]) -> Floats:
+        """0 for the kinds that are too rare to be predicted."""
+        margins = weighted_sum_of_rows(self.weights, *self.tfidf.vector(features)) + self.biases
+        chances = np.zeros(len(self.kinds))
+        chances[self.predicted] = softmax(self.config.sharpness * margins, axis=0)
+        return chances
+
+    def state(self) -> State:
+        """With the weights."""
+        own = {"predicted": self.predicted, "weights": self.weights, "biases": self.biases}
+        return super().state() | own
+
+    def restore(self, state: State) -> None:
+        """From `state()`."""
+        super().restore(state)
+        self.predicted, self.weights, self.biases = state["predicted"], state["weights"], state["biases"]
+
+
+class VoteNeighboursConfig(SelectionConfig):
+    """The options of vote-nn."""
+
+    neighbours: int = Field(30, ge=1, description="How many of the nearest questions vote")
+    power: float = Field(3.0, ge=0, description="A vote weighs its cosine to this power")
+
+
+class VoteNeighbours(KindClassifier):
+    """A vote of the nearest known questions, by the cosine of tf-idf over plain and masked n-grams.
+
+    Each kind of query's share of the votes is its chance, from which the examples are chosen as by sps-plus.
+    """
+
+    config: VoteNeighboursConfig
+
+    def chances(self, features: set[str]) -> Floats:
+        """Each kind's share of the votes."""
+        cosines = self.tfidf.of(features)
+        nearest = top_k(cosines, self.config.neighbours)
+        votes = np.bincount(self.labels[nearest], cosines[nearest] ** self.config.power, len(self.kinds))
+        return votes / (votes.sum() or 1)
+
+
+def _read(questions: Sequence[Asked]) -> list[Linked]:
+    return [link(question, _MAX_TOKENS) for question in questions]
+
+
+def _one_against_the_rest(vectors: csr_array, is_of_kind: Bools, c: float) -> tuple[csr_array, float]:
+    """A row of weights, and the bias."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import LinearSVC
+
+    if is_of_kind.all() or not vectors.shape[1]:
+        return csr_array((1, vectors.shape[1]), dtype=np.float32), float(is_of_kind.mean())
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        svm = LinearSVC(C=c, dual=True, tol=0.1, random_state=0).fit(vectors, is_of_kind)
+    weights = np.where(np.abs(svm.coef_) < _SMALLEST_WEIGHT, 0, svm.coef_)
+    return csr_array(weights.astype(np.float32)), float(svm.intercept_[0])
