@@ -200,7 +200,8 @@ class KnownExamples:
     @classmethod
     def from_state(cls, state: State) -> Self:
         """Those whose `state()` this is."""
-        return cls(**state | {name: Bags(**state[name]) for name in ("words", "pairs", "names")})
+        bags: State = {name: Bags(**state[name]) for name in ("words", "pairs", "names")}
+        return cls(**state | bags)
 
 
 def _read_both_ways(questions: Sequence[Asked], read: Reader) -> tuple[list[Linked], list[Linked]]:
@@ -220,7 +221,7 @@ def _typical(examples: ExampleSet, questions: Sequence[Asked], read: Reader) -> 
 
 def _name_words(pool: Pool, start: int) -> dict[str, list[str]]:
     """A name is in lower case. Its schema has the capitals that show where its words end."""
-    spellings = {}
+    spellings: dict[str, str] = {}
     for schema in {id(schema): schema for schema in pool.schemas[start:] if schema}.values():
         for table, columns in schema.tables:
             spellings |= {name.casefold(): name for name in (table, *columns)}

@@ -23,7 +23,7 @@ _MOST_WEIGHED, _BEST_WEIGHED, _NEAREST_WEIGHED = 256, 32, 64
 # early places cover little at a cost, since later ones may cover it for free.
 _NAME_WEIGHTS = (0.0, 0.3, 0.6, 0.9, 1.2)
 # The regression gives many names a small chance, which together would outweigh the few that are needed.
-_SHARPENING = 1.5
+_SHARPENING = 2
 _MOST_COPIES = 3  # of one template: the same kind of query on the same tables and columns
 _TIE_BREAK = 1e-4  # the weight of the cosine of words
 

@@ -86,10 +86,9 @@ class SpsPlus(ReadsWords, PatternMethod):
             some = rows[start : start + step]
             linked = self._read([questions[row] for row in some])
             encoded = self._encode(self.scorer, linked)
-            for row, *reading in zip(
-                some, linked, encoded, self.scorer.chances(linked, encoded), strict=True
-            ):
-                positions, distances = self._answer(questions[row], *reading, k)
+            chances = self.scorer.chances(linked, encoded)
+            for at, row in enumerate(some):
+                positions, distances = self._answer(questions[row], linked[at], encoded[at], chances[at], k)
                 found.nearest[row, : len(positions)] = positions
                 found.distance[row, : len(positions)] = distances
         return found

@@ -48,7 +48,8 @@ class Specialist:
     @classmethod
     def from_state(cls, state: State) -> Self:
         """The one whose `state()` this is."""
-        return cls(**state | {"scorer": Scorer.from_state(state["scorer"])})
+        scorer = Scorer.from_state(state["scorer"])
+        return cls(scorer, state["kinds"], state["databases"], state["positions"], state["first_share"])
 
 
 def positions_to_train_on(databases: Sequence[str], trained_count: int, present: Specialist | None) -> Ints:
