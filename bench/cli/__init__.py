@@ -84,6 +84,7 @@ def main() -> None:
         status = _fail(f"{error.strerror or error}: {error.filename or 'while writing'}. {cure}")
     if status == 130:
         notice("Interrupted. Finished work is kept: the same command goes on from there.")
+    gc.freeze()  # or else Python takes every library apart, object by object, before it ends
     sys.exit(status)
 
 
