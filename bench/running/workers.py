@@ -1,5 +1,6 @@
 """Where calls run: in this process, in local ones, or on a Dask cluster."""
 
+import gc
 import os
 import shutil
 import sys
@@ -138,8 +139,13 @@ def _receive(plug_ins: bytes, call: bytes, sources: dict[str, Path | bytes]) -> 
     return function(*values)
 
 
+def _start_worker(command: int, scratch: str, gc_thresholds: tuple[int, int, int]) -> None:
+    gc.set_threshold(*gc_thresholds)
+    _end_with_command(command, scratch)
+
+
 def _end_with_command(command: int, scratch: str) -> None:
-    """In a new worker. A command that is killed can't stop its workers, so each watches for that."""
+    """A command that is killed can't stop its workers, so each watches for that."""
 
     def watch() -> None:
         while os.getppid() == command and psutil.pid_exists(command):
@@ -178,8 +184,8 @@ class _Local(_OtherProcesses):
             self._jobs,
             env=self._environment,
             timeout=60,
-            initializer=_end_with_command,
-            initargs=(os.getpid(), self._scratch.name),
+            initializer=_start_worker,
+            initargs=(os.getpid(), self._scratch.name, gc.get_threshold()),
         )
         future: Future[Any] = self._pool.submit(_receive, *message)
         return future

@@ -160,18 +160,23 @@ class Catalogue:
         cursor = self.connection.execute("INSERT OR IGNORE INTO tables VALUES (NULL, ?, ?)", table)
         if cursor.rowcount and cursor.lastrowid:
             return cursor.lastrowid
-        return self.key_of(table.digest)
+        return self._key_of(table.digest)
 
-    def key_of(self, digest: bytes) -> int:
-        """Of a table that is there."""
+    def _key_of(self, digest: bytes) -> int:
         row = self.connection.execute("SELECT key FROM tables WHERE digest = ?", (digest,)).fetchone()
         return int(row[0])
 
-    def set_entries(self, entries: Iterable[tuple[str, StoredEntry, dict[str, Packed]]]) -> None:
-        """Each by its path, with its tables by name."""
+    def set_entries(
+        self,
+        entries: Iterable[tuple[str, StoredEntry, dict[str, Packed]]],
+        reader: str,
+        readings: dict[bytes, bytes],
+    ) -> None:
+        """Each by its path, with its tables by name. `readings` are by `reader`, under their digests."""
         with self.connection:
             for path, entry, tables in entries:
                 self.set_entry(path, entry, {name: self.add_table(table) for name, table in tables.items()})
+            self.add_readings(reader, list(map(self._key_of, readings)), list(readings.values()))
 
     def set_entry(self, path: str, entry: StoredEntry, keys: dict[str, int]) -> None:
         """With the key of each of its tables, by name. The caller commits."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
@@ -20,6 +21,9 @@ _WORTH_STARTING_SECONDS = 1.5
 # With more cores than this, handing out calls and storing results is work enough for the command itself.
 _MOST_CORES_TO_JOIN_IN = 4
 _SECONDS_BETWEEN_COMMITS = 0.5
+# A worker stands still until a thread here has taken its result, in many pieces. By default, that thread
+# waits up to 5 ms for each while this process works too.
+_SECONDS_BETWEEN_THREADS = 0.0005
 _ATTEMPTS = 3
 
 
@@ -48,6 +52,9 @@ class WorkerPool(ExitStack):
             self._joins_in = self._jobs <= _MOST_CORES_TO_JOIN_IN
             others = self._jobs - 1 if self._joins_in else self._jobs
             self._workers = self.enter_context(closing(local_workers(others, 1)))
+        if self._joins_in:
+            self.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(_SECONDS_BETWEEN_THREADS)
 
     def results(
         self,

@@ -24,6 +24,7 @@ from twinbench.tasks.search.contract import Retriever, checked_readings
 
 # A call to a worker reads this much, where opening an entry counts for some bytes too.
 CALL_BYTES, _BYTES_AN_ENTRY = 4 * 2**20, 20_000
+_LAST_CALLS_SHRINK = 8  # times
 _BYTES_A_SECOND = 50 * 2**20  # roughly, to read and index on one core
 _CELLS_READ_AT_ONCE = 2**14  # by a `TableReader`, so that they are still in the processor's cache
 _MOST_TABLES_OF_ENTRY = 256  # more are better shared among the workers, once they are stored
@@ -139,14 +140,14 @@ def scan(
             outcomes = [each for call, read in finished for each in read or _read(instructions, call)]
             audiences = {each.entry.audience for each in outcomes if each.tables}
             restrict(reduce(Audience.shared_with, audiences, EVERYONE))
-            _store(outcomes, settings_text, catalogue, found)
-            if reader:
-                _store_readings(outcomes, reader.name, catalogue)
+            _store(outcomes, settings_text, reader, catalogue, found)
             advance(sum(_cost(call) for call, _ in finished))
     return found
 
 
-def _store(outcomes: Sequence[_Outcome], settings: str, catalogue: Catalogue, found: Scan) -> None:
+def _store(
+    outcomes: Sequence[_Outcome], settings: str, reader: TableReader | None, catalogue: Catalogue, found: Scan
+) -> None:
     entries = []
     for outcome in outcomes:
         found.unreadable += outcome.problems
@@ -161,12 +162,8 @@ def _store(outcomes: Sequence[_Outcome], settings: str, catalogue: Catalogue, fo
         # One with problems is read again, so that each update names them.
         stored = StoredEntry(outcome.stamp, "" if outcome.problems else settings, passed_over)
         entries.append((outcome.entry.name, stored, outcome.tables))
-    catalogue.set_entries(entries)
-
-
-def _store_readings(outcomes: Sequence[_Outcome], reader: str, catalogue: Catalogue) -> None:
     readings = {digest: reading for each in outcomes for digest, reading in each.readings.items()}
-    catalogue.add_readings(reader, list(map(catalogue.key_of, readings)), list(readings.values()))
+    catalogue.set_entries(entries, reader.name if reader else "", readings)
 
 
 def _cost(call: Sequence[tuple[Entry, str]]) -> int:
@@ -174,14 +171,15 @@ def _cost(call: Sequence[tuple[Entry, str]]) -> int:
 
 
 def _calls(due: Sequence[tuple[Entry, str]]) -> Iterator[tuple[list[tuple[Entry, str]], float]]:
+    """The last ones get smaller, so that all workers end at about the same time."""
     call: list[tuple[Entry, str]] = []
-    cost = 0
+    cost, remaining = 0, _cost(due)
     for each in due:
         call.append(each)
         cost += _cost([each])
-        if cost >= CALL_BYTES:
+        if cost >= min(CALL_BYTES, max(remaining, CALL_BYTES) / _LAST_CALLS_SHRINK):
             yield call, cost
-            call, cost = [], 0
+            call, cost, remaining = [], 0, remaining - cost
     if call:
         yield call, cost
 
