@@ -1,6 +1,7 @@
 """The encoding of a text file. A guess is never silent."""
 
 import codecs
+import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -24,9 +25,9 @@ def decoder_for(name: str | None, start: bytes, path: str) -> Any:
 
     A byte-order mark or valid UTF-8 is no guess, so one name serves a folder of old and new files.
     """
-    evidence = b"".join(line + b"\n" for line in filterfalse(bytes.isascii, start.splitlines()))
+    evidence = _evidence(start)
     detector = chardetng_py.EncodingDetector()
-    detector.feed(evidence[:_EVIDENCE_BYTES], last=False)
+    detector.feed(evidence, last=False)
     detected = find_encoding(detector.guess(tld=None, allow_utf8=True))
     named = find_encoding(name) if name else detected
     encoding = detected if evidence and detected.name == "utf-8" else named
@@ -35,6 +36,16 @@ def decoder_for(name: str | None, start: bytes, path: str) -> Any:
     if encoding.codec_info.name == "utf-32":  # its mark begins like UTF-16's
         return encoding.codec_info.incrementaldecoder()
     return webencodings.IncrementalDecoder(encoding, errors=_odd_bytes_handler(named))
+
+
+def _evidence(start: bytes) -> bytes:
+    """The first of the lines that aren't ASCII."""
+    evidence = bytearray()
+    for line in filterfalse(bytes.isascii, io.BytesIO(start.replace(b"\r", b"\n"))):
+        evidence += line.removesuffix(b"\n") + b"\n"
+        if len(evidence) >= _EVIDENCE_BYTES:
+            break
+    return bytes(evidence[:_EVIDENCE_BYTES])
 
 
 def _odd_bytes_handler(encoding: Any) -> str:

@@ -4,7 +4,7 @@ import io
 import re
 import stat
 from collections.abc import Callable, Iterator
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path, PurePath
 from typing import BinaryIO, NamedTuple, cast
 
@@ -12,7 +12,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import LineError, parsing
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
-from twinbench.datasets.readers.encodings import decoder_for
+from twinbench.datasets.readers.encodings import decoder_for, guessed_encodings
 
 COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 
@@ -90,7 +90,7 @@ class InputFile(NamedTuple):
 
     def texts(self, limit: int | None = None) -> Iterator[str]:
         """Whole lines, many at a time. Each ends in \\n. A byte-order mark and DOS's end mark are gone."""
-        decoder, all_ascii, rest, line = None, True, "", 1
+        decoder, all_ascii, rest, given = None, True, "", 0
         line_ends = io.IncrementalNewlineDecoder(None, translate=True)
         for block, following in pairwise(chain(self.blocks(limit), [b"", b""])):
             # Only text that isn't ASCII says anything about its encoding.
@@ -103,16 +103,18 @@ class InputFile(NamedTuple):
             try:
                 text = decoder.decode(block, not block) if decoder else block.decode()
             except UnicodeDecodeError as error:
-                kind = self.encoding or "valid"
-                raise _not_text(line + block.count(b"\n", 0, error.start), kind) from error
+                line = self._line_after(given, limit) + block.count(b"\n", 0, error.start)
+                raise _not_text(line, self.encoding or "valid") from error
             text = rest + line_ends.decode(text, not block)
             if "\0" in text:
-                raise _not_text(line + text.count("\n", 0, text.index("\0")), "plain")
+                raise _not_text(
+                    self._line_after(given, limit) + text.count("\n", 0, text.index("\0")), "plain"
+                )
             end = text.rfind("\n") + 1
             text, rest = text[:end], text[end:]
             limits.check_limit(len(rest), limit or limits.MAX_LINE_BYTES, "bytes in one line")
-            line += text.count("\n")
             if text:
+                given += 1
                 yield text
         if rest := rest.rstrip("\x1a"):
             yield rest + "\n"
@@ -120,6 +122,11 @@ class InputFile(NamedTuple):
     def text(self, limit: int = limits.MAX_FILE_BYTES) -> str:
         """All of `texts`."""
         return "".join(self.texts(limit))
+
+    def _line_after(self, texts: int, limit: int | None) -> int:
+        """The number of the line after so many `texts`. They are read again, since only an error needs it."""
+        with guessed_encodings():  # which have been reported
+            return 1 + sum(text.count("\n") for text in islice(self.texts(limit), texts))
 
 
 def _unpacking(file: BinaryIO, compression: str) -> BinaryIO:

@@ -1,6 +1,7 @@
 """The hashes of a column of cells: as they are written, and regardless of how a format spells them."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from twinbench.core.row_hash import Hashes, bytes_hashes, row_hashes, text_hashes
 from twinbench.datasets.sampling.batches import row_batches, take
 
+_VALUES_AT_ONCE = 2048  # as Python objects, so that they stay in the processor's cache
 _MISSING = text_hashes(["na", "n/a", "nan", "null", "none"])
 _PADDED_DECIMAL = r"^[-+]?\d+\.\d*0$"
 _DATE_AT_MIDNIGHT = r"^\d{4}-\d\d-\d\d[ t]00:00:00$"
@@ -34,7 +36,9 @@ def keys_of(values: Hashes) -> Hashes:
 
 def exact_hashes(texts: Any) -> Hashes:
     """The `text_hashes` of an Arrow array."""
-    return bytes_hashes(texts.view(pa.binary()).to_pylist())
+    values = texts.view(pa.binary())
+    parts = (values.slice(start, _VALUES_AT_ONCE) for start in range(0, len(values), _VALUES_AT_ONCE))
+    return bytes_hashes(chain.from_iterable(part.to_pylist() for part in parts))
 
 
 def value_hashes(texts: Any, exact: Hashes) -> Hashes:
@@ -45,8 +49,8 @@ def value_hashes(texts: Any, exact: Hashes) -> Hashes:
     """
     hashes = exact.copy()
     lower = pc.ascii_lower(texts)
-    changed = _positions(pc.not_equal(lower, texts))
-    hashes[changed] = exact_hashes(take(lower, changed))
+    is_changed = pc.not_equal(lower, texts)
+    hashes[_positions(is_changed)] = exact_hashes(lower.filter(is_changed))
 
     decimals = _positions(pc.ends_with(lower, "0"))
     decimals = decimals[_positions(pc.match_substring_regex(take(lower, decimals), _PADDED_DECIMAL))]
