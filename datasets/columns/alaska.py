@@ -84,7 +84,8 @@ def _corpus(verticals: Sequence[str]) -> ColumnCorpus:
 
         for left, right in combinations(attributes, 2):
             shared = np.argwhere(attributes[left] @ attributes[right].T).tolist()
-            pairs.append(MatchedTables(left, right, tuple(map(tuple, shared)), group=left))
+            matches = tuple((row, column) for row, column in shared)
+            pairs.append(MatchedTables(left, right, matches, group=left))
     dropped = {"sites without labels": unlabelled_sites, "columns without a label": unlabelled_columns}
     return ColumnCorpus(tables, tuple(pairs), dropped)
 

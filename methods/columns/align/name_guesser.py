@@ -30,7 +30,8 @@ class NameGuesser:
     def guess(self, profile: TableProfile) -> Floats:
         """A unit vector for each column, or zeros where it has no values."""
         filled = profile.traits[TRAITS.index("filled")]
-        return unit_rows((_inputs(profile) - self.mean) @ self.down @ self.up) * filled[:, None]
+        guesses = (_inputs(profile) - self.mean) @ self.down @ self.up
+        return unit_rows(guesses * filled[:, None])
 
     @classmethod
     def fit(cls, profiles: Iterable[TableProfile]) -> NameGuesser:

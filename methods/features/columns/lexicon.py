@@ -5,14 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Self
 
-import numpy as np
-
 from twinbench.core.arrays import Floats, unit_rows
 from twinbench.methods.features.columns.wordnet import ANTONYMS_FILE, SYNONYMS_FILE, WordList
+from twinbench.methods.features.rarity import word_rarities
 
-# BERT's vocabulary lists single characters first, and then whole words by falling frequency.
-_FIRST_WORD = 1900
-_COMMONEST, _RAREST = 100, 90_000  # ranks; the last is that of a word which the vocabulary lacks
 _RARE_DIGITS = 6  # a number this long is as rare as an unknown word
 
 
@@ -27,10 +23,7 @@ class Lexicon:
     def __init__(self, lookup: Callable[[Sequence[str]], Floats], pieces: Sequence[str]) -> None:
         """From a function that gives any words' vectors, and BERT's uncased vocabulary."""
         self._lookup = lookup
-        # By Zipf's law, the logarithm of a word's rank stands in for its idf in English at large.
-        ranks = np.maximum(np.arange(len(pieces)) - _FIRST_WORD, _COMMONEST)
-        rarities = np.log(2 * ranks / _COMMONEST) / np.log(2 * _RAREST / _COMMONEST)
-        self._rarities: dict[str, float] = dict(zip(pieces, rarities.tolist(), strict=True))
+        self._rarities = word_rarities(pieces)
         self.senses = WordList(SYNONYMS_FILE)
         self.antonyms = WordList(ANTONYMS_FILE)
 

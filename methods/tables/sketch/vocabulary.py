@@ -10,14 +10,12 @@ import numpy as np
 from twinbench.core.arrays import Floats, Ints
 from twinbench.methods.encoders.identity import identify
 from twinbench.methods.features.characters import Characters
+from twinbench.methods.features.rarity import word_rarities
 from twinbench.methods.features.runs import find, firsts_of, ranges
 from twinbench.methods.word_vectors.vector_cache import Entries, cached_vectors
 
 DIMENSIONS = 256
 _FORMAT = 1  # of the cached entries
-# BERT's vocabulary lists whole words by falling frequency, from about here.
-_FIRST_WORD = 1900
-_COMMONEST, _RAREST = 100, 90_000  # the last is the rank of a word that it lacks
 _SHORTEST_STEM, _LONGEST_STEM = 4, 14
 
 
@@ -75,11 +73,9 @@ def _entries(encoder: str) -> Entries:
     ]
     words = [pieces[id_] for id_ in ids]
 
-    # By Zipf's law, the log of a word's rank stands in for its idf in English at large. The ranks are always
-    # BERT's, since another tokenizer's ids mean something else.
-    english = {word: id_ - _FIRST_WORD for id_, word in enumerate(minilm_tokenizer().pieces)}
-    ranks = np.maximum([english.get(word.lower(), _RAREST) for word in words], _COMMONEST)
-    rarities = np.log(2 * ranks / _COMMONEST) / np.log(2 * _RAREST / _COMMONEST)
+    # The ranks are always BERT's, since another tokenizer's ids mean something else.
+    english = word_rarities(minilm_tokenizer().pieces)
+    rarities = [english.get(word.lower(), 1) for word in words]
 
     # Half whitened: the leading axes, which tell kinds of word apart rather than topics, count for less.
     matrix = source.matrix[ids] / np.sqrt(np.maximum(source.matrix.std(axis=0), 1e-9))

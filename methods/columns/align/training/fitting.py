@@ -102,7 +102,8 @@ def _weights(source: Sequence[Example]) -> Floats:
     """One for each judged pair of columns. The weights of the source's true matches add up to 1."""
     shares = [1 / (example.truth.sum() + 2) for example in source]
     matches = sum(share * example.truth.sum() for share, example in zip(shares, source, strict=True))
-    return np.repeat(shares, [example.judged.sum() for example in source]) / matches
+    weights: Floats = np.repeat(shares, [example.judged.sum() for example in source]) / matches
+    return weights
 
 
 @dataclass(frozen=True)

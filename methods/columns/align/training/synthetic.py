@@ -127,24 +127,24 @@ class _PairMaker:
         flags = self._flag_names(schema)
         kept_share = random.choice([1, 0.8, 0.6])
         left, right = (self._columns(schema, rows, flags) for rows in (first, second))
+
+        # Near misses: the sides have "Home team" and "Away team", though all else may match.
         if random.random() < 0.3:
             position = random.randrange(len(schema))
-            for side, name in zip(
-                (left, right), self._disguiser.opposed_names(schema[position]), strict=True
-            ):
+            names = self._disguiser.opposed_names(schema[position])
+            for side, name in zip((left, right), names, strict=True):
                 side[position] = replace(side[position], origin=name, header=name)
-        # Near misses: one side keeps "Home team" and the other "Away team", though all else may match.
         if (siblings := _siblings(left)) and random.random() < 0.6:
             ours, theirs = random.choice(siblings)
             del left[theirs], right[ours]
+
         left, right = self._some(left, kept_share), self._some(right, kept_share)
         return left, self._disguised(self._with_strangers(right))
 
     def sharing_a_name(self) -> _Sides:
         """Tables of two schemas that have a column's name in common, and mostly little else."""
-        left, right = map(
-            self._table_columns, self._random.sample(self._random.choice(self._schemas_sharing_a_name), 2)
-        )
+        schemas = self._random.choice(self._schemas_sharing_a_name)
+        left, right = map(self._table_columns, self._random.sample(schemas, 2))
         return left, self._disguised(self._with_strangers(right))
 
     def unrelated(self) -> _Sides:
@@ -177,9 +177,8 @@ class _PairMaker:
         return disguised
 
     def _table_columns(self, schema: tuple[str, ...]) -> list[_Column]:
-        return self._columns(
-            schema, self._random.choice(self._by_schema[schema]).body, self._flag_names(schema)
-        )
+        table = self._random.choice(self._by_schema[schema])
+        return self._columns(schema, table.body, self._flag_names(schema))
 
     def _flag_names(self, schema: Sequence[str]) -> list[str]:
         """Names for columns of yes and no, which the unlabelled tables seldom have."""
