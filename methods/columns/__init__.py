@@ -6,6 +6,7 @@ ENTRIES = entries_of(
     __name__,
     {
         "align": ("align:Align", "Ours: names, values and context, with no transformer"),
+        "align-plus": ("align:AlignPlus", "Ours: align, with MPNet on each column's name and values"),
         "magneto": ("magneto:Magneto", "Zero-shot Magneto: MPNet on each column, then an assignment"),
         "coma": ("coma:Coma", "COMA, from the valentine package: names, paths and tf-idf of the values"),
         "similarity-flooding": (
