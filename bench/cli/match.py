@@ -10,6 +10,7 @@ import typer
 
 from twinbench.cli.common import Device, Encoding, Json, print_json, quiet_stdout, say
 from twinbench.cli.use_options import ModelFolder, OwnMethod
+from twinbench.core.wording import counted
 
 if TYPE_CHECKING:
     from twinbench.serving.tasks.patterns.model import Answer, PatternModel
@@ -73,7 +74,7 @@ def add(
     if as_json:
         print_json({"added": added, "examples": len(loaded.known)})
     else:
-        say(f"Added {added:,} example{'s' * (added != 1)}. The model can now return {len(loaded.known):,}.")
+        say(f"Added {counted(added, 'example')}. The model can now return {len(loaded.known):,}.")
 
 
 @app.command()
@@ -95,8 +96,7 @@ def remove(
     if as_json:
         print_json({"removed": removed, "examples": len(loaded.known)})
     else:
-        plural = "s" * (removed != 1)
-        say(f"Removed {removed:,} example{plural}. The model can now return {len(loaded.known):,}.")
+        say(f"Removed {counted(removed, 'example')}. The model can now return {len(loaded.known):,}.")
 
 
 def _pattern_model(folder: Path, method: str | None, device: str) -> "PatternModel":

@@ -26,8 +26,8 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write the site, the figures and the papers' tables. It trains nothing."""
+    from twinbench.core.wording import counted
     from twinbench.reports import report as reporting
-    from twinbench.reports.tables.wording import counted
 
     with progress_bar("writing the report", None):
         written = reporting.report(out, published=published, venn=None if venn is None else venn.split(","))
@@ -57,8 +57,9 @@ def submit(
     as_json: Json = False,
 ) -> None:
     """Write your records and their card, for the published leaderboard. Nothing is sent."""
+    from twinbench.core.wording import counted
     from twinbench.reports.publish import submission
-    from twinbench.reports.tables.wording import counted, listed
+    from twinbench.reports.tables.wording import listed
 
     written = submission.submit(
         to, out=out, method=method or (), description=description, trained_on=trained_on, code=code

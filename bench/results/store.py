@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import ValidationError
 
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, first_fault
 from twinbench.core.files import atomic_file, atomic_folder
 from twinbench.core.progress import notice
 from twinbench.core.record import Record
@@ -199,7 +199,6 @@ def _reading(file: Path) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        first = error.errors()[0]
-        raise DamagedResult(file, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        raise DamagedResult(file, first_fault(error)) from error
     except (OSError, ValueError) as error:
         raise DamagedResult(file, error) from error

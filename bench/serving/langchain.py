@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, install_advice
 from twinbench.serving.models import load_model
 from twinbench.serving.tasks.patterns import inputs
 from twinbench.serving.tasks.patterns.model import PatternModel
@@ -13,9 +13,7 @@ from twinbench.tasks.patterns.types import Schema
 try:
     from langchain_core.example_selectors import BaseExampleSelector
 except ImportError as error:
-    raise ImportError(
-        "The example selector needs langchain-core. In the checkout, run: pip install '.[langchain]'"
-    ) from error
+    raise ImportError(f"The example selector needs langchain-core. {install_advice('langchain')}") from error
 
 _QUESTION_KEYS = ("question", "input", "text")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from twinbench.core import registry
-from twinbench.core.errors import UserError, unknown
+from twinbench.core.errors import UserError, first_fault, unknown
 from twinbench.running.grid import with_label, with_options, with_perturbations, with_seeds, without_repeats
 from twinbench.running.request import Request
 
@@ -42,8 +42,7 @@ def load_suite(name: str) -> list[Request]:
     try:
         suite = _Suite.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except ValidationError as error:
-        first = error.errors()[0]
-        raise UserError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
+        raise UserError(f"{path}: {first_fault(error)}.") from error
     except ValueError as error:
         raise UserError(f"{path} is not TOML in UTF-8: {error}.") from error
     requests = []

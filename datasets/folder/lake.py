@@ -14,6 +14,7 @@ from twinbench.core.hashing import digest
 from twinbench.core.problems import problem, quoted
 from twinbench.core.progress import notice, progress_bar
 from twinbench.core.table import Table
+from twinbench.core.wording import first_few
 from twinbench.datasets import readers
 from twinbench.datasets.folder.lake_labels import (
     PICKLES,
@@ -131,8 +132,7 @@ def _summarised(passed_over: Sequence[Problem]) -> Iterator[str]:
     for reason in sorted({each.reason for each in passed_over} - {HIDDEN, OUR_OWN}):
         names = [Path(each.path).name for each in sorted(passed_over) if each.reason == reason]
         if names := [name for name in names if name.lower() != "dataset.toml"]:
-            more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
-            yield f"Passed over {quoted(names[0])}{more}: {reason}."
+            yield f"Passed over {first_few(list(map(quoted, names)), 1)}: {reason}."
 
 
 class SourceTables:

@@ -13,6 +13,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.exchange import FileRow, read_number
 from twinbench.core.hashing import digest
 from twinbench.core.problems import in_file, parsing, problem, quoted
+from twinbench.core.wording import first_few
 from twinbench.datasets.download import unpickle_plain
 from twinbench.datasets.folder.columns import is_given, read_rows
 from twinbench.datasets.folder.layout import RECORD_EXTENSIONS
@@ -22,6 +23,7 @@ from twinbench.tasks.search.types import Query
 
 PICKLES = (".pickle", ".pkl")
 _MAX_PICKLE_BYTES, _MAX_JUDGMENTS = 2**29, 20_000_000
+_MOST_NAMED = 10  # missing tables, in a message
 _ALIASES = {
     "query_table": [
         "query",
@@ -221,7 +223,7 @@ def judged_queries(
         elif groups.setdefault(query, group) != group:
             raise problem(path, line, f"{quoted(typed_query)} is in two groups. Give a query one group.")
     if missing:
-        named = _some(sorted(missing))
+        named = first_few(list(map(quoted, sorted(missing))), _MOST_NAMED)
         if not ignore_missing:
             cure = 'Add them, or put missing_tables = "ignore" in dataset.toml to go on without them.'
             raise problem(path, None, f"Labelled tables are missing or can't be read: {named}. {cure}")
@@ -233,8 +235,3 @@ def judged_queries(
 def _family(query: str, grades: Mapping[str, float]) -> str:
     """Queries that are relevant to the same tables are no independent trials, so they share a group."""
     return digest(sorted({name for name, grade in grades.items() if grade > 0} | {query}))
-
-
-def _some(names: Sequence[str], most: int = 10) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(quoted, names[:most])) + more

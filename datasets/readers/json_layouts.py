@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import quoted
+from twinbench.core.wording import counted
 from twinbench.datasets import limits
 from twinbench.datasets.readers.json_keyed import FEW_RECORDS, are_ids, are_row_numbers, keyed_rows, kind_of
 
@@ -108,8 +109,7 @@ def column_names(holder: Any, depth: int = 0) -> list[Any] | None:
 
 
 def _offered(reading: Reading) -> str:
-    count = len(reading.rows)
-    return f"{quoted('#' + reading.name)} ({count:,} row{'s' * (count != 1)})"
+    return f"{quoted('#' + reading.name)} ({counted(len(reading.rows), 'row')})"
 
 
 def _plain(key: str) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from twinbench.core.arrays import Floats
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, install_advice
 from twinbench.methods.columns.base import Column, SimilarityMatcher
 
 if TYPE_CHECKING:
@@ -54,9 +54,7 @@ def _installed_version() -> str:
     try:
         return metadata.version("valentine")
     except metadata.PackageNotFoundError as error:
-        raise UserError(
-            "This matcher calls the valentine package. In the checkout, run: pip install '.[valentine]'."
-        ) from error
+        raise UserError(f"This matcher calls the valentine package. {install_advice('valentine')}") from error
 
 
 def _frame(columns: Sequence[Column], first_mark: int) -> pd.DataFrame:

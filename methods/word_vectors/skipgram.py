@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, install_advice
 from twinbench.core.progress import notice
 from twinbench.core.table import Table
 from twinbench.methods.features.tokens import tokenize
@@ -68,9 +68,7 @@ def _train(kind: str, tables: Sequence[Table], dimensions: int) -> Entries:
     try:
         from gensim.models import Word2Vec
     except ImportError as error:
-        raise UserError(
-            f"vectors={kind} needs gensim. In the checkout, run: pip install '.[word2vec]'"
-        ) from error
+        raise UserError(f"vectors={kind} needs gensim. {install_advice('word2vec')}") from error
     notice(f"Training skip-gram vectors on {len(tables):,} unlabelled tables. This happens once.")
     contexts, epochs = CONTEXTS[kind]
     sentences = list(contexts(tables))

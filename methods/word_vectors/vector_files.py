@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, install_advice
 from twinbench.core.hashing import file_digest
 from twinbench.core.progress import notice
 from twinbench.methods.word_vectors.vector_cache import Entries, cached_vectors
@@ -64,9 +64,7 @@ def _read_binary(path: Path) -> Entries:
     try:
         from gensim.models import KeyedVectors
     except ImportError as error:
-        raise UserError(
-            "A binary word2vec file needs gensim. In the checkout, run: pip install '.[word2vec]'"
-        ) from error
+        raise UserError(f"A binary word2vec file needs gensim. {install_advice('word2vec')}") from error
     wrong_format = UserError(f"{path} isn't in word2vec's binary format. If it is text, name it .txt.")
     # gensim would read the digits of a text file as the bytes of numbers.
     with _open(path) as file:

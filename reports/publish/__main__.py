@@ -7,11 +7,11 @@ from pathlib import Path
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import one_line
+from twinbench.core.wording import counted
 from twinbench.reports.publish import adoption, checks, generated
 from twinbench.reports.published import published_runs
 from twinbench.reports.published.card import CARD_FILE
 from twinbench.reports.site.contents import gather
-from twinbench.reports.tables.wording import counted
 from twinbench.results.store import StoredRun
 
 PROGRAM = "python -m twinbench.reports.publish"

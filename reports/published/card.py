@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, first_fault
 from twinbench.core.record import Record
 
 CARD_FILE = "card.toml"
@@ -44,8 +44,7 @@ def read_card(file: Path) -> dict[str, MethodCard]:
     try:
         card = _Card.model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        cause = first_fault(error)
     except (OSError, ValueError) as error:
         cause = str(error)
     else:

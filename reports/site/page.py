@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import jinja2
 
+from twinbench.core.wording import counted
 from twinbench.reports.figures.palette import look
 from twinbench.reports.site import GENERATOR, cards
 from twinbench.reports.site.contents import Contents
@@ -12,7 +13,6 @@ from twinbench.reports.site.error_browser import error_data
 from twinbench.reports.site.rankings import board_ranking, standing_ranking
 from twinbench.reports.tables.board_set import Missing
 from twinbench.reports.tables.marks import board_marks
-from twinbench.reports.tables.wording import counted
 from twinbench.reports.tasks import view_of
 from twinbench.reports.tasks.view import PAPERS
 

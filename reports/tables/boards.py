@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from twinbench.core.metric import Metric
+from twinbench.core.wording import counted
 from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.marks import board_marks, latency_marks, mark_notes, row_tags
 from twinbench.reports.tables.sheet import Cell, Extras, Section, Sheet
-from twinbench.reports.tables.wording import counted, metric_text, p_text, percent, points
+from twinbench.reports.tables.wording import metric_text, p_text, percent, points
 from twinbench.results import statistics
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row

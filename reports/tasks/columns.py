@@ -1,8 +1,9 @@
 """What the column task adds to the view that its declaration gives."""
 
+from twinbench.core.wording import counted
 from twinbench.reports.papers.magneto import magneto_sheets
 from twinbench.reports.tables.board_set import BoardSet
-from twinbench.reports.tables.wording import counted, percent
+from twinbench.reports.tables.wording import percent
 from twinbench.reports.tasks.view import PAPERS, Topic, Venn, View
 from twinbench.tasks.columns.record import ColumnAudit
 

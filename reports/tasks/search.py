@@ -7,12 +7,13 @@ from urllib.parse import quote
 
 from twinbench.core.excerpt import Excerpt
 from twinbench.core.mistakes import Mistake, Panel, Side
+from twinbench.core.wording import counted
 from twinbench.reports.figures import gaps, ranking
 from twinbench.reports.figures.plot import Plot
 from twinbench.reports.figures.series import Series, drawn_rows
 from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.breakdowns import breakdown_sheets
-from twinbench.reports.tables.wording import counted, percent
+from twinbench.reports.tables.wording import percent
 from twinbench.reports.tasks.trec import RankedLists
 from twinbench.reports.tasks.view import Topic, Venn, View
 from twinbench.results.boards import Board
