@@ -15,6 +15,7 @@ import numpy as np
 import scipy
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.core.sequences import batches_by_size
 from twinbench.methods.features.runs import find, firsts_of, offsets_of, ranges
 from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.updates import new_positions
@@ -152,15 +153,8 @@ def _stable_order(terms: Ints) -> Ints:
 
 def _regrouped(batches: Iterable[scipy.sparse.csr_array]) -> Iterator[scipy.sparse.csr_array]:
     """The same rows, in matrices that are about as large as memory allows."""
-    held, size = [], 0
-    for batch in batches:
-        held.append(batch)
-        size += batch.nnz
-        if size >= _POSTINGS_AT_ONCE:
-            yield scipy.sparse.vstack(held, "csr")
-            held, size = [], 0
-    if held:
-        yield scipy.sparse.vstack(held, "csr")
+    for matrices in batches_by_size(batches, lambda matrix: matrix.nnz, _POSTINGS_AT_ONCE):
+        yield scipy.sparse.vstack(matrices, "csr")
 
 
 def _write_merged(arrays: ArrayStore, segments: Sequence[_Segment]) -> None:

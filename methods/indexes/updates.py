@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinbench.core.arrays import Ints
+from twinbench.core.sequences import Lazy
 from twinbench.tasks.search.contract import Previous
-from twinbench.tasks.search.lake import Lazy
 
 T = TypeVar("T")
 

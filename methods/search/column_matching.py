@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.core.sequences import batches
 from twinbench.core.table import Table
 from twinbench.methods.features.assignment import assignment_weight
 from twinbench.methods.features.runs import offsets_of, ranges
 from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.vectors import MOST_FOR_EXACT, NearestVectors, write_vectors
 from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
-from twinbench.tasks.search.lake import batches
 
 
 class ColumnOwners:

@@ -9,13 +9,13 @@ from pydantic import Field
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
+from twinbench.core.sequences import sample
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import CHECKED_TEXTS, EncoderConfig
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.features.cells import clipped
 from twinbench.methods.features.columns.texts import column_text, ranked_columns
 from twinbench.methods.search.column_matching import ColumnRetriever
-from twinbench.tasks.search.lake import sample
 
 
 class ColumnsConfig(EncoderConfig):

@@ -7,10 +7,11 @@ import numpy as np
 
 from twinbench.core.arrays import Floats
 from twinbench.core.errors import UserError
+from twinbench.core.sequences import Lazy, batches
 from twinbench.core.table import Table
+from twinbench.methods.indexes.updates import inside
 from twinbench.methods.indexes.vectors import NearestVectors, write_vectors
 from twinbench.tasks.search.contract import Hits, Previous
-from twinbench.tasks.search.lake import Lazy, batches
 from twinbench.tasks.search.table_retriever import TableRetriever
 from twinbench.tasks.tables.contract import TableEmbedder
 
@@ -91,7 +92,7 @@ class PassageRetriever(DenseRetriever):
         super().write_index(
             Lazy(lambda position: readings[position][middle:], positions),
             folder / _PASSAGES,
-            previous and Previous(previous.folder / _PASSAGES, previous.positions),
+            inside(previous, _PASSAGES),
         )
 
     def open_index(self, folder: Path) -> None:

@@ -15,14 +15,14 @@ from twinbench.core.contracts import Config, Method, State
 from twinbench.core.errors import UserError
 from twinbench.core.options import build_config, config_class, parse_assignments, require_known
 from twinbench.core.registry import methods
+from twinbench.core.sequences import batches
 from twinbench.core.table import Table
 from twinbench.methods.indexes.arrays import ArrayStore
-from twinbench.methods.indexes.documents import joined, parts_of
 from twinbench.methods.indexes.neighbours import UNSCORED, NeighbourGraph, neighbour_list
+from twinbench.methods.indexes.two_parts import joined, parts_of
 from twinbench.methods.indexes.updates import inside
 from twinbench.methods.search.adapters import retriever_for
 from twinbench.tasks.search.contract import Hits, Previous, Retriever, StoredRetriever
-from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.ranking import ASKED, checked_search
 from twinbench.tasks.tables.contract import TableMethod
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
-from twinbench.methods.indexes.documents import joined, parts_of
+from twinbench.methods.indexes.two_parts import joined, parts_of
 from twinbench.methods.indexes.updates import inside
 from twinbench.tasks.search.contract import Hits, Previous, Retriever
 from twinbench.tasks.search.lake import Records

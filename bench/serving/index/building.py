@@ -11,18 +11,19 @@ import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.progress import progress_bar
+from twinbench.core.sequences import batches_by_size, sample
 from twinbench.core.table import Table
 from twinbench.serving.index.catalogue import Catalogue
 from twinbench.serving.index.choosing import Chooser
 from twinbench.serving.index.folders import checksums
-from twinbench.serving.index.pool import WorkerPool, in_commits, packed_batches
+from twinbench.serving.index.pool import WorkerPool, in_commits
 from twinbench.serving.index.recipe import is_built_in, learns_from_lake, still_reads
 from twinbench.serving.index.scanning import TableReader
 from twinbench.serving.index.snapshot import Snapshot, SnapshotRecord
 from twinbench.serving.stored_model import Model
 from twinbench.serving.tasks.tables import DEFAULT_METHOD
 from twinbench.tasks.search.contract import Previous, Retriever, checked_readings
-from twinbench.tasks.search.lake import sample, unpacked
+from twinbench.tasks.search.lake import unpacked
 
 # A call to a worker gets this many tables, or this much of them as they are stored.
 BATCH_TABLES, BATCH_BYTES = 256, 2**20
@@ -115,7 +116,7 @@ class Builder:
 
         def calls() -> Iterator[tuple[tuple[list[int], list[bytes]], float]]:
             start = 0
-            for batch in packed_batches(self.catalogue.packed(due), BATCH_TABLES, BATCH_BYTES):
+            for batch in batches_by_size(self.catalogue.packed(due), len, BATCH_BYTES, BATCH_TABLES):
                 yield (due[start : start + len(batch)].tolist(), batch), len(batch)
                 start += len(batch)
 

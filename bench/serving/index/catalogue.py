@@ -14,8 +14,8 @@ from xxhash import xxh3_128_digest, xxh32_intdigest
 
 from twinbench.core.arrays import Ints
 from twinbench.core.errors import UserError
+from twinbench.core.sequences import Lazy
 from twinbench.core.table import Table
-from twinbench.tasks.search.lake import Lazy
 
 FORMAT_VERSION = 3
 CATALOGUE_FILE = "catalogue.sqlite"

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from twinbench.core.errors import UserError
+from twinbench.core.sequences import sample
 from twinbench.core.table import Table
 from twinbench.datasets.readers.encodings import guessed_encodings
 from twinbench.datasets.readers.files import NoTableError
@@ -15,7 +16,6 @@ from twinbench.datasets.sources.contract import Entry, OutOfReach, Source
 from twinbench.datasets.sources.selection import Selection
 from twinbench.serving.index.scanning import ReadSettings
 from twinbench.serving.index.snapshot import Snapshot
-from twinbench.tasks.search.lake import sample
 
 _COMPARED_TABLES = 21
 

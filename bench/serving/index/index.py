@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, overload
 from twinbench.core.errors import UserError
 from twinbench.core.options import require_count
 from twinbench.core.registry import MethodReference
+from twinbench.core.sequences import batches
 from twinbench.core.table import Table
 from twinbench.datasets.sources.references import one_table, shown
 from twinbench.serving.answers import Groups, Hit, SearchResult, SearchResults, TableLike
@@ -19,7 +20,6 @@ from twinbench.serving.index.catalogue import index_errors, is_old
 from twinbench.serving.index.opening import ReadOnlyCatalogue
 from twinbench.serving.index.own_table import own_table_test
 from twinbench.serving.index.snapshot import Snapshot
-from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.ranking import checked_search
 
 if TYPE_CHECKING:

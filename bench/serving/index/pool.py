@@ -135,17 +135,3 @@ def in_commits(results: Iterator[T]) -> Iterator[list[T]]:
         if time.monotonic() - stored > _SECONDS_BETWEEN_COMMITS:
             yield finished
             finished, stored = [], time.monotonic()
-
-
-def packed_batches(stored: Iterable[bytes], most: int, most_bytes: int) -> Iterator[list[bytes]]:
-    """Stored tables in order, in lists that end at `most` tables or `most_bytes`, whichever comes first."""
-    batch: list[bytes] = []
-    size = 0
-    for each in stored:
-        batch.append(each)
-        size += len(each)
-        if len(batch) >= most or size >= most_bytes:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

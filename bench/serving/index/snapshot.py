@@ -16,6 +16,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import quoted
 from twinbench.core.record import Record
 from twinbench.core.registry import MethodReference
+from twinbench.core.sequences import Lazy
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.encodings import guessed_encodings
@@ -26,7 +27,6 @@ from twinbench.serving.index.folders import matches
 from twinbench.serving.index.recipe import Recipe, is_built_in, still_reads
 from twinbench.serving.stored_model import Model
 from twinbench.tasks.search.contract import Retriever
-from twinbench.tasks.search.lake import Lazy
 
 
 class SnapshotRecord(Record):

@@ -14,8 +14,9 @@ import numpy as np
 from twinbench.core.arrays import Floats, Ints, near_top
 from twinbench.core.contracts import Method, State
 from twinbench.core.errors import UserError
+from twinbench.core.sequences import Lazy, batches
 from twinbench.core.table import Table
-from twinbench.tasks.search.lake import Lazy, Records, batches, unpacked
+from twinbench.tasks.search.lake import Records, unpacked
 
 
 class Hits(NamedTuple):

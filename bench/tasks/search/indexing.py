@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from twinbench.core.sequences import Lazy
 from twinbench.core.table import Table
 from twinbench.core.task import Clock
 from twinbench.tasks.search.contract import Retriever, read_lake, scratch_folder
-from twinbench.tasks.search.lake import Lazy
 from twinbench.tasks.search.types import SearchCorpus
 
 TIMED_TABLES = 64

@@ -1,41 +1,19 @@
-"""Sequences that make an item only when it is asked for, so that no lake is ever held whole as text."""
+"""A lake as packed tables in a file. Each is decoded when it is asked for, never all at once."""
 
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any
 
 import numpy as np
 
 from twinbench.core.arrays import Ints
+from twinbench.core.sequences import Lazy
 from twinbench.core.table import Table
 
-T = TypeVar("T")
 _CONTENT, _OFFSETS = "records.bin", "records.npy"
-
-
-class Lazy(Sequence[T]):
-    """`item(position)` for each of `positions`, called on every access. A slice is as lazy."""
-
-    def __init__(self, item: Callable[[int], T], positions: Ints | Sequence[int]) -> None:
-        self._item, self._positions = item, positions
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-    @overload
-    def __getitem__(self, index: int) -> T: ...
-    @overload
-    def __getitem__(self, index: slice) -> Lazy[T]: ...
-    def __getitem__(self, index: int | slice) -> T | Lazy[T]:
-        if isinstance(index, slice):
-            return Lazy(self._item, self._positions[index])
-        return self._item(int(self._positions[index]))
-
-    def __iter__(self) -> Iterator[T]:
-        return (self._item(int(position)) for position in self._positions)
 
 
 class Records:
@@ -80,15 +58,3 @@ class _Unpacker:
 def unpacked(packed: Records | Sequence[bytes], positions: Ints | None = None) -> Lazy[Table]:
     """The tables of packed records, or those at `positions`, each decoded when it is asked for."""
     return Lazy(_Unpacker(packed), range(len(packed)) if positions is None else positions)
-
-
-def batches(items: Sequence[T], size: int = 64) -> Iterator[list[T]]:
-    """The items in order, in lists of at most `size`."""
-    for start in range(0, len(items), size):
-        yield list(items[start : start + size])
-
-
-def sample(items: Sequence[T], most: int) -> Lazy[T]:
-    """At most `most` items, evenly spaced. A lake is in the order of its digests, so this is fair."""
-    count = min(most, len(items))
-    return Lazy(items.__getitem__, np.arange(count) * len(items) // max(count, 1))

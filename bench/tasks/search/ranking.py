@@ -7,9 +7,9 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.errors import UserError
+from twinbench.core.sequences import batches
 from twinbench.core.table import Table
 from twinbench.tasks.search.contract import Hits, Retriever
-from twinbench.tasks.search.lake import batches
 from twinbench.tasks.search.metrics import DEPTH, Judged, judge
 from twinbench.tasks.search.types import JudgedQuery, Queries, SearchCorpus
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from twinbench.core.errors import UserError
+from twinbench.core.sequences import sample
 from twinbench.core.table import Table
-from twinbench.tasks.search.lake import sample
 from twinbench.tasks.tables.contract import LabelledPairs, TableMethod
 
 # These bound the cost of fitting, whatever the lake's size.

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from twinbench.core.arrays import Floats
 from twinbench.core.checks import Trial
 from twinbench.core.contracts import Config, Method
+from twinbench.core.sequences import sample
 from twinbench.core.table import Table
 from twinbench.core.task import Clock, Evaluation, Exchange, Fold, Quoted, Task
 from twinbench.tasks.search.audit import audit
 from twinbench.tasks.search.contract import Retriever
 from twinbench.tasks.search.indexing import Indexed, kept_readings, timed_index
-from twinbench.tasks.search.lake import sample
 from twinbench.tasks.search.metrics import METRICS, TOP, from_counts
 from twinbench.tasks.search.ranking import ask, rankings
 from twinbench.tasks.search.record import RECORD_TYPES, SearchAudit

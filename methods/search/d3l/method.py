@@ -10,6 +10,7 @@ from pydantic import Field
 
 from twinbench.core.arrays import Bools, Floats, Ints
 from twinbench.core.contracts import Config, State
+from twinbench.core.sequences import Lazy, batches
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import MINILM
 from twinbench.methods.encoders.loading import encoder_inputs
@@ -22,7 +23,6 @@ from twinbench.methods.search.column_matching import ColumnOwners
 from twinbench.methods.search.d3l.profile import COLUMN, DIMENSIONS, SETS, Profile
 from twinbench.methods.word_vectors.distilled import distilled_vectors
 from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
-from twinbench.tasks.search.lake import Lazy, batches
 
 _COPIED = ("sizes", "numeric", "quantiles")
 _SUMMARY = np.dtype([*((name, COLUMN[name]) for name in _COPIED), ("checksum", "<u4")])

@@ -13,12 +13,12 @@ from pydantic import Field
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import Config, State
 from twinbench.core.progress import progress_bar
+from twinbench.core.sequences import batches, sample
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import CHECKED_TEXTS, MINILM
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.search.column_matching import ColumnRetriever
 from twinbench.methods.search.starmie.sequences import Frequencies, Serialised, column_words, serialise
-from twinbench.tasks.search.lake import batches, sample
 
 if TYPE_CHECKING:
     from twinbench.methods.encoders.bert import Bert

@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from twinbench.core.sequences import batches, sample
 from twinbench.core.table import Table
 from twinbench.methods.indexes.arrays import ArrayStore
-from twinbench.methods.indexes.documents import joined, parts_of
 from twinbench.methods.indexes.sketches.search import SketchIndex
 from twinbench.methods.indexes.text import TextIndex
+from twinbench.methods.indexes.two_parts import joined, parts_of
 from twinbench.methods.indexes.updates import added, inside
 from twinbench.methods.tables.sketch.reading import Readings
 from twinbench.methods.tables.sketch.text_reading import parse_terms, read_terms
 from twinbench.methods.tables.sketch.text_search import TextSearch
 from twinbench.methods.tables.sketch.weighting import Statistics
 from twinbench.tasks.search.contract import Hits, Previous, Retriever
-from twinbench.tasks.search.lake import batches, sample
 from twinbench.tasks.search.table_retriever import TableRetriever
 
 _STATISTICS, _TERMS = "statistics", "text"

@@ -6,6 +6,7 @@ import pytest
 
 from support.exports import KINDS, exports, families, near_copy
 from support.toy_tables import AWKWARD, NO_PAIRS, shuffled
+from twinbench.core.sequences import Lazy
 from twinbench.core.table import Table
 from twinbench.methods.features.characters import HASH_BITS
 from twinbench.methods.indexes.sketches import search, store
@@ -16,7 +17,6 @@ from twinbench.methods.tables.sketch import retriever as sketch_retriever
 from twinbench.methods.tables.sketch.reading import Readings, View
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS
 from twinbench.tasks.search.contract import Previous
-from twinbench.tasks.search.lake import Lazy
 from twinbench.tasks.tables.contract import LabelledPairs
 
 FAMILIES, MEMBERS = 40, 12
