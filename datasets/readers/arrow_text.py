@@ -10,6 +10,7 @@ from twinbench.datasets.readers.cells import value_text
 from twinbench.datasets.sampling.batches import text_array
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
+_EMPTY = text_array([""])[0]  # given a Python string, Arrow would import pandas
 
 
 def column_text(values: Any) -> Any:
@@ -18,19 +19,19 @@ def column_text(values: Any) -> Any:
     if types.is_dictionary(kind):
         if len(values.dictionary) > len(values) and kind.value_type != pa.string_view():
             return column_text(values.dictionary_decode())
-        return column_text(values.dictionary).take(values.indices).fill_null("")
+        return column_text(values.dictionary).take(values.indices).fill_null(_EMPTY)
     if types.is_floating(kind):
         return _float_text(values)
     if types.is_timestamp(kind):
         return _timestamp_text(values)
     if types.is_boolean(kind):
-        return pc.ascii_capitalize(values.cast(pa.string())).fill_null("")
+        return pc.ascii_capitalize(values.cast(pa.string())).fill_null(_EMPTY)
     if types.is_decimal(kind):
         return _decimal_text(values)
     if types.is_date(kind):
-        return _with_infinities(values.cast(pa.string())).fill_null("")
+        return _with_infinities(values.cast(pa.string())).fill_null(_EMPTY)
     if types.is_integer(kind) or kind in _STRINGS:
-        return values.cast(pa.string()).fill_null("")
+        return values.cast(pa.string()).fill_null(_EMPTY)
     return text_array(map(value_text, values.to_pylist()))
 
 
@@ -50,7 +51,7 @@ def _float_text(values: Any) -> Any:
 
 def _decimal_text(values: Any) -> Any:
     """Arrow writes a zero with ten decimals as 0E-10."""
-    texts = values.cast(pa.string()).fill_null("")
+    texts = values.cast(pa.string()).fill_null(_EMPTY)
     has_exponent = pc.match_substring(texts, "E")
     written = map(value_text, values.filter(has_exponent).to_pylist())
     return pc.replace_with_mask(texts, has_exponent, text_array(written))
@@ -71,8 +72,8 @@ def _timestamp_text(values: Any) -> Any:
         texts = pc.replace_substring_regex(texts, "000$", "")
     texts = pc.replace_substring_regex(texts, r"\.000000$", "")
     if zone is None:
-        return pc.replace_substring_regex(texts, " 00:00:00$", "").fill_null("")
-    return pc.replace_substring_regex(texts, r"\d$", r"\0+00:00").fill_null("")
+        return pc.replace_substring_regex(texts, " 00:00:00$", "").fill_null(_EMPTY)
+    return pc.replace_substring_regex(texts, r"\d$", r"\0+00:00").fill_null(_EMPTY)
 
 
 def _with_infinities(dates: Any) -> Any:
