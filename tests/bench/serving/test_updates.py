@@ -10,7 +10,8 @@ import twinbench
 from support.toy import Letters
 from twinbench import Table, TableIndex, UserError
 from twinbench.methods.search.dense import DenseRetriever
-from twinbench.serving.index import building, catalogue
+from twinbench.serving.index import building, catalogue, scanning
+from twinbench.serving.index.folders import checksums
 
 QUERY = Table.of([["item", "count"], ["aaaaa", "5"]])
 PLUG_IN = """
@@ -53,6 +54,28 @@ def test_no_table_is_lost_where_a_batch_fills(tmp_path, folder, monkeypatch, lim
     updated(folder, tmp_path / "index")
     expected = [f"deep/{size}.csv" for size in range(1, 21)] + [f"b{size}" for size in range(1, 11)]
     assert sorted(found(tmp_path / "index", 99)) == sorted(expected)
+
+
+def test_tables_read_on_arrival_make_the_same_index_as_stored_ones(minilm, tmp_path, folder, monkeypatch):
+    monkeypatch.setattr(scanning, "_CELLS_READ_AT_ONCE", 10)
+    monkeypatch.setattr(scanning, "_MOST_TABLES_OF_ENTRY", 2)
+    lines = (json.dumps({"id": f"b{size}", "rows": [["item"], ["b" * size]]}) for size in range(1, 4))
+    (folder / "tables.jsonl").write_text("\n".join(lines))
+    (folder / "unreadable.xlsx").write_bytes(b"not a workbook")
+    shutil.copy(folder / "deep" / "5.csv", folder / "copy.csv")
+    read_later, read = [], building._read
+
+    def counted(retriever, call):
+        read_later.append(len(call[1]))
+        return read(retriever, call)
+
+    monkeypatch.setattr(building, "_read", counted)
+    assert twinbench.update_index(folder, tmp_path / "early").embedded == 23
+    monkeypatch.setattr(building.Builder, "reader_for_scan", lambda *_: None)
+    assert twinbench.update_index(folder, tmp_path / "late").embedded == 23
+    assert read_later == [3, 23]
+    early, late = (checksums(next((tmp_path / name).glob("vectors-*"))) for name in ("early", "late"))
+    assert early == late
 
 
 def test_an_update_embeds_only_what_changed_and_names_what_it_leaves(folder, index, model):

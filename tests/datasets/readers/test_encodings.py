@@ -2,6 +2,7 @@ import io
 
 import pytest
 
+from twinbench import UserError
 from twinbench.datasets.readers import input_file
 from twinbench.datasets.readers.encodings import guessed_encodings
 from twinbench.datasets.readers.files import read_content
@@ -23,6 +24,14 @@ def test_an_only_accent_may_end_a_line_a_block_or_the_file(monkeypatch, ending, 
 def test_bytes_that_only_python_leaves_undefined_are_read_as_a_browser_does(encoding):
     [table] = read_content("t.csv", b"a,b\nx\x81\x90y,caf\xe9 \x96\n", encoding=encoding)
     assert table.rows[1] == ("x\x81\x90y", "café –")
+
+
+@pytest.mark.parametrize("fault", [b"\0", b"\xff"])
+def test_a_fault_in_a_later_block_is_named_by_its_line(monkeypatch, fault):
+    monkeypatch.setattr(input_file, "_BLOCK_BYTES", 50)
+    content = ("name,n\r\n" + "Zoë,1\n" * 99).encode() + b"x" + fault + b",2\n"
+    with pytest.raises(UserError, match="line 101: Not"):
+        read_content("t.csv", content)
 
 
 def test_a_named_encoding_reads_what_was_appended_to_utf_8():
