@@ -7,6 +7,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.methods.features.scripts import is_wide
+from twinbench.methods.features.tokens import character_ngrams
 
 # Shorter n-grams are mostly endings, which any two texts of a language share.
 _NGRAM = 4
@@ -47,5 +48,5 @@ def group_means(matrix: Floats | Ints, rows: Ints, counts: Ints) -> Floats:
 
 def _grams(word: str) -> list[str]:
     marked = f"<{word[:_MOST_LETTERS]}>"
-    ngrams = (marked[start : start + _NGRAM] for start in range(len(marked) - _NGRAM + 1))
+    ngrams = character_ngrams(marked, _NGRAM)
     return list(dict.fromkeys([f"<{word}>", *ngrams, *filter(is_wide, marked)]))

@@ -10,6 +10,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
+from twinbench.methods.features.runs import find, owners_of
 from twinbench.methods.features.tokens import keras_words, spaced
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class HashedTfidf:
     ) -> HashedTfidf:
         """fit(), from the texts' `count` under the same `unit` and `ngrams`."""
         seen, documents = np.unique(counts.indices, return_counts=True)
-        idf = 1 + np.log((1 + counts.shape[0]) / (1 + np.append(documents, 0)))
+        idf = smoothed_idf(np.append(documents, 0), counts.shape[0])
         return cls(unit, ngrams, seen, idf.astype(np.float32))
 
     def count(self, texts: Sequence[str]) -> csr_array:
@@ -52,7 +53,7 @@ class HashedTfidf:
     def weigh(self, counts: csr_array) -> csr_array:
         """A new float32 (texts, BUCKETS). A row has unit length, or is zero where its text has no n-gram."""
         weights = (1 + np.log(counts.data)) * self.idf[self._positions(counts.indices)]
-        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        rows = owners_of(counts.indptr)
         lengths = np.sqrt(np.bincount(rows, np.square(weights), minlength=counts.shape[0]))
         vectors = counts.copy()
         vectors.data = (weights / lengths[rows]).astype(np.float32)
@@ -88,9 +89,13 @@ class HashedTfidf:
 
     def _positions(self, columns: Ints) -> Ints:
         """Where each column stands in `idf`."""
-        positions = np.searchsorted(self.seen, columns)
-        known = np.append(self.seen, -1)[positions] == columns
-        return np.where(known, positions, len(self.seen)).astype(columns.dtype)
+        positions = find(self.seen, columns)
+        return np.where(positions >= 0, positions, len(self.seen)).astype(columns.dtype)
+
+
+def smoothed_idf(frequencies: Ints, documents: int) -> Floats:
+    """Of terms that `frequencies` of the documents hold, by scikit-learn's formula. It is at least 1."""
+    return np.asarray(1 + np.log((1 + documents) / (1 + frequencies)))
 
 
 def count(texts: Sequence[str], unit: Unit = "word", ngrams: tuple[int, int] = (1, 1)) -> csr_array:

@@ -39,6 +39,11 @@ def plain_words(text: str) -> list[str]:
     return words
 
 
+def character_ngrams(text: str, size: int) -> list[str]:
+    """Every run of `size` characters, in order. A shorter text has none."""
+    return [text[start : start + size] for start in range(len(text) - size + 1)]
+
+
 def without_accents(text: str) -> str:
     """With plain letters for the accented Latin ones of a composed (NFC) text. Other scripts keep theirs."""
     return text if text.isascii() else "".join(map(_plain_letter, text))

@@ -18,8 +18,6 @@ _GRAPH_BREADTH = 128
 _ADDED_AT_ONCE = 10_000
 _COPY_WINDOW = 32  # vectors on either side of the query, in the order of their projections
 _GRAPH = "graph.usearch"
-_BYTE_STEPS = 256
-_SCANNED_AT_ONCE = 512
 
 
 def write_vectors(
@@ -124,35 +122,3 @@ class NearestVectors:
     def _beside(self, query: Floats) -> Ints:
         place = int(np.searchsorted(self._projections, np.float32(query @ _direction(len(query)))))
         return self._by_projection[max(place - _COPY_WINDOW, 0) : place + _COPY_WINDOW]
-
-
-class ByteVectors:
-    """Vectors with no entry beyond 0.5, at one byte an entry, mapped from a folder."""
-
-    def __init__(self, folder: Path) -> None:
-        self.steps: Ints = ArrayStore(folder)["steps"]
-
-    @staticmethod
-    def to_steps(vectors: Floats) -> Ints:
-        """The bytes that stand for vectors."""
-        return np.asarray(np.rint(vectors * _BYTE_STEPS).clip(-127, 127), np.int8)
-
-    @staticmethod
-    def from_steps(steps: Ints) -> Floats:
-        """The vectors that bytes stand for."""
-        return steps.astype(np.float32) / _BYTE_STEPS
-
-    @staticmethod
-    def append(folder: Path, steps: Ints) -> None:
-        """Store more vectors, given as `to_steps` makes them."""
-        ArrayStore(folder).append(steps=steps)
-
-    def products(self, query: Floats, positions: Ints | None = None) -> Floats:
-        """The query's inner product with the vectors at `positions`, or with all."""
-        query = query.astype(np.float32) / _BYTE_STEPS
-        if positions is not None:
-            return np.asarray(self.steps.take(positions, axis=0).astype(np.float32) @ query)
-        starts = range(0, len(self.steps), _SCANNED_AT_ONCE)
-        return np.concatenate(
-            [self.steps[start : start + _SCANNED_AT_ONCE].astype(np.float32) @ query for start in starts]
-        )

@@ -11,11 +11,12 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import Config
 from twinbench.core.table import Table
 from twinbench.methods.features.english import stems, without_stop_words
+from twinbench.methods.features.hashes import word_counts
 from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.indexes.bm25 import K1, B, Bm25Index
 from twinbench.methods.indexes.documents import pack, unpack_in_batches
 from twinbench.methods.indexes.updates import added
-from twinbench.methods.search.words import WordRetriever, best_matches, word_counts
+from twinbench.methods.search.words import WordRetriever, best_matches
 from twinbench.tasks.search.contract import Hits, Previous
 
 _FIRST_STEM = 2**32  # the terms below it are words

@@ -7,6 +7,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.table import Table
+from twinbench.methods.features.tfidf import smoothed_idf
 from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.documents import unpack_in_batches
@@ -55,7 +56,7 @@ def _tf(counts: Floats) -> Floats:
 
 
 def _idf(inverted: InvertedIndex, rows: Ints) -> Floats:
-    return np.asarray(1 + np.log((1 + inverted.documents) / (1 + inverted.lengths(rows))))
+    return smoothed_idf(inverted.lengths(rows), inverted.documents)
 
 
 class NoHits(TableRetriever[TableMethod]):

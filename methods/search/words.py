@@ -1,15 +1,14 @@
 """The base of retrievers that search a table's bag of words."""
 
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.table import Table
-from twinbench.methods.features.cells import checksum
 from twinbench.methods.features.english import without_stop_words
+from twinbench.methods.features.hashes import word_counts
 from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.indexes.documents import pack
 from twinbench.tasks.search.contract import Hits, StoredRetriever
@@ -47,10 +46,3 @@ def best_matches(scores: Floats, k: int) -> Hits:
     """Of the tables whose score isn't 0."""
     found = np.flatnonzero(scores)
     return Hits.best(scores[found], k, found)
-
-
-def word_counts(words: Sequence[str] | Counter[str]) -> tuple[Ints, Floats]:
-    """The words' distinct hashes, ascending, and how often each occurs."""
-    counts = Counter(words)
-    terms, merged = np.unique(np.fromiter(map(checksum, counts), np.int64, len(counts)), return_inverse=True)
-    return terms, np.bincount(merged, list(counts.values())).astype(np.float64)

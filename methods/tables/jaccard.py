@@ -9,7 +9,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats
 from twinbench.core.table import Table
-from twinbench.methods.features.cells import checksum
+from twinbench.methods.features.hashes import checksum
 from twinbench.methods.features.tokens import tokenize
 from twinbench.methods.tables.parts import cell_text, mean_of_parts
 from twinbench.tasks.search.table_retriever import LexicalMethod

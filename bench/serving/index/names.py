@@ -16,11 +16,11 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.datasets.readers.files import EXTENSIONS
 from twinbench.datasets.sources.contract import container_extensions
 from twinbench.methods.features.english import stems, without_stop_words
+from twinbench.methods.features.hashes import word_counts
 from twinbench.methods.features.tokens import plain_words, without_accents
 from twinbench.methods.indexes.bm25 import idf
 from twinbench.methods.indexes.documents import pack, unpack_in_batches
 from twinbench.methods.indexes.inverted import InvertedIndex
-from twinbench.methods.search.words import word_counts
 from twinbench.tasks.search.contract import Previous
 
 _CAPITAL_IN_A_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from twinbench.core.arrays import Floats, unit_rows
-from twinbench.methods.features.cells import checksum
 from twinbench.methods.features.columns.contents import Contents
+from twinbench.methods.features.hashes import checksum
 
 _SHAPE_BINS = 128
 _RUNS = re.compile(r"(.)\1+")

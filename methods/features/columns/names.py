@@ -12,10 +12,10 @@ from typing import TypeAlias
 import numpy as np
 
 from twinbench.core.arrays import Bools, Floats, Ints, unit_rows
-from twinbench.methods.features.cells import checksum
 from twinbench.methods.features.columns.headers import FUNCTION_WORDS, acronyms, short_forms, singular
 from twinbench.methods.features.columns.lexicon import Lexicon
 from twinbench.methods.features.columns.terms import TermVectors, idf
+from twinbench.methods.features.hashes import checksum
 
 _Terms: TypeAlias = dict[str, float]
 

@@ -18,6 +18,7 @@ from twinbench.methods.features.columns.headers import header_words, is_placehol
 from twinbench.methods.features.columns.lexicon import Lexicon
 from twinbench.methods.features.columns.names import NameClashes, NameWords
 from twinbench.methods.features.columns.terms import TermVectors, idf
+from twinbench.methods.features.tokens import character_ngrams
 
 TERM_VIEWS = ("same_name", "same_placeholder", "name_words", "name_grams", "cells", "words", "grams", "codes")
 TRAITS = ("named", "filled", "flag", "number", "date", "text")
@@ -105,7 +106,7 @@ def _name_terms(header: str, name: Sequence[str], lexicon: Lexicon) -> list[dict
         {joined: 1} if name else {},
         {placeholder: 1} if placeholder else {},
         {singular(word): 0.25 + lexicon.rarity(word) for word in name},
-        dict.fromkeys(chain(_grams(marked, 3), _grams(marked, 4)), 1),
+        dict.fromkeys(chain(character_ngrams(marked, 3), character_ngrams(marked, 4)), 1),
     ]
 
 
@@ -117,14 +118,10 @@ def _value_terms(column: Contents, rarities: dict[str, float], lexicon: Lexicon)
     if column.kind != "text":
         return [cells, {}, {}, {}]
     words = {word: rarities[word] * (1 + math.log(count)) for word, count in Counter(column.words).items()}
-    grams = dict.fromkeys(_grams(f" {' '.join(words)[:_GRAM_CHARACTERS]} ", 3), 1.0)
+    grams = dict.fromkeys(character_ngrams(f" {' '.join(words)[:_GRAM_CHARACTERS]} ", 3), 1.0)
     # A few categories are often written as their initials, as N and S stand for north and south.
     initials = [value[0] for value in column.values] if len(column.values) <= _MOST_CATEGORIES else []
     return [cells, words, grams, dict.fromkeys(initials, 1)]
-
-
-def _grams(text: str, size: int) -> list[str]:
-    return [text[start : start + size] for start in range(len(text) - size + 1)]
 
 
 def _value_vectors(

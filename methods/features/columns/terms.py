@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.features.cells import checksums
+from twinbench.methods.features.hashes import checksums
 
 # A term that more of a table's columns hold tells none of them apart, and would make products slow.
 _MOST_HOLDERS = 256

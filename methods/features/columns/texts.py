@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from twinbench.core.table import Table
-from twinbench.methods.features.cells import checksum, clipped, ranked
+from twinbench.methods.features.cells import clipped, ranked
+from twinbench.methods.features.hashes import checksum
 
 # A retriever reads a wider table in part, so that it costs no more than a few ordinary ones.
 MOST_COLUMNS = 128

@@ -13,9 +13,9 @@ import scipy
 from twinbench.core.arrays import Floats, Ints
 from twinbench.methods.indexes.arrays import ArrayStore, position_batches
 from twinbench.methods.indexes.inverted import InvertedIndex
+from twinbench.methods.indexes.sketches.byte_vectors import ByteVectors
 from twinbench.methods.indexes.sketches.sketches import SLOTS, Sketches
 from twinbench.methods.indexes.updates import inside, spliced
-from twinbench.methods.indexes.vectors import ByteVectors
 from twinbench.tasks.search.contract import Previous
 
 MOST_FOR_EXACT = 10_000  # tables

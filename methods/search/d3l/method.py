@@ -14,6 +14,7 @@ from twinbench.core.sequences import Lazy, batches
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import MINILM
 from twinbench.methods.encoders.loading import encoder_inputs
+from twinbench.methods.features.runs import find
 from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.documents import pack, unpack_in_batches
 from twinbench.methods.indexes.inverted import InvertedIndex
@@ -78,11 +79,9 @@ class D3L(StoredRetriever):
 
     def open_index(self, folder: Path) -> None:
         """Map the indexes."""
-        self._owners, self._sets, self._nearest = (
-            ColumnOwners(folder),
-            InvertedIndex(folder),
-            NearestVectors(folder),
-        )
+        self._owners = ColumnOwners(folder)
+        self._sets = InvertedIndex(folder)
+        self._nearest = NearestVectors(folder)
         self._summaries = ArrayStore(folder)["summaries"]
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
@@ -137,9 +136,8 @@ class D3L(StoredRetriever):
         shared = self._sets.products(members, np.ones(len(members), np.float32))
         columns = np.flatnonzero(shared > 0)
         shared = shared[columns]
-        return columns, (shared / (len(members) + self._summaries["sizes"][columns, kind] - shared)).astype(
-            np.float32
-        )
+        union = len(members) + self._summaries["sizes"][columns, kind] - shared
+        return columns, (shared / union).astype(np.float32)
 
 
 def combined(matched: Floats, present: Bools) -> Floats:
@@ -180,8 +178,8 @@ def _set_documents(profiles: Sequence[Profile]) -> Iterator[bytes]:
 
 def _at(wanted: Ints, columns: Ints, values: Floats) -> Floats:
     """The value of each wanted column, or 0 if the ascending `columns` lack it."""
-    rows = np.searchsorted(columns, wanted)
-    return np.where(np.append(columns, -1)[rows] == wanted, np.append(values, 0)[rows], 0)
+    rows = find(columns, wanted)
+    return np.append(values, 0)[rows]  # row -1 is the 0
 
 
 def _first_maxima(values: Floats, starts: Ints) -> Ints:

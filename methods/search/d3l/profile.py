@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.table import Table
-from twinbench.methods.features.cells import checksum
 from twinbench.methods.features.columns.texts import ranked_columns
+from twinbench.methods.features.hashes import checksum
 from twinbench.methods.features.spelling import group_means
-from twinbench.methods.features.tokens import plain_words
+from twinbench.methods.features.tokens import character_ngrams, plain_words
 from twinbench.methods.word_vectors.vectors import WordVectors
 
 DIMENSIONS = 200
@@ -97,7 +97,7 @@ class Profile:
 
 def _trigrams(header: str) -> list[str]:
     name = " ".join(plain_words(header[:_MOST_CHARACTERS]))
-    return [name[start : start + 3] for start in range(max(len(name) - 2, bool(name)))]
+    return [name] if 0 < len(name) < 3 else character_ngrams(name, 3)
 
 
 @lru_cache(maxsize=2**14)

@@ -12,8 +12,9 @@ from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
 from twinbench.methods.encoders.reading import Reading
 from twinbench.methods.encoders.subwords import Subwords
-from twinbench.methods.features.cells import checksum
 from twinbench.methods.features.columns.texts import ranked_columns
+from twinbench.methods.features.hashes import checksum
+from twinbench.methods.features.runs import find
 from twinbench.methods.features.tokens import tokenize
 
 MAX_TOKENS = 128
@@ -41,9 +42,8 @@ class Frequencies:
         """The `count` words of highest idf, in the order given. Of equally rare words, the first are kept."""
         if len(words) <= count or not len(self.words):
             return list(words[:count])
-        hashes = _hashes(words)
-        rows = np.minimum(np.searchsorted(self.words, hashes), len(self.words) - 1)
-        counts = np.where(self.words[rows] == hashes, self.counts[rows], 1)
+        rows = find(self.words, _hashes(words))
+        counts = np.where(rows >= 0, self.counts[rows], 1)
         return [words[row] for row in np.sort(np.argsort(counts, kind="stable")[:count])]
 
 

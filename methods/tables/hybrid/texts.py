@@ -8,13 +8,15 @@ from collections.abc import Iterable
 import regex
 
 from twinbench.core.table import Table
-from twinbench.methods.features.cells import checksum, clipped, ranked
+from twinbench.methods.features.cells import clipped, ranked
+from twinbench.methods.features.columns.texts import column_text
+from twinbench.methods.features.hashes import checksum
 from twinbench.methods.features.tokens import plain_words
 from twinbench.methods.tables.outline import Outline, has_words
 from twinbench.methods.tables.sketch.cells import named_header
 
 COLUMN_TOKENS = 32
-_MOST_COLUMNS, _COLUMN_VALUES, _VALUE_WORDS = 8, 5, 8
+_MOST_COLUMNS, _COLUMN_VALUES, _NAME_WORDS = 8, 5, 8
 _MOST_LABELS = 300
 _COMPOUND = regex.compile(r"\w[\w-]*")
 _INSIDE_SENTENCE = regex.compile(r"(?<![.:] )(?<!^)\b\w[\w-]*")
@@ -25,10 +27,9 @@ def column_texts(table: Table) -> list[str]:
     """Up to 8 columns, each as its name and commonest values. Tables with one header tend to pick alike."""
     named, texts = named_header(table), set()
     for header, *cells in table.columns:
-        name = clipped(header, _VALUE_WORDS) if header.strip() in named else ""
-        values = ", ".join(clipped(cell, _VALUE_WORDS) for cell in ranked(cells)[:_COLUMN_VALUES])
-        if text := ": ".join(filter(None, (name, values))):
-            texts.add((checksum(name or values), text))
+        name = clipped(header, _NAME_WORDS) if header.strip() in named else ""
+        if text := column_text(name, ranked(cells)[:_COLUMN_VALUES]):
+            texts.add((checksum(name or text), text))
     return [text for _, text in sorted(texts)[:_MOST_COLUMNS]]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from twinbench.core.arrays import Floats
 from twinbench.methods.columns.align.network import Scorer
 from twinbench.methods.columns.align.training.fitting import Example
-from twinbench.methods.features.cells import checksum
+from twinbench.methods.features.hashes import checksum
 from twinbench.tasks.columns.metrics import from_counts, pair_counts
 
 Sources: TypeAlias = Mapping[str, Sequence[Example]]
