@@ -1,6 +1,5 @@
 """Prepared corpora, kept on disk so that each is parsed once."""
 
-import hashlib
 import json
 import sys
 from collections.abc import Callable
@@ -11,8 +10,9 @@ from typing import TypeVar
 from filelock import FileLock
 from pydantic import TypeAdapter
 
-from twinbench.core.files import atomic_file, cache_dir
+from twinbench.core.files import cache_dir
 from twinbench.core.hashing import digest, file_digest
+from twinbench.core.sealed import read_sealed, write_sealed
 
 FORMAT = 1
 T = TypeVar("T")
@@ -26,33 +26,18 @@ def cached(name: str, kind: type[T], prepare: Callable[[], T], *inputs: object) 
     key = digest(FORMAT, code_version(prepare.__module__), inputs)
     path = cache_dir() / "corpora" / f"{name}-{key[:16]}.jsonl"
     adapter = TypeAdapter(kind)
-    body = _read(path)
+    body = read_sealed(path)
     if body is None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{name}.lock")):
             # Another command may have prepared it while this one waited.
-            body = _read(path) or _write(path, json.dumps(adapter.dump_python(prepare())).encode())
+            body = read_sealed(path)
+            if body is None:
+                body = json.dumps(adapter.dump_python(prepare())).encode()
+                write_sealed(path, body)
     return adapter.validate_python(json.loads(body))
 
 
 def code_version(module: str) -> tuple[str, str]:
     """The release, and a digest of a loaded module's own file."""
     return metadata.version("twinbench"), file_digest(Path(sys.modules[module].__file__ or ""))
-
-
-def _seal(body: bytes) -> bytes:
-    return json.dumps({"format": FORMAT, "sha256": hashlib.sha256(body).hexdigest()}).encode()
-
-
-def _read(path: Path) -> bytes | None:
-    """None if the file is absent or damaged."""
-    if not path.is_file():
-        return None
-    seal, _, body = path.read_bytes().partition(b"\n")
-    return body if seal == _seal(body) else None
-
-
-def _write(path: Path, body: bytes) -> bytes:
-    with atomic_file(path) as draft:
-        draft.write_bytes(_seal(body) + b"\n" + body)
-    return body

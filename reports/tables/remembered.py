@@ -1,13 +1,13 @@
 """The last ranking of a user's results among the published ones, kept until either of them changes."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from twinbench.core.files import atomic_file, cache_dir
+from twinbench.core.files import cache_dir
 from twinbench.core.hashing import digest
+from twinbench.core.sealed import read_sealed, write_sealed
 from twinbench.results.store import RESULT_FILE, StoredRun
 
 _RANKING_PACKAGES = ("core", "tasks", "results", "reports")
@@ -22,17 +22,14 @@ def remembered_ranking(
     """
     folders = sorted({str(run.path.parent.absolute()) for run in own})
     file = cache_dir() / "rankings" / digest(form, folders)[:24]
-    key = _key(own, published)
+    key = _key(own, published).encode()
     with suppress(OSError):
-        seal, _, ranking = file.read_bytes().partition(b"\n")
-        if seal == _seal(key, ranking):
-            return ranking
-
+        stored = read_sealed(file)
+        if stored and stored.startswith(key):
+            return stored.removeprefix(key)
     ranking = rank()
     with suppress(OSError):  # a cache that can't be written only costs time
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_file(file) as draft:
-            draft.write_bytes(_seal(key, ranking) + b"\n" + ranking)
+        write_sealed(file, key + ranking)
     return ranking
 
 
@@ -47,8 +44,3 @@ def _key(own: Sequence[StoredRun], published: Path) -> str:
 def _stamps(files: Iterable[Path]) -> list[tuple[str, int, int]]:
     stats = ((str(file), file.stat()) for file in files)
     return sorted((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats)
-
-
-def _seal(key: str, ranking: bytes) -> bytes:
-    """It covers the ranking too, so that a damaged file is made again."""
-    return digest(key, hashlib.sha256(ranking).hexdigest()).encode()
