@@ -1,13 +1,18 @@
 """What every task's contract checks share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
+from twinbench.core.awkward_tables import SCRIPTS, unrelated_tables
 from twinbench.core.contracts import Corpus, Method
+from twinbench.core.errors import UserError
+from twinbench.core.table import Table
 
 CorpusT = TypeVar("CorpusT", bound=Corpus)
 MethodT = TypeVar("MethodT", bound=Method)
@@ -51,3 +56,27 @@ def require_same(first: Any, second: Any, when: str) -> None:
     """Raise ContractViolation, saying `when`, unless the answers agree up to rounding."""
     if np.shape(first) != np.shape(second) or not np.allclose(first, second, rtol=0, atol=TOLERANCE):
         raise ContractViolation(f"The method's answers change when {when}.")
+
+
+def require_fair_to_scripts(
+    score: Callable[[Sequence[tuple[Table, Table]]], Floats], compared: str, subject: str
+) -> None:
+    """In any script, unrelated tables must score nearer to unrelated English ones than to identical ones.
+
+    Args:
+        score: Gives the scores of pairs of tables. It may raise UserError for what it can't read.
+        compared: What the scores are of, as the message calls it: `tables` or `columns`.
+        subject: What the message calls the method.
+    """
+    english = unrelated_tables("English")
+    unrelated = score(list(combinations(english, 2))).max()
+    identical = score([(table, table) for table in english]).max()
+    most = max(unrelated, (unrelated + identical) / 2) + TOLERANCE
+    for script in SCRIPTS:
+        with suppress(UserError):
+            mean = score(list(combinations(unrelated_tables(script), 2))).mean()
+            if mean > most:
+                raise ContractViolation(
+                    f"Unrelated {compared} score {mean:.3g} in {script}, and {unrelated:.3g} in English. "
+                    f"Compare what the {subject} can't read by its characters, or raise twinbench.UserError."
+                )

@@ -1,15 +1,14 @@
 """The contract test of a column matcher."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import combinations, pairwise
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from twinbench.core.arrays import Floats
-from twinbench.core.awkward_tables import AWKWARD_TABLES, SCRIPTS, unrelated_tables
-from twinbench.core.checks import TOLERANCE, ContractViolation, Trial, require_same
-from twinbench.core.errors import UserError
+from twinbench.core.awkward_tables import AWKWARD_TABLES
+from twinbench.core.checks import Trial, require_fair_to_scripts, require_same
 from twinbench.core.table import Table
 from twinbench.tasks.columns.contract import ColumnMatcher, checked_scores
 from twinbench.tasks.columns.types import ColumnCorpus
@@ -32,7 +31,7 @@ def check(trial: Trial[ColumnCorpus, ColumnMatcher]) -> None:
         for moved, axis in (((_rotated(left), right), 0), ((left, _rotated(right)), 1)):
             expected = np.roll(scores, -1, axis)
             require_same(expected, checked_scores(trial.fitted, *moved), "the columns are in another order")
-    _check_scripts(trial.fitted)
+    require_fair_to_scripts(partial(_all_scores, trial.fitted), "columns", "matcher")
 
 
 def _all_scores(matcher: ColumnMatcher, pairs: Sequence[tuple[Table, Table]]) -> Floats:
@@ -42,20 +41,3 @@ def _all_scores(matcher: ColumnMatcher, pairs: Sequence[tuple[Table, Table]]) ->
 def _rotated(table: Table) -> Table:
     """With its first column last."""
     return Table.of((row[1:] + row[:1] for row in table.rows), table.caption)
-
-
-def _check_scripts(matcher: ColumnMatcher) -> None:
-    """Unrelated columns must stay nearer to their score in English than to that of identical ones."""
-    english = unrelated_tables("English")
-    unrelated = _all_scores(matcher, list(combinations(english, 2))).max()
-    identical = _all_scores(matcher, [(table, table) for table in english]).max()
-    most = max(unrelated, (unrelated + identical) / 2) + TOLERANCE
-    for script in SCRIPTS:
-        # A matcher may refuse what it can't read.
-        with suppress(UserError):
-            score = _all_scores(matcher, list(combinations(unrelated_tables(script), 2))).mean()
-            if score > most:
-                raise ContractViolation(
-                    f"Unrelated columns score {score:.3g} in {script}, and {unrelated:.3g} in English. "
-                    "Compare what the matcher can't read by its characters, or raise twinbench.UserError."
-                )
