@@ -1,14 +1,12 @@
 """Rules for the columns of pairs.csv and questions.csv."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from twinbench.core.exchange import FileRow
 from twinbench.core.problems import problem
+from twinbench.core.typed_text import folded
 from twinbench.datasets.readers.records import read_records
-
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def read_rows(
@@ -40,7 +38,7 @@ def is_given(path: Path, records: Sequence[FileRow], column: str) -> bool:
 
 def loosely(text: str) -> str:
     """Equal for texts that differ only in letter case, spacing, the style of quotes or a final full stop."""
-    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_STRAIGHT_QUOTES).split())
+    plain = folded(text)
     return plain.removesuffix(".") or plain
 
 

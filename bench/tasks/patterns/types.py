@@ -1,12 +1,12 @@
 """Questions, their patterns and schemas, and a corpus of them."""
 
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Literal, TypeAlias
 
 from twinbench.core.hashing import digest
+from twinbench.core.typed_text import folded
 
 # One value for each constituent, such as ("number", "COUNT", "2", "0", "0").
 Pattern: TypeAlias = tuple[str, ...]
@@ -23,8 +23,6 @@ NO_ANSWER: Pattern = ()
 # Why a corpus leaves a question out.
 UNPARSED = "SQL that can't be parsed"
 
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
-
 
 def pattern_distance(first: Pattern, second: Pattern) -> int:
     """SQLSD: the number of constituents that differ."""
@@ -38,7 +36,7 @@ def pattern_name(pattern: Pattern) -> str:
 
 def wording(text: str) -> str:
     """Equal for questions that differ only in case, spacing, the style of quotes or final punctuation."""
-    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_STRAIGHT_QUOTES).split())
+    plain = folded(text)
     return plain.rstrip(" .?!。؟") or text
 
 
