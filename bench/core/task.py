@@ -125,8 +125,6 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
     latency_metric: ClassVar[str]
     splits: ClassVar[tuple[str, ...]]  # the default first
     split_meanings: ClassVar[Mapping[str, str]] = {}  # a sentence or two for the page, by split
-    # By split: those whose boards have a main metric and a standing of their own.
-    other_tracks: ClassVar[Mapping[str, Track]] = {}
     development_splits: ClassVar[tuple[str, ...]] = ()  # for designing methods, whatever the corpus
     record_types: ClassVar[RecordTypes]
     errors_listed: ClassVar[str]  # what the error browser shows of a run
@@ -142,9 +140,8 @@ class Task(ABC, Generic[CorpusT, MethodT, OptionsT]):
         return next((metric for metric in self.metrics if metric.name == name), Metric(name, name, ""))
 
     def track(self, audit: Any, split: str) -> Track:
-        """The main metric and the standing of a board. By default its split decides, and not its audit."""
-        first = Track(self.name, self.title, self.question, self.main_metric)
-        return self.other_tracks.get(split, first)
+        """The main metric and the standing of a board. By default all of a task's boards share them."""
+        return Track(self.name, self.title, self.question, self.main_metric)
 
     # Methods
 

@@ -12,7 +12,8 @@ from twinbench.tasks import get_task
 
 def test_a_split_with_a_track_of_its_own_is_ranked_and_counted_apart(tmp_path, monkeypatch):
     track = Track("shipped", "Shipped folds", "Is it similar?", "auc")
-    monkeypatch.setattr(type(get_task("tables")), "other_tracks", {"authors": track})
+    tracks = {"authors": track, "disjoint": get_task("tables").track(None, "disjoint")}
+    monkeypatch.setattr(type(get_task("tables")), "track", lambda task, audit, split: tracks[split])
     maker = Maker(tmp_path, table_corpus(), "ports")
     runs = [maker("cosine", 2, split=split) for split in ("authors", "disjoint")]
 
