@@ -6,7 +6,7 @@ from typing import cast
 
 from twinbench.core.contracts import Corpus, Dataset
 from twinbench.core.problems import problem
-from twinbench.datasets.folder.layout import Layout
+from twinbench.datasets.folder.layout import FolderLayout
 from twinbench.datasets.folder.settings import read_settings
 from twinbench.datasets.readers.encodings import find_encoding, guessed_encodings, report_guesses
 
@@ -48,8 +48,8 @@ class FolderDataset(Dataset):
         return corpus
 
 
-def _layout(name: str) -> Layout:
-    return cast(Layout, import_module(f"{__name__}.{name}"))
+def _layout(name: str) -> FolderLayout:
+    return cast(FolderLayout, import_module(f"{__name__}.{name}"))
 
 
 def _recognise(folder: Path) -> tuple[str, Path]:

@@ -23,7 +23,7 @@ from twinbench.datasets.folder.lake_labels import (
     read_ground_truth,
 )
 from twinbench.datasets.folder.layout import find_one
-from twinbench.datasets.folder.settings import Settings
+from twinbench.datasets.folder.settings import FolderSettings
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.files import SAMPLE_ROWS, NoTableError
 from twinbench.datasets.search import cut
@@ -38,7 +38,7 @@ LAKES, _QUERIES = ("datalake", "data_lake", "data-lake", "lake"), ("query", "que
 _UNREADABLE = "files that can't be read"
 
 
-class LakeSettings(Settings, frozen=True):
+class LakeSettings(FolderSettings, frozen=True):
     """dataset.toml of a lake."""
 
     missing_tables: Literal["refuse", "ignore"] = "refuse"  # that the ground truth names

@@ -13,7 +13,7 @@ RECORD_EXTENSIONS = tuple(
 )
 
 
-class Layout(Protocol):
+class FolderLayout(Protocol):
     """A module of this package. It is imported to recognise a folder, so it imports nothing heavy.
 
     It may also have `card(path, settings, card)`, which returns the dataset's card with what the layout adds.

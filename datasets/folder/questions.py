@@ -10,7 +10,7 @@ from pathlib import Path
 from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, problem, quoted
 from twinbench.datasets.folder.layout import RECORD_EXTENSIONS, find_one, find_records
-from twinbench.datasets.folder.settings import Settings
+from twinbench.datasets.folder.settings import FolderSettings
 from twinbench.datasets.readers.encodings import guessed_encodings
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.tasks.patterns import splits
@@ -27,7 +27,7 @@ _START_CHARACTERS = 2000
 _PART_FILES: dict[str, Part] = {**PART_NAMES, "train_spider": "train", "train_others": "train"}
 
 
-class QuestionSettings(Settings, frozen=True):
+class QuestionSettings(FolderSettings, frozen=True):
     """dataset.toml beside the questions."""
 
     sql_dialect: str = "sqlite"  # it takes "name", `name` and [name] alike

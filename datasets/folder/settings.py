@@ -14,10 +14,10 @@ from twinbench.datasets.readers.encodings import find_encoding
 from twinbench.datasets.readers.input_file import InputFile
 
 _MAX_BYTES = 2**16
-S = TypeVar("S", bound="Settings")
+S = TypeVar("S", bound="FolderSettings")
 
 
-class Settings(BaseModel, frozen=True):
+class FolderSettings(BaseModel, frozen=True):
     """The keys of every layout. A layout adds its own in a subclass."""
 
     description: str = ""

@@ -10,7 +10,7 @@ from pydantic import Field
 from twinbench.core.problems import problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.folder.layout import find_one
-from twinbench.datasets.folder.settings import Settings
+from twinbench.datasets.folder.settings import FolderSettings
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.files import COLLECTION, read_named
 from twinbench.datasets.readers.input_file import COMPRESSED_EXTENSIONS, InputFile
@@ -28,7 +28,7 @@ def find_tables(folder: Path) -> Path | None:
     return find_one(folder, ("tables", COLLECTION, f"{COLLECTION}.gz"))
 
 
-class TableSettings(Settings, frozen=True):
+class TableSettings(FolderSettings, frozen=True):
     """dataset.toml beside tables."""
 
     max_rows: int = Field(default=10_000, ge=1)  # a longer table is sampled, since all are held at once

@@ -13,7 +13,13 @@ from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.cells import value_text
 from twinbench.datasets.readers.input_file import InputFile
-from twinbench.datasets.readers.json_layouts import Reading, by_name, choose_reading, column_names, is_table
+from twinbench.datasets.readers.json_layouts import (
+    JsonReading,
+    by_name,
+    choose_reading,
+    column_names,
+    is_table,
+)
 from twinbench.datasets.readers.json_records import RecordColumns
 from twinbench.datasets.readers.tidy import tidy_tables
 
@@ -49,7 +55,7 @@ def numbered_values(source: InputFile, fits: Callable[[Any], bool] | None = None
     `fits` tells by its first record which of a document's arrays is wanted.
     """
     found = _reading_or_lines(source, fits)
-    if not isinstance(found, Reading):
+    if not isinstance(found, JsonReading):
         return found
     if found.header is None:
         return enumerate(found.rows, 1)
@@ -60,7 +66,7 @@ def numbered_values(source: InputFile, fits: Callable[[Any], bool] | None = None
 def read_json(source: InputFile) -> Iterable[Table | tuple[str, Table]]:
     """The file's tables, each with its id if it has one."""
     found = _reading_or_lines(source)
-    if not isinstance(found, Reading):
+    if not isinstance(found, JsonReading):
         return _tables(found, source.cap)
     fields = by_name(found.holder)
     has_own_rows = fields.get("rows") is found.rows  # as a line of a collection has
@@ -76,7 +82,7 @@ def read_json(source: InputFile) -> Iterable[Table | tuple[str, Table]]:
     return tables
 
 
-def _reading_or_lines(source: InputFile, fits: Callable[[Any], bool] | None = None) -> Reading | Values:
+def _reading_or_lines(source: InputFile, fits: Callable[[Any], bool] | None = None) -> JsonReading | Values:
     if source.extension != ".json":
         return _lines(source.texts())
     text = source.text().strip()

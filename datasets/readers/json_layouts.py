@@ -25,7 +25,7 @@ _MOST_RIVALS = 20  # of the best named readings, and of the longest, are weighed
 _MOST_WRAPPERS = 1000  # a longer array is one of records
 
 
-class Reading(NamedTuple):
+class JsonReading(NamedTuple):
     """One way to take rows from a document.
 
     Attributes:
@@ -56,7 +56,7 @@ class Reading(NamedTuple):
         return 1 if keys and keys[-1] in _DATA_KEYS else 0
 
 
-def choose_reading(document: Any, part: str = "", fits: Callable[[Any], bool] | None = None) -> Reading:
+def choose_reading(document: Any, part: str = "", fits: Callable[[Any], bool] | None = None) -> JsonReading:
     """The reading that `part` names, or else the only likely one. If two are likely, it raises `UserError`.
 
     `fits` tells from a first row whether a reading is of the kind that the caller wants.
@@ -66,7 +66,7 @@ def choose_reading(document: Any, part: str = "", fits: Callable[[Any], bool] | 
     elif isinstance(document, list) and any(isinstance(each, list | dict) for each in document):
         readings = _array_readings(document, ())
     else:
-        return Reading((), [])
+        return JsonReading((), [])
     if fits:
         readings = [each for each in readings if each.rows and fits(each.rows[0])] or readings
     readings.sort(key=lambda each: -len(each.rows))
@@ -80,7 +80,7 @@ def choose_reading(document: Any, part: str = "", fits: Callable[[Any], bool] | 
     if len(likely) > 1:
         ways = " or ".join(map(_offered, likely[:5]))
         raise UserError(f"It can be read as {ways}. Put one after its name, or save that table alone.")
-    return _with_far_names(likely[0], document) if likely else Reading((), [])
+    return _with_far_names(likely[0], document) if likely else JsonReading((), [])
 
 
 def by_name(value: Any) -> dict[str, Any]:
@@ -108,7 +108,7 @@ def column_names(holder: Any, depth: int = 0) -> list[Any] | None:
     return None
 
 
-def _offered(reading: Reading) -> str:
+def _offered(reading: JsonReading) -> str:
     return f"{quoted('#' + reading.name)} ({counted(len(reading.rows), 'row')})"
 
 
@@ -123,7 +123,7 @@ def _column_name(column: Any) -> Any:
     return next((fields[key] for key in _NAME_KEYS if fields.get(key)), "")
 
 
-def _outweighs(one: Reading, other: Reading) -> bool:
+def _outweighs(one: JsonReading, other: JsonReading) -> bool:
     rows, other_rows, lead = len(one.rows), len(other.rows), one.standing - other.standing
     if lead == 2 or (lead == 1 and rows >= other_rows):
         return True
@@ -132,7 +132,7 @@ def _outweighs(one: Reading, other: Reading) -> bool:
     return lead >= 0 and (rows >= _FAR_MORE * other_rows or rows > other_rows == 1)
 
 
-def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading]:
+def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[JsonReading]:
     limits.check_nesting(len(path))
     arrays = {key: value for key, value in holder.items() if isinstance(value, list)}
     of_lists = {key: rows for key, rows in arrays.items() if rows and _all_are(list, rows)}
@@ -150,7 +150,7 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading
     if is_columns and not of_objects and not holds_named_rows and len(of_lists) < len(arrays):
         if len(arrays) > 1 or not path:
             by_row = zip(*arrays.values(), strict=True)
-            yield Reading(path, [dict(zip(arrays, row, strict=True)) for row in by_row])
+            yield JsonReading(path, [dict(zip(arrays, row, strict=True)) for row in by_row])
         return
 
     for key, rows in arrays.items():
@@ -159,9 +159,9 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading
             yield from _array_readings(rows, (*path, key), names)
         elif (key in of_lists and _plain(key) not in (*_HEADER_KEYS, "index")) or (is_data and not rows):
             header = names or _names_beside(arrays, rows)
-            yield _with_index(Reading((*path, key), rows, header, holder), by_name(holder).get("index"))
+            yield _with_index(JsonReading((*path, key), rows, header, holder), by_name(holder).get("index"))
 
-    keyed = [Reading((*path, *way), rows) for way, rows in keyed_rows(holder, is_document=not path)]
+    keyed = [JsonReading((*path, *way), rows) for way, rows in keyed_rows(holder, is_document=not path)]
     yield from keyed
     if not keyed or (len(holder) <= FEW_RECORDS and not are_ids(next(iter(holder.values())))):
         for key, value in holder.items():
@@ -169,21 +169,25 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[Reading
                 yield from _readings(value, (*path, key))
 
 
-def _array_readings(array: list[Any], path: tuple[str, ...], names: list[Any] | None = None) -> list[Reading]:
+def _array_readings(
+    array: list[Any], path: tuple[str, ...], names: list[Any] | None = None
+) -> list[JsonReading]:
     """Of an array of records, beside which the document may give `names`."""
     # Google's APIs wrap each row, and each cell, in an object: {"f": [{"v": 1}, {"v": 2}]}.
     for key in ("f", "c") if names else ():
         if all(isinstance(row, dict) and isinstance(row.get(key), list) for row in array):
-            return [Reading(path, [[by_name(cell).get("v") for cell in row[key]] for row in array], names)]
+            return [
+                JsonReading(path, [[by_name(cell).get("v") for cell in row[key]] for row in array], names)
+            ]
     wrapped = _wrapped_readings(array, path)
-    return [Reading(path, array, is_wrapper=bool(wrapped)), *wrapped]
+    return [JsonReading(path, array, is_wrapper=bool(wrapped)), *wrapped]
 
 
-def _wrapped_readings(array: list[Any], path: tuple[str, ...]) -> list[Reading]:
+def _wrapped_readings(array: list[Any], path: tuple[str, ...]) -> list[JsonReading]:
     """The tables inside an array that only wraps them. Empty if its own items are the rows."""
     match array:
         case [dict(), [dict(), *_] as rows]:  # a page's description, and then its records
-            return [Reading((*path, "2"), rows)]
+            return [JsonReading((*path, "2"), rows)]
     if len(array) > _MOST_WRAPPERS or not _all_are(dict, array) or is_table(array[0]):
         return []
     found = []
@@ -194,7 +198,7 @@ def _wrapped_readings(array: list[Any], path: tuple[str, ...]) -> list[Reading]:
     return [each for each in found if each.rows]
 
 
-def _with_far_names(reading: Reading, document: Any) -> Reading:
+def _with_far_names(reading: JsonReading, document: Any) -> JsonReading:
     """Rows without names take them from the one description, anywhere, of just so many columns."""
     if reading.header or not reading.rows or not isinstance(reading.rows[0], list):
         return reading
@@ -224,7 +228,7 @@ def _names_beside(arrays: dict[str, list[Any]], rows: list[Any]) -> list[Any] | 
     return words[0] if len(words) == 1 else None
 
 
-def _with_index(reading: Reading, index: Any) -> Reading:
+def _with_index(reading: JsonReading, index: Any) -> JsonReading:
     """The index that pandas writes beside its rows is their first column, unless it only numbers them."""
     fits = reading.header and isinstance(index, list) and len(index) == len(reading.rows)
     if not fits or are_row_numbers(index):

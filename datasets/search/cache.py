@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from twinbench.core.files import atomic_folder, cache_dir
 from twinbench.core.hashing import digest, file_digest
 from twinbench.datasets.cache import code_version
-from twinbench.tasks.search.lake import Records
-from twinbench.tasks.search.types import Contents, SearchCorpus
+from twinbench.tasks.search.lake import RecordFile
+from twinbench.tasks.search.types import LakeContents, SearchCorpus
 
 FORMAT = 4  # raise it when the files, or the way that a corpus is arranged, change
 _CONTENTS, _SEAL = "contents.json", "seal.txt"
@@ -33,7 +33,7 @@ def cached_lake(
     """
     key = digest(FORMAT, code_version(prepare.__module__), inputs)
     folder = cache_dir() / "lakes" / f"{name}-{key[:16]}"
-    adapter = TypeAdapter(Contents)
+    adapter = TypeAdapter(LakeContents)
     if not _is_whole(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f".{name}.lock")):
@@ -46,7 +46,7 @@ def cached_lake(
             for older in () if keep_older else folder.parent.glob(f"{name}-*"):
                 if older != folder:
                     shutil.rmtree(older, ignore_errors=True)
-    return kind(Records(folder), adapter.validate_python(json.loads((folder / _CONTENTS).read_bytes())))
+    return kind(RecordFile(folder), adapter.validate_python(json.loads((folder / _CONTENTS).read_bytes())))
 
 
 def _seal(folder: Path) -> bytes:

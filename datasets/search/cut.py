@@ -13,7 +13,7 @@ from twinbench.core.hashing import digest
 from twinbench.core.registry import DatasetReference, find_dataset
 from twinbench.core.table import Table
 from twinbench.datasets.search.cache import cached_lake
-from twinbench.tasks.search.lake import Records
+from twinbench.tasks.search.lake import RecordFile
 from twinbench.tasks.search.slices import some_columns
 from twinbench.tasks.search.types import Query, SearchCorpus
 
@@ -88,7 +88,7 @@ def cut_lake(
             yield table.pack()
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        spooled = Records.write(Path(scratch), packed())
+        spooled = RecordFile.write(Path(scratch), packed())
         if not sources or len({key for _, key in names}) < 2:
             raise UserError(
                 f"With no labels, a lake needs two different tables, and one with {FEWEST_ROWS} different "

@@ -5,7 +5,7 @@ import numpy as np
 from twinbench.methods.tables.classifiers import Forest, Logistic
 from twinbench.methods.tables.google_fusion import GoogleFusion
 from twinbench.methods.tables.tabsim import TabSim
-from twinbench.methods.tables.tabsim.model import Model
+from twinbench.methods.tables.tabsim.model import TabSimModel
 from twinbench.methods.word_vectors.vector_kinds import MEAN_LENGTH, RandomVectors
 
 
@@ -38,4 +38,4 @@ class TabSimSmallNoise(TabSim):
     """From Keras's initial embedding: uniform within ±0.05."""
 
     def prepare(self):
-        self.model = Model(self.config, KerasVectors(200, self.context.seed))
+        self.model = TabSimModel(self.config, KerasVectors(200, self.context.seed))

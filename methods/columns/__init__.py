@@ -14,9 +14,9 @@ ENTRIES = entries_of(
             "Similarity Flooding, from the valentine package: names and types",
         ),
         "column-encoder": ("encoder:ColumnEncoder", "A sentence encoder on each column's name and values"),
-        "column-names": ("names:ColumnNames", "Control: tf-idf of the names, and nothing else"),
+        "column-names": ("names:NamesMatcher", "Control: tf-idf of the names, and nothing else"),
         "column-values": (
-            "values:ColumnValues",
+            "values:ValuesMatcher",
             "Control: tf-idf of the values, and nothing else",
         ),
         "column-constant": (

@@ -18,7 +18,7 @@ class NamesConfig(MatcherConfig):
     threshold: ThresholdOption = 0
 
 
-class ColumnNames(SimilarityMatcher):
+class NamesMatcher(SimilarityMatcher):
     """Control: the tf-idf cosine of the character n-grams in two columns' names.
 
     Names are split at camel case and punctuation first. It reads no value, so it is at chance on tables

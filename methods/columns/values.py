@@ -28,7 +28,7 @@ class ValuesConfig(MatcherConfig):
     threshold: ThresholdOption = 0.032
 
 
-class ColumnValues(SimilarityMatcher):
+class ValuesMatcher(SimilarityMatcher):
     """Control: the tf-idf cosine of the character n-grams in two columns' commonest values.
 
     It reads no name, so it can't place a column that is empty.

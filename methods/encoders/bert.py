@@ -32,7 +32,7 @@ _ATTENTION_PARTS = {
 
 
 @dataclass(frozen=True)
-class Batch:
+class PackedTexts:
     """Texts end to end, then a few spare rows."""
 
     ids: Tensor  # (rows,)
@@ -40,7 +40,7 @@ class Batch:
     runs: list[tuple[int, int]]  # (texts, tokens of each) for each run of equally long texts
 
     @classmethod
-    def of(cls, texts: Sequence[Sequence[int]], device: str | torch.device) -> Batch:
+    def of(cls, texts: Sequence[Sequence[int]], device: str | torch.device) -> PackedTexts:
         """From token ids. It is quickest where texts of one length stand together."""
         ids = list(chain.from_iterable(texts))
         positions = [position for text in texts for position in range(len(text))]
@@ -90,7 +90,7 @@ class Layer(nn.Module):
         self.contract = Affine(saved, f"{stem}.output.dense")
         self.output_norm = Affine(saved, f"{stem}.output.LayerNorm")
 
-    def forward(self, hidden: Tensor, batch: Batch, bias: Tensor | None) -> Tensor:
+    def forward(self, hidden: Tensor, batch: PackedTexts, bias: Tensor | None) -> Tensor:
         """(rows, width) in and out. `bias` is (1, heads, longest, longest), added to the attention scores."""
         epsilon = self.architecture.layer_norm_eps
         runs, spare = batch.split(self.query_key_value(_fast(hidden)).to_dense())
@@ -140,7 +140,7 @@ class Bert(nn.Module):
         stems = (f"encoder.layer.{number}" for number in range(architecture.num_hidden_layers))
         self.layers = nn.ModuleList(Layer(saved, stem, architecture) for stem in stems)
 
-    def forward(self, batch: Batch, depth: int | None = None) -> Tensor:
+    def forward(self, batch: PackedTexts, depth: int | None = None) -> Tensor:
         """Each token's vector after `depth` layers, by default all: (rows, width)."""
         hidden = self.norm.normalise(self.words[batch.ids] + self.positions[batch.positions], self.epsilon)
         bias = None

@@ -87,7 +87,7 @@ class Dense:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ModelLayout:
     """A model's settings. `folder` holds the transformer's weights and tokenizer."""
 
     folder: Path
@@ -119,7 +119,7 @@ def first_present(folder: Path, names: tuple[str, ...]) -> Path | None:
     return next((folder / name for name in names if (folder / name).is_file()), None)
 
 
-def read_layout(root: Path, name: str) -> Layout:
+def read_layout(root: Path, name: str) -> ModelLayout:
     """Read the settings, without the weights. A plain transformer gets mean pooling.
 
     Raises UserError, calling the model `name`, if the settings are damaged or ask for a part that we lack.
@@ -133,7 +133,7 @@ def read_layout(root: Path, name: str) -> Layout:
         ) from error
 
 
-def _read(root: Path, name: str) -> Layout:
+def _read(root: Path, name: str) -> ModelLayout:
     modules = _settings(root / "modules.json") or [{"type": "Transformer", "path": ""}]
     kinds = [module["type"].rpartition(".")[2] for module in modules]
     folders = [root / module["path"] for module in modules]
@@ -153,7 +153,7 @@ def _read(root: Path, name: str) -> Layout:
     _require_plain_transformer(transformer, name)
     limit = _token_limit(transformer, tokenizer, name) or architecture.most_tokens
     prompts = {key: text or "" for key, text in (model.get("prompts") or {}).items()}
-    return Layout(
+    return ModelLayout(
         folders[0],
         architecture,
         int(min(limit, architecture.most_tokens)),

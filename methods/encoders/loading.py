@@ -18,7 +18,7 @@ from twinbench.methods.encoders.layout import (
     SETTINGS,
     TOKENIZERS,
     WEIGHTS,
-    Layout,
+    ModelLayout,
     first_present,
     read_layout,
 )
@@ -78,7 +78,7 @@ def _encoder(identity: Identity) -> SentenceEncoder:
     return SentenceEncoder(identity, layout, tokenizer, SentenceNetwork.load(layout))
 
 
-def _layout(identity: Identity) -> Layout:
+def _layout(identity: Identity) -> ModelLayout:
     """With all of its files on disk."""
     root = Path(identity.name) if identity.revision is None else _snapshot(identity, identity.revision)
     layout = read_layout(root, identity.name)

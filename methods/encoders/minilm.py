@@ -10,7 +10,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.hashing import file_digest
 from twinbench.methods.encoders.contract import MINILM
 from twinbench.methods.encoders.identity import PINNED, identify
-from twinbench.methods.encoders.layout import Architecture, Layout
+from twinbench.methods.encoders.layout import Architecture, ModelLayout
 from twinbench.methods.encoders.subwords import WordPiece
 
 IDENTITY = identify(MINILM)
@@ -27,10 +27,12 @@ def minilm_tokenizer() -> WordPiece:
     return WordPiece(minilm_file("vocab.txt").read_text(encoding="utf-8").removesuffix("\n").split("\n"))
 
 
-def minilm_layout() -> Layout:
+def minilm_layout() -> ModelLayout:
     """The model's settings, with its weights on disk."""
     architecture = Architecture(model_type="bert", num_hidden_layers=6, num_attention_heads=12)
-    return Layout(minilm_file("model.safetensors").parent, architecture, max_tokens=256, head=("normalize",))
+    return ModelLayout(
+        minilm_file("model.safetensors").parent, architecture, max_tokens=256, head=("normalize",)
+    )
 
 
 def minilm_file(name: str) -> Path:

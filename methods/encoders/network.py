@@ -17,8 +17,8 @@ from torch.nn import functional
 from twinbench.core.arrays import Floats
 from twinbench.core.errors import UserError
 from twinbench.core.progress import progress_bar
-from twinbench.methods.encoders.bert import Batch, Bert
-from twinbench.methods.encoders.layout import WEIGHTS, Dense, Layout, Pooling, first_present
+from twinbench.methods.encoders.bert import Bert, PackedTexts
+from twinbench.methods.encoders.layout import WEIGHTS, Dense, ModelLayout, Pooling, first_present
 
 # On a CPU, a batch should stay in the processor's cache.
 _CPU_BATCH_TOKENS = 512
@@ -55,16 +55,16 @@ class Normalize(nn.Module):
 class SentenceNetwork(nn.Module):
     """Frozen and shared: to train a part of it, deep-copy that part first."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: ModelLayout) -> None:
         super().__init__()
         self.transformer = Bert(_weights(layout.folder), layout.architecture)
         self.pooling, self.kept_dimensions = layout.pooling, layout.kept_dimensions
         steps = (DenseLayer(step) if isinstance(step, Dense) else Normalize() for step in layout.head)
         self.head = nn.Sequential(*steps)
-        self.dimensions: int = self(Batch.of([[0]], "cpu")).shape[1]
+        self.dimensions: int = self(PackedTexts.of([[0]], "cpu")).shape[1]
 
     @classmethod
-    def load(cls, layout: Layout) -> SentenceNetwork:
+    def load(cls, layout: ModelLayout) -> SentenceNetwork:
         """Raises UserError if the weights are damaged or don't fit the settings."""
         try:
             return cls(layout)
@@ -75,7 +75,7 @@ class SentenceNetwork(nn.Module):
                 "download the model again."
             ) from error
 
-    def forward(self, batch: Batch, prompt_tokens: int = 0) -> Tensor:
+    def forward(self, batch: PackedTexts, prompt_tokens: int = 0) -> Tensor:
         """(texts, dimensions). The first `prompt_tokens` of each text are its start mark and prompt."""
         skipped = 0 if self.pooling.include_prompt else prompt_tokens
         runs, _ = batch.split(self.transformer(batch))
@@ -95,7 +95,7 @@ class SentenceNetwork(nn.Module):
         with progress_bar("Encoding", sum(map(len, texts))) as advance:
             for rows in batches(texts, device):
                 chosen = [texts[row] for row in rows]
-                vectors[rows] = network(Batch.of(chosen, device), prompt_tokens)
+                vectors[rows] = network(PackedTexts.of(chosen, device), prompt_tokens)
                 advance(sum(map(len, chosen)))
         return vectors.cpu().numpy()
 

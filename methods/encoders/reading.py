@@ -19,7 +19,7 @@ _MOST_CHARACTERS = 8192  # far more than a model reads
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadableText:
     """A text as the model gets it, and the words that are compared by their characters instead."""
 
     text: str
@@ -27,7 +27,7 @@ class Reading:
     spelt: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, text: str, tokenizer: Subwords) -> Reading:
+    def of(cls, text: str, tokenizer: Subwords) -> ReadableText:
         """Take the unreadable words out of the text, if they are more than a few."""
         if text.isascii():
             return cls(text)

@@ -13,8 +13,8 @@ from twinbench.core.files import cache_dir
 from twinbench.core.hashing import digest
 from twinbench.methods.encoders.contract import Identity, TextEncoder
 from twinbench.methods.encoders.embedding_cache import EmbeddingCache
-from twinbench.methods.encoders.layout import Layout
-from twinbench.methods.encoders.reading import Reading
+from twinbench.methods.encoders.layout import ModelLayout
+from twinbench.methods.encoders.reading import ReadableText
 from twinbench.methods.encoders.subwords import Subwords
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class SentenceEncoder(TextEncoder):
     """The model's own tokenizer, prompts, transformer, pooling and head."""
 
     def __init__(
-        self, identity: Identity, layout: Layout, tokenizer: Subwords, network: SentenceNetwork
+        self, identity: Identity, layout: ModelLayout, tokenizer: Subwords, network: SentenceNetwork
     ) -> None:
         self.identity = identity
         self.layout = layout
@@ -52,7 +52,7 @@ class SentenceEncoder(TextEncoder):
     def _directions_and_lengths(
         self, texts: Sequence[str], context: Context, max_tokens: int | None, prompt: str | None
     ) -> tuple[Floats, Floats]:
-        readings = [Reading.of(text, self.tokenizer) for text in texts]
+        readings = [ReadableText.of(text, self.tokenizer) for text in texts]
         vectors = self.model_vectors([reading.text for reading in readings], context, max_tokens, prompt)
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         directions = unit_rows(vectors)
@@ -69,7 +69,7 @@ class SentenceEncoder(TextEncoder):
 
     def unreadable_share(self, text: str) -> float:
         """As `TextEncoder.unreadable_share`."""
-        return Reading.of(text, self.tokenizer).unreadable_share
+        return ReadableText.of(text, self.tokenizer).unreadable_share
 
     def model_vectors(
         self, texts: Sequence[str], context: Context, max_tokens: int | None = None, prompt: str | None = None

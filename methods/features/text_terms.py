@@ -24,7 +24,7 @@ _PAIR_FACTOR = 0x2545F491
 _NUMBER_FACTOR = 2  # a number has no prefix, so its word counts for both
 
 
-class Field(IntEnum):
+class TermField(IntEnum):
     """A kind of term. Each is scored as a document of its own."""
 
     WORDS = 0  # stems, anywhere in the table
@@ -38,7 +38,7 @@ class Field(IntEnum):
 class Terms(NamedTuple):
     """Some terms of one field. Each stands for the words from its `firsts` to its `lasts`."""
 
-    field: Field
+    field: TermField
     firsts: Ints
     lasts: Ints
     hashes: Ints
@@ -49,7 +49,7 @@ class Terms(NamedTuple):
         return np.asarray(self.field.value * FIELD_TERMS + self.hashes)
 
 
-class Words:
+class TextWords:
     """The words of many texts, in order. `firstName` is two words.
 
     Attributes:
@@ -79,7 +79,7 @@ class Words:
         """Of the words as they stand, as `hashed_words` gives them."""
         return self.characters.hashes(self.starts, self.ends)
 
-    def single(self, field: Field) -> Iterator[Terms]:
+    def single(self, field: TermField) -> Iterator[Terms]:
         """The stems. A word that capitals split, such as `McDonald`, also counts whole."""
         every = np.arange(len(self))
         yield Terms(field, every, every, self.stems)
@@ -103,10 +103,12 @@ class Words:
         ):
             for length in lengths if len(chosen) else ():
                 ends = np.minimum(self.starts[chosen] + length, self.ends[chosen])
-                yield Terms(Field.PREFIXES, chosen, chosen, self.characters.hashes(self.starts[chosen], ends))
+                yield Terms(
+                    TermField.PREFIXES, chosen, chosen, self.characters.hashes(self.starts[chosen], ends)
+                )
         if len(wide):  # these come as pairs of characters, and the second can be a word too
             yield Terms(
-                Field.PREFIXES, wide, wide, self.characters.hashes(self.ends[wide] - 1, self.ends[wide])
+                TermField.PREFIXES, wide, wide, self.characters.hashes(self.ends[wide] - 1, self.ends[wide])
             )
 
     def pairs(self) -> Terms:
@@ -114,7 +116,7 @@ class Words:
         has_letters = self.has_letters[:-1] | self.has_letters[1:]
         firsts = np.flatnonzero((self._cells[:-1] == self._cells[1:]) & has_letters)
         hashes = (self.stems[firsts] * _PAIR_FACTOR + self.stems[firsts + 1]) % FIELD_TERMS
-        return Terms(Field.PAIRS, firsts, firsts + 1, hashes)
+        return Terms(TermField.PAIRS, firsts, firsts + 1, hashes)
 
     def whole_cells(self) -> Terms:
         """Each short cell as one term."""
@@ -131,9 +133,11 @@ class Words:
 
     def query(self, weights: Floats) -> tuple[Ints, Floats]:
         """The distinct terms that one text searches by, and their weights, from a weight for each word."""
-        stems = list(self.single(Field.WORDS))
+        stems = list(self.single(TermField.WORDS))
         found = [*stems, *self.prefixes(), self.pairs(), self._runs()]
-        found += [each._replace(field=field) for each in stems for field in (Field.HEADER, Field.CAPTION)]
+        found += [
+            each._replace(field=field) for each in stems for field in (TermField.HEADER, TermField.CAPTION)
+        ]
         terms = np.concatenate([each.keys for each in found])
         firsts = np.concatenate([each.firsts for each in found])
         lasts = np.concatenate([each.lasts for each in found])
@@ -148,7 +152,7 @@ class Words:
     def _phrases(self, firsts: Ints, lasts: Ints) -> Terms:
         kept = (lasts > firsts) | self.has_letters[firsts]  # a lone number is a word already
         firsts, lasts, sums = firsts[kept], lasts[kept], offsets_of(self.stems)
-        return Terms(Field.CELLS, firsts, lasts, (sums[lasts + 1] - sums[firsts]) % FIELD_TERMS)
+        return Terms(TermField.CELLS, firsts, lasts, (sums[lasts + 1] - sums[firsts]) % FIELD_TERMS)
 
     def _stems(self, starts: Ints, ends: Ints, has_letters: Bools) -> Ints:
         ends = ends.copy()

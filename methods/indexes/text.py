@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.features.text_terms import FIELD_TERMS, Field
+from twinbench.methods.features.text_terms import FIELD_TERMS, TermField
 from twinbench.methods.indexes.bm25 import Bm25Index
 from twinbench.tasks.search.contract import Previous
 
@@ -31,11 +31,11 @@ class TextIndex:
         folder: Path, counts: Iterable[scipy.sparse.csr_array], previous: Previous | None = None
     ) -> None:
         """Index documents, given as `InvertedIndex.write` takes them."""
-        Bm25Index.write(folder, counts, previous, len(Field), FIELD_TERMS)
+        Bm25Index.write(folder, counts, previous, len(TermField), FIELD_TERMS)
 
-    def scores(self, terms: Ints, weights: Floats, fields: Mapping[Field, float]) -> Floats:
+    def scores(self, terms: Ints, weights: Floats, fields: Mapping[TermField, float]) -> Floats:
         """Each document's score for distinct terms, with a weight for each and for each field."""
-        by_field = np.array([fields[field] for field in Field])
+        by_field = np.array([fields[field] for field in TermField])
         return self._bm25.scores(terms, weights * by_field[terms // FIELD_TERMS] / self._scale)
 
     def holders(self, terms: Ints) -> Ints:

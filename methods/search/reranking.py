@@ -12,7 +12,7 @@ from twinbench.core.table import Table
 from twinbench.methods.indexes.two_parts import joined, parts_of
 from twinbench.methods.indexes.updates import inside
 from twinbench.tasks.search.contract import Hits, Previous, Retriever
-from twinbench.tasks.search.lake import Records
+from twinbench.tasks.search.lake import RecordFile
 from twinbench.tasks.search.ranking import ASKED
 from twinbench.tasks.search.table_retriever import TableRetriever
 from twinbench.tasks.tables.contract import TableMethod, checked_scores
@@ -51,14 +51,14 @@ class Reranker(TableRetriever[TableMethod]):
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
         """The first stage's index, and the tables."""
         first_readings, packed = parts_of(readings)
-        Records.write(folder / _TABLES, packed)
+        RecordFile.write(folder / _TABLES, packed)
         (folder / _FIRST).mkdir()
         self.first_stage.write_index(first_readings, folder / _FIRST, inside(previous, _FIRST))
 
     def open_index(self, folder: Path) -> None:
         """Open the first stage's index, and map the tables."""
         self.first_stage.open_index(folder / _FIRST)
-        self._packed = Records(folder / _TABLES)
+        self._packed = RecordFile(folder / _TABLES)
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
         """The best of `candidates` tables, or of k if that is more."""

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from twinbench.reports.figures.series import series_of
 from twinbench.reports.figures.style import CHARACTER, INK, finish, panels, plain
-from twinbench.reports.tables.leakage import PROTOCOLS, Comparison
+from twinbench.reports.tables.leakage import PROTOCOLS, SplitComparison
 from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 
@@ -35,7 +35,7 @@ def thresholds(title: str, board: Board, rows: Sequence[Row]) -> Figure:
     return dots(title, board, rows, scores, marks)
 
 
-def leakage(title: str, comparison: Comparison) -> Figure:
+def leakage(title: str, comparison: SplitComparison) -> Figure:
     """F1 on the disjoint and on the leaky splits."""
     marks = {name: Mark(_SPLIT_MARKERS[split], same_size) for name, (split, same_size) in PROTOCOLS.items()}
     rows = [protocols["Disjoint"] for protocols in comparison.methods]

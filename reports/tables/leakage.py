@@ -38,7 +38,7 @@ _NOTES = (
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SplitComparison:
     """The methods that ran on a corpus's disjoint split and on a leaky one."""
 
     disjoint: Board
@@ -50,7 +50,7 @@ def has_less_data(row: Row) -> bool:
     return SAME_SIZE.items() <= row.result.method.changed.items()
 
 
-def comparisons(board_set: BoardSet) -> list[Comparison]:
+def comparisons(board_set: BoardSet) -> list[SplitComparison]:
     """One a corpus of pairs that has rows on both kinds of split."""
     return [each for board in _disjoint_boards(board_set) if (each := _compare(board_set, board)).methods]
 
@@ -83,7 +83,7 @@ def _disjoint_boards(board_set: BoardSet) -> list[Board]:
     return [board for board in latest if board.split == "disjoint"]
 
 
-def _compare(board_set: BoardSet, disjoint: Board) -> Comparison:
+def _compare(board_set: BoardSet, disjoint: Board) -> SplitComparison:
     by_split = {board.split: board for board in board_set.of_corpus(disjoint)}
     methods = []
     for row in disjoint.rows:
@@ -97,7 +97,7 @@ def _compare(board_set: BoardSet, disjoint: Board) -> Comparison:
         }
         if any(leaky.values()):
             methods.append({"Disjoint": row} | {name: each for name, each in leaky.items() if each})
-    return Comparison(disjoint, methods)
+    return SplitComparison(disjoint, methods)
 
 
 def _note_missing(board_set: BoardSet) -> None:
@@ -134,7 +134,7 @@ def _cell(rows: dict[str, Row], protocol: str) -> Cell:
     return Cell(text, float(text), detail=f"({gain})", extras={"gain over disjoint": float(gain)})
 
 
-def _sizes(board_set: BoardSet, comparison: Comparison) -> str:
+def _sizes(board_set: BoardSet, comparison: SplitComparison) -> str:
     audit = comparison.disjoint.dataset.audit.splits["disjoint"]
     kept, dropped = audit.training_pairs, audit.training_pairs_dropped
     corpus = board_set.corpus_title(comparison.disjoint)

@@ -32,13 +32,13 @@ def database_uri(path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class Database:
+class SqliteStore:
     """The file, with its artifacts beside it, where MLflow would use the working directory."""
 
     path: Path
 
     @classmethod
-    def at(cls, uri: str) -> Database | None:
+    def at(cls, uri: str) -> SqliteStore | None:
         """None if the URI names another kind of store."""
         if not uri.startswith(_SQLITE):
             return None
@@ -126,9 +126,9 @@ class Database:
             return connection.execute(sql, parameters).fetchall()
 
 
-def _blank() -> Database:
+def _blank() -> SqliteStore:
     """An empty store of the installed MLflow, kept in the cache: copying it saves running every migration."""
-    blank = Database(cache_dir().resolve() / "mlflow" / f"empty-{metadata.version('mlflow')}.db")
+    blank = SqliteStore(cache_dir().resolve() / "mlflow" / f"empty-{metadata.version('mlflow')}.db")
     with suppress(sqlite3.Error):
         if blank._query("PRAGMA quick_check(1)") == [("ok",)] and blank._schema()[0]:
             return blank

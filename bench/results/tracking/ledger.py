@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twinbench.core.files import atomic_file
-from twinbench.results.tracking.database import Database
+from twinbench.results.tracking.database import SqliteStore
 
 
 @dataclass(frozen=True)
 class Ledger:
     """A file beside the store. It counts only while nobody else has changed the store, or moved it."""
 
-    database: Database
+    database: SqliteStore
 
     def logged(self) -> set[tuple[str, str]]:
         """The experiment and version of runs that the store is sure to hold."""

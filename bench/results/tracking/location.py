@@ -11,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from twinbench.results.tracking.database import Database, database_uri
+from twinbench.results.tracking.database import SqliteStore, database_uri
 from twinbench.results.tracking.ledger import Ledger
 from twinbench.results.tracking.moving import follow_move
 
@@ -44,9 +44,9 @@ class Location:
         return re.sub(r"//[^/\s]*@", "//", " ".join(text.split()))
 
     @cached_property
-    def database(self) -> Database | None:
+    def database(self) -> SqliteStore | None:
         """The SQLite file, if the store is one."""
-        return Database.at(self.uri)
+        return SqliteStore.at(self.uri)
 
     def lock(self) -> FileLock:
         """For one command at a time: two that open a fresh SQLite store together corrupt it."""

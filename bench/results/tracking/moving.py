@@ -4,14 +4,14 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from twinbench.results.tracking.database import Database
+from twinbench.results.tracking.database import SqliteStore
 
 # Marks an experiment whose runs are being copied, so that an interrupted move goes on where it stopped.
 _NAME_TAG = "twinbench.name_before_move"
 _MOST_RUNS = 50_000
 
 
-def follow_move(client: Any, database: Database) -> None:
+def follow_move(client: Any, database: SqliteStore) -> None:
     """Copy each experiment of ours whose artifacts were logged elsewhere, and send the old one to the bin."""
     for experiment in client.search_experiments():
         if not database.moved_artifacts(experiment.artifact_location):

@@ -9,7 +9,7 @@ from twinbench.core.awkward_tables import AWKWARD_TABLES
 from twinbench.core.checks import ContractViolation, Trial, require_same
 from twinbench.core.table import Table
 from twinbench.tasks.search.contract import Retriever
-from twinbench.tasks.search.indexing import Indexed, Readings
+from twinbench.tasks.search.indexing import IndexedRetriever, LakeReadings
 from twinbench.tasks.search.ranking import checked_search
 from twinbench.tasks.search.types import Queries, SearchCorpus
 
@@ -35,7 +35,7 @@ def check(trial: Trial[SearchCorpus, Retriever], awkward: Queries = AWKWARD_TABL
 
 
 def _check_any_lake(
-    index: Indexed, fitted: Retriever, lake: list[Table], queries: Queries, scores: Floats
+    index: IndexedRetriever, fitted: Retriever, lake: list[Table], queries: Queries, scores: Floats
 ) -> None:
     """A second lake replaces the first, its order doesn't count, and it may be a single table."""
     backwards = _indexed(fitted, lake[::-1])
@@ -48,8 +48,8 @@ def _check_any_lake(
         _scores(single.retriever, queries[:1], 1)
 
 
-def _indexed(retriever: Retriever, lake: Sequence[Table]) -> Indexed:
-    return Indexed(retriever, Readings(retriever, lake))
+def _indexed(retriever: Retriever, lake: Sequence[Table]) -> IndexedRetriever:
+    return IndexedRetriever(retriever, LakeReadings(retriever, lake))
 
 
 def _scores(retriever: Retriever, queries: Queries, size: int) -> Floats:

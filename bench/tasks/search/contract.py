@@ -16,7 +16,7 @@ from twinbench.core.contracts import Method, State
 from twinbench.core.errors import UserError
 from twinbench.core.sequences import Lazy, batches
 from twinbench.core.table import Table
-from twinbench.tasks.search.lake import Records, unpacked
+from twinbench.tasks.search.lake import RecordFile, unpacked
 
 
 class Hits(NamedTuple):
@@ -117,11 +117,11 @@ class Retriever(Method):
         `readings` is lazy, never empty, in the order of positions, and may be gone through several times.
         Lake-wide statistics, such as idf, are made here and belong in the folder, not in state().
         """
-        Records.write(folder, readings)
+        RecordFile.write(folder, readings)
 
     def open_index(self, folder: Path) -> None:
         """Make what write_index() wrote the index that search() answers from. The folder is read-only."""
-        self.index(unpacked(Records(folder)))
+        self.index(unpacked(RecordFile(folder)))
 
     def state(self) -> State:
         """What fit() learned. By default, every attribute that prepare() didn't add."""
@@ -157,7 +157,7 @@ def checked_readings(retriever: Retriever, tables: Sequence[Table]) -> list[byte
     return readings
 
 
-def read_lake(retriever: Retriever, lake: Sequence[Table], folder: Path) -> Records:
+def read_lake(retriever: Retriever, lake: Sequence[Table], folder: Path) -> RecordFile:
     """Read each table once, into files of `folder`."""
     from twinbench.core.progress import progress_bar
 
@@ -167,7 +167,7 @@ def read_lake(retriever: Retriever, lake: Sequence[Table], folder: Path) -> Reco
             advance(len(tables))
 
     with progress_bar("Indexing", len(lake)) as advance:
-        return Records.write(folder, readings())
+        return RecordFile.write(folder, readings())
 
 
 def build_index(retriever: Retriever, lake: Sequence[Table], scratch: Path) -> Path:

@@ -17,7 +17,7 @@ TIMED_TABLES = 64
 _MOST_BYTES_SENT = 2**27
 
 
-class Readings(Lazy[bytes]):
+class LakeReadings(Lazy[bytes]):
     """A lake's readings, on disk for as long as this lasts.
 
     A fitted retriever takes them along to the process that times it, so that the lake is read only once.
@@ -32,7 +32,7 @@ class Readings(Lazy[bytes]):
         return list, (list(self) if sum(map(len, self)) <= _MOST_BYTES_SENT else [],)
 
 
-class Indexed:
+class IndexedRetriever:
     """A shallow copy of a retriever with an index open. The original's state() stays what fit() left."""
 
     def __init__(self, retriever: Retriever, readings: Sequence[bytes]) -> None:
@@ -50,17 +50,17 @@ class Indexed:
 def kept_readings(retriever: Retriever, corpus: SearchCorpus) -> Sequence[bytes]:
     """Those of the corpus that the retriever was fitted on, made on the first call."""
     if not retriever._kept_readings:
-        retriever._kept_readings = Readings(retriever, corpus.lake)
+        retriever._kept_readings = LakeReadings(retriever, corpus.lake)
     return retriever._kept_readings
 
 
-def timed_index(retriever: Retriever, corpus: SearchCorpus, clock: Clock) -> tuple[Indexed, float]:
+def timed_index(retriever: Retriever, corpus: SearchCorpus, clock: Clock) -> tuple[IndexedRetriever, float]:
     """A new index, and the milliseconds a table of all that led to it. Reading is timed on a sample."""
     readings, sample = kept_readings(retriever, corpus), _typical_tables(corpus)
     retriever.read(sample[:1])  # the first call pays for lazy set-up
     reading = clock.seconds(lambda: retriever.read(sample)) / len(sample)
-    made: list[Indexed] = []
-    rest = clock.fit_seconds + clock.seconds(lambda: made.append(Indexed(retriever, readings)))
+    made: list[IndexedRetriever] = []
+    rest = clock.fit_seconds + clock.seconds(lambda: made.append(IndexedRetriever(retriever, readings)))
     return made[0], 1000 * (reading + rest / len(readings))
 
 

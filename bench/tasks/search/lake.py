@@ -16,7 +16,7 @@ from twinbench.core.table import Table
 _CONTENT, _OFFSETS = "records.bin", "records.npy"
 
 
-class Records:
+class RecordFile:
     """Byte strings in a memory-mapped file of a folder, by position. It pickles as the folder's path."""
 
     def __init__(self, folder: Path) -> None:
@@ -27,7 +27,7 @@ class Records:
         self._content = np.memmap(folder / _CONTENT, np.uint8, "r", shape=size).data if size else b""
 
     @classmethod
-    def write(cls, folder: Path, records: Iterable[bytes]) -> Records:
+    def write(cls, folder: Path, records: Iterable[bytes]) -> RecordFile:
         """Stream `records` into `folder`, which is made if need be."""
         folder.mkdir(parents=True, exist_ok=True)
         offsets = array("q", [0])
@@ -44,17 +44,17 @@ class Records:
         return bytes(self._content[self._offsets[position] : self._offsets[position + 1]])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Records, (self.folder,)
+        return RecordFile, (self.folder,)
 
 
 class _Unpacker:
-    def __init__(self, packed: Records | Sequence[bytes]) -> None:
+    def __init__(self, packed: RecordFile | Sequence[bytes]) -> None:
         self._packed = packed
 
     def __call__(self, position: int) -> Table:
         return Table.unpack(self._packed[position])
 
 
-def unpacked(packed: Records | Sequence[bytes], positions: Ints | None = None) -> Lazy[Table]:
+def unpacked(packed: RecordFile | Sequence[bytes], positions: Ints | None = None) -> Lazy[Table]:
     """The tables of packed records, or those at `positions`, each decoded when it is asked for."""
     return Lazy(_Unpacker(packed), range(len(packed)) if positions is None else positions)

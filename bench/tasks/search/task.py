@@ -15,7 +15,7 @@ from twinbench.core.table import Table
 from twinbench.core.task import Clock, Evaluation, Exchange, Fold, Quoted, Task
 from twinbench.tasks.search.audit import audit
 from twinbench.tasks.search.contract import Retriever
-from twinbench.tasks.search.indexing import Indexed, kept_readings, timed_index
+from twinbench.tasks.search.indexing import IndexedRetriever, kept_readings, timed_index
 from twinbench.tasks.search.metrics import METRICS, TOP, from_counts
 from twinbench.tasks.search.ranking import ask, rankings
 from twinbench.tasks.search.record import RECORD_TYPES, SearchAudit
@@ -103,7 +103,7 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
         from twinbench.tasks.search.raw import frame_of
 
         method.require_readable(sample(corpus.lake, CHECKED_TABLES))
-        index = Indexed(method, kept_readings(method, corpus))
+        index = IndexedRetriever(method, kept_readings(method, corpus))
         return frame_of(rankings(index.retriever, corpus), corpus)
 
     def workload(

@@ -15,7 +15,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.exchange import exported_id
 from twinbench.core.hashing import digest
 from twinbench.core.table import Table
-from twinbench.tasks.search.lake import Records, unpacked
+from twinbench.tasks.search.lake import RecordFile, unpacked
 
 NamedTables: TypeAlias = Mapping[str, Table] | Iterable[tuple[str, Table]]
 Queries: TypeAlias = Sequence[Table | str]  # all tables, or all texts
@@ -56,7 +56,7 @@ class JudgedQuery:
 
 
 @dataclass(frozen=True)
-class Contents:
+class LakeContents:
     """All of a corpus but its tables' text."""
 
     records: tuple[int, ...]  # by position
@@ -80,8 +80,8 @@ class SearchCorpus:
 
     task: ClassVar[str] = "search"
 
-    packed: Records | Sequence[bytes]
-    contents: Contents
+    packed: RecordFile | Sequence[bytes]
+    contents: LakeContents
 
     @classmethod
     def of(
@@ -127,7 +127,7 @@ class SearchCorpus:
                         # A sheet's name can give the answer away, as a file's does.
                         yield (replace(table, sheet="") if table.sheet else table).pack()
 
-        packed = Records.write(folder, distinct()) if folder else list(distinct())
+        packed = RecordFile.write(folder, distinct()) if folder else list(distinct())
         contents = _arranged(lake, outside, records, cells, queries, dropped if dropped is not None else {})
         rankings = {
             system: {query: list(hits) for query, hits in run.items()}
@@ -201,7 +201,7 @@ def _arranged(
     cells: Mapping[str, str],
     queries: Iterable[Query],
     dropped: Mapping[str, int],
-) -> Contents:
+) -> LakeContents:
     """`lake` and `outside` give each id's digest. By digest, `cells` is equal for copies."""
     positions = {content: position for position, content in enumerate(sorted(set(lake.values())))}
     names: list[list[str]] = [[] for _ in positions]
@@ -252,7 +252,7 @@ def _arranged(
     numbers: dict[str, int] = {}
     groups = [numbers.setdefault(judged[key].group, len(numbers)) for key in keys]
     left_out = {"queries with no relevant table": len(unanswerable), "queries that repeat another": repeated}
-    return Contents(
+    return LakeContents(
         records=tuple(records[content] for content in positions),
         ids=tuple(map(exported_id, positions)),
         names=tuple(map(tuple, names)),

@@ -21,7 +21,7 @@ from twinbench.methods.indexes.inverted import InvertedIndex
 from twinbench.methods.indexes.top_k import top_k
 from twinbench.methods.indexes.vectors import NearestVectors, write_vectors
 from twinbench.methods.search.column_matching import ColumnOwners
-from twinbench.methods.search.d3l.profile import COLUMN, DIMENSIONS, SETS, Profile
+from twinbench.methods.search.d3l.profile import COLUMN, DIMENSIONS, SETS, D3LProfile
 from twinbench.methods.word_vectors.distilled import distilled_vectors
 from twinbench.tasks.search.contract import Hits, Previous, StoredRetriever
 
@@ -63,11 +63,11 @@ class D3L(StoredRetriever):
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:
         """Each table's profile."""
-        return [Profile.of(table, self.vectors).pack() for table in tables]
+        return [D3LProfile.of(table, self.vectors).pack() for table in tables]
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
         """An inverted index of the columns' sets, their word vectors, and the rest of their profiles."""
-        profiles = Lazy(lambda position: Profile.unpack(readings[position]), range(len(readings)))
+        profiles = Lazy(lambda position: D3LProfile.unpack(readings[position]), range(len(readings)))
         widths = []
         for batch in batches(profiles, 256):
             widths += [len(profile.columns) for profile in batch]
@@ -86,9 +86,9 @@ class D3L(StoredRetriever):
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
         """Among the tables that hold a near neighbour of one of the query's columns."""
-        return [self._search(Profile.of(query, self.vectors), k) for query in queries]
+        return [self._search(D3LProfile.of(query, self.vectors), k) for query in queries]
 
-    def _search(self, query: Profile, k: int) -> Hits:
+    def _search(self, query: D3LProfile, k: int) -> Hits:
         has_words = query.columns["vector"].any(axis=1)
         # Of the lake's columns, only those that share a member are held: (columns, Jaccard index).
         overlaps = [
@@ -162,7 +162,7 @@ def kolmogorov_smirnov(sample: Floats, others: Floats) -> Floats:
     return np.asarray(np.maximum(ahead, behind).max(axis=1) / len(sample))
 
 
-def _summaries(profile: Profile) -> np.ndarray:
+def _summaries(profile: D3LProfile) -> np.ndarray:
     summaries = np.empty(len(profile.columns), _SUMMARY)
     for name in _COPIED:
         summaries[name] = profile.columns[name]
@@ -170,7 +170,7 @@ def _summaries(profile: Profile) -> np.ndarray:
     return summaries
 
 
-def _set_documents(profiles: Sequence[Profile]) -> Iterator[bytes]:
+def _set_documents(profiles: Sequence[D3LProfile]) -> Iterator[bytes]:
     for profile in profiles:
         for features in map(np.concatenate, profile.sets()):
             yield pack(features, np.ones(len(features)))

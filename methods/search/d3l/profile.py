@@ -47,14 +47,14 @@ _FORMAT_PART = regex.compile(
 
 
 @dataclass(frozen=True)
-class Profile:
+class D3LProfile:
     """A table's columns, as COLUMN records, and the hashed members of all their sets, in order."""
 
     columns: NDArray[Any]
     members: Ints
 
     @classmethod
-    def of(cls, table: Table, vectors: WordVectors) -> Profile:
+    def of(cls, table: Table, vectors: WordVectors) -> D3LProfile:
         """A numeric column has no words: its distribution stands in for them."""
         read = ranked_columns(table)
         columns = np.zeros(len(read), COLUMN)
@@ -89,7 +89,7 @@ class Profile:
         return len(self.columns).to_bytes(4, "little") + self.columns.tobytes() + self.members.tobytes()
 
     @classmethod
-    def unpack(cls, packed: bytes) -> Profile:
+    def unpack(cls, packed: bytes) -> D3LProfile:
         """The profile that `pack` gave these bytes for."""
         columns = np.frombuffer(packed, COLUMN, int.from_bytes(packed[:4], "little"), 4)
         return cls(columns, np.frombuffer(packed[4 + columns.nbytes :], "<u4"))

@@ -22,7 +22,7 @@ from twinbench.methods.search.starmie.sequences import Frequencies, Serialised, 
 
 if TYPE_CHECKING:
     from twinbench.methods.encoders.bert import Bert
-    from twinbench.methods.search.starmie.network import ColumnEncoder
+    from twinbench.methods.search.starmie.network import StarmieNetwork
 
 _MOST_TABLES = 2000  # from which idf is counted and training batches are drawn
 
@@ -113,10 +113,10 @@ class StarmieMini(ColumnRetriever):
     def _transformer(self) -> Bert:
         return self.encoder.network.on(self.context.device).transformer
 
-    def _untrained(self) -> ColumnEncoder:
-        from twinbench.methods.search.starmie.network import ColumnEncoder
+    def _untrained(self) -> StarmieNetwork:
+        from twinbench.methods.search.starmie.network import StarmieNetwork
 
-        return ColumnEncoder(self.encoder.network.transformer, self.config.layers).to(self.context.device)
+        return StarmieNetwork(self.encoder.network.transformer, self.config.layers).to(self.context.device)
 
     def _serialise(self, table: Table) -> list[Serialised]:
         return serialise(table, self.frequencies, self.encoder.tokenizer)

@@ -11,14 +11,14 @@ from torch.nn import functional
 
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import Context
-from twinbench.methods.encoders.bert import Batch, Bert
+from twinbench.methods.encoders.bert import Bert, PackedTexts
 from twinbench.methods.encoders.network import batches
 from twinbench.methods.search.starmie.sequences import Serialised
 
 _TEMPERATURE = 0.07
 
 
-class ColumnEncoder(nn.Module):
+class StarmieNetwork(nn.Module):
     """What is trained: a copy of the transformer's top layers, and a linear layer."""
 
     def __init__(self, transformer: Bert, layers: int) -> None:
@@ -34,7 +34,7 @@ class ColumnEncoder(nn.Module):
         texts, device = [sequence.ids for sequence in sequences], self.projection.device
         vectors: dict[int, Tensor] = {}
         for rows in batches(texts, device.type):
-            batch = Batch.of([texts[row] for row in rows], device)
+            batch = PackedTexts.of([texts[row] for row in rows], device)
             hidden = transformer(batch, self.depth)
             for layer in self.top:
                 hidden = layer(hidden, batch, None)
@@ -78,7 +78,7 @@ def info_nce(left: Tensor, right: Tensor) -> Tensor:
 
 
 def train(
-    model: ColumnEncoder,
+    model: StarmieNetwork,
     transformer: Bert,
     steps: Sequence[Sequence[Serialised]],
     rate: float,

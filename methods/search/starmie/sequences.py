@@ -10,7 +10,7 @@ import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
-from twinbench.methods.encoders.reading import Reading
+from twinbench.methods.encoders.reading import ReadableText
 from twinbench.methods.encoders.subwords import Subwords
 from twinbench.methods.features.columns.texts import ranked_columns
 from twinbench.methods.features.hashes import checksum
@@ -52,7 +52,7 @@ class Serialised:
     """Some columns of one table, which the network reads together."""
 
     columns: list[list[int]]  # the token ids of each, its start mark first
-    readings: list[Reading]
+    readings: list[ReadableText]
 
     def without(self, column: int) -> Serialised:
         """The same, less one column."""
@@ -72,7 +72,7 @@ def serialise(table: Table, frequencies: Frequencies, tokenizer: Subwords) -> li
     sequences = []
     for part in (columns[first::count] for first in range(count)):
         budget = MAX_TOKENS // len(part) - len(tokenizer.opening)
-        readings = [Reading.of(" ".join(frequencies.rarest(words, budget)), tokenizer) for words in part]
+        readings = [ReadableText.of(" ".join(frequencies.rarest(words, budget)), tokenizer) for words in part]
         pieces = tokenizer.split([reading.text for reading in readings], budget)
         sequences.append(Serialised([[*tokenizer.opening, *ids] for ids in pieces], readings))
     return sequences

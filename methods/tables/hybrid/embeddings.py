@@ -10,23 +10,23 @@ from twinbench.core.contracts import Context
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import TextEncoder
 from twinbench.methods.features.runs import offsets_of
-from twinbench.methods.features.text_terms import Field
+from twinbench.methods.features.text_terms import TermField
 from twinbench.methods.tables.hybrid.texts import COLUMN_TOKENS, column_texts
 from twinbench.methods.tables.outline import MAX_TOKENS, Outline
 from twinbench.methods.tables.sketch.reading import read
 from twinbench.methods.tables.sketch.text_search import TextWeights
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
-from twinbench.methods.tables.sketch.weighting import RECIPE, Recipe
+from twinbench.methods.tables.sketch.weighting import RECIPE, SketchRecipe
 
 _CAPTION_SHARE = 0.5
 TEXT_WEIGHTS = TextWeights(
     fields={
-        Field.WORDS: 4.0,
-        Field.PREFIXES: 1.4,
-        Field.PAIRS: 3.1,
-        Field.CELLS: 2.9,
-        Field.HEADER: 0.1,
-        Field.CAPTION: 1.0,
+        TermField.WORDS: 4.0,
+        TermField.PREFIXES: 1.4,
+        TermField.PAIRS: 3.1,
+        TermField.CELLS: 2.9,
+        TermField.HEADER: 0.1,
+        TermField.CAPTION: 1.0,
     },
     vectors=(0.0, 8.0, 2.0),
     words_lead=False,
@@ -55,9 +55,11 @@ def embed_tables(
     }
 
 
-def recipe_for(encoder: TextEncoder) -> Recipe:
+def recipe_for(encoder: TextEncoder) -> SketchRecipe:
     """`sketch`'s, with two more vectors: see `readings_with`."""
-    return Recipe(RECIPE.views, ((DIMENSIONS, 2.0), (encoder.dimensions, 3.5), (encoder.dimensions, 2.5)))
+    return SketchRecipe(
+        RECIPE.views, ((DIMENSIONS, 2.0), (encoder.dimensions, 3.5), (encoder.dimensions, 2.5))
+    )
 
 
 def readings_with(

@@ -26,14 +26,14 @@ from twinbench.methods.tables.hybrid.profiles import Profiler
 from twinbench.methods.tables.outline import Outline
 from twinbench.methods.tables.parts import require_both_labels
 from twinbench.methods.tables.sketch.retriever import SketchRetriever
-from twinbench.methods.tables.sketch.text_search import TextQuery
+from twinbench.methods.tables.sketch.text_search import ParsedText
 from twinbench.methods.tables.sketch.vocabulary import Vocabulary
-from twinbench.methods.tables.sketch.weighting import Recipe
+from twinbench.methods.tables.sketch.weighting import SketchRecipe
 from twinbench.methods.word_vectors.vectors import WordVectors
 from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair
 
 if TYPE_CHECKING:
-    from twinbench.methods.tables.hybrid.model import Model
+    from twinbench.methods.tables.hybrid.model import PairClassifier
     from twinbench.methods.tables.hybrid.version_1.model import FirstVersion
 
 # Where nearly all pairs have captions, the model for the others learns from this many, to save time.
@@ -57,7 +57,7 @@ class Hybrid(TableMethod):
 
     def __init__(self, config: HybridConfig, context: Context) -> None:
         super().__init__(config, context)
-        self.models: dict[str, Model] = {}  # "bare", and "captioned" if training had captions
+        self.models: dict[str, PairClassifier] = {}  # "bare", and "captioned" if training had captions
         self._first_version: FirstVersion | None = None
 
     @classmethod
@@ -76,7 +76,7 @@ class Hybrid(TableMethod):
         return bool(self.models or self._first_version)
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> SketchRecipe:
         """How its readings become sketches."""
         return recipe_for(self.profiler.encoder)
 
@@ -95,11 +95,11 @@ class Hybrid(TableMethod):
         embeddings = embed_tables(tables, list(map(Outline.of, tables)), self.profiler.encoder, self.context)
         return readings_with(tables, embeddings, self.profiler.vocabulary)
 
-    def read_texts(self, texts: Sequence[str]) -> list[TextQuery]:
+    def read_texts(self, texts: Sequence[str]) -> list[ParsedText]:
         """For search: a text's embedding meets both of a table's."""
         embeddings = embed([text.strip() for text in texts], self.profiler.encoder, self.context)
         return [
-            TextQuery.of(text, self.profiler.vocabulary, np.tile(embedding, 2))
+            ParsedText.of(text, self.profiler.vocabulary, np.tile(embedding, 2))
             for text, embedding in zip(texts, embeddings, strict=True)
         ]
 
@@ -110,7 +110,7 @@ class Hybrid(TableMethod):
 
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
         """Learn from `train` alone."""
-        from twinbench.methods.tables.hybrid.model import Batch, Model
+        from twinbench.methods.tables.hybrid.model import PairClassifier, ProfiledPairs
 
         require_both_labels(train)
         everything = np.arange(len(train))
@@ -126,7 +126,9 @@ class Hybrid(TableMethod):
         if captioned.any():
             training["captioned"] = list(train.pairs), train.labels
         self.models = {
-            name: Model.fit(Batch.of(pairs, self.profiler, self.context), labels, self.config)
+            name: PairClassifier.fit(
+                ProfiledPairs.of(pairs, self.profiler, self.context), labels, self.config
+            )
             for name, (pairs, labels) in training.items()
         }
 
@@ -163,21 +165,21 @@ class Hybrid(TableMethod):
 
             self._first_version = FirstVersion(state, self.config.without)
             return
-        from twinbench.methods.tables.hybrid.model import Model
+        from twinbench.methods.tables.hybrid.model import PairClassifier
 
         encoder, vocabulary = (
             load_encoder(self.config.encoder, state["encoder"]),
             Vocabulary(**state["vocabulary"]),
         )
         self.profiler = Profiler(encoder, vocabulary, WordVectors.from_state(state["vectors"]))
-        self.models = {name: Model.from_state(model) for name, model in state["models"].items()}
+        self.models = {name: PairClassifier.from_state(model) for name, model in state["models"].items()}
 
     def _predict(self, name: str, pairs: Sequence[TablePair]) -> Floats:
         if self._first_version:
             return self._first_version.predict(name, pairs, self.context)
-        from twinbench.methods.tables.hybrid.model import Batch
+        from twinbench.methods.tables.hybrid.model import ProfiledPairs
 
-        return self.models[name].predict(Batch.of(pairs, self.profiler, self.context), self.config)
+        return self.models[name].predict(ProfiledPairs.of(pairs, self.profiler, self.context), self.config)
 
 
 def _captioned(pair: TablePair) -> bool:

@@ -14,23 +14,23 @@ from twinbench.core.contracts import Context, State
 from twinbench.methods.tables.hybrid.config import HybridConfig, Lexical
 from twinbench.methods.tables.hybrid.embeddings import recipe_for
 from twinbench.methods.tables.hybrid.logistic import chosen_penalty, fit_monotone
-from twinbench.methods.tables.hybrid.profiles import Profile, Profiler
+from twinbench.methods.tables.hybrid.profiles import HybridProfile, Profiler
 from twinbench.methods.tables.hybrid.similarities import Background
-from twinbench.methods.tables.sketch.weighting import Recipe
+from twinbench.methods.tables.sketch.weighting import SketchRecipe
 from twinbench.tasks.tables.contract import TablePair, distinct_tables
 
 
 @dataclass(frozen=True)
-class Batch:
+class ProfiledPairs:
     """Pairs, with all that is known of them before any training."""
 
-    profiles: list[Profile]
+    profiles: list[HybridProfile]
     sides: Ints  # (pairs, 2) positions in `profiles`
     matches: Floats
-    recipe: Recipe
+    recipe: SketchRecipe
 
     @classmethod
-    def of(cls, pairs: Sequence[TablePair], profiler: Profiler, context: Context) -> Batch:
+    def of(cls, pairs: Sequence[TablePair], profiler: Profiler, context: Context) -> ProfiledPairs:
         """Each distinct table is read once."""
         tables, sides = distinct_tables(pairs)
         profiles = profiler.profiles(tables, context)
@@ -52,7 +52,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Model:
+class PairClassifier:
     """No weight is negative, so sharing more never lowers a score."""
 
     background: Background
@@ -61,14 +61,14 @@ class Model:
     penalty: float
 
     @classmethod
-    def fit(cls, batch: Batch, labels: Bools, config: HybridConfig) -> Model:
+    def fit(cls, batch: ProfiledPairs, labels: Bools, config: HybridConfig) -> PairClassifier:
         """Everything comes from these pairs, the penalty too unless the config gives one."""
         background = Background.of(batch.profiles, batch.recipe)
         features = batch.features(background, config.without)
         penalty = config.penalty or chosen_penalty(features, labels, batch.sides)
         return cls(background, *fit_monotone(features, labels, penalty), penalty)
 
-    def predict(self, batch: Batch, config: HybridConfig) -> Floats:
+    def predict(self, batch: ProfiledPairs, config: HybridConfig) -> Floats:
         """The probability that each pair is similar."""
         probabilities: Floats = expit(
             batch.features(self.background, config.without) @ self.weights + self.intercept
@@ -80,7 +80,7 @@ class Model:
         return vars(self) | {"background": self.background.state()}
 
     @classmethod
-    def from_state(cls, state: State) -> Model:
+    def from_state(cls, state: State) -> PairClassifier:
         """The model whose `state()` this is."""
         return cls(
             Background.from_state(state["background"]), state["weights"], state["intercept"], state["penalty"]

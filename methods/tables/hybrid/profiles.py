@@ -33,7 +33,7 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class Profile:
+class HybridProfile:
     """Of one table."""
 
     reading: bytes  # for its sketch
@@ -69,19 +69,21 @@ class Profiler:
         self.encoder, self.vocabulary, self.vectors = encoder, vocabulary, vectors
         self._profiles, self._matches = Memo(), Memo()
 
-    def profiles(self, tables: Sequence[Table], context: Context) -> list[Profile]:
+    def profiles(self, tables: Sequence[Table], context: Context) -> list[HybridProfile]:
         """One for each table."""
         memo = self._profiles if context.use_cache else Memo()
         return memo.through(tables, lambda missing: self._profile(missing, context))
 
-    def matches(self, pairs: Sequence[TablePair], profiles: dict[Table, Profile], context: Context) -> Floats:
+    def matches(
+        self, pairs: Sequence[TablePair], profiles: dict[Table, HybridProfile], context: Context
+    ) -> Floats:
         """(pairs, MATCHED): the mean cosine of a word to its nearest in the other table, by rarity."""
         memo = self._matches if context.use_cache else Memo()
         return np.array(
             memo.through(pairs, lambda missing: self._match([(profiles[a], profiles[b]) for a, b in missing]))
         )
 
-    def _profile(self, tables: list[Table], context: Context) -> list[Profile]:
+    def _profile(self, tables: list[Table], context: Context) -> list[HybridProfile]:
         outlines = list(map(Outline.of, tables))
         embeddings = embed_tables(tables, outlines, self.encoder, context)
         grids = [outline.grid_text for outline in outlines]
@@ -94,7 +96,7 @@ class Profiler:
             for name in names
         }
         return [
-            Profile(
+            HybridProfile(
                 reading,
                 {key: rows[row] for key, rows in counts.items()},
                 {name: vectors[row] for name, vectors in embeddings.items()},
@@ -106,7 +108,7 @@ class Profiler:
             for row, reading in enumerate(readings_with(tables, embeddings, self.vocabulary))
         ]
 
-    def _match(self, pairs: list[tuple[Profile, Profile]]) -> list[list[float]]:
+    def _match(self, pairs: list[tuple[HybridProfile, HybridProfile]]) -> list[list[float]]:
         rows: dict[str, int] = {"": 0}
         numbered = [
             [

@@ -14,9 +14,9 @@ from twinbench.core.contracts import State
 from twinbench.methods.features.characters import HASH_BITS
 from twinbench.methods.features.runs import offsets_of
 from twinbench.methods.features.tfidf import BUCKETS, HashedTfidf, Unit
-from twinbench.methods.tables.hybrid.profiles import NGRAMS, Profile
-from twinbench.methods.tables.sketch.reading import Readings, View
-from twinbench.methods.tables.sketch.weighting import Recipe, Statistics
+from twinbench.methods.tables.hybrid.profiles import NGRAMS, HybridProfile
+from twinbench.methods.tables.sketch.reading import SketchReadings, TermView
+from twinbench.methods.tables.sketch.weighting import SketchRecipe, Statistics
 
 # By family: the unit, one table's view and the other's. Where the views differ, both ways round count.
 _COSINES: dict[str, list[tuple[Unit, str, str]]] = {
@@ -33,7 +33,7 @@ _COSINES: dict[str, list[tuple[Unit, str, str]]] = {
     "numbers": [("word", "numbers", "numbers")],
 }
 _EMBEDDINGS = [(view, view) for view in ("whole", "caption", "grid", "columns")] + [("caption", "grid")]
-_CELL_VIEWS = (View.HEADERS, View.CELLS, View.ENDS, View.SHAPES)
+_CELL_VIEWS = (TermView.HEADERS, TermView.CELLS, TermView.ENDS, TermView.SHAPES)
 # The views whose idf serves each unit. Numbers have words of their own.
 _COUNTED: dict[Unit, tuple[str, ...]] = {"word": ("whole", "numbers"), "character": ("whole",)}
 
@@ -48,9 +48,9 @@ class Background:
     covariance: Floats  # of whole tables' embeddings, with a trace of 1
 
     @classmethod
-    def of(cls, profiles: Sequence[Profile], recipe: Recipe) -> Background:
+    def of(cls, profiles: Sequence[HybridProfile], recipe: SketchRecipe) -> Background:
         """Of the training tables."""
-        readings = Readings.parse([profile.reading for profile in profiles], recipe.dimensions)
+        readings = SketchReadings.parse([profile.reading for profile in profiles], recipe.dimensions)
         tfidf = {}
         for unit, (first, *others) in _COUNTED.items():
             counts = sum((_counts(profiles, view, unit) for view in others), _counts(profiles, first, unit))
@@ -62,10 +62,10 @@ class Background:
         return cls(Statistics.of([readings], recipe.dimensions), tfidf, directions, covariance)
 
     def similarities(
-        self, profiles: Sequence[Profile], sides: Ints, recipe: Recipe
+        self, profiles: Sequence[HybridProfile], sides: Ints, recipe: SketchRecipe
     ) -> dict[str, list[Floats]]:
         """By family, one value for each pair of `sides`."""
-        readings = Readings.parse([profile.reading for profile in profiles], recipe.dimensions)
+        readings = SketchReadings.parse([profile.reading for profile in profiles], recipe.dimensions)
         lexical = self._lexical(profiles, sides) | {"cells": self._cells(readings, sides)}
         static = self.statistics.distinctive(readings.vectors, recipe)[0]
         whole_sketch = self.statistics.sketches(readings, recipe).products(sides)
@@ -88,7 +88,7 @@ class Background:
         tfidf = {unit: HashedTfidf.from_state(each) for unit, each in state["tfidf"].items()}
         return cls(Statistics(**state["statistics"]), tfidf, state["directions"], state["covariance"])
 
-    def _lexical(self, profiles: Sequence[Profile], sides: Ints) -> dict[str, list[Floats]]:
+    def _lexical(self, profiles: Sequence[HybridProfile], sides: Ints) -> dict[str, list[Floats]]:
         weighed = {key: self.tfidf[key[1]].weigh(_counts(profiles, *key)) for key in profiles[0].counts}
         return {
             family: [
@@ -97,7 +97,7 @@ class Background:
             for family, cosines in _COSINES.items()
         }
 
-    def _cells(self, readings: Readings, sides: Ints) -> list[Floats]:
+    def _cells(self, readings: SketchReadings, sides: Ints) -> list[Floats]:
         tables, views, weights = self.statistics.term_weights(readings)
         cosines = []
         for view in _CELL_VIEWS:
@@ -119,13 +119,13 @@ class Background:
         return cast(Floats, _products(mapped, vectors, sides) / lengths[sides].prod(axis=1))
 
 
-def _counts(profiles: Sequence[Profile], view: str, unit: Unit) -> csr_array:
+def _counts(profiles: Sequence[HybridProfile], view: str, unit: Unit) -> csr_array:
     columns, counts = zip(*(profile.counts[view, unit] for profile in profiles), strict=True)
     offsets = offsets_of(np.array(list(map(len, columns)))).astype(np.int32)
     return csr_array((np.concatenate(counts), np.concatenate(columns), offsets), (len(profiles), BUCKETS))
 
 
-def _embeddings(profiles: Sequence[Profile]) -> dict[str, Floats]:
+def _embeddings(profiles: Sequence[HybridProfile]) -> dict[str, Floats]:
     views = profiles[0].embeddings
     return {view: np.array([profile.embeddings[view] for profile in profiles], np.float64) for view in views}
 

@@ -12,9 +12,9 @@ from twinbench.core.arrays import Floats
 from twinbench.core.contracts import State
 from twinbench.core.table import Table
 from twinbench.methods.encoders.contract import EncoderConfig
-from twinbench.methods.tables.sketch.reading import Readings, read
+from twinbench.methods.tables.sketch.reading import SketchReadings, read
 from twinbench.methods.tables.sketch.retriever import SketchRetriever
-from twinbench.methods.tables.sketch.text_search import TEXT_WEIGHTS, TextQuery
+from twinbench.methods.tables.sketch.text_search import TEXT_WEIGHTS, ParsedText
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
 from twinbench.methods.tables.sketch.weighting import RECIPE, Statistics
 from twinbench.tasks.tables.contract import LabelledPairs, TableMethod, TablePair, distinct_tables
@@ -61,22 +61,24 @@ class Sketch(TableMethod):
 
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
         """Learn which terms are common in the training tables. The labels aren't read."""
-        self.statistics = Statistics.of([Readings.parse(self.read(train.tables), DIMENSIONS)], DIMENSIONS)
+        self.statistics = Statistics.of(
+            [SketchReadings.parse(self.read(train.tables), DIMENSIONS)], DIMENSIONS
+        )
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:
         """A reading for each table, which fit() doesn't change."""
         return read(tables, self.vocabulary)
 
-    def read_texts(self, texts: Sequence[str]) -> list[TextQuery]:
+    def read_texts(self, texts: Sequence[str]) -> list[ParsedText]:
         """For search: keywords or questions as queries."""
-        return [TextQuery.of(text, self.vocabulary) for text in texts]
+        return [ParsedText.of(text, self.vocabulary) for text in texts]
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
         """From 0, for nothing in common, to 1, for the same content."""
         if not pairs:
             return np.zeros(0)
         tables, sides = distinct_tables(pairs)
-        sketches = self.statistics.sketches(Readings.parse(self.read(tables), DIMENSIONS), self.recipe)
+        sketches = self.statistics.sketches(SketchReadings.parse(self.read(tables), DIMENSIONS), self.recipe)
         return sketches.products(sides).round(6).clip(0, 1)
 
     def state(self) -> State:

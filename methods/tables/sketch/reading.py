@@ -23,7 +23,7 @@ _SHAPE_SYMBOLS, _END_CHARACTERS = 12, 3
 _FOREIGN_STEM = 3, 5  # letters
 
 
-class View(IntEnum):
+class TermView(IntEnum):
     """A kind of term. The head is the caption and the header."""
 
     HEAD_WORDS = 0
@@ -37,11 +37,11 @@ class View(IntEnum):
 
 
 # Terms' views, the cell that holds each, and their hashes.
-_Terms: TypeAlias = tuple[View | Ints, Ints, Ints]
+_Terms: TypeAlias = tuple[TermView | Ints, Ints, Ints]
 
 
 @dataclass(frozen=True)
-class Readings:
+class SketchReadings:
     """Table `i` has the terms from `offsets[i]` to `offsets[i + 1]`, at least one, by rising key."""
 
     offsets: Ints
@@ -49,7 +49,7 @@ class Readings:
     vectors: Floats  # (tables, dimensions)
 
     @classmethod
-    def parse(cls, readings: Sequence[bytes], dimensions: int) -> Readings:
+    def parse(cls, readings: Sequence[bytes], dimensions: int) -> SketchReadings:
         """From what read() gave, which starts with `dimensions` half-precision numbers."""
         cut = 2 * dimensions
         lengths = (np.fromiter(map(len, readings), np.int64, len(readings)) - cut) // TERM.itemsize
@@ -106,7 +106,7 @@ def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> tuple[Floats
 
 
 def _word_views(cells: Cells, holders: Ints) -> Ints:
-    return np.where(cells.kinds[holders] == COLUMN, View.BODY_WORDS, View.HEAD_WORDS)
+    return np.where(cells.kinds[holders] == COLUMN, TermView.BODY_WORDS, TermView.HEAD_WORDS)
 
 
 def _foreign_stems(cells: Cells, text: Characters, starts: Ints, ends: Ints) -> _Terms:
@@ -125,21 +125,21 @@ def _head_terms(cells: Cells, text: Characters) -> Iterator[_Terms]:
     names, tables = text.are_names(starts, ends), cells.tables[text.owners(starts)]
     # In a head that is all capitals, capitals say nothing.
     names &= np.bincount(tables, ~names)[tables] > 0
-    yield View.NAMES, text.owners(starts[names]), text.hashes(starts[names], ends[names])
+    yield TermView.NAMES, text.owners(starts[names]), text.hashes(starts[names], ends[names])
     middles, trigrams = text.trigrams(starts, ends)
-    yield View.TRIGRAMS, text.owners(middles), trigrams
+    yield TermView.TRIGRAMS, text.owners(middles), trigrams
     header = np.flatnonzero(cells.kinds == HEADER)
-    yield View.HEADERS, header, text.hashes(text.starts[header], text.ends[header])
+    yield TermView.HEADERS, header, text.hashes(text.starts[header], text.ends[header])
 
 
 def _body_terms(cells: Cells, text: Characters) -> Iterator[_Terms]:
     body = np.flatnonzero(cells.kinds == COLUMN)
     starts, ends = text.starts[body], text.ends[body]
-    yield View.CELLS, body, text.hashes(starts, ends)
+    yield TermView.CELLS, body, text.hashes(starts, ends)
     # With the space beside the cell, which tells a start from an end.
-    yield View.ENDS, body, text.hashes(starts - 1, np.minimum(starts + _END_CHARACTERS, ends))
-    yield View.ENDS, body, text.hashes(np.maximum(ends - _END_CHARACTERS, starts), ends + 1)
-    yield View.SHAPES, body, text.shapes(_SHAPE_SYMBOLS)[body]
+    yield TermView.ENDS, body, text.hashes(starts - 1, np.minimum(starts + _END_CHARACTERS, ends))
+    yield TermView.ENDS, body, text.hashes(np.maximum(ends - _END_CHARACTERS, starts), ends + 1)
+    yield TermView.SHAPES, body, text.shapes(_SHAPE_SYMBOLS)[body]
 
 
 def _mean_vectors(parts: Ints, rows: Ints, shares: Floats, count: int, vocabulary: Vocabulary) -> Floats:

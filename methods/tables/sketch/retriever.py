@@ -16,9 +16,9 @@ from twinbench.methods.indexes.sketches.search import SketchIndex
 from twinbench.methods.indexes.text import TextIndex
 from twinbench.methods.indexes.two_parts import joined, parts_of
 from twinbench.methods.indexes.updates import added, inside
-from twinbench.methods.tables.sketch.reading import Readings
+from twinbench.methods.tables.sketch.reading import SketchReadings
 from twinbench.methods.tables.sketch.text_reading import parse_terms, read_terms
-from twinbench.methods.tables.sketch.text_search import TextSearch
+from twinbench.methods.tables.sketch.text_search import TextScorer
 from twinbench.methods.tables.sketch.weighting import Statistics
 from twinbench.tasks.search.contract import Hits, Previous, Retriever
 from twinbench.tasks.search.table_retriever import TableRetriever
@@ -59,7 +59,7 @@ class SketchRetriever(TableRetriever[Any]):
         recipe, expand = self.method.recipe, self.method.config.expand
         for tables in batches(queries, _BATCH):
             sketches = self._statistics.sketches(
-                Readings.parse(self.method.read(tables), recipe.dimensions), recipe
+                SketchReadings.parse(self.method.read(tables), recipe.dimensions), recipe
             )
             hits += [
                 self._sketches.search(sketches[row : row + 1], k, exact, expand) for row in range(len(tables))
@@ -69,7 +69,7 @@ class SketchRetriever(TableRetriever[Any]):
     def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
         """Scores are above 0, have no upper limit, and compare only within one text's hits."""
         method = self.method
-        search = TextSearch(
+        search = TextScorer(
             self._terms, self._sketches.store, self._statistics, method.recipe, method.text_weights
         )
         return [search.search(query, k) for query in method.read_texts(texts)]
@@ -90,8 +90,10 @@ class SketchRetriever(TableRetriever[Any]):
         counts = {"tables": np.array([len(readings)]), "changed": np.array([changed])}
         ArrayStore(folder / _STATISTICS).append(**vars(statistics), **counts)
 
-    def _parsed(self, readings: Sequence[bytes]) -> Iterator[Readings]:
-        return (Readings.parse(batch, self.method.recipe.dimensions) for batch in batches(readings, _BATCH))
+    def _parsed(self, readings: Sequence[bytes]) -> Iterator[SketchReadings]:
+        return (
+            SketchReadings.parse(batch, self.method.recipe.dimensions) for batch in batches(readings, _BATCH)
+        )
 
 
 def _stored_statistics(folder: Path) -> Statistics:

@@ -12,7 +12,7 @@ import scipy
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
 from twinbench.methods.features.runs import firsts_of, offsets_of
-from twinbench.methods.features.text_terms import CELL_BREAK, FIELD_TERMS, Field, Words
+from twinbench.methods.features.text_terms import CELL_BREAK, FIELD_TERMS, TermField, TextWords
 from twinbench.methods.indexes.inverted import TERMS
 from twinbench.methods.tables.sketch.cells import named_header
 
@@ -25,7 +25,7 @@ class _Text(NamedTuple):
     """Some cells of one part of a table, joined by CELL_BREAK."""
 
     table: int
-    field: Field  # CAPTION, HEADER, or WORDS for the body
+    field: TermField  # CAPTION, HEADER, or WORDS for the body
     text: str
 
 
@@ -52,12 +52,12 @@ def parse_terms(readings: Sequence[bytes]) -> scipy.sparse.csr_array:
     return scipy.sparse.csr_array(parts, (len(readings), TERMS))
 
 
-def _texts(table: Table) -> Iterator[tuple[Field, str]]:
-    yield Field.CAPTION, table.caption
-    yield Field.HEADER, CELL_BREAK.join(named_header(table))
+def _texts(table: Table) -> Iterator[tuple[TermField, str]]:
+    yield TermField.CAPTION, table.caption
+    yield TermField.HEADER, CELL_BREAK.join(named_header(table))
     cells = list(set(chain.from_iterable(table.body)))
     for start in range(0, len(cells), _CELLS_A_TEXT):
-        yield Field.WORDS, CELL_BREAK.join(cells[start : start + _CELLS_A_TEXT])
+        yield TermField.WORDS, CELL_BREAK.join(cells[start : start + _CELLS_A_TEXT])
 
 
 def _read_batch(texts: list[_Text]) -> list[bytes]:
@@ -74,13 +74,13 @@ def _read_batch(texts: list[_Text]) -> list[bytes]:
 
 def _keys(texts: list[_Text]) -> Iterator[Ints]:
     """The texts' terms, each in its table's range."""
-    words = Words([each.text for each in texts])
+    words = TextWords([each.text for each in texts])
     bases = np.array([each.table * _TABLE_TERMS for each in texts])[words.owners]
     fields = np.array([each.field.value for each in texts])[words.owners]
-    stems = list(words.single(Field.WORDS))
+    stems = list(words.single(TermField.WORDS))
     for terms in (*stems, *words.prefixes(), words.pairs(), words.whole_cells()):
         yield bases[terms.firsts] + terms.keys
     for terms in stems:
-        in_head = np.flatnonzero(fields[terms.firsts] != Field.WORDS.value)
+        in_head = np.flatnonzero(fields[terms.firsts] != TermField.WORDS.value)
         firsts = terms.firsts[in_head]
         yield bases[firsts] + fields[firsts] * FIELD_TERMS + terms.hashes[in_head]

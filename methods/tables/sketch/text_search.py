@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
-from twinbench.methods.features.text_terms import FIELD_TERMS, Field, Words
+from twinbench.methods.features.text_terms import FIELD_TERMS, TermField, TextWords
 from twinbench.methods.indexes.arrays import position_batches
 from twinbench.methods.indexes.sketches.store import SketchStore
 from twinbench.methods.indexes.text import TextIndex
 from twinbench.methods.indexes.top_k import top_k
 from twinbench.methods.tables.sketch.vocabulary import Vocabulary
-from twinbench.methods.tables.sketch.weighting import Recipe, Statistics
+from twinbench.methods.tables.sketch.weighting import SketchRecipe, Statistics
 from twinbench.tasks.search.contract import Hits
 
 _SHORTLIST = 200  # tables, beyond the k that are asked for
@@ -25,7 +25,7 @@ _TABLES_AT_ONCE = 512
 class TextWeights:
     """What each kind of evidence adds to a text's score."""
 
-    fields: Mapping[Field, float]
+    fields: Mapping[TermField, float]
     vectors: tuple[float, ...]  # of the cosine with each part of a sketch's vector
     # If so, in a large lake only the tables that lead by their words have their vectors compared.
     words_lead: bool
@@ -33,12 +33,12 @@ class TextWeights:
 
 TEXT_WEIGHTS = TextWeights(
     fields={
-        Field.WORDS: 4.0,
-        Field.PREFIXES: 1.7,
-        Field.PAIRS: 3.3,
-        Field.CELLS: 3.3,
-        Field.HEADER: 0.3,
-        Field.CAPTION: 2.8,
+        TermField.WORDS: 4.0,
+        TermField.PREFIXES: 1.7,
+        TermField.PAIRS: 3.3,
+        TermField.CELLS: 3.3,
+        TermField.HEADER: 0.3,
+        TermField.CAPTION: 2.8,
     },
     vectors=(3.0,),
     words_lead=True,
@@ -46,7 +46,7 @@ TEXT_WEIGHTS = TextWeights(
 
 
 @dataclass(frozen=True)
-class TextQuery:
+class ParsedText:
     """Words weigh by their rarity in English: "which" and "did" are rare in tables, but say nothing."""
 
     terms: Ints  # distinct
@@ -55,9 +55,9 @@ class TextQuery:
     vector: Floats  # with the parts of a reading's vector, each of unit length or zero
 
     @classmethod
-    def of(cls, text: str, vocabulary: Vocabulary, more: Floats | None = None) -> TextQuery:
+    def of(cls, text: str, vocabulary: Vocabulary, more: Floats | None = None) -> ParsedText:
         """Of any text. Its vector is the mean of its words' vectors, followed by `more`."""
-        words = Words([text])
+        words = TextWords([text])
         rows = vocabulary.rows(words.hashes())
         rarities = np.where(words.has_letters, vocabulary.rarities[rows], 1)
         terms, weights = words.query(rarities)
@@ -70,21 +70,21 @@ class TextQuery:
 
 
 @dataclass(frozen=True)
-class TextSearch:
+class TextScorer:
     """The parts of an open index that answer a text."""
 
     terms: TextIndex
     store: SketchStore
     statistics: Statistics
-    recipe: Recipe
+    recipe: SketchRecipe
     weights: TextWeights
 
-    def search(self, query: TextQuery, k: int) -> Hits:
+    def search(self, query: ParsedText, k: int) -> Hits:
         """The k best of the tables that have a positive score."""
         scores = self.terms.scores(query.terms, query.weights, self.weights.fields)
         if query.is_one_word:
             # The tables that have the word come before any that only have something like it.
-            word = query.terms[query.terms // FIELD_TERMS == Field.WORDS]
+            word = query.terms[query.terms // FIELD_TERMS == TermField.WORDS]
             scores[self.terms.holders(word)] += scores.max() + 2 * sum(self.weights.vectors)
         positions = self._candidates(scores, k)
         scores = scores[positions]

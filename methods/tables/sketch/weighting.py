@@ -11,23 +11,23 @@ from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.methods.features.characters import HASH_BITS
 from twinbench.methods.features.runs import find, owners_of, totals
 from twinbench.methods.indexes.sketches.sketches import SLOTS, Sketches
-from twinbench.methods.tables.sketch.reading import Readings, View
+from twinbench.methods.tables.sketch.reading import SketchReadings, TermView
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS
 
 # Statistics are smoothed as if by this many more tables that share nothing, so a handful changes little.
 _UNSEEN_TABLES = 20
 # The more values a body has beyond this, the more it says beside the head: up to twice as much.
 _PLAIN_BODY = 96
-_BODY = [View.BODY_WORDS, View.CELLS, View.ENDS, View.SHAPES]
+_BODY = [TermView.BODY_WORDS, TermView.CELLS, TermView.ENDS, TermView.SHAPES]
 # Added to a term's hash. Head and body share their words' slots, so a caption's word can meet a cell's.
-_SALTS = np.array([0x9E3779B1 * max(view, View.BODY_WORDS) for view in View])
+_SALTS = np.array([0x9E3779B1 * max(view, TermView.BODY_WORDS) for view in TermView])
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SketchRecipe:
     """The share of a sketch's squared length that each part gets. A part that a table lacks gets none."""
 
-    views: Mapping[View, float]
+    views: Mapping[TermView, float]
     vectors: tuple[tuple[int, float], ...]  # the size and the share of each part of a reading's vector
 
     @property
@@ -40,16 +40,16 @@ class Recipe:
         return np.split(vectors, np.cumsum([size for size, _ in self.vectors[:-1]], dtype=int), axis=-1)
 
 
-RECIPE = Recipe(
+RECIPE = SketchRecipe(
     views={
-        View.HEAD_WORDS: 2.5,
-        View.BODY_WORDS: 3.0,
-        View.NAMES: 1.3,
-        View.TRIGRAMS: 0.8,
-        View.HEADERS: 0.3,
-        View.CELLS: 1.5,
-        View.ENDS: 1.8,
-        View.SHAPES: 1.0,
+        TermView.HEAD_WORDS: 2.5,
+        TermView.BODY_WORDS: 3.0,
+        TermView.NAMES: 1.3,
+        TermView.TRIGRAMS: 0.8,
+        TermView.HEADERS: 0.3,
+        TermView.CELLS: 1.5,
+        TermView.ENDS: 1.8,
+        TermView.SHAPES: 1.0,
     },
     vectors=((DIMENSIONS, 3.0),),
 )
@@ -65,7 +65,7 @@ class Statistics:
     trust: Floats  # a single number: how far to go by the mean, from 0 to 1
 
     @classmethod
-    def of(cls, corpus: Iterable[Readings], dimensions: int) -> Statistics:
+    def of(cls, corpus: Iterable[SketchReadings], dimensions: int) -> Statistics:
         """Of a corpus that comes in batches. Those of an empty one change nothing."""
         count, total, found = 0, np.zeros(dimensions), [np.zeros(0, np.uint32)]
         for readings in corpus:
@@ -83,15 +83,15 @@ class Statistics:
         kept = find(slots, _slots(self.keys)) >= 0
         return replace(self, keys=self.keys[kept], idf=self.idf[np.append(kept, True)])
 
-    def term_weights(self, readings: Readings) -> tuple[Ints, Ints, Floats]:
+    def term_weights(self, readings: SketchReadings) -> tuple[Ints, Ints, Floats]:
         """Each term's table, view and tf-idf weight. A table's weights in one view have unit length."""
         keys = readings.terms["key"].astype(np.int64)
         tables, views = owners_of(readings.offsets), keys >> HASH_BITS
         weights = readings.terms["value"].astype(np.float32) * self.idf[find(self.keys, keys)]
-        parts = tables * len(View) + views
+        parts = tables * len(TermView) + views
         return tables, views, weights / np.sqrt(np.bincount(parts, np.square(weights)))[parts]
 
-    def distinctive(self, vectors: Floats, recipe: Recipe) -> list[Floats]:
+    def distinctive(self, vectors: Floats, recipe: SketchRecipe) -> list[Floats]:
         """Each part of the vectors, less the direction that all tables share (Arora et al., 2017).
 
         Subtracting the mean itself would give tables unlike the corpus, such as foreign ones, one direction.
@@ -103,11 +103,11 @@ class Statistics:
             parts.append(unit_rows(part - along * common))
         return parts
 
-    def sketches(self, readings: Readings, recipe: Recipe) -> Sketches:
+    def sketches(self, readings: SketchReadings, recipe: SketchRecipe) -> Sketches:
         """Each depends on its own reading alone."""
         tables, views, weights = self.term_weights(readings)
-        shares = np.tile([recipe.views[view] for view in View], (len(readings.vectors), 1))
-        values = np.bincount(tables[views == View.CELLS], minlength=len(shares))
+        shares = np.tile([recipe.views[view] for view in TermView], (len(readings.vectors), 1))
+        values = np.bincount(tables[views == TermView.CELLS], minlength=len(shares))
         shares[:, _BODY] *= np.sqrt(values / _PLAIN_BODY).clip(1, 2)[:, None]
         weights *= np.sqrt(shares)[tables, views]
         keys, weights = totals(tables * SLOTS + _slots(readings.terms["key"]), weights)

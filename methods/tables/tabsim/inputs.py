@@ -13,7 +13,7 @@ from twinbench.methods.tables.tabsim.config import SiameseConfig
 from twinbench.methods.tables.tabsim.network.sizes import CAPTION_TOKENS, CELL_TOKENS
 
 
-class Vocabulary:
+class TabSimVocabulary:
     """Words, numbered from 1."""
 
     def __init__(self, words: Sequence[str] = ()) -> None:
@@ -36,15 +36,15 @@ class Reader:
     """Crops tables and numbers their words. Its cost doesn't depend on what lies outside the crop."""
 
     config: SiameseConfig
-    caption_words: Vocabulary
-    cell_words: Vocabulary
+    caption_words: TabSimVocabulary
+    cell_words: TabSimVocabulary
     all_scripts: bool = True  # False for a vocabulary that was split by Keras's rule alone
 
     @classmethod
     def fitted(cls, config: SiameseConfig, tables: Sequence[Table]) -> "Reader":
         """Its vocabularies hold the words that the network will see of these tables."""
-        ids = cls(config, Vocabulary(), Vocabulary()).read(tables)
-        return cls(config, Vocabulary(ids.unseen_in_captions), Vocabulary(ids.unseen_in_cells))
+        ids = cls(config, TabSimVocabulary(), TabSimVocabulary()).read(tables)
+        return cls(config, TabSimVocabulary(ids.unseen_in_captions), TabSimVocabulary(ids.unseen_in_cells))
 
     def read(self, tables: Sequence[Table]) -> TokenIds:
         """The ids of each table's first words."""
@@ -73,7 +73,7 @@ class Reader:
             cells[position * rows : position * rows + min(rows, len(column))] = column[:rows]
         return cells
 
-    def _ids(self, texts: Sequence[str], vocabulary: Vocabulary, length: int) -> tuple[Ints, list[str]]:
+    def _ids(self, texts: Sequence[str], vocabulary: TabSimVocabulary, length: int) -> tuple[Ints, list[str]]:
         """(texts, length), and the words that the vocabulary lacks."""
         split = tokenize if self.all_scripts else keras_words
         known, first_unseen = vocabulary.ids, len(vocabulary.words) + 1

@@ -36,9 +36,9 @@ class SiameseMethod(TableEmbedder):
 
     def prepare(self) -> None:
         """Load the word vectors."""
-        from twinbench.methods.tables.tabsim.model import Model
+        from twinbench.methods.tables.tabsim.model import TabSimModel
 
-        self.model = Model(self.config, self.config.load_vectors(WORD_DIMENSIONS, self.context))
+        self.model = TabSimModel(self.config, self.config.load_vectors(WORD_DIMENSIONS, self.context))
 
     def fit(self, train: LabelledPairs, validation: LabelledPairs) -> None:
         """Train the network, and keep the epoch with the lowest loss on `validation`."""
@@ -54,9 +54,9 @@ class SiameseMethod(TableEmbedder):
 
     def restore(self, state: State) -> None:
         """Take on a stored model, of any version."""
-        from twinbench.methods.tables.tabsim.model import Model
+        from twinbench.methods.tables.tabsim.model import TabSimModel
 
-        self.model = Model.from_state(self.config, state, self.tabular)
+        self.model = TabSimModel.from_state(self.config, state, self.tabular)
 
 
 class TabSim(SiameseMethod):

@@ -14,7 +14,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.methods.tables.foreign import foreign_offsets, learned_scripts
 from twinbench.methods.tables.tabsim.config import SiameseConfig
-from twinbench.methods.tables.tabsim.inputs import Reader, Vocabulary
+from twinbench.methods.tables.tabsim.inputs import Reader, TabSimVocabulary
 from twinbench.methods.tables.tabsim.network.siamese import SiameseNetwork, WordRows
 from twinbench.methods.tables.tabsim.network.sizes import MARGIN, WIDTH
 from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
@@ -26,7 +26,7 @@ from twinbench.tasks.tables.contract import LabelledPairs, distinct_tables
 _TABLES_AT_ONCE = 2_000  # their unseen words' vectors are held together
 
 
-class Model:
+class TabSimModel:
     """It has a network once it is fitted, restored or initialised."""
 
     def __init__(self, config: SiameseConfig, vectors: WordVectors) -> None:
@@ -86,12 +86,15 @@ class Model:
         }
 
     @classmethod
-    def from_state(cls, config: SiameseConfig, state: State, tabular: Callable[[], nn.Module]) -> Model:
+    def from_state(cls, config: SiameseConfig, state: State, tabular: Callable[[], nn.Module]) -> TabSimModel:
         """The model whose state() this is, in today's layout or in the first."""
         model = cls(config, WordVectors.from_state(state["vectors"], as_fitted=True))
         all_scripts = state.get("all_scripts", False)
         reader = Reader(
-            config, Vocabulary(state["caption_words"]), Vocabulary(state["cell_words"]), all_scripts
+            config,
+            TabSimVocabulary(state["caption_words"]),
+            TabSimVocabulary(state["cell_words"]),
+            all_scripts,
         )
         weights = state["weights"] if "layout" in state else upgraded_weights(state["weights"])
         with torch.random.fork_rng([]):

@@ -21,7 +21,7 @@ from twinbench.methods.search.column_matching import ColumnOwners, ColumnRetriev
 from twinbench.methods.search.columns import Columns
 from twinbench.methods.search.d3l import D3L
 from twinbench.methods.search.d3l.method import combined, kolmogorov_smirnov
-from twinbench.methods.search.d3l.profile import Profile, _format
+from twinbench.methods.search.d3l.profile import D3LProfile, _format
 from twinbench.methods.search.starmie import StarmieMini
 from twinbench.methods.search.starmie.network import info_nce
 from twinbench.methods.search.starmie.sequences import MAX_TOKENS, Frequencies, serialise
@@ -174,7 +174,7 @@ def test_formats_name_the_kinds_of_a_cells_parts():
 
 def test_a_numeric_column_has_quantiles_and_no_words(minilm):
     table = Table.of([["price"], ["$1,200"], ["3.5"], ["-2"], ["7%"], ["n/a"]])
-    profile = Profile.unpack(Profile.of(table, D3L.create(config_class(D3L)(), FRESH).vectors).pack())
+    profile = D3LProfile.unpack(D3LProfile.of(table, D3L.create(config_class(D3L)(), FRESH).vectors).pack())
     [column] = profile.columns
     assert column["quantiles"].tolist() == np.repeat([-2, 3.5, 7, 1200], 4).tolist()
     assert (column["sizes"][[0, 2]].tolist(), column["vector"].any()) == ([3, 0], False)

@@ -16,7 +16,7 @@ from twinbench.methods.search.adapters import retriever_for
 from twinbench.methods.tables.hybrid import Hybrid, HybridConfig
 from twinbench.methods.tables.hybrid.config import Kind, Lexical, Semantic
 from twinbench.methods.tables.hybrid.logistic import PENALTIES, chosen_penalty, fit_monotone
-from twinbench.methods.tables.hybrid.model import Batch
+from twinbench.methods.tables.hybrid.model import ProfiledPairs
 from twinbench.methods.tables.hybrid.texts import column_texts, word_views
 from twinbench.methods.tables.outline import Outline
 
@@ -105,7 +105,10 @@ def test_fitting_again_reads_no_table_again_unless_the_cache_is_off(hybrid, prep
 
 @pytest.mark.parametrize("parts", [(*get_args(Lexical), *get_args(Semantic)), get_args(Kind)])
 def test_each_feature_is_left_out_by_one_part(hybrid, parts):
-    model, batch = hybrid.models["bare"], Batch.of([(RESULTS, RESULTS)], hybrid.profiler, hybrid.context)
+    model, batch = (
+        hybrid.models["bare"],
+        ProfiledPairs.of([(RESULTS, RESULTS)], hybrid.profiler, hybrid.context),
+    )
     left_out = [len(model.weights) - batch.features(model.background, part).shape[1] for part in parts]
     assert min(left_out) > 0
     assert sum(left_out) == len(model.weights)

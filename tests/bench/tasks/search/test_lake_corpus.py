@@ -11,7 +11,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.tasks.search import slices
 from twinbench.tasks.search.audit import audit
-from twinbench.tasks.search.lake import Records
+from twinbench.tasks.search.lake import RecordFile
 from twinbench.tasks.search.names import Spellings
 from twinbench.tasks.search.types import Query, SearchCorpus
 from twinbench.tasks.tables.contract import TableMethod
@@ -74,7 +74,7 @@ def test_a_lake_on_disk_pickles_as_its_path_and_hides_sheet_names(tmp_path):
 
 @pytest.mark.parametrize("records", [[b""], [b"", b"ab", b"", b"c"]])
 def test_records_may_be_empty(tmp_path, records):
-    stored = Records.write(tmp_path, records)
+    stored = RecordFile.write(tmp_path, records)
     assert [stored[position] for position in range(len(stored))] == records
 
 

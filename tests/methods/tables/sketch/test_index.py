@@ -14,7 +14,7 @@ from twinbench.methods.indexes.sketches.candidates import Effort
 from twinbench.methods.search.adapters import retriever_for
 from twinbench.methods.tables.sketch import SketchConfig
 from twinbench.methods.tables.sketch import retriever as sketch_retriever
-from twinbench.methods.tables.sketch.reading import Readings, View
+from twinbench.methods.tables.sketch.reading import SketchReadings, TermView
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS
 from twinbench.tasks.search.contract import Previous
 from twinbench.tasks.tables.contract import LabelledPairs
@@ -157,8 +157,8 @@ def test_an_update_reads_only_the_new_table_and_answers_as_a_new_index(
         assert found.scores == pytest.approx([scores[position] for position in found.positions], abs=0.02)
     # Nothing is left of the dropped tables, not even the rarity of the terms that only they shared.
     assert np.array_equal(updated._sketches.store.inverted.terms, fresh._sketches.store.inverted.terms)
-    secret_keys = Readings.parse(sketch.read(secrets[:1]), DIMENSIONS).terms["key"]
-    whole_cells = secret_keys[secret_keys >> HASH_BITS == View.CELLS]
+    secret_keys = SketchReadings.parse(sketch.read(secrets[:1]), DIMENSIONS).terms["key"]
+    whole_cells = secret_keys[secret_keys >> HASH_BITS == TermView.CELLS]
     assert np.isin(whole_cells, old._statistics.keys).any()
     assert not np.isin(whole_cells, updated._statistics.keys).any()
 

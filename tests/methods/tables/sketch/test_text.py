@@ -3,7 +3,7 @@ import random
 import pytest
 
 from twinbench.core.table import Table
-from twinbench.methods.features.text_terms import Words
+from twinbench.methods.features.text_terms import TextWords
 from twinbench.methods.indexes.sketches import store
 from twinbench.methods.search.adapters import retriever_for
 from twinbench.methods.tables.sketch import text_reading
@@ -80,6 +80,6 @@ def test_the_forms_of_a_word_have_one_stem_and_other_words_another():
         "red",
         "1990",
     ]
-    stems = [set(Words([family]).stems.tolist()) for family in families]
+    stems = [set(TextWords([family]).stems.tolist()) for family in families]
     assert [len(each) for each in stems] == [1] * len(families)
     assert len(set().union(*stems)) == len(families)
