@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import chain, starmap
 
 import numpy as np
 
 from twinbench.core.arrays import Ints
+from twinbench.methods.features.columns.equal_names import column_names, same_names
 from twinbench.methods.features.minhash import similar_pairs
 from twinbench.serving.relations.lake.fingerprints import Fingerprints
 from twinbench.serving.relations.lake.links import Link, link_of
@@ -34,7 +36,10 @@ def near_copies(lake: Lake, prints: Fingerprints, ranked: Ints, matcher: Matcher
     Each table is checked against that very one, so a chain of small changes never joins two that differ much.
     """
     candidates = _plausible(prints, ranked, similar_pairs(prints.rows[ranked], _BANDS, _LEAST_JACCARD))
-    pairs = ranked[np.unique(np.concatenate([candidates, _of_one_size(prints, ranked)]), axis=0)]
+    of_one_size = _of_one_size(prints, ranked)
+    headers = ([prints.headers[table] for table in pair] for pair in ranked[of_one_size].tolist())
+    of_one_size = of_one_size[np.fromiter(starmap(_could_be_same_columns, headers), bool)]
+    pairs = ranked[np.unique(np.concatenate([candidates, of_one_size]), axis=0)]
 
     def task(later: int, original: int) -> Task:
         names = lake.names[later][0], lake.names[original][0]
@@ -98,5 +103,12 @@ def _of_one_size(prints: Fingerprints, ranked: Ints) -> Ints:
         alike = np.flatnonzero(sizes[step:] == sizes[:-step])
         left, right = ranks[alike], ranks[alike + step]
         meet = (prints.rows[ranked[left]] == prints.rows[ranked[right]]).any(axis=1)
-        pairs.append(np.stack([left, right], axis=1)[few[alike] | meet])
+        spelt_otherwise = facts["spelling"][left] != facts["spelling"][right]
+        pairs.append(np.stack([left, right], axis=1)[(few[alike] | meet) & spelt_otherwise])
     return np.concatenate(pairs)
+
+
+def _could_be_same_columns(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether two headers are the same, or mostly renamed. Two cuts of one wide table are neither."""
+    shared = len(same_names(column_names(first), column_names(second)))
+    return shared == len(first) or 3 * shared <= len(first)

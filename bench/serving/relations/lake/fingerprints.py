@@ -98,6 +98,8 @@ def _facts(grid: Grid) -> tuple[object, ...]:
     is_sample = bool(grid.table.sampled_from)
     kinds = sorted(zip(grid.names, (column.kind for column in grid.read), strict=True))
     spellings = sorted((name, spelling(grid, at)) for at, name in enumerate(grid.names)) if is_sample else ""
+    if is_sample and grid.positions.start:  # row numbers give the same row another key in each table
+        spellings = str(grid.table.checksum)
     schema, spelt = text_hashes([repr(kinds) if has_telling_names(grid.header) else "", str(spellings)])
     characters = len("".join(chain.from_iterable(grid.columns)))
     digest = bytes.fromhex(grid.table.exact_digest or "")
