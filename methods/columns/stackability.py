@@ -12,6 +12,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import starmap
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -33,6 +34,9 @@ _SAME_RANGE, _FEW_SHARED_WORDS, _MANY_SHARED_WORDS = 0.5, 0.75, 1.5
 _FLAG_SHARE = 0.5
 # What the matches must add up to.
 _LEAST_EVIDENCE = 1.125
+_TELLING_NAMES = 2.5  # for one header to be enough, whatever the values
+_OTHER_CATEGORIES = 2.0  # more under a shorter header, for each column whose categories all differ
+_FEW_AND_RENAMED = 2.0  # more where only one or two columns match, and not by name
 _UNMATCHED = 3.5  # more for each column of the narrower table that has no match
 _WIDER = 4.0  # and where the other table is wider by as many columns as match
 _MOST_FOR_WIDER, _MOST_FOR_AN_EXTRACT = 6.0, 3.25  # the second, if all of the narrower's columns match
@@ -54,8 +58,8 @@ class Column(NamedTuple):
         low: Of numbers, the 5th percentile. Otherwise NaN.
         high: Their 95th.
         distinct: The number of different values.
-        is_varied: Whether they are many, and few of them repeat.
         signature: The bytes of their MinHash signature.
+        rows: The number of cells.
     """
 
     header: str
@@ -64,8 +68,13 @@ class Column(NamedTuple):
     low: float
     high: float
     distinct: int
-    is_varied: bool
     signature: bytes
+    rows: int
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether it has many values, and few of them repeat."""
+        return self.distinct > _FEW_VALUES and 3 * self.distinct > self.rows
 
 
 Schema: TypeAlias = Sequence[Column]
@@ -79,9 +88,10 @@ def schema_of(header: Sequence[str], columns: Sequence[ColumnValues]) -> Schema:
     described = zip(header, column_names(header), columns, sets, signatures, strict=True)
     schema = []
     for cell, name, column, values, signature in described:
-        is_varied = len(values) > _FEW_VALUES and 3 * len(values) > len(column.values)
         low, high = _usual_range(column)
-        schema.append(Column(cell, name, column.kind, low, high, len(values), is_varied, signature.tobytes()))
+        schema.append(
+            Column(cell, name, column.kind, low, high, len(values), signature.tobytes(), len(column.values))
+        )
     return schema
 
 
@@ -98,7 +108,13 @@ def margin(left: Schema, right: Schema, pairs: dict[int, int], wider_by: int | N
     renamed = sum(one.name != other.name for one, other in matched)
     unmatched = min(len(left), len(right)) - len(matched)
     if not (unmatched or wider_by or renamed):
-        return evidence / _LEAST_EVIDENCE
+        # A short header, such as `group, outcome`, is easily shared by tables on other subjects.
+        doubts = (
+            0
+            if has_telling_names([column.header for column in left])
+            else sum(starmap(_differ_in_categories, matched))
+        )
+        return evidence / (_LEAST_EVIDENCE + _OTHER_CATEGORIES * doubts)
 
     split = _split_columns(left, right) + _split_columns(right, left)
     if split > _MOST_SPLIT:
@@ -112,6 +128,8 @@ def margin(left: Schema, right: Schema, pairs: dict[int, int], wider_by: int | N
     )
     # An extract keeps its names. With other names, a few columns are easily found in a wide table.
     needed += _WIDER_IF_RENAMED * wider_by * renamed / max(len(matched), 1)
+    if renamed and len(matched) <= 2:
+        needed += _FEW_AND_RENAMED
     return evidence / max(needed, _FOR_EACH_RENAMED * renamed)
 
 
@@ -124,12 +142,15 @@ def hold_same_records(left: Schema, right: Schema, pairs: dict[int, int]) -> boo
     same = [
         one for one, other in varied if _shared_values(one, other) >= 0.8 * min(one.distinct, other.distinct)
     ]
-    return 3 * len(same) >= 2 * len(varied) and sum(column.kind == "number" for column in same) >= 3
+    numbers = sum(column.kind == "number" for column in same)
+    if len(same) == len(varied):
+        return numbers >= 2
+    return 3 * len(same) >= 2 * len(varied) and numbers >= 3
 
 
 def has_telling_names(header: Sequence[str]) -> bool:
     """Whether this header alone makes two tables stackable. `time, value` doesn't."""
-    return sum(map(_name_evidence, header)) >= _LEAST_EVIDENCE
+    return sum(map(_name_evidence, header)) >= _TELLING_NAMES
 
 
 def may_match(one: Kind, other: Kind) -> bool:
@@ -198,6 +219,15 @@ def _conflict(one: Column, other: Column) -> bool:
     smaller, larger = sorted((one, other), key=lambda column: abs(column.high))
     is_apart = smaller.high < larger.low or larger.high < smaller.low
     return is_apart and smaller.distinct > _FEW_VALUES and abs(larger.high) > _OTHER_SCALE * abs(smaller.high)
+
+
+def _differ_in_categories(one: Column, other: Column) -> bool:
+    """A column with a single value may be what the tables were split by."""
+    are_categories = all(
+        each.kind == "text" and 1 < each.distinct <= _FEW_VALUES and each.rows >= 3 * each.distinct
+        for each in (one, other)
+    )
+    return are_categories and not _shared_values(one, other)
 
 
 def _split_columns(one: Schema, other: Schema) -> int:

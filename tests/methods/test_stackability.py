@@ -42,6 +42,19 @@ def test_generic_names_need_values_in_the_same_range():
     assert not stackable(schema("time value"), schema("time value", 1, value=range(400, 900)))
 
 
+def test_a_short_header_needs_categories_in_common():
+    trial = schema("group outcome", group=["control", "vaccine"], outcome=["ill", "well"])
+    assert stackable(trial, schema("group outcome", 1, group=["control", "vaccine"], outcome=["ill", "well"]))
+    assert not stackable(
+        trial, schema("group outcome", 1, group=["control", "coached"], outcome=["pass", "fail"])
+    )
+
+
+def test_one_renamed_column_is_too_little():
+    answers = ["favour", "against"]
+    assert not stackable(schema("tolls", tolls=answers), schema("curfew", 1, curfew=answers), tolls="curfew")
+
+
 def test_a_narrow_extract_is_known_by_its_words():
     words = {"supplier": [f"firm {n}" for n in range(30)], "town": [f"town {n}" for n in range(30)]}
     wide = schema("supplier town amount vat ledger account period budget", **words)

@@ -203,6 +203,16 @@ def test_another_version_of_the_same_records_is_not_stacked_on_them():
     assert grouped(tables, "unionable") in [{(0, 2)}, {(1, 2)}]
 
 
+def test_a_narrow_cut_joins_a_table_that_the_lake_has_in_several():
+    def cut(start, columns):
+        rows = synthetic_table("orders", start, start + 30).rows
+        return Table.of([row[column] for column in columns] for row in rows)
+
+    whole, narrow = cut(0, range(6)), cut(30, [3, 4])
+    assert grouped([whole, narrow], "unionable") == set()
+    assert (0, 1) in grouped([whole, narrow, cut(60, range(5)), cut(90, range(1, 6))], "unionable")
+
+
 def test_series_with_generic_headers_are_grouped_by_their_values():
     def series(low, high, seed):
         generator = random.Random(seed)

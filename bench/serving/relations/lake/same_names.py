@@ -11,6 +11,8 @@ from twinbench.methods.features.columns.equal_names import same_names
 
 # A schema is weighed against the families that have one of its rarest names, and against this many of each.
 _NAMES_LOOKED_UP, _FAMILIES_A_NAME = 4, 12
+# Where a lake has one table in several cuts of its columns, a further cut takes only part of the evidence.
+_SEVERAL_CUTS, _SHARE_FOR_A_CUT = 3, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +29,12 @@ class Family:
 
     Attributes:
         columns: By name, those of all its schemas.
+        cuts: The first few of their different sets of names.
     """
 
     members: list[SameSchema]
     columns: dict[str, Column] = field(default_factory=dict)
+    cuts: set[frozenset[str]] = field(default_factory=set)
 
     @property
     def first(self) -> SameSchema:
@@ -51,7 +55,10 @@ class Family:
             *(self.columns[name] for name in names if name in elsewhere and name in self.columns),
         ]
         pairs = same_names(names, [column.name for column in known])
-        return margin(schema, known, pairs, wider_by=len(first) - len(schema))
+        found = margin(schema, known, pairs, wider_by=len(first) - len(schema))
+        is_new_extract = 1 < len(names) == len(pairs) and frozenset(names) not in self.cuts
+        is_one_more_cut = is_new_extract and len(self.cuts) >= _SEVERAL_CUTS
+        return found / _SHARE_FOR_A_CUT if is_one_more_cut else found
 
 
 class Families:
@@ -95,6 +102,9 @@ class Families:
     def _join(self, number: int, members: list[SameSchema]) -> None:
         family = self._families[number]
         family.members += members
+        for member in members:
+            if len(family.cuts) < _SEVERAL_CUTS:
+                family.cuts.add(frozenset(column.name for column in member.schema))
         for column in (column for member in members for column in member.schema):
             if column.name not in family.columns:
                 family.columns[column.name] = column
