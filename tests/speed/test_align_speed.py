@@ -11,30 +11,51 @@ from twinbench.core.table import Table
 WIDTH, ROWS = 2000, 100
 
 
-def matcher(name):
-    """With no cache, so that each pair of tables is read from raw text."""
+def matcher(name, use_cache=False):
     kind = find_method(name).cls
-    return kind.create(config_class(kind)(), Context(use_cache=False))
+    return kind.create(config_class(kind)(), Context(use_cache=use_cache))
+
+
+@pytest.fixture(scope="module")
+def studies(mirror):
+    """The pairs of tables of gdc, the one nearest to their mean width first."""
+    corpus = find_dataset("gdc").adapter.load()
+    pairs = [(corpus.tables[pair.left], corpus.tables[pair.right]) for pair in corpus.pairs]
+    mean_width = np.mean([len(study.header) for study, _ in pairs])
+    return sorted(pairs, key=lambda pair: abs(len(pair[0].header) - mean_width))
 
 
 @pytest.mark.parametrize("peer", ["coma", "magneto"])
-def test_gdc(peer, mirror, minilm, speedup):
+def test_one_study_from_raw_text(peer, studies, minilm, speedup):
     if peer == "coma":
         pytest.importorskip("valentine")
-    corpus = find_dataset("gdc").adapter.load()
-    # The peers take minutes for all ten studies. This one is the nearest to their mean width.
-    mean_width = np.mean([len(corpus.tables[pair.left].header) for pair in corpus.pairs])
-    pair = min(corpus.pairs, key=lambda pair: abs(len(corpus.tables[pair.left].header) - mean_width))
-    tables = corpus.tables[pair.left], corpus.tables[pair.right]
     ours, theirs = matcher("align"), matcher(peer)
-
     scores, peer_scores = speedup(
-        f"align beside {peer}, on a study of gdc",
-        lambda: ours.score(*tables),
-        lambda: theirs.score(*tables),
+        f"align beside {peer}, one study of gdc",
+        lambda: ours.score(*studies[0]),
+        lambda: theirs.score(*studies[0]),
         target=20,
     )
     assert scores.shape == peer_scores.shape
+
+
+def test_all_studies(studies, minilm, speedup):
+    """As on the board, `align` reads the common target once. COMA can't, so one study stands for each."""
+    pytest.importorskip("valentine")
+    coma = matcher("coma")
+
+    def run_align():
+        align = matcher("align", use_cache=True)
+        return [align.score(*pair) for pair in studies]
+
+    scores, peer_scores = speedup(
+        "align beside coma, all of gdc",
+        run_align,
+        lambda: coma.score(*studies[0]),
+        target=20,
+        plain_scale=len(studies),
+    )
+    assert scores[0].shape == peer_scores.shape
 
 
 def test_wide_tables(minilm, benchmark, finding):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import regex
 
@@ -18,6 +17,7 @@ from twinbench.methods.features.values import ColumnValues, Kind, read_columns
 _MOST_VALUES, _MOST_VALUES_OF_A_TABLE = 1000, 100_000
 _EXAMPLES = 40  # the values whose words and shapes are read
 _MOST_CHARACTERS = 80
+_ROWS_AT_ONCE = 128
 _NUMBER = re.compile(r"(?:^-)?\d{1,15}(?:\.\d+)?(?:e[+-]?\d\d?\b)?")
 _YEAR = re.compile(r"\d{4}")
 _OTHER_LETTER = regex.compile(r"[\p{L}\p{M}--\p{ASCII}]", regex.V1)
@@ -56,13 +56,23 @@ class Contents:
 def table_contents(table: Table) -> list[Contents]:
     """For each column. All rows are read, since a column may be a sorted list or mostly empty."""
     limit = max(_EXAMPLES, min(_MOST_VALUES, _MOST_VALUES_OF_A_TABLE // len(table.header)))
-    filled = [list(filter(None, islice(column, 1, None))) for column in table.columns]
+    filled = _filled_cells(table)
     distinct = [ranked(cells) for cells in filled]
     read = read_columns([cells[:limit] for cells in distinct])
     return [
         _contents(cells, column, len(cells) / max(len(all_cells), 1))
         for all_cells, cells, column in zip(filled, distinct, read, strict=True)
     ]
+
+
+def _filled_cells(table: Table) -> list[list[str]]:
+    """By column. Turning a few rows at a time is quicker than turning a large table whole."""
+    columns: list[list[str]] = [[] for _ in table.header]
+    for start in range(1, len(table.rows), _ROWS_AT_ONCE):
+        rows = table.rows[start : start + _ROWS_AT_ONCE]
+        for column, cells in zip(columns, zip(*rows, strict=True), strict=True):
+            column.extend(filter(None, cells))
+    return columns
 
 
 def _contents(cells: Sequence[str], column: ColumnValues, distinct_share: float) -> Contents:
