@@ -47,6 +47,9 @@ def stack(
     matcher: MatcherOption = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the mapping, and write nothing.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Write over a file that is no input.")] = False,
+    verbatim: Annotated[
+        bool, typer.Option("--verbatim", help="Change no cell: keep mixed notations, and formulas.")
+    ] = False,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
@@ -64,6 +67,7 @@ def stack(
             encoding=encoding,
             dry_run=dry_run,
             replace=replace,
+            verbatim=verbatim,
         )
     if as_json:
         print_json(asdict(result))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import one_line
@@ -15,16 +15,15 @@ from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
 from twinbench.core.urls import scheme_of
 from twinbench.datasets.readers.files import SAMPLE_ROWS
-from twinbench.datasets.sources.references import local_path, one_table, shown, split_reference
+from twinbench.datasets.sources.references import Location, local_path, one_table, shown, split_reference
 from twinbench.serving.answers import TableLike, Tabular
 from twinbench.serving.relations.explaining import match_columns
 from twinbench.serving.relations.matcher import Matcher
 from twinbench.serving.stacking.cautions import Cautions
 from twinbench.serving.stacking.corrections import Corrections, MappingLike, corrections_of
 from twinbench.serving.stacking.layout import Layout, unused_name
-from twinbench.serving.stacking.output import StackedRows, require_safe
-
-_SOURCE_COLUMN = "source"
+from twinbench.serving.stacking.notations import Notations
+from twinbench.serving.stacking.output import SOURCE_COLUMN, StackedRows, require_safe
 
 
 @dataclass(frozen=True)
@@ -85,6 +84,7 @@ def stack(
     encoding: str | None = None,
     dry_run: bool = False,
     replace: bool = False,
+    verbatim: bool = False,
 ) -> Stacked:
     """Write every row of some tables as one CSV or Parquet file, by their matched columns.
 
@@ -101,6 +101,8 @@ def stack(
         encoding: Of text files. Otherwise it is guessed where they don't say.
         dry_run: Only find the mapping, and write nothing.
         replace: Let `to` be a file that exists. An earlier stack of these tables is replaced anyway.
+        verbatim: Change no cell. Otherwise a column whose tables differ in their decimal mark, or in the
+            order of day and month, gets one notation, and a CSV file's formulas get an apostrophe.
 
     Returns:
         The mapping, and the size of the result.
@@ -110,7 +112,9 @@ def stack(
     if scheme_of(to):
         raise UserError(f"{shown(to)}: `stack` writes only to this machine. Give a path for --to.")
     output = Path(to).expanduser()
-    require_safe(output, _local_paths([*sources, mapping]), set(labels), replace or dry_run)
+    # A data frame's label doesn't tell it from the frames of an earlier stack.
+    paths = {label for source, label in zip(sources, labels, strict=True) if _is_reference(source)}
+    require_safe(output, _local_paths([*sources, mapping]), paths, replace or dry_run)
     corrections = Corrections(corrections_of(mapping))
     corrections.require_tables(labels)
     chosen = Matcher.named(matcher)
@@ -121,7 +125,8 @@ def stack(
 
     layout = Layout(match)
     cautions = Cautions()
-    rows = StackedRows(output)
+    notations = Notations()
+    rows = StackedRows(output, None if verbatim else notations)
     columns: list[StackedColumn] = []
     row_count = 0
     with progress_bar("stacking", len(sources)) as advance:
@@ -129,23 +134,28 @@ def stack(
             table = one_table(source, encoding=encoding, max_rows=SAMPLE_ROWS, every_row=not dry_run)
             corrected = corrections.of_table(label, table.header, is_first=number == 0)
             placements = layout.place(_without_its_rows(table), label, corrected)
-            cautions.see(table, label, placements, layout.names)
+            cautions.see(table, label, placements)
+            targets = [each.target for each in placements]
+            notations.see(table, label, targets)
             for position, (target, by, score) in enumerate(placements):
                 name = "" if target is None else layout.names[target]
                 columns.append(StackedColumn(label, position, table.header[position], name, by, score))
             if not dry_run:
-                rows.add(table, label, [each.target for each in placements])
+                rows.add(table, label, targets)
             row_count += table.row_count
             advance(note=label)
 
         corrections.require_all_used()
-        source_column = unused_name(_SOURCE_COLUMN, layout.names)
+        source_column = unused_name(SOURCE_COLUMN, layout.names)
         if not dry_run:
             rows.write(layout.names, source_column)
 
-    notes = cautions.notes
+    notes = [*cautions.notes, *notations.notes(layout.names, verbatim)]
     if rows.formulas:
-        notes.append(f"{rows.formulas:,} cells begin with =. Import the file into a spreadsheet as text.")
+        notes.append(
+            f"An apostrophe was put before what a spreadsheet would run as a formula ({rows.formulas:,} in "
+            "all). --verbatim, or a Parquet file, keeps such cells as they are."
+        )
     return Stacked(None if dry_run else str(to), row_count, [*layout.names, source_column], columns, notes)
 
 
@@ -159,15 +169,18 @@ def _listed(tables: Iterable[TableLike]) -> list[TableLike]:
 
 def _label(source: object, number: int) -> str:
     """A table as the user named it. No spreadsheet takes it for a formula."""
-    if not isinstance(source, str | os.PathLike):
+    if not _is_reference(source):
         return f"table {number}"
     label = one_line(shown(source))
     return f"./{label}" if label.lstrip().startswith(("=", "+", "-", "@")) else label
 
 
+def _is_reference(source: object) -> TypeGuard[Location]:
+    return isinstance(source, str | os.PathLike)
+
+
 def _local_paths(sources: Sequence[object]) -> list[Path]:
-    references = [source for source in sources if isinstance(source, str | os.PathLike)]
-    paths = [local_path(split_reference(reference)[0]) for reference in references]
+    paths = [local_path(split_reference(source)[0]) for source in sources if _is_reference(source)]
     return [path for path in paths if path is not None]
 
 

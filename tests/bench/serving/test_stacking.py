@@ -144,12 +144,51 @@ def test_only_an_earlier_stack_is_replaced_unasked():
 
 def test_what_needs_checking_is_said(tmp_path):
     (tmp_path / "=p.csv").write_text("price;note\n1,5;=A1\n")
-    notes = stack(["=p.csv", Table.of([["price"], ["2.5"]])]).notes
-    assert "with a comma from ./=p.csv, and with a point from table 2" in notes[0]
-    assert "begin with =" in notes[1]
+    notes = stack(["=p.csv", Table.of([["price"], ["2.5"]])], verbatim=True).notes
+    assert "comma from ./=p.csv, and with a point from table 2. They are written as they are" in notes[0]
     assert written()[1] == ["1,5", "=A1", "./=p.csv"]
-    assert stack(["=p.csv", "a.csv"]).notes[0].startswith("a.csv has no column in common")
-    assert "may lack a header" in stack(["=p.csv", Table.of([["7", "x"], ["8", "y"]])]).notes[1]
+    assert stack(["=p.csv", "a.csv"], "2.csv").notes[0].startswith("a.csv has no column in common")
+    assert "may lack a header" in stack(["=p.csv", Table.of([["7", "x"], ["8", "y"]])], "3.csv").notes[1]
+
+
+def test_a_column_gets_one_notation_where_its_tables_contradict_each_other(tmp_path):
+    (tmp_path / "de.csv").write_text(
+        "kg;price;day;own\n17,897;1.234,50 €;13/01/2024;1,5\n1.000,25;-0,10 €;01/02/2024 09:30;2,5\n;ask;;\n"
+        + "2;3 €;14/01/2024;3\n" * 3
+    )
+    (tmp_path / "us.csv").write_text('kg,price,day\n"17,897",2.50 €,01/13/2024\n0.5,3 €,01/02/2024\n')
+    notes = stack(["de.csv", "us.csv"]).notes
+    assert [row[:4] for row in written()[1:4] + written()[-2:]] == [
+        ["17.897", "1234.50 €", "2024-01-13", "1.5"],
+        ["1000.25", "-0.10 €", "2024-02-01 09:30", "2.5"],
+        ["", "ask", "", ""],
+        ["17897", "2.50 €", "2024-01-13", ""],
+        ["0.5", "3 €", "2024-01-02", ""],
+    ]
+    assert [note.split()[0] for note in notes] == ["'kg'", "'day'"]
+    assert "'kg', 'price', 'own' now have a point" in notes[0]
+    stack(["de.csv", "us.csv"], "all.parquet")
+    assert pq.read_table("all.parquet")["kg"].to_pylist() == [17.897, 1000.25, None, 2, 2, 2, 17897, 0.5]
+
+
+def test_a_spreadsheet_runs_no_cell_of_a_csv_file():
+    formulas = ["=A1", "@SUM(A1)", "-2+3+cmd|' /C calc'!A0", '+HYPERLINK("x")']
+    texts = ["-1.5", "-", "=", "+1 (555) 123-4567", "@ann", "a=SUM(1)", "- tea (green)"]
+    table = Table.of([["=B2"], *([cell] for cell in formulas + texts)])
+    assert "(5 in all)" in stack([table]).notes[0]
+    assert [row[0] for row in written()] == [*(f"'{cell}" for cell in ["=B2", *formulas]), *texts]
+    stack([table], "all.parquet")
+    assert pq.read_table("all.parquet")["=B2"].to_pylist() == formulas + texts
+
+
+@pytest.mark.parametrize("to", ["all.csv", "all.parquet"])
+@pytest.mark.parametrize("other", ["b.csv", Table.of([["city"], ["Graz"]])])
+def test_a_stack_with_rows_of_other_tables_is_not_replaced_unasked(to, other):
+    stack(["a.csv"], to)
+    stack(["a.csv", other], to)
+    with pytest.raises(UserError, match="--replace"):
+        stack(["a.csv", Table.of([["city"], ["Lyon"]])], to)
+    assert twinbench.read_tables(to)[0].body[-1][0] == "Graz"
 
 
 def test_a_sample_is_not_stacked_as_if_it_were_whole():
