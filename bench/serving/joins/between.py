@@ -17,7 +17,7 @@ from twinbench.core.table import Table
 from twinbench.methods.features.columns.headers import is_placeholder
 from twinbench.methods.features.runs import find, offsets_of, owners_of
 from twinbench.serving.joins.ranking import Column, evidence
-from twinbench.serving.joins.value_sets import ValueSet, value_sets
+from twinbench.serving.joins.value_sets import value_sets
 
 _LEAST_CONTAINMENT = 0.8
 _LEAST_UNIQUENESS = 0.95  # a key may have a few repeated rows
@@ -65,7 +65,7 @@ def percentage(containment: float) -> str:
 
 
 class _Side(NamedTuple):
-    """A column that may take part in a join."""
+    """A column that may take part in a join, in one of its spellings."""
 
     column: Column
     hashes: Hashes
@@ -102,7 +102,9 @@ def _sides(table: Table, name: str, files: ExitStack) -> list[_Side]:
     for position, values in zip(positions, value_sets(table, positions), strict=True):
         if len(values.hashes):
             column = Column(name, table.header[position], position, len(values.hashes), values.filled)
-            sides.append(_Side(column, _out_of_memory(values, files), columns[position]))
+            sides += [
+                _Side(column, _out_of_memory(each, files), columns[position]) for each in values.spellings
+            ]
     return sides
 
 
@@ -111,14 +113,14 @@ def _holds_measurements(cells: Sequence[str]) -> bool:
     return 2 * sum(bool(_FRACTION.fullmatch(cell)) for cell in top) > len(top)
 
 
-def _out_of_memory(values: ValueSet, files: ExitStack) -> Hashes:
+def _out_of_memory(hashes: Hashes, files: ExitStack) -> Hashes:
     """A long column's hashes are mapped from a temporary file, since a table may have many such."""
-    if len(values.hashes) <= _MOST_VALUES_IN_MEMORY:
-        return values.hashes
+    if len(hashes) <= _MOST_VALUES_IN_MEMORY:
+        return hashes
     file = files.enter_context(TemporaryFile())  # noqa: SIM115
-    file.write(values.hashes.data)
+    file.write(hashes.data)
     file.flush()
-    return np.memmap(file, np.uint64, "r", shape=values.hashes.shape)
+    return np.memmap(file, np.uint64, "r", shape=hashes.shape)
 
 
 def _contained_in_keys(
@@ -133,7 +135,7 @@ def _contained_in_keys(
     sizes = np.array([len(sample) for sample in samples])
     probes, owners = np.concatenate(samples), owners_of(offsets_of(sizes))
 
-    best: dict[int, tuple[float, float, Column]] = {}
+    best: dict[Column, tuple[float, float, Column]] = {}
     for key in keys:
         shares = np.bincount(owners, find(key.hashes, probes) >= 0, len(sides)) / sizes
         for number in np.flatnonzero(shares >= _LEAST_CONTAINMENT / 2).tolist():
@@ -143,10 +145,10 @@ def _contained_in_keys(
                 continue
             likeness = _name_likeness(side.column, key.column)
             is_join = likeness >= _LEAST_NAME_LIKENESS or _is_beyond_chance(side, key)
-            if is_join and (containment, likeness) > best.get(number, (0, 0))[:2]:
-                best[number] = containment, likeness, key.column
-    for number, (containment, _, column) in best.items():
-        yield sides[number].column, column, containment
+            if is_join and (containment, likeness) > best.get(side.column, (0, 0))[:2]:
+                best[side.column] = containment, likeness, key.column
+    for column, (containment, _, key_column) in best.items():
+        yield column, key_column, containment
 
 
 def _name_likeness(column: Column, key: Column) -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,10 +60,13 @@ class ColumnIndex:
         if self.columns.dtype != _COLUMN or self._inverted.documents != len(self.columns):
             raise ValueError("its files don't belong together")
 
-    def containment(self, values: Hashes) -> Floats:
-        """For each column, the share of these distinct values that it holds."""
-        terms = _terms(values)
-        return self._inverted.products(terms, np.ones(len(terms))) / len(terms)
+    def containment(self, values: ValueSet) -> Floats:
+        """For each column, the share of these distinct values that it holds, in the better spelling."""
+        shares = [
+            self._inverted.products(terms, np.ones(len(terms))) / len(terms)
+            for terms in map(_terms, values.spellings)
+        ]
+        return reduce(np.maximum, shares)
 
 
 class Kept(NamedTuple):
@@ -91,7 +95,7 @@ def write_column_index(folder: Path, batches: Iterable[Sequence[LakeColumn]], ke
             yield _documents([])  # so that an empty lake has an index too
         for columns in batches:
             records.append(np.array([_record(column, names) for column in columns], _COLUMN))
-            yield _documents([_terms(column.values.hashes) for column in columns])
+            yield _documents([_terms(reduce(np.union1d, column.values.spellings)) for column in columns])
 
     InvertedIndex.write(folder / _POSTINGS, documents(), previous)
     np.save(folder / _COLUMNS_FILE, np.concatenate([np.zeros(0, _COLUMN), *records]))

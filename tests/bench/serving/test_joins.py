@@ -1,5 +1,6 @@
 import json
 import shutil
+from datetime import date, timedelta
 from itertools import islice, product
 from string import ascii_uppercase
 
@@ -149,3 +150,31 @@ def test_small_numbers_join_only_where_the_names_say_so():
 def test_scattered_numbers_join_whatever_their_names():
     numbers = [[str(10007 * number)] for number in range(1, 50)]
     assert joins([["payer"], *numbers[:9] * 2], [["account"], *numbers]) == [("payer", "account", 1, "left")]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "key_spelling", "step"),
+    [
+        ("%d/%m/%Y", "%Y-%m-%d", 7),
+        ("%Y-%m-%d", "%m/%d/%Y", 7),
+        ("%b %d, %Y", "%d.%m.%Y", 7),
+        ("%d/%m/%Y",) * 2 + (365,),
+    ],
+)
+def test_days_join_in_any_spelling(tmp_path, empty_cache, spelling, key_spelling, step):
+    days = [date(2020, 1, 5) + timedelta(number) for number in range(1200)]
+    (tmp_path / "lake").mkdir()
+    write_csv(tmp_path / "lake/calendar.csv", [["day"], *([day.strftime(key_spelling)] for day in days)])
+    sales = Table.of([["sold"], *([day.strftime(spelling)] for day in days[::step] * 2)])
+    twinbench.update_index(tmp_path / "lake", tmp_path / "index", method="headers")
+    [hit] = twinbench.search_joins(sales, "sold", tmp_path / "index")
+    assert (hit.column, hit.containment, hit.unique) == ("day", 1, True)
+    [join] = joins_between(sales, one_table(tmp_path / "lake/calendar.csv", max_rows=1000, every_row=True))
+    assert (join.right, join.containment) == ("day", 1)
+
+
+def test_case_is_ignored_in_any_script():
+    towns = ["Zürich", "Århus", "Москва", "Łódź"]
+    visits = Table.of([["place"], *([town.upper()] for town in towns * 2)])
+    [join] = joins_between(visits, Table.of([["town"], *([town] for town in towns)]))
+    assert join.containment == 1

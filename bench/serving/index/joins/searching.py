@@ -21,6 +21,7 @@ from twinbench.datasets.readers.files import SAMPLE_ROWS
 from twinbench.datasets.sampling.spool import has_all_rows
 from twinbench.datasets.sources.references import one_table, shown
 from twinbench.serving.answers import TableLike, Tabular
+from twinbench.serving.index.freshness import check_sources
 from twinbench.serving.index.joins.store import current_column_index
 from twinbench.serving.index.opening import open_snapshot
 from twinbench.serving.index.own_table import own_table_test
@@ -93,7 +94,7 @@ def search_joins(
 
         columns = current_column_index(snapshot)
         _name_partial_tables(columns, snapshot)
-        containment = columns.containment(values.hashes)
+        containment = columns.containment(values)
         found = np.flatnonzero(containment >= LEAST_CONTAINMENT)
         names = _names_by_key(snapshot, columns.columns["key"][found])
 
@@ -185,7 +186,7 @@ def _name_partial_tables(columns: ColumnIndex, snapshot: Snapshot) -> None:
     if len(keys):
         first = _names_by_key(snapshot, keys[:1])[int(keys[0])][0]
         others = f" and {len(keys) - 1:,} more" if len(keys) > 1 else ""
-        notice(
-            f"Searched only the indexed sample of {first}{others}: the source has changed, or can't be read. "
-            "`twinbench index` brings the index up to date."
+        cause = check_sources(snapshot, [first]).unchecked or (
+            "The source has changed, or can't be read. `twinbench index` brings the index up to date."
         )
+        notice(f"Searched only the indexed sample of {first}{others}, so containment may be too low. {cause}")
