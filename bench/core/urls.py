@@ -6,17 +6,22 @@ from urllib.parse import quote, unquote
 
 # One slash is what remains of a URL that has been through `Path`.
 _SCHEME = r"[A-Za-z][A-Za-z0-9+._-]+:/"
-# People don't escape the @, / or # in a password, so it ends at the last @ that a host and a slash follow,
-# or else at the last @ of all. A port isn't a password, even if an @ comes later.
+# A port isn't a password, even if an @ comes later. It follows a web server, or a user's @, or has a
+# database and parameters after it.
+_PORT = rf"(?:https?://[^:/]*:\d+/|{_SCHEME}/?[^:/@]*(?:@[^:/@]*:\d+/|:\d+/[\w-]*\?\w+=))"
+# People don't escape the @, / or # in a password. So it ends at the first @ that a host and a port follow,
+# or else at the last @ that a host and a slash follow, or else at the last @ of all.
 _PASSWORD = re.compile(
-    rf"\b(?!https?://[^:/]*:\d+/)(?P<user>{_SCHEME}/?[^:/#?\s\[]*):"
-    r"(?P<secret>.*(?=@[^@/?#&=\s]*/)|(?!\d+/).*)@",
+    rf"\b(?!{_PORT})(?P<user>{_SCHEME}/?[^:/#?\s\[]*):"
+    r"(?P<secret>.*?(?=@[\w.-]+:\d+/)|.*(?=@[^@/?#&=\s]*/)|(?!\d+/).*)@",
     re.DOTALL,
 )
 _SECRET_PARAMETER = re.compile(
     r"(?<=[?&;])[\w.-]*(pass|pwd|secret|token|key|sig|credential|odbc_connect)[\w.-]*=(?P<secret>[^&#]*)&?",
     re.IGNORECASE,
 )
+# As libpq and ODBC take it, in place of a URL.
+_PASSWORD_SETTING = re.compile(r"[\s;](password|pwd) ?= ?('[^']*'|\S*)", re.IGNORECASE)
 
 
 def scheme_of(location: object) -> str:
@@ -25,10 +30,15 @@ def scheme_of(location: object) -> str:
     return found[0].removesuffix("://").lower() if found else ""
 
 
+def is_url(location: object) -> bool:
+    """Whether a text or a `Path` was given as a URL."""
+    return bool(re.match(_SCHEME, str(location)))
+
+
 def without_secrets(text: str) -> str:
-    """A URL without its password, keys and tokens. Any other text stays as it is."""
+    """A URL or a connection string without its password, keys and tokens. Any other text stays as it is."""
     if not re.search(_SCHEME, text):
-        return text
+        return _PASSWORD_SETTING.sub("", text)
     text = _PASSWORD.sub(r"\g<user>@", text)
     text, removed = _SECRET_PARAMETER.subn("", text)
     return re.sub(r"[?&](?=#|$)", "", text) if removed else text

@@ -19,7 +19,6 @@ from twinbench.core.table import Table
 
 FORMAT_VERSION = 3
 CATALOGUE_FILE = "catalogue.sqlite"
-_QUICK_TO_REWRITE_BYTES = 64 * 2**20
 
 # An update fills the first five tables as it goes, so that an interrupted one resumes. Searches read the last
 # three, which change together in its last transaction. A path names an entry of the source, such as a file,
@@ -293,15 +292,12 @@ class Catalogue:
                 "DELETE FROM readings WHERE key = ? AND reader = ?", [(key, reader) for (key,) in unused]
             )
 
-    def wipe_gaps(self, *, at_any_size: bool) -> None:
+    def wipe_gaps(self) -> None:
         """Write the file anew, if anything was deleted from it.
 
-        SQLite overwrites what it deletes, but may have left a copy in a page that it once rearranged. This
-        takes time in proportion to the file, so a large one is left alone unless `at_any_size`.
+        SQLite overwrites what it deletes, but may have left a copy in a page that it once rearranged.
         """
-        query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-        [(size,)] = self.connection.execute(query)
-        if self._has_deleted and (at_any_size or size <= _QUICK_TO_REWRITE_BYTES):
+        if self._has_deleted:
             self.connection.execute("VACUUM")
 
     def table_count(self) -> int:

@@ -9,10 +9,11 @@ from pathlib import Path
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 from twinbench.core.registry import MethodReference
+from twinbench.core.urls import is_url
 from twinbench.datasets.readers.encodings import report_guesses
 from twinbench.datasets.sources.audience import EVERYONE, OWNER, Audience
 from twinbench.datasets.sources.contract import Listing, Problem, Source
-from twinbench.datasets.sources.references import local_path, open_source
+from twinbench.datasets.sources.references import local_path, open_source, shown
 from twinbench.datasets.sources.selection import Selection
 from twinbench.serving.index.building import Builder
 from twinbench.serving.index.catalogue import Catalogue, published_record
@@ -108,6 +109,8 @@ def update_index(
     Returns:
         The counts, and whatever was left out.
     """
+    if is_url(index):
+        raise UserError(f"{shown(index)}: An index is kept on this machine. Name a folder for --index.")
     index, model = Path(index).expanduser(), Path(model).expanduser() if model else None
     path = local_path(folder)
     source = open_source(path.absolute() if path else folder, leave_out=[index, *filter(None, [model])])
@@ -132,7 +135,7 @@ def update_index(
         report = update.read_source(pool, prune, builder.reader_for_scan(record, prepared))
         report.embedded = builder.publish(record, prepared)
         report.tables = catalogue.table_count()
-        catalogue.wipe_gaps(at_any_size=update.has_dropped)
+        catalogue.wipe_gaps()
         if (index / JOINS_FOLDER).is_dir():
             from twinbench.serving.index.joins.store import forget_dropped_tables
 
@@ -156,7 +159,6 @@ class _Update:
     record: SnapshotRecord
     catalogue: Catalogue
     before: Snapshot | None
-    has_dropped: bool = False
     unlisted: list[Problem] = field(default_factory=list)
 
     @property
@@ -206,7 +208,6 @@ class _Update:
                 f"{dropped[0]}, so the index stays as it was. Check that all of {self.source.location} is "
                 "there, or give --prune."
             )
-        self.has_dropped = bool(dropped)
         report.files_removed = self.catalogue.removed_count()
         return report
 

@@ -230,3 +230,12 @@ def test_changes_since_the_update_are_told_from_new_stamps(folder, index):
     shutil.rmtree(folder)
     with open_snapshot(index) as snapshot:
         assert check_sources(snapshot).unchecked
+
+
+def test_an_edit_leaves_no_free_page_in_which_old_rows_could_stay(folder, index):
+    (folder / "long.csv").write_text("code\n" + "".join(f"{number**7:x}\n" for number in range(1000)))
+    twinbench.update_index(folder, index)
+    (folder / "long.csv").write_text("code\nnone\n")
+    twinbench.update_index(folder, index)
+    with closing(sqlite3.connect(index / "catalogue.sqlite")) as connection:
+        assert connection.execute("PRAGMA freelist_count").fetchone() == (0,)
