@@ -23,10 +23,17 @@ _READ_ONLY = {
     "mariadb": ["SET SESSION TRANSACTION READ ONLY"],
     "oracle": ["SET TRANSACTION READ ONLY"],
 }
-_PARTITIONS = (
-    "SELECT relname, nspname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace "
-    "WHERE relispartition"
-)
+# A table that inherits from another, and adds no column, is a partition of the older kind. Its rows are
+# also its parent's, so it would pass for a copy that can be dropped.
+_PARTITIONS = """
+WITH widths AS (SELECT attrelid, count(*) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped GROUP BY 1)
+SELECT relname, nspname FROM pg_inherits
+JOIN pg_class ON pg_class.oid = inhrelid JOIN pg_namespace ON pg_namespace.oid = relnamespace
+JOIN widths child ON child.attrelid = inhrelid JOIN widths parent ON parent.attrelid = inhparent
+WHERE child.count = parent.count
+"""
+# Python's values would lose a part of these: 24:00, the months of an interval, and the form of JSON.
+_TYPES_READ_AS_TEXT = ("time", "interval", "json", "jsonb")
 
 
 class DatabaseUrl(Database):
@@ -79,7 +86,7 @@ class DatabaseUrl(Database):
         """Through a cursor on the server, where the driver has one."""
         with self._connected() as (sql, connection):
             if connection.dialect.driver == "psycopg":
-                _read_dates_as_text(connection.connection.driver_connection)
+                _register_loaders(connection.connection.driver_connection)
                 connection.exec_driver_sql("SET LOCAL DateStyle = ISO")
             query = sql.select(sql.text("*")).select_from(_table(sql, relation))
             with connection.execution_options(yield_per=_BATCH_ROWS).execute(query) as rows:
@@ -177,11 +184,12 @@ def _table(sql: Any, relation: Relation) -> Any:
     return sql.table(sql.quoted_name(relation.table, quote=True), schema=schema)
 
 
-def _read_dates_as_text(connection: Any) -> None:
-    """Python has no date for PostgreSQL's `infinity`, or for the years before 1 and after 9999."""
+def _register_loaders(connection: Any) -> None:
+    """Keep PostgreSQL's own text where Python has no such value, as for `infinity` or a year after 9999."""
     from datetime import datetime
 
     from psycopg.adapt import Loader
+    from psycopg.types.string import TextLoader
 
     class DateLoader(Loader):
         def load(self, data: Any) -> datetime | str:
@@ -193,3 +201,5 @@ def _read_dates_as_text(connection: Any) -> None:
 
     for kind in ("date", "timestamp", "timestamptz"):
         connection.adapters.register_loader(kind, DateLoader)
+    for kind in _TYPES_READ_AS_TEXT:
+        connection.adapters.register_loader(kind, TextLoader)

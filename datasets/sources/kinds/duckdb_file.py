@@ -24,6 +24,8 @@ from twinbench.datasets.sources.database import (
 _BATCH_ROWS = 8192
 # A view in the file can then neither read other files nor download anything.
 _CLOSED = {"enable_external_access": False, "autoinstall_known_extensions": False}
+# Arrow would drop a time's offset, and give the others as their raw parts.
+_TYPES_READ_AS_TEXT = {"TIME WITH TIME ZONE", "INTERVAL", "BIT", "BIGNUM"}
 
 
 class DuckDbFile(DatabaseFile):
@@ -57,7 +59,12 @@ class DuckDbFile(DatabaseFile):
             connection.execute("SET TimeZone = 'UTC'").fetchall()
             [(database,)] = connection.execute("SELECT current_database()").fetchall()
             name = ".".join(map(quoted_name, [database, relation.schema or "main", relation.table]))
-            batches = connection.sql(f"SELECT * FROM {name}").to_arrow_reader(_BATCH_ROWS)
+            rows = connection.sql(f"SELECT * FROM {name}")
+            columns = [
+                f"{column}::VARCHAR AS {column}" if str(kind) in _TYPES_READ_AS_TEXT else column
+                for column, kind in zip(map(quoted_name, rows.columns), rows.types, strict=True)
+            ]
+            batches = connection.sql(f"SELECT {', '.join(columns)} FROM {name}").to_arrow_reader(_BATCH_ROWS)
             return table_from_batches(batches, batches.schema.names, cap)
 
     def describe(self, relations: Sequence[Relation]) -> list[TableSchema]:

@@ -233,3 +233,23 @@ def test_a_pattern_matches_a_name_or_what_holds_it(pattern, matched):
     for number, name in enumerate(NAMES):
         assert Selection(include=(pattern,)).wants(name) == (number in matched), name
         assert Selection(exclude=(pattern,)).wants(name) != (number in matched), name
+
+
+def test_duckdb_values_that_arrow_lacks_keep_their_text(tmp_path):
+    with closing(require("duckdb").connect(str(tmp_path / "odd.duckdb"))) as connection:
+        connection.execute(
+            "CREATE TABLE t AS SELECT timetz '01:00:00+02' a, interval 3 month b, '0101'::bit c, 7::bignum d"
+        )
+    assert one_table(tmp_path / "odd.duckdb").body == (("01:00:00+02", "3 months", "0101", "7"),)
+
+
+@pytest.mark.parametrize(
+    "markers", [[".hoodie/hoodie.properties"], ["metadata/v2.metadata.json", "metadata/snap-1-a.avro"]]
+)
+def test_the_files_of_an_iceberg_or_hudi_table_are_not_taken_for_tables(tmp_path, markers):
+    for name in [*markers, "data/day=a/old.parquet"]:
+        (tmp_path / "stock" / name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(STOCK, tmp_path / "stock" / name)
+    assert list(entries(tmp_path)) == ["stock"]
+    with pytest.raises(UserError, match="Iceberg or Hudi"):
+        one_table(tmp_path / "stock")

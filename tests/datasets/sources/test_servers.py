@@ -185,3 +185,44 @@ def test_an_object_store_is_a_source_of_files_partitioned_tables_and_delta_table
     assert [name for name, stamp in stamps("s3://bucket/lake").items() if stamp != before[name]] == ["b.csv"]
     with pytest.raises(UserError, match=r"s3://bucket/gone.*No such"):
         one_table("s3://bucket/gone.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("postgresql://ann@host:5432/shop?password=s3cr@t/w", "postgresql://ann@host:5432/shop"),
+        ("postgresql://host:5432/shop?password=s3cr@t/w", "postgresql://host:5432/shop"),
+        ("postgresql://ann@host:5432/shop#a@b/c", "postgresql://ann@host:5432/shop#a@b/c"),
+        ("postgresql://ann:s3cr@t/w@host:5432/shop#a@b/c", "postgresql://ann@host:5432/shop#a@b/c"),
+        ("postgresql://ann:12/w@host/shop", "postgresql://ann@host/shop"),
+        ("host=db password=s3cr@t user=ann", "host=db user=ann"),
+        ("Server=db;Uid=ann;Pwd=s3cr@t", "Server=db;Uid=ann"),
+    ],
+)
+def test_a_password_is_told_from_a_port_and_from_a_table_name(text, shown):
+    assert without_secrets(text) == shown
+
+
+def test_a_url_is_not_made_the_name_of_an_index_folder(cli, url, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    status, out, errors = cli("index", url, "--index", url)
+    assert (status, list(tmp_path.iterdir())) == (2, [])
+    assert_no_secret(out, errors)
+
+
+def test_postgresql_values_that_python_lacks_keep_their_text(postgres, url):
+    postgres.execute(
+        """CREATE TABLE odd AS SELECT time '24:00' a, interval '1 month' b, '{"x": [1.10, null]}'::jsonb c"""
+    )
+    table = one_table(f"{url}#odd")
+    postgres.execute("DROP TABLE odd")
+    assert table.body == (("24:00:00", "1 mon", '{"x": [1.10, null]}'),)
+
+
+def test_a_table_that_only_inherits_is_part_of_its_parent(postgres, url):
+    postgres.execute(
+        "CREATE TABLE old_towns () INHERITS (towns); CREATE TABLE ports (tons int) INHERITS (towns)"
+    )
+    names = set(stamps(url))
+    postgres.execute("DROP TABLE old_towns, ports")
+    assert names & {"towns", "old_towns", "ports"} == {"towns", "ports"}
