@@ -40,6 +40,11 @@ def batches(items: Sequence[T], size: int = 64) -> Iterator[list[T]]:
         yield list(items[start : start + size])
 
 
+def position_batches(count: int, size: int) -> Iterator[Ints]:
+    """The positions from 0 to `count`, in order, `size` at a time."""
+    return (np.arange(start, min(start + size, count)) for start in range(0, count, size))
+
+
 def batches_by_size(
     items: Iterable[T], size_of: Callable[[T], int], full_size: int, most_items: int | None = None
 ) -> Iterator[list[T]]:

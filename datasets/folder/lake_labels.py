@@ -3,27 +3,23 @@
 import json
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
+from collections import Counter
+from collections.abc import Iterable, Sequence, Set, Sized
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, TypeGuard
 
 from twinbench.core.errors import UserError
 from twinbench.core.exchange import FileRow, read_number
-from twinbench.core.hashing import digest
 from twinbench.core.problems import in_file, parsing, problem, quoted
-from twinbench.core.wording import first_few
 from twinbench.datasets.download import unpickle_plain
 from twinbench.datasets.folder.columns import is_given, read_rows
+from twinbench.datasets.folder.judgments import Judgment
 from twinbench.datasets.folder.layout import RECORD_EXTENSIONS
 from twinbench.datasets.readers.input_file import InputFile
-from twinbench.tasks.search.names import Spellings
-from twinbench.tasks.search.types import Query
 
 PICKLES = (".pickle", ".pkl")
 _MAX_PICKLE_BYTES, _MAX_JUDGMENTS = 2**29, 20_000_000
-_MOST_NAMED = 10  # missing tables, in a message
 _ALIASES = {
     "query_table": [
         "query",
@@ -55,16 +51,6 @@ _RELATED = ("relevant", "similar", "related", "unionable", "joinable")
 _NEGATIVE = {"false", "no", "n", "irrelevant", "dissimilar", "unrelated"}
 _NEGATIVE |= {prefix + word for prefix in ("not ", "not_", "non", "non-", "non_") for word in _RELATED}
 _WORDS = dict.fromkeys(("true", "yes", "y", *_RELATED), 1.0) | dict.fromkeys(_NEGATIVE, 0.0)
-
-
-class Judgment(NamedTuple):
-    """Its names are as the file spells them."""
-
-    line: int | None
-    query: str
-    table: str
-    grade: float
-    group: str = ""
 
 
 def find_ground_truth(folder: Path, unnamed: Sequence[tuple[str, ...]]) -> Path | None:
@@ -185,53 +171,3 @@ def _mapped(truth: object) -> list[Judgment]:
         for query, tables in truth.items()
         for table in tables
     ]
-
-
-def judged_queries(
-    path: Path,
-    judgments: Iterable[Judgment],
-    lake: Sequence[str],
-    query_tables: Sequence[str],
-    dropped: Counter[str],
-    notes: list[str],
-    *,
-    ignore_missing: bool,
-) -> Iterator[Query]:
-    """The queries, by the ids of the tables. It is lazy, so the ids may arrive after the call."""
-    in_lake, in_queries = Spellings(lake), Spellings(query_tables)
-
-    def table_id(typed: str, line: int | None, *known: Spellings) -> str | None:
-        fits = next(filter(None, (spellings.fits(typed) for spellings in known)), [None])
-        if len(fits) > 1:
-            cause = f"{quoted(typed)} could be {quoted(str(fits[0]))} or {quoted(str(fits[1]))}."
-            raise problem(path, line, f"{cause} Write the full name.")
-        return fits[0]
-
-    grades: dict[str, dict[str, float]] = defaultdict(dict)
-    groups: dict[str, str] = {}
-    missing: set[str] = set()
-    for line, typed_query, typed_table, grade, group in judgments:
-        query, table = table_id(typed_query, line, in_queries, in_lake), table_id(typed_table, line, in_lake)
-        if query is None or table is None:
-            dropped["judgments on missing tables"] += 1
-            # A query is never its own hit, and an irrelevant table that is missing changes no judgment.
-            if query is None or (grade > 0 and typed_table != typed_query):
-                missing.add(typed_table if query else typed_query)
-        elif grades[query].setdefault(table, grade) != grade:
-            cause = f"Contradictory labels for {quoted(typed_query)} and {quoted(typed_table)}."
-            raise problem(path, line, f"{cause} Remove one.")
-        elif groups.setdefault(query, group) != group:
-            raise problem(path, line, f"{quoted(typed_query)} is in two groups. Give a query one group.")
-    if missing:
-        named = first_few(list(map(quoted, sorted(missing))), _MOST_NAMED)
-        if not ignore_missing:
-            cure = 'Add them, or put missing_tables = "ignore" in dataset.toml to go on without them.'
-            raise problem(path, None, f"Labelled tables are missing or can't be read: {named}. {cure}")
-        notes.append(f"Labelled tables that are missing are left out: {named}.")
-    for query, graded in grades.items():
-        yield Query(query, graded, groups[query] or _family(query, graded))
-
-
-def _family(query: str, grades: Mapping[str, float]) -> str:
-    """Queries that are relevant to the same tables are no independent trials, so they share a group."""
-    return digest(sorted({name for name, grade in grades.items() if grade > 0} | {query}))

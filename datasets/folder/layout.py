@@ -20,7 +20,7 @@ class FolderLayout(Protocol):
     """
 
     TASK: str
-    SETTINGS: Any  # the subclass of `Settings` with its keys of dataset.toml
+    SETTINGS: Any  # the subclass of `FolderSettings` with its keys of dataset.toml
 
     def find(self, folder: Path) -> Path | None:
         """The file or folder that shows that `folder` has this layout. It reads no whole table."""

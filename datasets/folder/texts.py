@@ -11,11 +11,13 @@ from twinbench.core.exchange import FileRow
 from twinbench.core.hashing import digest
 from twinbench.core.problems import problem, quoted
 from twinbench.datasets.folder.columns import is_given, one_spelling, read_rows
-from twinbench.datasets.folder.lake import LAKES, LakeSettings, SourceTables, cached_folder
-from twinbench.datasets.folder.lake_labels import Judgment, judged_queries, row_grades
+from twinbench.datasets.folder.judgments import Judgment, judged_queries
+from twinbench.datasets.folder.lake import LAKES, LakeSettings
+from twinbench.datasets.folder.lake_labels import row_grades
 from twinbench.datasets.folder.layout import find_one, find_records
 from twinbench.datasets.folder.qrels import find as find_qrels
 from twinbench.datasets.folder.qrels import trec_judgments
+from twinbench.datasets.folder.source_tables import SourceTables, cached_folder
 from twinbench.datasets.readers.encodings import guessed_encodings
 from twinbench.datasets.readers.files import COLLECTION
 from twinbench.datasets.readers.records import read_records
@@ -63,7 +65,7 @@ def load(path: Path, settings: LakeSettings) -> SearchCorpus:
     """Every table is in the lake, whether or not a question names it."""
     holder, qrels = _tables_beside(path), find_qrels(path.parent)
     assert holder is not None
-    lake = SourceTables(LocalFolder(holder), settings)
+    lake = SourceTables(LocalFolder(holder), settings.encoding)
 
     def prepare(folder: Path) -> SearchCorpus:
         dropped: Counter[str] = Counter()
@@ -84,7 +86,9 @@ def load(path: Path, settings: LakeSettings) -> SearchCorpus:
         judged = judged_queries(
             qrels or path, judgments, lake.names, list(texts), dropped, notes, ignore_missing=ignore
         )
-        queries = (Query(each.table, each.grades, groups.get(each.table) or _family(each)) for each in judged)
+        queries = (
+            Query(each.table, each.grades, groups.get(each.table) or _default_group(each)) for each in judged
+        )
         stored = {name: stored_text(text) for name, text in texts.items()}
         tables = lake.tables(dropped, notes)
         return TextCorpus.of(tables, queries, stored, dropped=dropped, notes=notes, folder=folder)
@@ -135,6 +139,6 @@ def _own_judgments(
             yield Judgment(row.line, row.values["text"], table, grade)
 
 
-def _family(query: Query) -> str:
+def _default_group(query: Query) -> str:
     """Questions about the same tables are no independent trials, so they share a group."""
     return digest(sorted(name for name, grade in query.grades.items() if grade > 0))

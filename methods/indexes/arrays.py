@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,6 @@ import numpy as np
 import scipy  # it loads scipy.sparse on first use, so commands that need no index don't wait for it
 from numpy.typing import NDArray
 
-from twinbench.core.arrays import Ints
 from twinbench.methods.features.runs import offsets_of
 
 
@@ -69,8 +68,3 @@ class ArrayStore:
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.npy"
-
-
-def position_batches(count: int, size: int) -> Iterator[Ints]:
-    """The positions from 0 to `count`, in order, `size` at a time."""
-    return (np.arange(start, min(start + size, count)) for start in range(0, count, size))

@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.indexes.arrays import ArrayStore, position_batches
+from twinbench.core.sequences import position_batches
+from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.top_k import top_k
 from twinbench.tasks.search.contract import Hits
 

@@ -15,7 +15,7 @@ from twinbench.core.record import Record
 from twinbench.reports.published import published_runs
 from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.boards import board_sheet
-from twinbench.reports.tables.columns import flat_records
+from twinbench.reports.tables.flat import flat_records
 from twinbench.reports.tables.remembered import remembered_ranking
 from twinbench.reports.tables.sheet import Sheet
 from twinbench.reports.tables.standings import standing_sheet

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from twinbench.core.arrays import Bools, Floats, Ints
-from twinbench.methods.indexes.arrays import position_batches
+from twinbench.core.sequences import position_batches
 from twinbench.methods.indexes.neighbours import NEIGHBOURS, NeighbourGraph, neighbour_list
 from twinbench.methods.indexes.sketches.candidates import Effort, neighbour_candidates
 from twinbench.methods.indexes.sketches.sketches import Sketches

@@ -11,7 +11,8 @@ import numpy as np
 import scipy
 
 from twinbench.core.arrays import Floats, Ints
-from twinbench.methods.indexes.arrays import ArrayStore, position_batches
+from twinbench.core.sequences import position_batches
+from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.inverted import InvertedIndex
 from twinbench.methods.indexes.sketches.byte_vectors import ByteVectors
 from twinbench.methods.indexes.sketches.sketches import SLOTS, Sketches

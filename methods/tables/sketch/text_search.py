@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
+from twinbench.core.sequences import position_batches
 from twinbench.methods.features.text_terms import FIELD_TERMS, TermField, TextWords
-from twinbench.methods.indexes.arrays import position_batches
 from twinbench.methods.indexes.sketches.store import SketchStore
 from twinbench.methods.indexes.text import TextIndex
 from twinbench.methods.indexes.top_k import top_k
