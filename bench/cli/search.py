@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,6 +16,7 @@ from twinbench.core.problems import quoted
 from twinbench.core.progress import notice
 
 if TYPE_CHECKING:
+    from twinbench.serving.answers import Hit, SearchResults
     from twinbench.serving.index.text_hits import TextMatch
 
 app = typer.Typer()
@@ -66,47 +68,49 @@ def search(
         _search_joins(files[0], join, index, k, encoding, as_json)
         return
 
-    from twinbench.serving.answers import ExplainedHit
     from twinbench.serving.index.index import TableIndex
 
     with quiet_stdout():
         results = TableIndex(index, method, device).search(
             files, k, explain=explain, matcher=matcher, encoding=encoding
         )
-    if as_json:
-        print_json((results if len(files) > 1 else results[0]).records())
-        return
-    for result in results:
-        if len(files) > 1:
-            say(f"{result.query}:")
-        if not result:
-            notice(f"No other table in {index} has anything in common with {result.query}.")
-        for hit in result:
-            say(f"{hit.score:8.4f}  {hit.table}")
-            if isinstance(hit, ExplainedHit):
-                say_explanation(hit, _INDENT)
+    _print_results(
+        results, as_json, lambda file: f"No other table in {index} has anything in common with {file}."
+    )
 
 
 def _search_texts(
     texts: list[str], index: Path, k: int, method: str | None, device: str, as_json: bool
 ) -> None:
     from twinbench.serving.index.index import TableIndex
-    from twinbench.serving.index.text_hits import TextHit
 
     with quiet_stdout():
         results = TableIndex(index, method, device).search_text(texts, k)
+    _print_results(results, as_json, lambda text: f"No table in {index} has any word of {quoted(text)}.")
+
+
+def _print_results(results: SearchResults, as_json: bool, without_hits: Callable[[str], str]) -> None:
+    """Each query's hits. `without_hits` gives the notice for a query that has none."""
     if as_json:
-        print_json((results if len(texts) > 1 else results[0]).records())
+        print_json((results if len(results) > 1 else results[0]).records())
         return
     for result in results:
-        if len(texts) > 1:
+        if len(results) > 1:
             say(f"{result.query}:")
         if not result:
-            notice(f"No table in {index} has any word of {quoted(str(result.query))}.")
+            notice(without_hits(str(result.query)))
         for hit in result:
-            say(f"{hit.score:8.4f}  {hit.table}")
-            if isinstance(hit, TextHit):
-                _say_matches(hit.matches)
+            _say_hit(hit)
+
+
+def _say_hit(hit: Hit) -> None:
+    from twinbench.serving.answers import ExplainedHit
+
+    say(f"{hit.score:8.4f}  {hit.table}")
+    if isinstance(hit, ExplainedHit):
+        say_explanation(hit, _INDENT)
+    elif hasattr(hit, "matches"):  # a TextHit, whose module a search by a table needn't import
+        _say_matches(hit.matches)
 
 
 def _say_matches(matches: list[TextMatch]) -> None:
