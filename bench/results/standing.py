@@ -148,10 +148,8 @@ def _standing(boards: list[Board]) -> Standing:
     complete = [list(filter(None, rows)) for rows in by_method.values() if all(rows)]
     complete.sort(key=lambda rows: (-score(rows), rows[0].label))
     resampled = [_resampled(track, rows) for rows in complete]
-    ranks, intervals = (
-        ranks_by_score(list(map(score, complete))),
-        statistics.rank_intervals(resampled, groups),
-    )
+    ranks = ranks_by_score(list(map(score, complete)))
+    intervals = statistics.rank_intervals(resampled, groups)
     contenders = [
         Contender(
             rows, score(rows), statistics.interval(values, groups), rank, interval, _latency(task, rows)

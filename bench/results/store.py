@@ -81,10 +81,8 @@ class StoredRun:
     def _prediction_table(self) -> Any:
         from pyarrow import parquet
 
-        file, wanted = (
-            self.path / PREDICTIONS_FILE,
-            get_task(self.result.task).record_types.prediction_columns,
-        )
+        file = self.path / PREDICTIONS_FILE
+        wanted = get_task(self.result.task).record_types.prediction_columns
         with _reading(file), parquet.ParquetFile(file) as opened:
             table = opened.read()
         if absent := [column for column in wanted if column not in table.column_names]:

@@ -1,4 +1,4 @@
-"""What a text encoder promises, and the option that chooses one."""
+"""The contract of a text encoder, and the option that chooses one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence

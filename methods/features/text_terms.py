@@ -17,7 +17,9 @@ FIELD_TERMS = 2**HASH_BITS  # a term is its field times this, plus a hash
 CELL_BREAK = "\0"  # a text may hold many cells, since that is much quicker to read than many texts
 _LONGEST_PHRASE = 6  # words, of a cell that counts as a whole
 _SHORTEST_STEM = 3
-# English endings. Each step takes off the first of its own that a word has: "studies" and "study" meet.
+# Indexes store the stems' hashes, so these rules stand in for Snowball, whose stems may change between
+# versions. They are English endings. Each step takes off the first of its own that a word has, so that
+# "studies" and "study" have one stem.
 _SUFFIX_STEPS = (("s",), ("ing", "ed"), ("ie", "e", "y", "i"))
 _FIRST_WIDE = 0x2E80  # from here on, letters are those of Chinese, Japanese and Korean
 _PAIR_FACTOR = 0x2545F491

@@ -105,9 +105,8 @@ class _Segment(NamedTuple):
         data = part.data
         if len(gone):
             data, positions = np.delete(data, gone), np.delete(positions, gone)
-        return self.terms[start:end], scipy.sparse.csr_array(
-            (data, positions, offsets), (end - start, documents)
-        )
+        postings = scipy.sparse.csr_array((data, positions, offsets), (end - start, documents))
+        return self.terms[start:end], postings
 
 
 def _segments(
@@ -124,9 +123,9 @@ def _segments(
             terms, postings = arrays["terms"], arrays.matrix("postings")
         positions = np.arange(count, count + documents.shape[0])
         count += len(positions)
-        segments.append(
-            _Segment(terms, postings, (positions if added is None else added[positions]).astype(np.int32))
-        )
+        if added is not None:
+            positions = added[positions]
+        segments.append(_Segment(terms, postings, positions.astype(np.int32)))
     if previous:
         old = InvertedIndex(previous.folder)
         segments.insert(0, _Segment(old.terms, old.postings, new_positions(previous, old.documents)))

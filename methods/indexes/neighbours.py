@@ -18,9 +18,10 @@ from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.top_k import top_k
 from twinbench.tasks.search.contract import Hits
 
-NEIGHBOURS = 16  # that are stored of a table
-UNSCORED = 0.9  # a table that wasn't scored is taken to be this near, beside a like one that was
-_LINKS = 10  # of those that count
+NEIGHBOURS = 16  # stored for each table
+# A table that wasn't scored is given this share of the similarity of a comparable table that was.
+UNSCORED = 0.9
+_LINKS = 10  # the most neighbours of a table that count towards its score
 _NEAR = 0.2  # a neighbour that is less similar counts for less
 _COPY = 0.995  # a table this similar to the query is the query, not a neighbour
 _GRID = np.linspace(0, 1, 257)

@@ -23,7 +23,7 @@ class TextIndex:
 
     def __init__(self, folder: Path) -> None:
         self._bm25 = Bm25Index(folder, _K1, longest=_LONGEST)
-        # Idf grows with the lake. Over this it is about 1 for the rarest term, at any size.
+        # Idf grows with the lake. Divided by this, that of the rarest term is about 1 at any size.
         self._scale = float(np.log1p(self._bm25.inverted.documents))
 
     @staticmethod

@@ -118,5 +118,7 @@ def _best(bounds: Floats, score: Callable[[int], float], k: int) -> tuple[Ints, 
         if bounds[row] <= (best[0] if len(best) == k else 0):
             break
         scores.append(score(row))
-        (heapq.heappushpop if len(best) == k else heapq.heappush)(best, scores[-1])
+        heapq.heappush(best, scores[-1])
+        if len(best) > k:
+            heapq.heappop(best)
     return order[: len(scores)], scores

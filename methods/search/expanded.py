@@ -91,9 +91,8 @@ class Expanded(StoredRetriever):
         for batch in batches(packed):
             answers = checked_search(base, list(map(Table.unpack, batch)), ASKED, len(packed))
             # A table that has too few hits lists itself for the rest, with a similarity of 0.
-            positions = np.arange(len(rows), len(rows) + len(batch), dtype=np.int32)[:, None].repeat(
-                ASKED, axis=1
-            )
+            own_positions = np.arange(len(rows), len(rows) + len(batch), dtype=np.int32)
+            positions = np.repeat(own_positions[:, None], ASKED, axis=1)
             similarities = np.zeros(positions.shape, np.float16)
             for row, (found, scores) in enumerate(answers):
                 positions[row, : len(found)], similarities[row, : len(found)] = found, _similarities(scores)

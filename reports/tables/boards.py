@@ -82,9 +82,8 @@ def ablation_sheets(board_set: BoardSet) -> list[Sheet]:
         *mark_notes([row for board in board_set.boards for row in board.rows if row.parent]),
     ]
     columns = ["Variant", "Parent", "Its score", "Parent's score", "Difference", "Test"]
-    return [Sheet("ablations", "Variants against their parents", columns, sections, notes, 2)] * bool(
-        sections
-    )
+    sheet = Sheet("ablations", "Variants against their parents", columns, sections, notes, text_columns=2)
+    return [sheet] if sections else []
 
 
 def rank_cell(rank: int, interval: tuple[int, int]) -> Cell:

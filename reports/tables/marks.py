@@ -56,7 +56,8 @@ def row_marks(row: Row) -> list[str]:
 def row_tags(row: Row, among: Iterable[Row]) -> list[str]:
     """The marks that its label doesn't already hold, and `published` if it stands among a user's rows."""
     mixed = row.published and not all(each.published for each in among)
-    return [mark for mark in row_marks(row) if f"({mark})" not in row.label] + ["published"] * mixed
+    tags = [mark for mark in row_marks(row) if f"({mark})" not in row.label]
+    return [*tags, "published"] if mixed else tags
 
 
 def row_label(board: Board, row: Row) -> str:

@@ -70,7 +70,7 @@ def standing_sheet(standing: Standing) -> Sheet:
         *marks.values(),
         f"{main.title} in percent. The mean counts each corpus alike, and has a 95% interval.",
         RANK_NOTE,
-        *["A method that lacks a corpus gets no mean."] * bool(standing.incomplete),
+        *(["A method that lacks a corpus gets no mean."] if standing.incomplete else []),
         *mark_notes([row for rows in lines for row in rows if row], (mark for _, mark in costs)),
     ]
     headings = ["Rank", "Method", f"Mean {main.title}", *(b.dataset.name for b in boards), latency.title]

@@ -89,5 +89,7 @@ def _side(corpus: ColumnCorpus, table: str, position: int) -> Side:
     """The column's name above its commonest values."""
     values = Counter(row[position] for row in corpus.tables[table].body if row[position])
     shown = [[value[:SHOWN_CHARACTERS]] for value, _ in values.most_common(VALUES_SHOWN)]
-    note = f"Distinct values: {len(values):,}" + ("; the commonest are shown" * (len(values) > len(shown)))
+    note = f"Distinct values: {len(values):,}"
+    if len(values) > len(shown):
+        note += "; the commonest are shown"
     return Side(table, "", note, [[_name(corpus, table, position)], *shown])

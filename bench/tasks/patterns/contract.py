@@ -1,4 +1,4 @@
-"""What a pattern method promises."""
+"""The contract of a pattern method."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence

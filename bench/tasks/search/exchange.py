@@ -77,13 +77,13 @@ def quoted_runs(corpus: SearchCorpus) -> list[Quoted]:
             f"{system} (quoted)",
             f"{system}'s ranking, as the corpus's authors ran and published it.\n\n"
             "twinbench didn't run it: it only judged the published lists, by the rules of this board.",
-            [_frame(corpus, _listed(run), Path(system), _strangers(corpus, run))],
+            [_frame(corpus, _listed(run), Path(system), _tables_outside_the_lake(corpus, run))],
         )
         for system, run in corpus.contents.quoted.items()
     ]
 
 
-def _strangers(corpus: SearchCorpus, run: Mapping[str, Sequence[str]]) -> list[str]:
+def _tables_outside_the_lake(corpus: SearchCorpus, run: Mapping[str, Sequence[str]]) -> list[str]:
     return sorted(set().union(*run.values()).difference(*corpus.names))
 
 
@@ -138,14 +138,16 @@ class _Ids:
 
 
 def _frame(
-    corpus: SearchCorpus, lines: Iterable[_Line], file: Path, strangers: Sequence[str] = ()
+    corpus: SearchCorpus, lines: Iterable[_Line], file: Path, outside_the_lake: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """`strangers` are names that the lake lacks. They keep their ranks as wrong hits, below position 0."""
+    """A table `outside_the_lake` keeps its rank as a wrong hit, at a negative position."""
     asked = [(name, item) for item, query in enumerate(corpus.queries) for name in (query.id, *query.names)]
     queries = _Ids("query", file, [*asked, *((name, None) for name in corpus.contents.unanswerable)])
     positions = [(name, position) for position, names in enumerate(corpus.names) for name in names]
     positions += [(key, position) for position, key in enumerate(corpus.contents.ids)]
-    tables = _Ids("table", file, [*positions, *((name, ~number) for number, name in enumerate(strangers))])
+    tables = _Ids(
+        "table", file, [*positions, *((name, ~number) for number, name in enumerate(outside_the_lake))]
+    )
     scores: list[dict[int, float]] = [{} for _ in corpus.queries]
     given = GivenScores(file, "This query already has another score for this table. Keep one.")
     for line, query, table, score in lines:

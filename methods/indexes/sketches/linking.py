@@ -19,8 +19,10 @@ from twinbench.methods.indexes.top_k import top_k, top_k_of_rows
 from twinbench.methods.indexes.updates import new_positions
 from twinbench.tasks.search.contract import Previous
 
-# In a small lake: the slots of a table that are looked up, the tables of each, and those scored in full.
-_SMALL_SLOTS, _SMALL_DEPTH, _SMALL_KEPT = 256, 128, 48
+# How hard to look for a table's neighbours in a small lake:
+_SMALL_SLOTS = 256  # entries of its sparse vector that are looked up
+_SMALL_DEPTH = 128  # tables that are read of each entry's posting list
+_SMALL_KEPT = 48  # tables that are then scored in full
 _LARGE_EFFORT, _LARGE_DEPTH = Effort(postings=2048, shortlist=72, kept=22), 256
 _TABLES_AT_ONCE = 256
 

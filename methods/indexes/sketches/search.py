@@ -17,11 +17,12 @@ from twinbench.methods.indexes.sketches.store import SketchStore, rounded
 from twinbench.tasks.search.contract import Hits, Previous
 
 _EFFORT = Effort(postings=50_000, shortlist=800, kept=140)
-_CHECKED, _FEWEST_FAVOURITES = 10, 8  # of the best hits
-_WIDENING = 6
+# An answer stands if, of its _CHECKED best hits, at least _FEWEST_FAVOURITES were early favourites.
+_CHECKED, _FEWEST_FAVOURITES = 10, 8
+_WIDENING = 6  # each further try takes this many times the effort
 _LONGEST_SHORTLIST = 0.1  # of the lake; beyond it, scoring every table costs little more
-_HOP = 8  # of the best candidates have their neighbours scored at once
-_LEADERS = 6  # beyond the k best by their expanded scores, so many more have theirs scored too
+_HOP = 8  # the neighbours of this many of the best candidates are scored too
+_LEADERS = 6  # after expansion, so are the neighbours of the k best tables and of this many more
 
 
 class SketchIndex:
@@ -74,21 +75,17 @@ class SketchIndex:
 
         length = _squared_length(query)
         to_query = similarities(query, candidates) / length
-        more = np.setdiff1d(
-            self.graph.neighbours[Hits.best(to_query, _HOP, candidates).positions], candidates
-        )
-        positions, to_query = (
-            np.append(candidates, more),
-            np.append(to_query, similarities(query, more) / length),
-        )
+        nearest = Hits.best(to_query, _HOP, candidates).positions
+        more = np.setdiff1d(self.graph.neighbours[nearest], candidates)
+        positions = np.append(candidates, more)
+        to_query = np.append(to_query, similarities(query, more) / length)
         if not expand:
             return Hits.best(to_query.clip(0, 1), k, positions)
 
         context = self._context(positions, to_query)
         to_context = similarities(context, positions)
-        leaders = Hits.best(
-            self._expanded(positions, to_query, to_context), k + _LEADERS, positions
-        ).positions
+        scores = self._expanded(positions, to_query, to_context)
+        leaders = Hits.best(scores, k + _LEADERS, positions).positions
         more = np.setdiff1d(self.graph.neighbours[leaders][self.graph.links[leaders] > 0], positions)
         positions = np.append(positions, more)
         to_query = np.append(to_query, similarities(query, more) / length)

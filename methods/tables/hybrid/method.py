@@ -167,10 +167,8 @@ class Hybrid(TableMethod):
             return
         from twinbench.methods.tables.hybrid.model import PairClassifier
 
-        encoder, vocabulary = (
-            load_encoder(self.config.encoder, state["encoder"]),
-            Vocabulary(**state["vocabulary"]),
-        )
+        encoder = load_encoder(self.config.encoder, state["encoder"])
+        vocabulary = Vocabulary(**state["vocabulary"])
         self.profiler = Profiler(encoder, vocabulary, WordVectors.from_state(state["vectors"]))
         self.models = {name: PairClassifier.from_state(model) for name, model in state["models"].items()}
 

@@ -17,6 +17,7 @@ from twinbench.methods.features.tokens import spaced
 CAPTION, HEADER, COLUMN = range(3)
 _TABLE_CELLS, _FEWEST_CELLS, _MOST_CELLS = 384, 8, 64  # the last two are of a column
 _CAPTION_CHARACTERS, _CELL_CHARACTERS = 2000, 200
+# Narrower than `headers.is_placeholder`. Saved models and published scores depend on this very rule.
 _PLACEHOLDER = re.compile(r"(?:col|column|field|unnamed|var)[ _:]*\d+", re.IGNORECASE)
 
 

@@ -87,7 +87,5 @@ class Sketch(TableMethod):
 
     def restore(self, state: State) -> None:
         """From state() alone."""
-        self.vocabulary, self.statistics = (
-            Vocabulary(**state["vocabulary"]),
-            Statistics(**state["statistics"]),
-        )
+        self.vocabulary = Vocabulary(**state["vocabulary"])
+        self.statistics = Statistics(**state["statistics"])
