@@ -54,7 +54,7 @@ def batches_by_size(
     for item in items:
         batch.append(item)
         size += size_of(item)
-        if size >= full_size or len(batch) == most_items:
+        if size >= full_size or (most_items is not None and len(batch) >= most_items):
             yield batch
             batch, size = [], 0
     if batch:

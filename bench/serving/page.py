@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader
 from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_file
 from twinbench.core.table import Table
+from twinbench.core.wording import counted
 from twinbench.serving.answers import Groups
 from twinbench.serving.relations.groups import RELATIONS, Group, Member
 
@@ -71,7 +72,9 @@ def write_page(file: Path, lake: IndexedLake, groups: Groups) -> None:
     loader = PackageLoader("twinbench.serving")
     template = Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("groups.html")
     with atomic_file(file) as draft:
-        page = template.render(lake=lake, groups=groups, sections=sections, columns_shown=COLUMNS_SHOWN)
+        page = template.render(
+            lake=lake, groups=groups, sections=sections, columns_shown=COLUMNS_SHOWN, counted=counted
+        )
         draft.write_text(page, "utf-8", "replace")
 
 

@@ -11,13 +11,13 @@ from twinbench.core.problems import one_line
 from twinbench.core.progress import notice
 from twinbench.core.registry import MethodReference, find_method
 from twinbench.core.table import Table
+from twinbench.core.wording import counted
 from twinbench.datasets.sources.references import local_path
 from twinbench.serving.answers import Groups
 from twinbench.serving.index.freshness import SourceCheck, check_sources
 from twinbench.serving.index.opening import open_snapshot
 from twinbench.serving.index.pool import WorkerPool
 from twinbench.serving.index.snapshot import Snapshot
-from twinbench.serving.relations.explanation import counted
 from twinbench.serving.relations.lake.grouping import find_groups
 from twinbench.serving.relations.lake.tables import Lake, StoredTable
 from twinbench.serving.relations.matcher import Matcher

@@ -12,8 +12,9 @@ import numpy as np
 
 from twinbench.core.arrays import Ints
 from twinbench.core.problems import quoted
+from twinbench.core.wording import counted, first_few
 from twinbench.methods.features.values import read_column
-from twinbench.serving.relations.explanation import DifferenceKind, Example, TableDifference, counted
+from twinbench.serving.relations.explanation import DifferenceKind, Example, TableDifference
 from twinbench.serving.relations.grids import Grid
 from twinbench.serving.relations.row_comparison import RowComparison, RowPairs
 
@@ -51,7 +52,8 @@ def layout_differences(
     if not (left.has_header and right.has_header):
         yield TableDifference("headers", len(pairs), f"{names[left.has_header]} has no header")
     elif renamed:
-        told = _listed([f"{quoted(each.left or '')} is {quoted(each.right or '')}" for each in renamed])
+        changes = [f"{quoted(each.left or '')} is {quoted(each.right or '')}" for each in renamed]
+        told = first_few(changes, _EXAMPLES_TOLD)
         text = f"{counted(len(renamed), 'header differs', 'headers differ')}: {told}"
         yield TableDifference("headers", len(renamed), text, renamed[:_EXAMPLES_KEPT])
 
@@ -64,7 +66,7 @@ def layout_differences(
             text = f"{names[side]} has {counted(len(own), 'column')} that {names[1 - side]} lacks"
             examples = [Example(None, each) if side else Example(each) for each in own[:_EXAMPLES_KEPT]]
             kind: DifferenceKind = "right_columns" if side else "left_columns"
-            yield TableDifference(kind, len(own), f"{text}: {_listed(told_own)}", examples)
+            yield TableDifference(kind, len(own), f"{text}: {first_few(told_own, _EXAMPLES_TOLD)}", examples)
     if left.positions.start and right.positions.start:
         yield TableDifference("unseen", 0, "the row numbers in the first column weren't compared")
 
@@ -87,8 +89,10 @@ def _cells(rows: RowComparison) -> Iterator[TableDifference]:
         told.append(f"{quoted(each.column or '')} {row} ({_change(each)})")
     count = edited.scaled(len(places))
     text = f"{counted(count, 'cell differs', 'cells differ')} in {counted(edited.count, 'row')}"
-    about = "about " * edited.is_partial
-    yield TableDifference("cells", count, f"{about}{text}: {_listed(told, count)}", examples)
+    about = "about " if edited.is_partial else ""
+    yield TableDifference(
+        "cells", count, f"{about}{text}: {first_few(told, _EXAMPLES_TOLD, count)}", examples
+    )
 
 
 def _rows(rows: RowComparison, names: Names) -> Iterator[TableDifference]:
@@ -120,7 +124,7 @@ def _formatting(rows: RowComparison) -> Iterator[TableDifference]:
             causes = Counter(_cause(each.left or "", each.right or "") for each in examples)
             first = examples[0]
             text = f"{quoted(first.column or '')} differs in {' and '.join(causes)}"
-            about = "about " * (rows.reformatted.is_partial or rows.edited.is_partial)
+            about = "about " if rows.reformatted.is_partial or rows.edited.is_partial else ""
             text += f", in {about}{counted(count, 'cell')} ({_change(first)})"
             yield TableDifference("formatting", count, text, examples[:_EXAMPLES_KEPT])
 
@@ -157,8 +161,3 @@ def _example(rows: RowComparison, pairs: RowPairs, pair: int, column: int) -> Ex
 
 def _change(example: Example) -> str:
     return f"{quoted(example.left or '')} against {quoted(example.right or '')}"
-
-
-def _listed(items: Sequence[str], count: int | None = None) -> str:
-    more = (count or len(items)) - min(len(items), _EXAMPLES_TOLD)
-    return ", ".join(items[:_EXAMPLES_TOLD]) + (f" and {more:,} more" if more > 0 else "")

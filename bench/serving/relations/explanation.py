@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from twinbench.core.wording import counted
+
 Relation: TypeAlias = Literal["duplicate", "contains", "contained", "unionable", "related", "unrelated"]
 DifferenceKind: TypeAlias = Literal[
     "cells",
@@ -120,8 +122,3 @@ class Explanation:
             f"of {self.left_rows:,} and {self.right_rows:,} rows, {about}{shared}"
             f"{changed if self.changed_rows else ''}{' (from a sample)' if self.estimated else ''}"
         )
-
-
-def counted(count: int, one: str, several: str = "") -> str:
-    """`1 row` or `2 rows`."""
-    return f"{count:,} {one if count == 1 else several or one + 's'}"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from twinbench.serving.relations.explanation import TableDifference, counted
+from twinbench.core.wording import counted
+from twinbench.serving.relations.explanation import TableDifference
 
 GroupRelation: TypeAlias = Literal["duplicate", "contained", "unionable"]
 RELATIONS: tuple[GroupRelation, ...] = ("duplicate", "contained", "unionable")
@@ -43,7 +44,7 @@ class Member:
 
     def summary(self) -> str:
         """What the table is, in a few words."""
-        probably = "probably " * self.estimated
+        probably = "probably " if self.estimated else ""
         match self.relation:
             case "identical":
                 return f"identical to {self.to}"

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from twinbench.core.progress import progress_bar
+from twinbench.core.sequences import batches_by_size
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.encodings import guessed_encodings
@@ -103,13 +104,8 @@ def _call(shared: object, call: tuple[Callable[[Any, list[Task]], Result], int, 
 
 
 def _batches(tasks: Iterable[Task], most: int) -> Iterator[list[Task]]:
-    batch: list[Task] = []
-    size = 0
-    for task in tasks:
-        batch.append(task)
-        size += sum(_BATCH_BYTES if table.reference else len(table.packed) for table in task[1])
-        if len(batch) >= most or size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    def size_of(task: Task) -> int:
+        """A table that is read again from its source fills a batch."""
+        return sum(_BATCH_BYTES if table.reference else len(table.packed) for table in task[1])
+
+    return batches_by_size(tasks, size_of, _BATCH_BYTES, most)
