@@ -226,3 +226,12 @@ def test_a_table_that_only_inherits_is_part_of_its_parent(postgres, url):
     names = set(stamps(url))
     postgres.execute("DROP TABLE old_towns, ports")
     assert names & {"towns", "old_towns", "ports"} == {"towns", "ports"}
+
+
+def test_a_search_for_joins_says_that_it_lacks_the_password(cli, url, tmp_path, monkeypatch):
+    monkeypatch.delenv("PGPASSWORD", raising=False)
+    twinbench.update_index(url, tmp_path / "index", method="headers", include="sales.*", jobs=1)
+    command = ("search", f"{url}#rivers", "--join", "length", "--index", tmp_path / "index", "--json")
+    assert "no password supplied" in cli(*command)[2]
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    assert json.loads(cli(*command)[1])[0]["containment"] == 1
