@@ -19,6 +19,7 @@ RUNNABLE = [
     "own-methods.md",
     "models.md",
     "column-task.md",
+    "align.md",
     "search-task.md",
     "text-task.md",
     "pattern-task.md",
