@@ -101,11 +101,17 @@ class TableEmbedder(TableMethod):
         """Keep these tables' vectors for score(). Only for a method that no fit will change."""
         self._embedded = {**self._embedded, **dict(zip(tables, np.asarray(self.embed(tables)), strict=True))}
 
-    def compare(self, left: Floats, right: Floats) -> Floats:
+    @classmethod
+    def compare(cls, left: Floats, right: Floats) -> Floats:
         """The scores of vectors, row by row."""
-        if self.metric == "dot":
-            return np.asarray((left * right).sum(axis=-1, dtype=np.float64))
-        return np.asarray(1 - np.sqrt(np.square(left - right).sum(axis=-1, dtype=np.float64)))
+        return vector_scores(left, right, cls.metric)
+
+
+def vector_scores(left: Floats, right: Floats, metric: Literal["dot", "euclidean"]) -> Floats:
+    """Row by row, as `TableEmbedder.metric` defines them."""
+    if metric == "dot":
+        return np.asarray((left * right).sum(axis=-1, dtype=np.float64))
+    return np.asarray(1 - np.sqrt(np.square(left - right).sum(axis=-1, dtype=np.float64)))
 
 
 def checked_scores(method: TableMethod, pairs: Sequence[TablePair]) -> Floats:

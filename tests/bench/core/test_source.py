@@ -21,7 +21,7 @@ def code():
         ("running/machine.py", True),
         ("tables/splits.py", True),
         ("tables/evaluation.py", True),
-        ("text/tokens.py", True),
+        ("features/tokens.py", True),
         ("core/progress.py", False),
         ("tabsim/method.py", False),
     ],

@@ -58,7 +58,7 @@ def test_a_retriever_trained_on_a_lake_serves_an_index(tmp_path, folder):
     twinbench.update_index(folder, tmp_path / "index", tmp_path / "model")
     assert names(TableIndex(tmp_path / "index").search(QUERY, 1)) == ["deep/5.csv"]
     with pytest.raises(UserError, match="twinbench index"):
-        twinbench.load_model(tmp_path / "model").compare(QUERY, QUERY)
+        twinbench.compare(QUERY, QUERY, tmp_path / "model")
 
 
 def test_the_query_s_own_file_is_left_out_and_its_copies_are_not(tmp_path, folder, index, monkeypatch):
