@@ -2,7 +2,8 @@
 
 Matching columns aren't enough: any two surveys have an age, a sex and some yes/no answers. So each match
 counts by how much its name and its values say, and together they must outweigh the columns that are left.
-The weights were chosen on slices of WikiSQL's tables, and on R's datasets from AER to MASS.
+The weights were chosen on R's datasets from AER to MASS, on SpiderMan's design part, and on slices of those
+and of WikiSQL's tables.
 """
 
 from __future__ import annotations
@@ -10,16 +11,16 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
-from itertools import starmap
+from itertools import pairwise, starmap
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from twinbench.core.row_hash import text_hashes
 from twinbench.methods.features.columns.equal_names import column_names
-from twinbench.methods.features.columns.headers import header_words, is_placeholder
+from twinbench.methods.features.columns.headers import header_words, is_placeholder, short_forms
 from twinbench.methods.features.minhash import jaccard, min_hashes
 from twinbench.methods.features.values import ColumnValues, Kind
 
@@ -27,11 +28,22 @@ from twinbench.methods.features.values import ColumnValues, Kind
 _GENERIC_NAMES = re.compile(
     "code|count|dat[ae]?|(date)?time(stamp)?|index|key|label|name|number|rownames|total|type|value"
 )
+# Names that tables on many subjects have, even if a lake happens to have only one with them.
+_COMMON_NAMES = re.compile(
+    "address|age|amount|area|category|city|class|comments?|condition|cost|count(r?y)|day|description|"
+    "district|duration|educ(ation)?|email|ethnicity|event|experience|(first|last)name|freq(uency)?|gender|"
+    "group|height|id|income|lat(itude)?|length|level|location|lon|long(itude)?|married|maritalstatus|month|"
+    "notes|occupation|outcome|phone|place|population|position|price|quantity|race|rank|rate|rating|region|"
+    "response|result|score|sex|size|state|status|subject|title|treatment|weight|week|years?|zip|"
+    "[a-z]?[0-9]*"
+)
+_ID_WORDS = ("id", "key", "no", "number")
 _LONG_NAME = 12
 # What a match counts for by its name, and then by its values.
 _GENERIC, _ORDINARY, _LONG, _RENAMED = 0.125, 1.0, 2.0, 1.0
 _SAME_RANGE, _FEW_SHARED_WORDS, _MANY_SHARED_WORDS = 0.5, 0.75, 1.5
 _FLAG_SHARE = 0.5
+_RARE = 3.0  # more for a name that no other kind of table in the lake has; half if a column is unmatched
 # What the matches must add up to.
 _LEAST_EVIDENCE = 1.125
 _TELLING_NAMES = 2.5  # for one header to be enough, whatever the values
@@ -47,6 +59,9 @@ _FOR_EACH_RENAMED = 0.6  # at least, so that C1, C2, ... isn't taken for S1, S2,
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]{2})?")
 _NUMBERS_READ = 200
 _FEW_VALUES = 8
+_SPARSE_STEPS = 3  # the median step between a column's sorted numbers, in smallest steps
+_MOSTLY_DISTINCT = 0.9
+_OTHER_SPREAD = 3
 _OTHER_SCALE = 10  # numbers this many times as large, in a range apart, measure something else
 
 
@@ -57,6 +72,7 @@ class Column(NamedTuple):
         name: From `column_names`.
         low: Of numbers, the 5th percentile. Otherwise NaN.
         high: Their 95th.
+        is_sparse: Whether it has few of the numbers in that range, as amounts do, and ages or years don't.
         distinct: The number of different values.
         signature: The bytes of their MinHash signature.
         rows: The number of cells.
@@ -67,6 +83,7 @@ class Column(NamedTuple):
     kind: Kind
     low: float
     high: float
+    is_sparse: bool
     distinct: int
     signature: bytes
     rows: int
@@ -88,9 +105,9 @@ def schema_of(header: Sequence[str], columns: Sequence[ColumnValues]) -> Schema:
     described = zip(header, column_names(header), columns, sets, signatures, strict=True)
     schema = []
     for cell, name, column, values, signature in described:
-        low, high = _usual_range(column)
+        numbers = _described_numbers(column)
         schema.append(
-            Column(cell, name, column.kind, low, high, len(values), signature.tobytes(), len(column.values))
+            Column(cell, name, column.kind, *numbers, len(values), signature.tobytes(), len(column.values))
         )
     return schema
 
@@ -100,26 +117,43 @@ def is_stackable(left: Schema, right: Schema, pairs: dict[int, int]) -> bool:
     return margin(left, right, pairs) >= 1
 
 
-def margin(left: Schema, right: Schema, pairs: dict[int, int], wider_by: int | None = None) -> float:
-    """The evidence for stacking, as a multiple of what it takes. `wider_by` overrides the tables' widths."""
+def margin(
+    left: Schema,
+    right: Schema,
+    pairs: dict[int, int],
+    wider_by: int | None = None,
+    rare_names: Container[str] = (),
+) -> float:
+    """The evidence for stacking, as a multiple of what it takes.
+
+    Args:
+        left: A table's columns.
+        right: Another's.
+        pairs: Each left column's match.
+        wider_by: Overrides the difference of the tables' widths.
+        rare_names: Those that no other kind of table in the lake has.
+    """
     wider_by = abs(len(left) - len(right)) if wider_by is None else wider_by
     matched = [(left[i], right[j]) for i, j in pairs.items()]
     evidence = sum(_evidence(one, other) for one, other in matched)
     renamed = sum(one.name != other.name for one, other in matched)
     unmatched = min(len(left), len(right)) - len(matched)
     if not (unmatched or wider_by or renamed):
+        if has_telling_names([column.header for column in left]):
+            return evidence / _LEAST_EVIDENCE
         # A short header, such as `group, outcome`, is easily shared by tables on other subjects.
-        doubts = (
-            0
-            if has_telling_names([column.header for column in left])
-            else sum(starmap(_differ_in_categories, matched))
-        )
-        return evidence / (_LEAST_EVIDENCE + _OTHER_CATEGORIES * doubts)
+        if all(starmap(_lie_apart, matched)):
+            return 0.0
+        return evidence / (_LEAST_EVIDENCE + _OTHER_CATEGORIES * sum(starmap(_differ_in_categories, matched)))
+    if (unmatched or wider_by) and _list_other_things(left, right, pairs):
+        return 0.0
 
     split = _split_columns(left, right) + _split_columns(right, left)
     if split > _MOST_SPLIT:
         return 0.0
     unmatched += split + sum(_conflict(one, other) for one, other in matched)
+    rare = sum(one.name in rare_names and _tells_the_subject(one, other) for one, other in matched)
+    evidence += rare * (_RARE / 2 if unmatched else _RARE)
     most_for_wider = _MOST_FOR_WIDER if unmatched else _MOST_FOR_AN_EXTRACT
     needed = (
         _LEAST_EVIDENCE
@@ -136,16 +170,13 @@ def margin(left: Schema, right: Schema, pairs: dict[int, int], wider_by: int | N
 def hold_same_records(left: Schema, right: Schema, pairs: dict[int, int]) -> bool:
     """Whether two tables are versions of one, with some columns renamed, added or computed anew.
 
-    Most of their varied columns then have the same values. The snapshots of a series share only their keys.
+    Other records hardly ever have the same amounts or measurements. The snapshots of a series do share their
+    keys, so most such columns must agree, and not only the first.
     """
-    varied = [(left[i], right[j]) for i, j in pairs.items() if left[i].is_varied and right[j].is_varied]
-    same = [
-        one for one, other in varied if _shared_values(one, other) >= 0.8 * min(one.distinct, other.distinct)
-    ]
-    numbers = sum(column.kind == "number" for column in same)
-    if len(same) == len(varied):
-        return numbers >= 2
-    return 3 * len(same) >= 2 * len(varied) and numbers >= 3
+    varied = [(i, j) for i, j in pairs.items() if left[i].is_varied and right[j].is_varied]
+    telling = [(i, j) for i, j in varied if left[i].kind == "text" or left[i].is_sparse or right[j].is_sparse]
+    same = [(i, j) for i, j in telling if _share_most_values(left[i], right[j])]
+    return 2 * len(same) > len(telling) and any(i and j and left[i].kind == "number" for i, j in same)
 
 
 def has_telling_names(header: Sequence[str]) -> bool:
@@ -165,18 +196,31 @@ def share_text(one: Column, other: Column) -> bool:
     )
 
 
+def _share_most_values(one: Column, other: Column) -> bool:
+    return 2 * _shared_values(one, other) > min(one.distinct, other.distinct)
+
+
 def _shared_values(one: Column, other: Column) -> float:
     similarity = float(jaccard(*(np.frombuffer(each.signature, np.uint16) for each in (one, other))))
     return similarity * (one.distinct + other.distinct) / (1 + similarity)
 
 
-def _usual_range(column: ColumnValues) -> tuple[float, float]:
+def _described_numbers(column: ColumnValues) -> tuple[float, float, bool]:
+    """A `Column`'s `low`, `high` and `is_sparse`."""
     if column.kind != "number":
-        return math.nan, math.nan
+        return math.nan, math.nan, False
     values = column.values[:: 1 + len(column.values) // _NUMBERS_READ]
     numbers = sorted(map(float, filter(_NUMBER.fullmatch, values))) or [math.nan]
     outliers = len(numbers) // 20
-    return numbers[outliers], numbers[-1 - outliers]
+    steps = sorted(higher - lower for lower, higher in pairwise(numbers) if higher > lower)
+    is_sparse = len(steps) >= _FEW_VALUES and steps[len(steps) // 2] >= _SPARSE_STEPS * steps[0]
+    return numbers[outliers], numbers[-1 - outliers], is_sparse
+
+
+def _have_same_range(one: Column, other: Column) -> bool:
+    span = max(one.high, other.high) - min(one.low, other.low)
+    overlap = min(one.high, other.high) - max(one.low, other.low)
+    return 2 * overlap >= span
 
 
 def _evidence(one: Column, other: Column) -> float:
@@ -190,9 +234,7 @@ def _evidence(one: Column, other: Column) -> float:
     if one.kind == "date":
         return by_name + _SAME_RANGE
     if one.kind == "number":
-        span = max(one.high, other.high) - min(one.low, other.low)
-        overlap = min(one.high, other.high) - max(one.low, other.low)
-        return by_name + _SAME_RANGE * (2 * overlap >= span)
+        return by_name + _SAME_RANGE * _have_same_range(one, other)
     if not share_text(one, other):
         return by_name
     return by_name + (
@@ -207,7 +249,66 @@ def _name_evidence(header: str) -> float:
     name = column_names([header])[0]
     if _GENERIC_NAMES.fullmatch(name) or (len(name) <= 2 and name.isascii()):
         return _GENERIC
-    return _LONG if len(name) >= _LONG_NAME else _ORDINARY
+    return _LONG if len(name) >= _LONG_NAME and not _thing_identified(header) else _ORDINARY
+
+
+def _tells_the_subject(one: Column, other: Column) -> bool:
+    """Not yes/no columns, which all surveys have, nor ids, which a database's tables have of each other."""
+    return not (
+        "flag" in (one.kind, other.kind)
+        or _GENERIC_NAMES.fullmatch(one.name)
+        or _COMMON_NAMES.fullmatch(one.name)
+        or is_placeholder(one.header)
+        or _thing_identified(one.header)
+        or _conflict(one, other)
+        or _differ_in_spread(one, other)
+    )
+
+
+def _list_other_things(left: Schema, right: Schema, pairs: dict[int, int]) -> bool:
+    """Whether the tables' rows are different kinds of thing, however well their columns match.
+
+    A table that starts with a `student_id` for each row lists students. One that starts with a `teacher_id`
+    doesn't, and nor does one in which `student_id` repeats. A table of frequencies lists no single things.
+    """
+    own = (
+        *(column for i, column in enumerate(left) if i not in pairs),
+        *(right[j] for j in set(range(len(right))).difference(pairs.values())),
+    )
+    if any(column.name in ("freq", "frequency") and column.kind == "number" for column in own):
+        return True
+    first, second = _thing_listed(left), _thing_listed(right)
+    if first and second:
+        return first.isdisjoint(second.union(*map(short_forms, second))) and second.isdisjoint(
+            first.union(*map(short_forms, first))
+        )
+    referring = (
+        right[j] if first else left[i] for i, j in pairs.items() if (first and i == 0) or (second and j == 0)
+    )
+    return any(column.distinct < _MOSTLY_DISTINCT * column.rows for column in referring)
+
+
+def _thing_listed(schema: Schema) -> frozenset[str]:
+    return _thing_identified(schema[0].header) if schema[0].distinct == schema[0].rows else frozenset()
+
+
+@lru_cache(maxsize=2**16)
+def _thing_identified(header: str) -> frozenset[str]:
+    """The words before the last, if that is `id` or the like."""
+    words = header_words(header)
+    return frozenset(words[:-1] if words and words[-1] in _ID_WORDS else ())
+
+
+def _differ_in_spread(one: Column, other: Column) -> bool:
+    """As daily and monthly returns do."""
+    narrow, wide = sorted((one, other), key=lambda column: column.high - column.low)
+    return narrow.distinct > _FEW_VALUES and wide.high - wide.low > _OTHER_SPREAD * (narrow.high - narrow.low)
+
+
+def _lie_apart(one: Column, other: Column) -> bool:
+    """Whether both have many numbers, and their usual ranges don't meet."""
+    is_apart = one.high < other.low or other.high < one.low
+    return is_apart and min(one.distinct, other.distinct) > _FEW_VALUES
 
 
 def _conflict(one: Column, other: Column) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from twinbench.core.arrays import Ints
@@ -13,6 +14,8 @@ from twinbench.methods.features.columns.equal_names import same_names
 _NAMES_LOOKED_UP, _FAMILIES_A_NAME = 4, 12
 # Where a lake has one table in several cuts of its columns, a further cut takes only part of the evidence.
 _SEVERAL_CUTS, _SHARE_FOR_A_CUT = 3, 0.5
+# With fewer families than this, a lake doesn't show which names are rare.
+_MANY_FAMILIES = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +44,7 @@ class Family:
         """It stands for the family."""
         return self.members[0]
 
-    def margin_of(self, schema: Schema) -> float:
+    def margin_of(self, schema: Schema, rare_names: Container[str]) -> float:
         """That of a schema no wider than the first. Columns of any member count as matched."""
         first = self.first.schema
         names = [column.name for column in schema]
@@ -55,7 +58,7 @@ class Family:
             *(self.columns[name] for name in names if name in elsewhere and name in self.columns),
         ]
         pairs = same_names(names, [column.name for column in known])
-        found = margin(schema, known, pairs, wider_by=len(first) - len(schema))
+        found = margin(schema, known, pairs, len(first) - len(schema), rare_names)
         is_new_extract = 1 < len(names) == len(pairs) and frozenset(names) not in self.cuts
         is_one_more_cut = is_new_extract and len(self.cuts) >= _SEVERAL_CUTS
         return found / _SHARE_FOR_A_CUT if is_one_more_cut else found
@@ -91,13 +94,21 @@ class Families:
         candidates = {
             number for each in holders[:_NAMES_LOOKED_UP] for number in (*each[:half], *each[-half:])
         }
+        rare_names = {column.name for column in schema if self._is_rare(column.name, before)}
         margins = {
-            number: self._families[number].margin_of(schema)
+            number: self._families[number].margin_of(schema, rare_names)
             for number in sorted(candidates)
             if number < before and self._families[number].members
         }
         best = max(margins, key=margins.__getitem__, default=None)
         return best if best is not None and margins[best] >= 1 else None
+
+    def _is_rare(self, name: str, own: int) -> bool:
+        """Whether only one family has it, besides the family numbered `own`."""
+        holders = self._by_name.get(name, ())
+        if len(self._families) < _MANY_FAMILIES or len(holders) > _FAMILIES_A_NAME:
+            return False
+        return sum(number != own and bool(self._families[number].members) for number in holders) == 1
 
     def _join(self, number: int, members: list[SameSchema]) -> None:
         family = self._families[number]
