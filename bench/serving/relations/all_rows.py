@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+import numpy as np
+
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.encodings import guessed_encodings
 from twinbench.datasets.readers.files import SAMPLE_ROWS
+from twinbench.serving.relations.coded_columns import CodedColumn
 from twinbench.serving.relations.grids import AllRows, Columns
 
 
@@ -48,7 +51,8 @@ def rows_behind(sample: Table, read: Callable[[Cap], Table]) -> AllRows | None:
 
 
 def _columns_of(table: Table, positions: Sequence[int]) -> Iterator[Columns]:
-    from twinbench.datasets.sampling.spool import all_rows  # Arrow is slow to import
+    from twinbench.datasets.sampling.spool import all_batches  # Arrow is slow to import
 
-    for batch in all_rows(table):
-        yield [batch.column(position).to_pylist() for position in positions]
+    for batch in all_batches(table, positions):
+        texts = np.array(batch.texts.to_pylist(), object)
+        yield [CodedColumn.of(texts, codes) for codes in batch.positions]

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
+from dataclasses import replace
+
 from twinbench.core.table import Table
+from twinbench.datasets.sources.references import local_path, split_reference
 from twinbench.methods.columns.stackability import is_stackable
 from twinbench.serving.relations.all_rows import spooled_rows
 from twinbench.serving.relations.differences import differences
-from twinbench.serving.relations.explanation import ColumnMatch, Explanation, Relation
+from twinbench.serving.relations.explanation import ColumnMatch, Explanation, Relation, TableDifference
 from twinbench.serving.relations.grids import AllRows, Grid, side_by_side
 from twinbench.serving.relations.matcher import Matcher
 from twinbench.serving.relations.overlap import NEAR_DUPLICATE, Overlap, find_overlap
@@ -42,6 +46,19 @@ def explain(
     )
 
 
+def minding_links(explanation: Explanation, first: object, second: object) -> Explanation:
+    """The explanation of the tables at two references, which isn't `exact` if a link makes them one file."""
+    if not (
+        explanation.exact and isinstance(first, str | os.PathLike) and isinstance(second, str | os.PathLike)
+    ):
+        return explanation
+    one, other = (local_path(split_reference(each)[0]) for each in (first, second))
+    if one is None or other is None or one.absolute() == other.absolute() or one.resolve() != other.resolve():
+        return explanation
+    text = "both paths lead to the same file: deleting it loses the table under both names"
+    return replace(explanation, exact=False, differences=[TableDifference("same_file", 0, text)])
+
+
 def match_columns(first: Table, second: Table, matcher: Matcher | None = None) -> list[ColumnMatch]:
     """The matching columns of two tables or samples, as `explain` gives them, without counting any rows."""
     left, right = side_by_side(first, second)
@@ -66,6 +83,7 @@ def _relation(overlap: Overlap) -> Relation:
         return "contained" if overlap.left_is_inside else "contains"
     if overlap.closeness >= NEAR_DUPLICATE:
         return "duplicate"
-    if is_stackable(overlap.left.schema, overlap.right.schema, overlap.pairing.pairs):
+    schemas = overlap.left.schema, overlap.right.schema
+    if not overlap.repeats_records and is_stackable(*schemas, overlap.pairing.pairs):
         return "unionable"
     return "related" if overlap.pairing.pairs else "unrelated"

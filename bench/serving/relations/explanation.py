@@ -18,6 +18,7 @@ DifferenceKind: TypeAlias = Literal[
     "left_columns",
     "right_columns",
     "unseen",
+    "same_file",
 ]
 
 
@@ -65,8 +66,8 @@ class TableDifference:
 
     Attributes:
         kind: `cells` with other values; cells with the same values in other `formatting`; `headers`; `order`;
-            `left_rows`, `right_rows`, `left_columns` or `right_columns`, which only that table has; or
-            `unseen`, where only samples were compared.
+            `left_rows`, `right_rows`, `left_columns` or `right_columns`, which only that table has;
+            `unseen`, where only samples were compared; or `same_file`, where two paths lead to one file.
         count: Of those cells, headers, rows or columns.
         text: The same in words.
         examples: The first ten.
@@ -92,7 +93,7 @@ class Explanation:
         right_rows: The same for the second.
         estimated: Whether the rows were counted in a sample, because a table is long.
         exact: Whether both have the same text in every cell, under the same headers, in any order of rows
-            and columns. It never rests on a sample.
+            and columns. It never rests on a sample, and a link to a file is no copy of it.
         differences: All that differs, if one table is a duplicate or a part of the other and isn't exact.
     """
 
@@ -110,6 +111,8 @@ class Explanation:
         """The relation and the rows, in a line."""
         if self.relation == "unrelated":  # the topic may be the same, which is the score's to say
             return "unrelated by their cells: no columns match by name or by value"
+        if any(difference.kind == "same_file" for difference in self.differences):
+            return "one file under two names, not a copy"
         if self.exact:
             size = f"{counted(self.left_rows, 'row')} and {counted(len(self.columns), 'column')}"
             return f"duplicate, exact: the same text in every cell of {size}, under the same headers"

@@ -8,11 +8,14 @@ from functools import cached_property
 from itertools import chain
 from typing import TypeAlias
 
+import numpy as np
+
 from twinbench.core.row_hash import Hashes, text_hashes
 from twinbench.core.table import Table
 from twinbench.methods.columns.stackability import Schema, schema_of
 from twinbench.methods.features.columns.equal_names import column_names
 from twinbench.methods.features.values import ColumnValues, read_column, read_columns
+from twinbench.serving.relations.coded_columns import CodedColumn
 
 Columns: TypeAlias = Sequence[Sequence[str]]
 # Given the positions of some columns, it yields their cells for every row of a long table, in batches.
@@ -119,6 +122,9 @@ class Grid:
 
 def hashed(columns: Columns) -> Hashes:
     """The hash of each cell of one column or more: (rows, columns)."""
+    coded = [column for column in columns if isinstance(column, CodedColumn)]
+    if len(coded) == len(columns):
+        return np.stack([text_hashes(column.texts.tolist())[column.codes] for column in coded]).T
     return text_hashes(chain.from_iterable(columns)).reshape(len(columns), len(columns[0])).T
 
 

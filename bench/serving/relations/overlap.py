@@ -10,7 +10,7 @@ import numpy as np
 
 from twinbench.methods.features.columns.equal_names import same_names
 from twinbench.serving.relations.chance import is_no_accident, row_bits
-from twinbench.serving.relations.grids import Grid
+from twinbench.serving.relations.grids import Grid, hashed
 from twinbench.serving.relations.matcher import Matcher
 from twinbench.serving.relations.pairing import Pairing, is_most_of_both, pair_columns, settled
 from twinbench.serving.relations.row_comparison import RowComparison
@@ -48,6 +48,11 @@ class Overlap:
     estimated: bool = False
     exact: bool = False
     rows_identify: bool = False
+
+    @property
+    def repeats_records(self) -> bool:
+        """Whether one table has all rows of the other, in the columns that both have."""
+        return self.rows_identify and self.shared_rows == min(self.left.row_count, self.right.row_count)
 
 
 def find_overlap(left: Grid, right: Grid, matcher: Matcher) -> Overlap:
@@ -90,18 +95,17 @@ def _exact_pairing(left: Grid, right: Grid, matcher: Matcher) -> Pairing:
 
 
 def _pairings_of_all_rows(left: Grid, right: Grid, pairing: Pairing, matcher: Matcher) -> Iterator[Pairing]:
-    """Those under which one table could be a copy or a part of the other."""
+    """Those under which one table could be a copy or a part of the other, perhaps with columns of its own."""
     narrower = min(left.width, right.width)
     by_name = same_names(left.names, right.names)
-    if len(pairing.pairs) == narrower:
-        yield pairing
-    if len(by_name) == narrower:
-        if by_name != pairing.pairs:
-            yield Pairing(by_name, {i: pairing.scores.get(i, 0.0) for i in by_name})
-    elif _may_be_renamed_part(left, right, len(pairing.pairs)):
+    named = Pairing(by_name, {i: pairing.scores.get(i, 0.0) for i in by_name})
+    known = [pairing] if by_name == pairing.pairs else [pairing, named]
+    yield from (each for each in known if len(each.pairs) == narrower)
+    if len(by_name) < narrower and _may_be_renamed_part(left, right, len(pairing.pairs)):
         by_rows = pair_columns(*meeting_samples(left, right), matcher)
         if len(by_rows.pairs) == narrower and by_rows.pairs != pairing.pairs:
             yield by_rows
+    yield from (each for each in known if narrower > len(each.pairs) > narrower / 2)
 
 
 def _may_be_renamed_part(left: Grid, right: Grid, matches: int) -> bool:
@@ -121,9 +125,7 @@ def _compared(left: Grid, right: Grid, pairing: Pairing) -> Overlap:
         return nothing_shared
     rows = RowComparison(left, right, pairs)
     all_left, all_right = left.holds_only(pairs), right.holds_only(pairs.values())
-    if not rows.count or not (
-        all_left or all_right or is_most_of_both(left, right, left.texts[rows.shared[0]][:, list(pairs)])
-    ):
+    if not rows.count or not (all_left or all_right or _is_most_of_both(rows)):
         return nothing_shared
 
     if estimated:
@@ -153,6 +155,13 @@ def _compared(left: Grid, right: Grid, pairing: Pairing) -> Overlap:
         right_is_inside=right_is_inside,
         closeness=_closeness(rows, shared) if may_be_copy else 0,
     )
+
+
+def _is_most_of_both(rows: RowComparison) -> bool:
+    left, right = rows.grids
+    if 2 * rows.count < min(map(len, rows.hashes)):
+        return False
+    return is_most_of_both(left, right, hashed(rows.text(0, rows.shared[0][: left.height])))
 
 
 def _rows_identify_themselves(rows: RowComparison, pairing: Pairing) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import SupportsInt
 
@@ -13,6 +13,7 @@ import numpy as np
 from twinbench.core.arrays import Bools, Ints
 from twinbench.core.row_hash import Hashes, row_hashes
 from twinbench.methods.features.values import Notation, values_in
+from twinbench.serving.relations.coded_columns import converted, picked
 from twinbench.serving.relations.grids import Columns, Grid, hashed
 from twinbench.serving.relations.notations import agreed_notations, is_spelt_alike
 from twinbench.serving.relations.rows import edited_rows, equal_rows
@@ -161,9 +162,9 @@ class RowComparison:
         self.shared = np.sort(left_rows), right_rows[np.argsort(left_rows)]
 
     def _value_hashes(self, side: int, columns: Columns, as_text: Container[int] = ()) -> Hashes:
-        notations = self.notations[side]
+        readers = [partial(values_in, notation=notation) for notation in self.notations[side]]
         return hashed(
-            [cells if at in as_text else values_in(cells, notations[at]) for at, cells in enumerate(columns)]
+            [cells if at in as_text else converted(cells, readers[at]) for at, cells in enumerate(columns)]
         )
 
     def _batches_at(self, side: int, rows: Ints) -> Iterator[Columns]:
@@ -180,8 +181,7 @@ class RowComparison:
 
 
 def _picked(columns: Columns, rows: Ints) -> Columns:
-    positions = rows.tolist()
-    return [list(map(column.__getitem__, positions)) for column in columns]
+    return [picked(column, rows) for column in columns]
 
 
 def _joined(parts: Iterable[Hashes]) -> Hashes:

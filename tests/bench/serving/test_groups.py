@@ -284,3 +284,57 @@ def test_slices_of_real_tables_are_grouped_by_their_source(real_tables):
     assert len(found & true) / len(true) >= 0.9
     # Some sources are of one kind, such as two clubs' seasons, and are rightly joined.
     assert len(found & true) / len(found) >= 0.7
+
+
+def with_column(table, name):
+    return Table.of([(*table.header, name), *((*row, f"{name} {n}") for n, row in enumerate(table.body))])
+
+
+@pytest.mark.parametrize("length", [80, 4000])
+def test_a_subset_with_a_column_of_its_own_is_not_stacked(tmp_path, length):
+    tables = {
+        "all": with_column(synthetic_table("birds", 0, length), "observer"),
+        "checked": with_column(synthetic_table("birds", 30, 50), "remark"),
+        "later": synthetic_table("birds", 5000, 5030),
+    }
+    assert listed(groups(indexed(tmp_path, tables))) == [("unionable", ["all", "later"])]
+    found = twinbench.compare(tmp_path / "lake" / "checked.csv", tmp_path / "lake" / "all.csv")
+    assert (found.relation, found.shared_rows) == ("related", 20)
+
+
+@pytest.mark.parametrize("length", [80, 4000])
+@pytest.mark.parametrize("header", ["parcel sender arrived dispatched", "parcel sender weight arrived_on"])
+def test_a_subset_that_lacks_columns_is_found_under_misleading_headers(tmp_path, length, header):
+    def parcels(start, stop):
+        for number in range(start, stop):
+            generator = random.Random(number)
+            days = [f"2024-{generator.randint(1, 12):02}-{generator.randint(13, 28)}" for _ in range(2)]
+            yield f"P{number * 7919}", f"firm {number % 11}", *days, str(generator.randint(1, 9))
+
+    names = ["parcel", "sender", "dispatched", "arrived", "weight"]
+    columns = [0, 1, 4, 2] if "weight" in header else [0, 1, 2, 3]
+    tables = {
+        "a-later": Table.of([names, *parcels(5000, 5001 + length)]),
+        "all": Table.of([names, *parcels(0, length)]),
+        "part": Table.of([header.split(), *([row[at] for at in columns] for row in parcels(30, 50))]),
+    }
+    assert listed(groups(indexed(tmp_path, tables))) == [
+        ("contained", ["all", "part"]),
+        ("unionable", ["a-later", "all"]),
+    ]
+
+
+def test_a_link_is_no_copy_of_its_file(cli, tmp_path):
+    file = tmp_path / "lake" / "orders.csv"
+    file.parent.mkdir()
+    file.with_name("current.csv").symlink_to(file)
+    index = indexed(tmp_path, {"orders": ORDERS, "copy": ORDERS})
+    (tmp_path / "latest.csv").symlink_to(file)
+    (tmp_path / "linked").symlink_to(tmp_path / "lake")
+    for link in (tmp_path / "latest.csv", tmp_path / "linked" / "orders.csv"):
+        found = twinbench.compare(file, link)
+        assert (found.exact, [each.kind for each in found.differences]) == (False, ["same_file"])
+        hits = twinbench.TableIndex(index).search(link, explain=True)
+        assert [hit.table for hit in hits if hit.exact] == ["copy.csv"]
+    assert "one file under two names" in cli("compare", tmp_path / "latest.csv", file)[1]
+    assert twinbench.compare(tmp_path / "latest.csv", tmp_path / "lake" / "copy.csv").exact

@@ -129,7 +129,7 @@ def test_parts_of_one_table():
     assert outcome(part(ORDERS, slice(60)), second) == ("unionable", 10)
     assert outcome(ORDERS, disguised(first)) == ("contains", 50)
     assert outcome(disguised(part(ORDERS, slice(7), slice(1, 5))), ORDERS) == ("contained", 7)
-    assert outcome(part(ORDERS, columns=slice(5)), part(ORDERS, columns=slice(1, 6))) == ("unionable", 100)
+    assert outcome(part(ORDERS, columns=slice(5)), part(ORDERS, columns=slice(1, 6))) == ("related", 100)
     found = explain(ORDERS, part(ORDERS, slice(99), slice(5)))
     assert (found.relation, counts(found)) == ("contains", {"left_rows": 1, "left_columns": 1})
     assert found.differences[0].examples[0].left_row == 100
@@ -285,7 +285,7 @@ TAGGED = Table.of([("source", *LONG.header), *(("crm", *row) for row in LONG.bod
         (Table.of([*LONG.rows[:-1], (*LONG.rows[-1][:4], "?")]), ("duplicate", 2999), {"cells": 1}),
         (with_column(LONG, 2, lambda row: f"0{row[2]}"), ("duplicate", 3000), {"formatting": 3000}),
         (TAGGED, ("contained", 3000), {"right_columns": 1}),
-        (part(TAGGED, slice(1000)), ("unionable", 1000), {}),
+        (part(TAGGED, slice(1000)), ("related", 1000), {}),
     ],
 )
 def test_a_verdict_on_long_tables_rests_on_all_their_rows(other, expected, differences):

@@ -108,7 +108,12 @@ class _GroupBuilder:
         self, unions: list[Union], copies: dict[int, Link], inside: dict[int, Link], ranks: Ints
     ) -> Iterator[Group]:
         """Of each union, one version of each table that no other contains, if that leaves two."""
-        used = {table for table, link in inside.items() if link.member.relation != "overlapping"}
+        # One that overlaps with no row of its own is a subset with a column of its own.
+        used = {
+            table
+            for table, link in inside.items()
+            if link.member.relation != "overlapping" or not link.member.different_rows
+        }
         for union in sorted(unions, key=lambda each: -len(each.tables)):
             columns_of = union.columns_by_table()
             versions: dict[int, int] = {}

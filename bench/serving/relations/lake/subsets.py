@@ -22,9 +22,10 @@ from twinbench.serving.relations.grids import Grid
 from twinbench.serving.relations.groups import Member
 from twinbench.serving.relations.lake.fingerprints import WITNESSES, Fingerprints
 from twinbench.serving.relations.lake.links import Link, link_of
+from twinbench.serving.relations.lake.projections import projections_of
 from twinbench.serving.relations.lake.tables import Lake, Task
 from twinbench.serving.relations.lake.unions import Union
-from twinbench.serving.relations.lake.witnesses import Witnesses, projections_of, tables_that_hold
+from twinbench.serving.relations.lake.witnesses import Witnesses, tables_that_hold
 from twinbench.serving.relations.matcher import Matcher
 from twinbench.serving.relations.overlap import find_overlap
 
@@ -39,8 +40,8 @@ def subsets(
 ) -> dict[int, Link]:
     """For each `sought` table that is contained in another of its union, its link to the longest.
 
-    One that turns out to have a few rows of its own is linked as `overlapping`. A table's place in `ranks`
-    comes after that of any that contains it.
+    One that turns out to have rows or columns of its own is linked as `overlapping`. A table's place in
+    `ranks` comes after that of any that contains it.
     """
     projections = projections_of(unions)
     in_full, near_long = np.zeros((2, len(ranks)), bool)
@@ -49,14 +50,14 @@ def subsets(
             in_full[long_tables] = near_long[union.tables] = True
     witnesses = Witnesses.of(prints, projections, ranks, sought, near_long)
     tasks = (
-        ((table, each.own + each.narrower), [lake.stored(table, in_full[table])])
+        ((table, each.held), [lake.stored(table, in_full[table])])
         for each in projections
         for table in each.tables.tolist()
     )
     count = sum(len(each.tables) for each in projections)
     parts = lake.map(tables_that_hold, witnesses, tasks, count, "looking for subsets")
-    pairs = np.concatenate([np.zeros((0, 2), np.int64), *parts])
-    pairs = pairs[np.lexsort((ranks[pairs[:, 1]], pairs[:, 0]))]
+    pairs = np.concatenate([np.zeros((0, 3), np.int64), *parts])
+    pairs = pairs[np.lexsort((ranks[pairs[:, 1]], pairs[:, 2], pairs[:, 0]))]
 
     count = len(np.unique(pairs[:, 0]))
     links = lake.map(_verified, matcher, _comparisons(lake, prints, pairs), count, "comparing subsets", 256)
@@ -92,7 +93,7 @@ def _comparisons(lake: Lake, prints: Fingerprints, pairs: Ints) -> Iterator[Task
     """Each table, followed by those that may contain it."""
     is_long = prints.facts["sampled"]
     for inner, found in groupby(map(np.ndarray.tolist, pairs), itemgetter(0)):
-        tables = [inner, *(outer for _, outer in found)][: 1 + _MOST_CANDIDATES]
+        tables = [inner, *(outer for _, outer, _ in found)][: 1 + _MOST_CANDIDATES]
         names = [lake.names[table][0] for table in tables]
         yield (tables, names), [lake.stored(table, is_long[table]) for table in tables]
 
@@ -106,7 +107,8 @@ def _verified(matcher: Matcher, batch: list[Task]) -> list[tuple[int, Link]]:
             if link and link.member.relation != "overlapping":
                 best = link
                 break
-            best = best or link
+            if link and (best is None or link.member.different_rows < best.member.different_rows):
+                best = link
         if best:
             links.append((tables[0], best))
     return links

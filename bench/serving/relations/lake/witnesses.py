@@ -2,89 +2,25 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
 from twinbench.core.arrays import Bools, Ints
-from twinbench.core.row_hash import Hashes, mixed, row_hashes, text_hashes
+from twinbench.core.row_hash import Hashes, mixed
 from twinbench.methods.features.columns.equal_names import column_names
 from twinbench.methods.features.runs import ranges
-from twinbench.serving.relations.grids import Columns, Grid, hashed
+from twinbench.serving.relations.coded_columns import converted, picked
+from twinbench.serving.relations.grids import Grid, hashed
 from twinbench.serving.relations.lake.fingerprints import WITNESSES, Fingerprints
 from twinbench.serving.relations.lake.lookup_values import lookup_hashes, lookup_values
+from twinbench.serving.relations.lake.projections import WHOLE_PROJECTIONS, Projections, SchemaProjections
 from twinbench.serving.relations.lake.tables import Task
-from twinbench.serving.relations.lake.unions import Union
 
 # Limits that only a lake of very many near-equal tables meets. They keep the work in line with its size.
-_MOST_PROJECTIONS, _MOST_TABLES_A_WITNESS, _MOST_HOLDERS_A_BATCH = 256, 64, 8
-_COLUMNS_FILTERED_BY = 3
-
-
-class Projection(NamedTuple):
-    """Some of a table's columns, by their names, and the hashes that stand for them in a row's hash."""
-
-    names: tuple[str, ...]
-    hashes: tuple[int, ...]
-
-    def hash_rows(self, cells: Hashes, names: Sequence[str]) -> Hashes:
-        """Of the rows of a table with these `names`, in just the projection's columns."""
-        positions = {name: position for position, name in enumerate(names)}
-        return row_hashes(
-            cells[:, [positions[name] for name in self.names]], np.array(self.hashes, np.uint64)
-        )
-
-
-@dataclass(frozen=True, slots=True)
-class Projections:
-    """For the tables of one schema.
-
-    Attributes:
-        own: Those under which their witnesses are hashed.
-        narrower: Those of the union's other schemas, where these tables have all their columns.
-    """
-
-    tables: Ints
-    own: list[Projection]
-    narrower: list[Projection]
-
-
-def projections_of(unions: Sequence[Union]) -> list[Projections]:
-    """For each schema of each union."""
-    found = []
-    for number, union in enumerate(unions):
-        width = 1 + max(max(columns.values()) for columns in union.columns)
-        *hashes, any_column = text_hashes(f"{number} {column}" for column in range(width + 1)).tolist()
-        filled = [
-            frozenset(columns[column.name] for column in member.schema if column.kind != "empty")
-            for member, columns in zip(union.members, union.columns, strict=True)
-        ]
-        by_last_column = defaultdict(list)
-        for subset in dict.fromkeys(filter(None, filled)):
-            by_last_column[max(subset)].append(subset)
-
-        for member, columns, own in zip(union.members, union.columns, filled, strict=True):
-            names = {column: name for name, column in columns.items()}
-            others = (
-                each
-                for last in names
-                for each in by_last_column[last]
-                if each != own and each <= names.keys()
-            )
-            projections = [
-                Projection(
-                    tuple(names[column] for column in subset), tuple(hashes[column] for column in subset)
-                )
-                for subset in (own, *islice(others, _MOST_PROJECTIONS))
-            ]
-            # Headers may be renamed, repeated or exchanged, so whole rows are also sought in any order.
-            in_any_order = Projection(tuple(columns), (any_column,) * len(columns))
-            found.append(Projections(member.tables, [projections[0], in_any_order], projections[1:]))
-    return found
+_MOST_TABLES_A_WITNESS, _MOST_HOLDERS_A_BATCH = 64, 8
 
 
 @dataclass(frozen=True)
@@ -94,12 +30,14 @@ class Witnesses:
     Attributes:
         rows: The hashes of each set's rows, the rarest first: (sets, WITNESSES). Their first column rises.
         owners: Each set's table.
+        is_partial: Whether a set covers only some of its table's columns.
         ranks: Each table's. A table can only be inside one of a lower rank.
         cells: The rising hashes of the cells of those witnesses that are sought in long tables.
     """
 
     rows: Hashes
     owners: Ints
+    is_partial: Bools
     ranks: Ints
     cells: Hashes
 
@@ -107,7 +45,7 @@ class Witnesses:
     def of(
         cls,
         prints: Fingerprints,
-        projections: Sequence[Projections],
+        projections: Sequence[SchemaProjections],
         ranks: Ints,
         sought: Bools,
         near_long: Bools,
@@ -115,73 +53,75 @@ class Witnesses:
         """Of the `sought` tables. `near_long` marks those in a union with a table that is read in full."""
         most = sum(2 * len(each.own) * len(each.tables) for each in projections)
         rows, owners, count = np.zeros((most, WITNESSES), np.uint64), np.zeros(most, np.int64), 0
+        is_partial = np.ones(most, bool)
         for each in projections:
             for table in each.tables[sought[each.tables]].tolist():
                 names, start = column_names(prints.headers[table]), prints.starts[table]
-                cells = prints.witnesses[:, start : start + len(names)]
-                for projection in each.own:
-                    rows[count : count + 2] = projection.hash_rows(cells, names).reshape(2, WITNESSES)
-                    owners[count : count + 2] = table
-                    count += 2
-        filled = rows.any(axis=1)
-        rows, owners = rows[filled], owners[filled]
+                hashes = each.own.hash_rows(prints.witnesses[:, start : start + len(names)], names)
+                stop = count + 2 * len(hashes)
+                rows[count:stop], owners[count:stop] = hashes.reshape(-1, WITNESSES), table
+                is_partial[count : count + 2 * WHOLE_PROJECTIONS] = False
+                count = stop
+        # Most tables' values are their text, or nearly: one set then serves for both.
+        needed = rows.any(axis=1)
+        needed[1::2] &= (rows[1::2] != rows[::2]).any(axis=1)
+        rows, owners, is_partial = rows[needed], owners[needed], is_partial[needed]
 
         _, which, counts = np.unique(rows, return_inverse=True, return_counts=True)
         rows = np.take_along_axis(rows, np.argsort(counts[which].reshape(rows.shape), axis=1), axis=1)
         order = np.argsort(rows[:, 0])
         cells = np.unique(prints.witnesses[:, np.repeat(near_long, prints.facts["width"])])
-        return cls(np.asfortranarray(rows[order]), owners[order], ranks, cells)
+        return cls(np.asfortranarray(rows[order]), owners[order], is_partial[order], ranks, cells)
 
 
 def tables_that_hold(witnesses: Witnesses, batch: list[Task]) -> Ints:
-    """Pairs of a table and one of the batch that has all its witnesses, as (pairs, 2)."""
+    """A table, one of the batch that has all its witnesses, and 1 if only in some columns: (pairs, 3)."""
     parts, numbers = [np.zeros(0, np.uint64)], [0]
     for (number, projections), (table,) in batch:
         grid = table.grid()
         for cells in _cells_to_look_up(grid, projections, witnesses.cells):
-            parts += [projection.hash_rows(cells, grid.names) for projection in projections]
-            numbers += [number] * len(projections)
+            parts.append(projections.hash_rows(cells, grid.names).ravel())
+            numbers.append(number)
     holders = np.repeat(numbers, list(map(len, parts)))
+    rows = np.concatenate(parts)
     # A row's hash with its table added stands for that row in that table.
-    held, firsts = np.unique(np.concatenate(parts) + mixed(holders.astype(np.uint64)), return_index=True)
-    rows, holders = np.concatenate(parts)[firsts], holders[firsts]
+    held, firsts = np.unique(rows + mixed(holders.astype(np.uint64)), return_index=True)
+    rows, holders = rows[firsts], holders[firsts]
 
     starts, stops = (np.searchsorted(witnesses.rows[:, 0], rows, side) for side in ("left", "right"))
     counts = np.minimum(stops - starts, _MOST_TABLES_A_WITNESS)
     sets, holders = ranges(starts, counts), np.repeat(holders, counts)
     owners = witnesses.owners[sets]
-    has_all = np.isin(witnesses.rows[sets] + mixed(holders.astype(np.uint64))[:, None], held).all(axis=1)
+    has_all = _are_among(witnesses.rows[sets] + mixed(holders.astype(np.uint64))[:, None], held).all(axis=1)
     found = has_all & (witnesses.ranks[holders] < witnesses.ranks[owners])
-    pairs = np.unique(np.stack([owners[found], holders[found]], axis=1), axis=0)
-    pairs = pairs[np.lexsort((witnesses.ranks[pairs[:, 1]], pairs[:, 0]))]
+    pairs = np.stack([owners, holders, witnesses.is_partial[sets]], axis=1)[found]
+    pairs = pairs[np.argsort(pairs[:, 2])]
+    pairs = pairs[np.unique(pairs[:, :2], axis=0, return_index=True)[1]]
+    pairs = pairs[np.lexsort((witnesses.ranks[pairs[:, 1]], pairs[:, 2], pairs[:, 0]))]
     return pairs[np.arange(len(pairs)) - np.searchsorted(pairs[:, 0], pairs[:, 0]) < _MOST_HOLDERS_A_BATCH]
 
 
-def _cells_to_look_up(grid: Grid, projections: Sequence[Projection], known: Hashes) -> Iterator[Hashes]:
+def _cells_to_look_up(grid: Grid, projections: Projections, known: Hashes) -> Iterator[Hashes]:
     """The hashes of a table's cells by text and by value. Of a long one, only in likely rows."""
     if grid.all_rows is None:
         yield np.vstack([grid.texts, lookup_hashes(grid)])
         return
+    # Values are slow to read, so columns with few different ones rule out rows first.
+    order = sorted(range(grid.width), key=lambda column: len(set(grid.columns[column])))
+    uses = projections.uses(grid.names)
     for batch in grid.batches(range(grid.width)):
-        rows = _likely_rows(grid, batch, projections, known)
-        columns = [[column[row] for row in rows] for column in batch]
-        cells = np.vstack([hashed(columns), hashed(list(map(lookup_values, columns, grid.read)))])
-        yield np.unique(cells, axis=0)
+        is_likely = np.ones((len(batch[0]), len(projections)), bool)
+        cells = np.zeros((2, len(batch[0]), grid.width), np.uint64)
+        for column in order:
+            rows = np.flatnonzero(is_likely[:, uses[column]].any(axis=1))
+            texts = picked(batch[column], rows)
+            both = hashed([texts, converted(texts, partial(lookup_values, column=grid.read[column]))])
+            cells[:, rows, column] = both.T
+            is_likely[np.ix_(rows[~_are_among(both, known).any(axis=1)], uses[column])] = False
+        yield cells[:, is_likely.any(axis=1)].reshape(-1, grid.width)
 
 
-def _likely_rows(grid: Grid, batch: Columns, projections: Sequence[Projection], known: Hashes) -> list[int]:
-    """Those whose cells in a few columns of some projection are cells of witnesses."""
-    found: dict[tuple[int, ...], list[int]] = {(): list(range(len(batch[0])))}
-    likely: set[int] = set()
-    for projection in projections:
-        columns = tuple(sorted(map(grid.names.index, projection.names))[:_COLUMNS_FILTERED_BY])
-        for depth, column in enumerate(columns, 1):
-            if columns[:depth] not in found:
-                rows, cells = found[columns[: depth - 1]], batch[column]
-                distinct = list(set(map(cells.__getitem__, rows)))
-                both = hashed([distinct, lookup_values(distinct, grid.read[column])])
-                is_known = known[np.searchsorted(known, both) % len(known)] == both
-                wanted = {distinct[at] for at in np.flatnonzero(is_known.any(axis=1))}
-                found[columns[:depth]] = [row for row in rows if cells[row] in wanted]
-        likely.update(found[columns])
-    return sorted(likely)
+def _are_among(hashes: Hashes, rising: Hashes) -> Bools:
+    if not len(rising):
+        return np.zeros(hashes.shape, bool)
+    return np.asarray(rising[np.searchsorted(rising, hashes) % len(rising)] == hashes)

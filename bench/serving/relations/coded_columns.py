@@ -1,0 +1,50 @@
+"""Columns of a long table's rows. Most repeat their cells, so each is hashed and read only once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twinbench.core.arrays import Ints
+
+
+class CodedColumn(Sequence[str]):
+    """A column as its `texts`, and the position in them of each cell."""
+
+    def __init__(self, texts: NDArray[np.object_], codes: Ints) -> None:
+        self.texts, self.codes = texts, codes
+
+    @classmethod
+    def of(cls, texts: NDArray[np.object_], codes: Ints) -> CodedColumn:
+        """With only the texts that a cell uses."""
+        if not len(codes):
+            return cls(texts[:0], codes)
+        lowest = codes.min()
+        is_used = np.bincount(codes - lowest) > 0
+        return cls(texts[lowest + np.flatnonzero(is_used)], (np.cumsum(is_used) - 1)[codes - lowest])
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Any:
+        return self.texts[self.codes[rows]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts[self.codes].tolist())
+
+
+def picked(column: Sequence[str], rows: Ints) -> Sequence[str]:
+    """The cells at these positions."""
+    if isinstance(column, CodedColumn):
+        return CodedColumn.of(column.texts, column.codes[rows])
+    return list(map(column.__getitem__, rows.tolist()))
+
+
+def converted(column: Sequence[str], convert: Callable[[Sequence[str]], Sequence[str]]) -> Sequence[str]:
+    """`convert(column)`, where it treats each cell on its own."""
+    if isinstance(column, CodedColumn):
+        return CodedColumn(np.array(convert(column.texts.tolist()), object), column.codes)
+    return convert(column)
