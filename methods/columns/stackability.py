@@ -60,7 +60,7 @@ _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]{2})?")
 _NUMBERS_READ = 200
 _FEW_VALUES = 8
 _SPARSE_STEPS = 3  # the median step between a column's sorted numbers, in smallest steps
-_MOSTLY_DISTINCT = 0.9
+_ROUNDED_COLUMNS = 3
 _OTHER_SPREAD = 3
 _OTHER_SCALE = 10  # numbers this many times as large, in a range apart, measure something else
 
@@ -92,6 +92,11 @@ class Column(NamedTuple):
     def is_varied(self) -> bool:
         """Whether it has many values, and few of them repeat."""
         return self.distinct > _FEW_VALUES and 3 * self.distinct > self.rows
+
+    @property
+    def is_mostly_distinct(self) -> bool:
+        """Whether at most a tenth of its cells are repeats or empty."""
+        return 10 * self.distinct >= 9 * self.rows
 
 
 Schema: TypeAlias = Sequence[Column]
@@ -176,7 +181,10 @@ def hold_same_records(left: Schema, right: Schema, pairs: dict[int, int]) -> boo
     varied = [(i, j) for i, j in pairs.items() if left[i].is_varied and right[j].is_varied]
     telling = [(i, j) for i, j in varied if left[i].kind == "text" or left[i].is_sparse or right[j].is_sparse]
     same = [(i, j) for i, j in telling if _share_most_values(left[i], right[j])]
-    return 2 * len(same) > len(telling) and any(i and j and left[i].kind == "number" for i, j in same)
+    measured = [(left[i], right[j]) for i, j in same if i and j and left[i].kind == "number"]
+    # Rounded numbers repeat, so other records have them too: it takes several such columns.
+    is_exact = any(one.is_mostly_distinct and other.is_mostly_distinct for one, other in measured)
+    return 2 * len(same) > len(telling) and (is_exact or len(measured) >= _ROUNDED_COLUMNS)
 
 
 def has_telling_names(header: Sequence[str]) -> bool:
@@ -285,7 +293,7 @@ def _list_other_things(left: Schema, right: Schema, pairs: dict[int, int]) -> bo
     referring = (
         right[j] if first else left[i] for i, j in pairs.items() if (first and i == 0) or (second and j == 0)
     )
-    return any(column.distinct < _MOSTLY_DISTINCT * column.rows for column in referring)
+    return not all(column.is_mostly_distinct for column in referring)
 
 
 def _thing_listed(schema: Schema) -> frozenset[str]:
