@@ -131,15 +131,14 @@ class PatternCorpus:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of what methods see and are judged by, so that every copy of a corpus gives the same one."""
+        """A digest of what methods see and are judged by, so that every copy of a corpus has the same one."""
         schemas = {name: digest(schema.tables, schema.links) for name, schema in self.schemas.items()}
-        rows = (
-            (
-                each.part,
-                each.text,
-                each.pattern,
-                *filter(None, (each.skeleton, schemas.get(each.database or ""))),
-            )
-            for each in self.questions
-        )
+        rows = []
+        for question in self.questions:
+            row = [question.part, question.text, question.pattern]
+            row += filter(None, (question.skeleton, schemas.get(question.database or "")))
+            if self.main_metric == "example_score":
+                # A user may correct a query's table or column, which changes the score and not the skeleton.
+                row.append(digest(question.database, question.names))
+            rows.append(tuple(row))
         return digest(sorted(rows))[:16]

@@ -24,6 +24,19 @@ def test_questions_are_split_whatever_their_order(tmp_path):
     assert load(tmp_path, "\n".join(["text,pattern", *reversed(rows)])).fingerprint == corpus.fingerprint
 
 
+def test_a_corrected_table_column_or_database_makes_earlier_results_stale(tmp_path):
+    rows = [f"Question {n}?,SELECT km FROM rivers WHERE id = {n} LIMIT 1,atlas" for n in range(20)]
+    last_rows = [
+        "Which?,SELECT name FROM rivers,atlas",
+        "Which?,SELECT source FROM rivers,atlas",
+        "Which?,SELECT name FROM lakes,atlas",
+        "Which?,SELECT name FROM rivers,maps",
+    ]
+    corpora = [load(tmp_path, "\n".join(["text,sql,database", *rows, last])) for last in last_rows]
+    assert len({corpus.questions[-1].skeleton for corpus in corpora}) == 1
+    assert len({corpus.fingerprint for corpus in corpora}) == len(last_rows)
+
+
 def test_a_question_typed_another_way_stays_on_the_same_side(tmp_path):
     rows = [
         f"{text},p{number % 3}" for number in range(50) for text in (f"What's {number}?", f"what’s  {number}")
