@@ -46,7 +46,7 @@ def database_schemas(location: str) -> dict[str, Schema]:
     from twinbench.datasets.sources.references import database_schema
 
     tables = database_schema(location)
-    links = [(table.name, key.referenced_table) for table in tables for key in table.foreign_keys]
+    links = [(table.name, referenced) for table in tables for referenced in table.referenced_tables]
     shown = without_secrets(location)
     if not tables:
         raise UserError(f"The database {shown} has no tables. Name another.")

@@ -37,20 +37,12 @@ class Relation(NamedTuple):
         return f"{self.schema}.{self.table}" if self.schema else self.table
 
 
-class ForeignKey(NamedTuple):
-    """The `columns` of one table refer to the `referenced_columns` of the table `referenced_table`."""
-
-    columns: tuple[str, ...]
-    referenced_table: str
-    referenced_columns: tuple[str, ...]
-
-
 class TableSchema(NamedTuple):
-    """A table's or a view's name, its columns in order, and its foreign keys."""
+    """A table's or a view's name, its columns in order, and the table that each foreign key refers to."""
 
     name: str
     columns: tuple[str, ...]
-    foreign_keys: tuple[ForeignKey, ...] = ()
+    referenced_tables: tuple[str, ...] = ()
 
 
 class Database(Source):

@@ -13,7 +13,7 @@ from twinbench.core.table import Table
 from twinbench.core.urls import hide_secrets, without_secrets
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.sources.contract import OutOfReach, needs_extra
-from twinbench.datasets.sources.database import Database, ForeignKey, Relation, TableSchema, table_from_rows
+from twinbench.datasets.sources.database import Database, Relation, TableSchema, table_from_rows
 
 _BATCH_ROWS = 2000
 _SYSTEM_SCHEMAS = {"information_schema", "performance_schema", "mysql", "sys", "system", "guest"}
@@ -117,17 +117,12 @@ class DatabaseUrl(Database):
             for relation in relations:
                 place = relation.table, relation.schema or None
                 columns = tuple(column["name"] for column in inspector.get_columns(*place))
-                keys = []
+                referenced = []
                 for key in inspector.get_foreign_keys(*place):
                     schema = key["referred_schema"]
                     schema = "" if schema in (None, inspector.default_schema_name) else schema
-                    referenced = Relation(key["referred_table"], schema).name
-                    keys.append(
-                        ForeignKey(
-                            tuple(key["constrained_columns"]), referenced, tuple(key["referred_columns"])
-                        )
-                    )
-                schemas.append(TableSchema(relation.name, columns, tuple(keys)))
+                    referenced.append(Relation(key["referred_table"], schema).name)
+                schemas.append(TableSchema(relation.name, columns, tuple(referenced)))
         return schemas
 
     @contextmanager

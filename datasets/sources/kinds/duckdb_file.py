@@ -14,7 +14,6 @@ from twinbench.datasets.limits import Cap
 from twinbench.datasets.sources.contract import OutOfReach, needs_extra
 from twinbench.datasets.sources.database import (
     DatabaseFile,
-    ForeignKey,
     Relation,
     TableSchema,
     quoted_name,
@@ -77,14 +76,12 @@ class DuckDbFile(DatabaseFile):
                 query = f"SELECT column_name FROM duckdb_columns() WHERE {of_table} ORDER BY column_index"
                 columns = tuple(name for (name,) in connection.execute(query, place).fetchall())
                 query = (
-                    "SELECT constraint_column_names, referenced_table, referenced_column_names "
-                    f"FROM duckdb_constraints() WHERE {of_table} AND constraint_type = 'FOREIGN KEY'"
+                    "SELECT referenced_table FROM duckdb_constraints() "
+                    f"WHERE {of_table} AND constraint_type = 'FOREIGN KEY'"
                 )
-                keys = tuple(
-                    ForeignKey(tuple(own), Relation(table, relation.schema).name, tuple(referenced))
-                    for own, table, referenced in connection.execute(query, place).fetchall()
-                )
-                schemas.append(TableSchema(relation.name, columns, keys))
+                rows = connection.execute(query, place).fetchall()
+                referenced = tuple(Relation(table, relation.schema).name for (table,) in rows)
+                schemas.append(TableSchema(relation.name, columns, referenced))
         return schemas
 
     @contextmanager

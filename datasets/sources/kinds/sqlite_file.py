@@ -5,8 +5,6 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 
 from twinbench.core.errors import UserError
@@ -16,7 +14,6 @@ from twinbench.datasets.limits import Cap
 from twinbench.datasets.sources.contract import OutOfReach
 from twinbench.datasets.sources.database import (
     DatabaseFile,
-    ForeignKey,
     Relation,
     TableSchema,
     quoted_name,
@@ -71,8 +68,11 @@ class SqliteFile(DatabaseFile):
                     columns = tuple(name for (name,) in connection.execute(query, (relation.table,)))
                 except sqlite3.OperationalError:
                     continue
-                keys = tuple(_foreign_keys(connection, relation.table, spellings))
-                schemas.append(TableSchema(relation.name, columns, keys))
+                # A key has a row for each of its columns, and may spell its table in another case.
+                query = 'SELECT "table" FROM pragma_foreign_key_list(?) WHERE seq = 0 ORDER BY id DESC'
+                rows = connection.execute(query, (relation.table,))
+                referenced = tuple(spellings.get(table.lower(), table) for (table,) in rows)
+                schemas.append(TableSchema(relation.name, columns, referenced))
         return schemas
 
     @contextmanager
@@ -91,15 +91,3 @@ class SqliteFile(DatabaseFile):
             raise UserError(
                 f"SQLite can't read it ({quoted(str(error))}). Repair it, or leave it out."
             ) from error
-
-
-def _foreign_keys(
-    connection: sqlite3.Connection, table: str, spellings: dict[str, str]
-) -> Iterator[ForeignKey]:
-    query = 'SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq'
-    for _, rows in groupby(connection.execute(query, (table,)).fetchall(), itemgetter(0)):
-        _, tables, columns, referenced = zip(*rows, strict=True)
-        if None in referenced:  # a reference to a table alone means its primary key
-            query = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
-            referenced = tuple(name for (name,) in connection.execute(query, (tables[0],)))
-        yield ForeignKey(columns, spellings.get(tables[0].lower(), tables[0]), referenced)

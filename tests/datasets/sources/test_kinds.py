@@ -10,7 +10,7 @@ from support.servers import require
 from twinbench import Table, TableIndex, UserError, read_tables, update_index
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.sampling.spool import all_rows
-from twinbench.datasets.sources.database import ForeignKey, TableSchema
+from twinbench.datasets.sources.database import TableSchema
 from twinbench.datasets.sources.references import database_schema, one_table, open_source, read_table
 from twinbench.datasets.sources.selection import Selection
 
@@ -140,7 +140,7 @@ def test_a_database_file_gives_its_schema_and_its_views_when_asked(lake, name):
     assert sorted(database_schema(lake / name)) == [
         TableSchema("ids", ("id",)),
         TableSchema(ODD_NAME, ("item", "count", "day")),
-        TableSchema("orders", ("id", "item"), (ForeignKey(("item",), ODD_NAME, ("item",)),)),
+        TableSchema("orders", ("id", "item"), (ODD_NAME,)),
     ]
     assert list(entries(lake / name, include=("id*",))) == ["ids"]
     assert one_table(f"{lake / name}#ids") == Table.of([["id"]])

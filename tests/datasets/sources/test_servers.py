@@ -10,7 +10,7 @@ import twinbench
 from support.servers import PASSWORD, free_port, postgres_cluster, require, s3_server
 from twinbench import Table, UserError
 from twinbench.core.urls import without_secrets
-from twinbench.datasets.sources.database import ForeignKey, TableSchema
+from twinbench.datasets.sources.database import TableSchema
 from twinbench.datasets.sources.references import database_schema, one_table, open_source
 from twinbench.datasets.sources.selection import Selection
 
@@ -70,8 +70,7 @@ def test_tables_of_postgresql_are_read_whatever_their_names_and_values(url):
     orders = one_table(f"{unescaped}#sales.orders", max_rows=10)
     assert (orders.row_count, len(orders.body)) == (5000, 10)
     assert one_table(f"{url}#public.rivers").row_count == 40
-    keys = (ForeignKey(("shop",), ODD_NAME, ("id",)),)
-    assert TableSchema("sales.orders", ("id", "shop", "item"), keys) in database_schema(url)
+    assert TableSchema("sales.orders", ("id", "shop", "item"), (ODD_NAME,)) in database_schema(url)
 
 
 def test_reading_a_database_cannot_change_it(url):
