@@ -22,7 +22,7 @@ from typing import Any, TypeVar
 import cloudpickle
 import psutil
 
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, install_advice
 from twinbench.core.plug_ins import PlugIn
 from twinbench.core.progress import console, notice
 from twinbench.core.source import package_digest
@@ -204,9 +204,7 @@ class _Cluster(_OtherProcesses):
         try:
             from distributed import Client
         except ImportError as error:
-            raise UserError(
-                "--scheduler needs Dask. In the twinbench checkout, run: pip install '.[dask]'"
-            ) from error
+            raise UserError(f"--scheduler needs Dask. {install_advice('dask')}") from error
         try:
             self._client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -13,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, install_advice
 from twinbench.core.problems import problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
@@ -225,5 +225,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        cure = f"In the twinbench checkout, run: pip install '.[{extra}]'"
+        cure = install_advice(extra)
         raise OutOfReach(f"{purpose} needs {error.name or 'a driver'}. {cure}") from error

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib import metadata
 from typing import Any
 
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, install_advice
 from twinbench.core.hashing import digest
 from twinbench.core.table import Table
 from twinbench.core.urls import hide_secrets, without_secrets
@@ -135,7 +135,7 @@ class DatabaseUrl(Database):
         try:
             connection = self._connect(sql)
         except ImportError as error:
-            cure = "Install it. For PostgreSQL's, run in the twinbench checkout: pip install '.[databases]'"
+            cure = f"Install it. PostgreSQL's comes with an extra. {install_advice('databases')}"
             failure = OutOfReach(f"The driver {error.name or 'for this database'} is missing. {cure}")
         except (sql.exc.SQLAlchemyError, ValueError, TypeError) as error:
             cure = "Check the URL, the password, and that the server is running."

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from twinbench.core.errors import UserError
+from twinbench.core.errors import UserError, install_advice
 from twinbench.core.problems import in_file
 from twinbench.core.urls import hide_secrets, scheme_of, without_secrets
 from twinbench.datasets.sources.contract import OutOfReach
@@ -111,7 +111,7 @@ class ObjectStore(FileTree):
             raise PermissionError(13, hide_secrets(str(error), self._url)) from None
         except ImportError as error:
             is_s3 = scheme_of(self._url).startswith("s3")
-            cure = "In the twinbench checkout, run: pip install '.[s3]'" if is_s3 else f"{error}."
+            cure = install_advice("s3") if is_s3 else f"{error}."
             raise OutOfReach(f"The driver for this store is missing. {cure}") from None
         except Exception as error:
             cause = hide_secrets(str(error) or type(error).__name__, self._url)[:300]
