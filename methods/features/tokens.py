@@ -17,6 +17,7 @@ _OPTIONAL = regex.compile(r"[[\u0591-\u05c7\u064b-\u065f\u0670]&&\p{M}]|\u0640",
 _PUNCTUATION = regex.compile(r"[[\p{P}\u200b]--\p{ASCII}]", regex.V1)
 _UNSPACED_LETTER = regex.compile(UNSPACED_LETTER)
 _UNSPACED_RUN = regex.compile(f"(?:{UNSPACED_LETTER})+")
+_CAMEL_CASE = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _ASCII_WORD = re.compile(r"[a-z]+|[0-9]+")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*|\p{N}+")
 
@@ -37,6 +38,11 @@ def plain_words(text: str) -> list[str]:
         return _ASCII_WORD.findall(text.lower())
     words: list[str] = _WORD.findall(spaced(text).lower())
     return words
+
+
+def split_camel_case(text: str) -> str:
+    """The text with a space between the words of `orderItems` or `XMLFile`. `IDs` stays whole."""
+    return _CAMEL_CASE.sub(" ", text)
 
 
 def character_ngrams(text: str, size: int) -> list[str]:

@@ -17,18 +17,16 @@ from twinbench.datasets.readers.files import EXTENSIONS
 from twinbench.datasets.sources.contract import container_extensions
 from twinbench.methods.features.english import stems, without_stop_words
 from twinbench.methods.features.hashes import word_counts
-from twinbench.methods.features.tokens import plain_words, without_accents
+from twinbench.methods.features.tokens import plain_words, split_camel_case, without_accents
 from twinbench.methods.indexes.bm25 import idf
 from twinbench.methods.indexes.documents import pack, unpack_in_batches
 from twinbench.methods.indexes.inverted import InvertedIndex
 from twinbench.tasks.search.contract import Previous
 
-_CAPITAL_IN_A_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-
 
 def words_of(text: str) -> list[str]:
     """Without case and Latin accents. `orderItems` gives its two words, and the whole too."""
-    words, split = plain_words(text), _CAPITAL_IN_A_WORD.sub(" ", text)
+    words, split = plain_words(text), split_camel_case(text)
     return list(map(without_accents, words if split == text else [*words, *plain_words(split)]))
 
 

@@ -7,12 +7,11 @@ from itertools import combinations
 
 import regex
 
-from twinbench.methods.features.tokens import plain_words
+from twinbench.methods.features.tokens import plain_words, split_camel_case
 
 MOST_WORDS = 12
 FUNCTION_WORDS = frozenset(["a", "and", "at", "by", "for", "in", "of", "on", "per", "the", "to"])
 _PLACEHOLDER = re.compile(r"(column|col|field|unnamed|var|v)[ _:.]*\d+|\d{0,3}", re.IGNORECASE)
-_CAMEL_CASE = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _LATIN_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{M}+")
 _VOWELS = re.compile("[aeiou]")
 _MOST_CHARACTERS = 200
@@ -30,7 +29,7 @@ def header_words(header: str) -> list[str]:
     if not text.isascii():
         text = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text))
     # A header of symbols alone, such as "#" or "%", is its own word.
-    return (plain_words(_CAMEL_CASE.sub(" ", text)) or text.split())[:MOST_WORDS]
+    return (plain_words(split_camel_case(text)) or text.split())[:MOST_WORDS]
 
 
 def singular(word: str) -> str:
