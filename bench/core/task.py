@@ -82,6 +82,7 @@ class Quoted:
     name: str
     description: str  # says whose they are
     raw: Sequence[pd.DataFrame]  # for each fold of the default split, what predict() would have given
+    cheapest_method: str  # any run on the corpus stores them again, so their command names this method
 
 
 class Clock(Protocol):

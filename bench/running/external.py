@@ -83,8 +83,7 @@ def store_quoted(beside: Plan, out: Path) -> list[StoredRun]:
         plan = _plan(quoted.name, beside.dataset, None)
         plan.inputs = {"predictions": digest([frame.to_csv() for frame in quoted.raw])}
         plan.record = plan.record.model_copy(update={"description": quoted.description})
-        # Any run on the corpus makes them again, and this one costs least.
-        arguments = ["run", "--method", "constant", *plan.dataset.arguments]
+        arguments = ["run", "--method", quoted.cheapest_method, *plan.dataset.arguments]
         runs.append(_store(plan, quoted.raw, out, source="quoted", arguments=arguments))
     return runs
 

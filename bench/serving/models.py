@@ -42,9 +42,12 @@ def untrained_model(
 
 def prepared_model(method: MethodReference, options: Mapping[str, object], device: str) -> Model[Any]:
     """A method of tables or of search, prepared and not fitted."""
+    from twinbench.tasks.search.contract import Retriever
+    from twinbench.tasks.tables.contract import TableMethod
+
     found = registry.find_method(method)
     kind, config = model_class(found.cls.task), checked_config(found, options)
-    if kind.subject == "questions":
+    if not issubclass(found.cls, TableMethod | Retriever):
         raise UserError(
             f"'{found.name}' is a method for {kind.subject}. `twinbench list` shows those for tables."
         )

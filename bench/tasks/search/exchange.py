@@ -78,6 +78,7 @@ def quoted_runs(corpus: SearchCorpus) -> list[Quoted]:
             f"{system}'s ranking, as the corpus's authors ran and published it.\n\n"
             "twinbench didn't run it: it only judged the published lists, by the rules of this board.",
             [_frame(corpus, _listed(run), Path(system), _tables_outside_the_lake(corpus, run))],
+            cheapest_method="constant",
         )
         for system, run in corpus.contents.quoted.items()
     ]
