@@ -14,7 +14,7 @@ from twinbench.core.progress import progress_bar
 from twinbench.core.sequences import batches_by_size, sample
 from twinbench.core.table import Table
 from twinbench.serving.index.catalogue import Catalogue
-from twinbench.serving.index.choosing import Chooser
+from twinbench.serving.index.choosing import MethodChoice
 from twinbench.serving.index.folders import checksums
 from twinbench.serving.index.pool import WorkerPool, in_commits
 from twinbench.serving.index.recipe import is_built_in, learns_from_lake, still_reads
@@ -32,13 +32,13 @@ _UPDATE_PROBES, _SEARCH_PROBES = 16, 6
 
 
 @dataclass
-class Builder:
+class SnapshotWriter:
     """Makes a snapshot of the tables that the catalogue has now. `before` is the one that searches see."""
 
     index: Path
     catalogue: Catalogue
     before: Snapshot | None
-    chooser: Chooser
+    choice: MethodChoice
     pool: WorkerPool
     _settled: tuple[SnapshotRecord, Retriever] | None = field(default=None, init=False)
 
@@ -78,7 +78,7 @@ class Builder:
         if not (is_published and self.catalogue.has_published(keys, record.reader)):
             probes = np.array(sample(keys.tolist(), _SEARCH_PROBES))
             self.catalogue.publish(record.model_dump_json(), keys, record.reader, probes)
-        self.chooser.folders.note(record.vectors, record.reader)
+        self.choice.folders.note(record.vectors, record.reader)
         self.catalogue.keep_only(keys, record.reader)
         return len(keys) if self._settled else read_now
 
@@ -86,23 +86,23 @@ class Builder:
         self, record: SnapshotRecord, model: Model[Any], keys: Ints
     ) -> tuple[SnapshotRecord, Retriever]:
         """Stored work is kept unless a few tables show that the method now reads them differently."""
-        recipe, chooser = record.recipe, self.chooser
+        recipe, choice = record.recipe, self.choice
         retriever = recipe.retriever(model)
-        maker = recipe.maker(model, retriever, chooser.method)
+        provenance = recipe.provenance(model, retriever, choice.method)
         lake = unpacked(self.catalogue.packed(keys))
         retriever.require_readable(sample(lake, 200))
         # A built-in method is stored even if it learns nothing: its state may spare searches a download.
         is_stored = recipe.model is None and (learns_from_lake(retriever) or is_built_in(type(model.method)))
         for anew in (False, True):
             if is_stored:
-                recipe = chooser.fitted(recipe, model, maker, lake, anew)
-                retriever = recipe.retriever(recipe.load(self.index, chooser.method, chooser.device))
-            reader = recipe.reader(self.index, maker)
+                recipe = choice.fitted(recipe, model, provenance, lake, anew)
+                retriever = recipe.retriever(recipe.load(self.index, choice.method, choice.device))
+            reader = recipe.reader(self.index, provenance)
             if self._reads_as_before(retriever, reader):
                 break
-            chooser.folders.withdraw(reader)
+            choice.folders.withdraw(reader)
             self.catalogue.forget_readings(reader)
-        fields = {"recipe": recipe, "reader": reader, "maker": maker}
+        fields = {"recipe": recipe, "reader": reader, "provenance": provenance}
         return record.model_copy(update=fields), retriever
 
     def _reads_as_before(self, retriever: Retriever, reader: str) -> bool:
@@ -130,7 +130,7 @@ class Builder:
 
     def _with_vectors(self, record: SnapshotRecord, retriever: Retriever, keys: Ints) -> SnapshotRecord:
         """The record with the retriever's files: the current ones if they will do, and otherwise new ones."""
-        before, folders, previous = self.before, self.chooser.folders, None
+        before, folders, previous = self.before, self.choice.folders, None
         if before and folders.serving(record.reader) == before.folder and before.is_intact():
             if np.array_equal(before.keys, keys):
                 return record.model_copy(update=before.record.model_dump(include={"vectors", "checksums"}))
@@ -158,7 +158,7 @@ class Builder:
             due = keys[previous.positions < 0]
         from twinbench.serving.index.names import NameIndex
 
-        folder = self.chooser.folders.new("names")
+        folder = self.choice.folders.new("names")
         NameIndex.write(folder, self.catalogue.names(due), previous)
         return record.model_copy(update={"names": folder.name, "name_checksums": checksums(folder)})
 

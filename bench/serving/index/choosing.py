@@ -26,8 +26,8 @@ from twinbench.serving.tasks.tables import DEFAULT_METHOD
 
 
 @dataclass(frozen=True)
-class Chooser:
-    """What an update was asked for, and the index that it is for."""
+class MethodChoice:
+    """Settles an update's method and model, from what was asked for and what the index already has."""
 
     index: Path
     folders: OwnFolders
@@ -59,10 +59,10 @@ class Chooser:
         return Recipe(method=found.argument, options=changed_options(config))
 
     def fitted(
-        self, recipe: Recipe, model: Model[Any], maker: dict[str, str], lake: Sequence[Table], anew: bool
+        self, recipe: Recipe, model: Model[Any], provenance: dict[str, str], lake: Sequence[Table], anew: bool
     ) -> Recipe:
         """The recipe with a stored model: an earlier update's unless `anew`, or one fitted on the lake."""
-        purpose = digest(class_name(recipe.method), recipe.options, maker)
+        purpose = digest(class_name(recipe.method), recipe.options, provenance)
         folder = None if anew else self.folders.serving(purpose)
         if folder is None or not is_whole_model(folder):
             if learns_from_lake(retriever := recipe.retriever(model)):

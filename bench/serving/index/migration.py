@@ -134,7 +134,7 @@ def _copy_readings(
 ) -> None:
     """Under the name that this release gives their reader. They serve again if the method is unchanged."""
     try:
-        reader = record.recipe.reader(index, record.maker)
+        reader = record.recipe.reader(index, record.provenance)
     except UserError:  # the model is damaged
         return
     rows = old.execute("SELECT key, checksum, reading FROM readings WHERE reader = ?", (record.reader,))

@@ -69,32 +69,32 @@ class Recipe(Record):
             vars(retriever)["candidates"] = self.candidates
         return retriever
 
-    def maker(
+    def provenance(
         self, model: Model[Any], retriever: Retriever, method: MethodReference | None
     ) -> dict[str, str]:
         """What the readings, and a fit on the lake, depend on beside the recipe: versions, code, inputs."""
         cls = type(model.method)
-        made = {"version": str(cls.version)}
+        provenance = {"version": str(cls.version)}
         if retriever.reranks and not isinstance(model.method, Retriever):
-            made = {"first stage": str(registry.methods().load(self.first_stage).version)}
+            provenance = {"first stage": str(registry.methods().load(self.first_stage).version)}
             # The index holds nothing of a pair scorer's, but for its fit on the lake.
             if self.trained or is_built_in(cls) or not learns_from_lake(retriever):
-                return made
+                return provenance
         if not (self.model and is_built_in(cls)):
             from twinbench.running.identity import code_digest, declared_inputs
 
-            made |= {
+            provenance |= {
                 f"input {name}": each for name, each in declared_inputs(cls, model.method.config).items()
             }
             if not is_built_in(cls) and getattr(sys.modules.get(cls.__module__), "__file__", None):
                 # A class that the caller imported has another digest than the same one named by its file.
-                made["class" if inspect.isclass(method) else "code"] = code_digest(cls)
-        return made
+                provenance["class" if inspect.isclass(method) else "code"] = code_digest(cls)
+        return provenance
 
-    def reader(self, index: Path, maker: dict[str, str]) -> str:
+    def reader(self, index: Path, provenance: dict[str, str]) -> str:
         """A name under which readings can be kept."""
         fitted = read_model_record(index / self.model).model_dump() if self.model else None
-        return digest(class_name(self.method), self.options, fitted, self.first_stage, maker)[:12]
+        return digest(class_name(self.method), self.options, fitted, self.first_stage, provenance)[:12]
 
 
 def is_whole_model(folder: Path) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from twinbench.core.arrays import Ints
 from twinbench.core.errors import UserError
@@ -40,7 +40,10 @@ class SnapshotRecord(Record):
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     reader: str = ""
-    maker: dict[str, str] = Field(default_factory=dict)
+    # What `Recipe.provenance` gave. Format 2 stores it as "maker".
+    provenance: dict[str, str] = Field(
+        default_factory=dict, validation_alias=AliasChoices("provenance", "maker")
+    )
     checksums: dict[str, str] = Field(default_factory=dict)
     names: str = ""  # the folder of the index of names, if the method takes texts
     name_checksums: dict[str, str] = Field(default_factory=dict)
@@ -167,7 +170,7 @@ class Snapshot:
         if not self.is_intact():
             raise self.damaged()
         retriever = self.record.recipe.retriever(model)
-        then, now = self.record.maker, self.record.recipe.maker(model, retriever, method)
+        then, now = self.record.provenance, self.record.recipe.provenance(model, retriever, method)
         changed = any(now[name] != then[name] for name in now.keys() & then.keys())
         if changed or not (is_built_in(type(model.method)) or still_reads(retriever, *self.probes())):
             raise UserError(

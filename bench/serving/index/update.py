@@ -15,9 +15,9 @@ from twinbench.datasets.sources.audience import EVERYONE, OWNER, Audience
 from twinbench.datasets.sources.contract import Listing, Problem, Source
 from twinbench.datasets.sources.references import local_path, open_source, shown
 from twinbench.datasets.sources.selection import Selection
-from twinbench.serving.index.building import Builder
+from twinbench.serving.index.building import SnapshotWriter
 from twinbench.serving.index.catalogue import Catalogue, published_record
-from twinbench.serving.index.choosing import Chooser
+from twinbench.serving.index.choosing import MethodChoice
 from twinbench.serving.index.folders import OwnFolders
 from twinbench.serving.index.freshness import holds_same_tables
 from twinbench.serving.index.joins import JOINS_FOLDER
@@ -120,10 +120,10 @@ def update_index(
     ):
         before = Snapshot(index, catalogue.connection) if published_record(catalogue.connection) else None
         earlier = before.record if before else None
-        chooser = Chooser(index, OwnFolders(index, catalogue.connection), method, device)
+        choice = MethodChoice(index, OwnFolders(index, catalogue.connection), method, device)
         record = SnapshotRecord(
             source=path.resolve().as_uri() if path else source.location,
-            recipe=chooser.recipe(earlier.recipe if earlier else None, model, options or {}),
+            recipe=choice.recipe(earlier.recipe if earlier else None, model, options or {}),
             encoding=encoding or (earlier.encoding if earlier else None),
             include=_patterns(include, earlier.include if earlier else ()),
             exclude=_patterns(exclude, earlier.exclude if earlier else ()),
@@ -131,9 +131,9 @@ def update_index(
         prepared = record.recipe.load(index, method, device)
         update = _Update(index, source, record, catalogue, before)
         update.require_same_source()
-        builder = Builder(index, catalogue, before, chooser, pool)
-        report = update.read_source(pool, prune, builder.reader_for_scan(record, prepared))
-        report.embedded = builder.publish(record, prepared)
+        writer = SnapshotWriter(index, catalogue, before, choice, pool)
+        report = update.read_source(pool, prune, writer.reader_for_scan(record, prepared))
+        report.embedded = writer.publish(record, prepared)
         report.tables = catalogue.table_count()
         catalogue.wipe_gaps()
         if (index / JOINS_FOLDER).is_dir():

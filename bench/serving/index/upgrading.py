@@ -8,9 +8,9 @@ from pathlib import Path
 
 from twinbench.core.progress import notice
 from twinbench.core.registry import MethodReference
-from twinbench.serving.index.building import Builder
+from twinbench.serving.index.building import SnapshotWriter
 from twinbench.serving.index.catalogue import CATALOGUE_FILE, Catalogue, connect
-from twinbench.serving.index.choosing import Chooser
+from twinbench.serving.index.choosing import MethodChoice
 from twinbench.serving.index.folders import OwnFolders
 from twinbench.serving.index.migration import copy_old_index
 from twinbench.serving.index.opening import ReadOnlyCatalogue, is_writable, open_for_update
@@ -54,6 +54,6 @@ def _write_retriever_files(
         name = Path(recipe.model).name
         shutil.copytree(index / name, folder / name)
     catalogue.drop_damaged()
-    chooser = Chooser(folder, OwnFolders(folder, catalogue.connection), method, device)
+    choice = MethodChoice(folder, OwnFolders(folder, catalogue.connection), method, device)
     with WorkerPool(None if device == "cpu" else 1) as pool:
-        Builder(folder, catalogue, before, chooser, pool).publish(before.record, model)
+        SnapshotWriter(folder, catalogue, before, choice, pool).publish(before.record, model)

@@ -71,7 +71,7 @@ def test_tables_read_on_arrival_make_the_same_index_as_stored_ones(minilm, tmp_p
 
     monkeypatch.setattr(building, "_read", counted)
     assert twinbench.update_index(folder, tmp_path / "early").embedded == 23
-    monkeypatch.setattr(building.Builder, "reader_for_scan", lambda *_: None)
+    monkeypatch.setattr(building.SnapshotWriter, "reader_for_scan", lambda *_: None)
     assert twinbench.update_index(folder, tmp_path / "late").embedded == 23
     assert read_later == [3, 23]
     early, late = (checksums(next((tmp_path / name).glob("vectors-*"))) for name in ("early", "late"))
