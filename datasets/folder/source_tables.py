@@ -20,7 +20,7 @@ from twinbench.datasets.search import cut
 from twinbench.datasets.search.cache import cached_lake
 from twinbench.datasets.sources.contract import NO_TABLE, Listing, OutOfReach, Problem, Source
 from twinbench.datasets.sources.selection import Selection
-from twinbench.datasets.sources.tree import HIDDEN, OUR_OWN
+from twinbench.datasets.sources.walk import HIDDEN, OUR_OWN
 from twinbench.tasks.search.types import SearchCorpus
 
 _UNREADABLE = "files that can't be read"

@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from twinbench.datasets.sources.audience import Audience
-from twinbench.datasets.sources.tree import Contents, FileTree, Status, joined
+from twinbench.datasets.sources.tree import Contents, FileTree, Status
+from twinbench.datasets.sources.walk import joined
 
 
 class LocalFolder(FileTree):

@@ -16,7 +16,9 @@ from twinbench.core.problems import in_file, parsing, problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.sources.contract import Entry, needs_extra
-from twinbench.datasets.sources.tree import Contents, FileTree, FolderTable, is_hidden, joined
+from twinbench.datasets.sources.tree import Contents, FileTree
+from twinbench.datasets.sources.tree_entries import FolderTable
+from twinbench.datasets.sources.walk import is_hidden, joined
 
 _LOG = "_delta_log"
 # With one thread, the rows of a version come in the same order each time.

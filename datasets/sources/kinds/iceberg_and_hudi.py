@@ -8,7 +8,9 @@ from twinbench.core.problems import problem
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.sources.contract import Entry
-from twinbench.datasets.sources.tree import Contents, FileTree, FolderTable, joined
+from twinbench.datasets.sources.tree import Contents, FileTree
+from twinbench.datasets.sources.tree_entries import FolderTable
+from twinbench.datasets.sources.walk import joined
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -18,7 +18,9 @@ from twinbench.datasets.readers.files import EXTENSIONS
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 from twinbench.datasets.sources.contract import Entry
-from twinbench.datasets.sources.tree import Contents, FileTree, FolderTable, is_hidden, joined, open_binary
+from twinbench.datasets.sources.tree import Contents, FileTree
+from twinbench.datasets.sources.tree_entries import FolderTable, open_binary
+from twinbench.datasets.sources.walk import is_hidden, joined
 
 _PARQUET = (".parquet", ".pq")
 _PARTITION = re.compile(r"(?P<column>[^=]+)=(?P<value>.*)")

@@ -104,7 +104,7 @@ def test_an_unreadable_file_is_named_and_left_out(folder, capfd):
 def test_a_lake_is_read_again_only_when_a_file_changes(folder, empty_cache, monkeypatch):
     first = FolderDataset(with_truth(folder)).load().fingerprint
     with monkeypatch.context() as patch:
-        patch.setattr("twinbench.datasets.sources.tree.read_named", None)
+        patch.setattr("twinbench.datasets.sources.tree_entries.read_named", None)
         patch.setattr(Table, "unpack", None)
         assert FolderDataset(folder).load().fingerprint == first
     write_tables(folder / "datalake", {"opera_2.csv": topic_table("opera", 9)})
