@@ -42,13 +42,13 @@ def read_source(file: Path) -> str:
 
 @cache
 def source_digest(module: str) -> str:
-    """Of source_files(), as they were when this process first asked."""
+    """A digest of source_files(), as they were when this process first asked."""
     return digest(sorted(map(read_source, source_files(module))))
 
 
 @cache
 def package_digest() -> str:
-    """Of all twinbench's source, as it was when this process first asked. It is the same in any install."""
+    """A digest of all twinbench's source when this process first asked. It is the same in any install."""
     files: dict[str, Path] = {}
     for package in ("twinbench", *_OUTER_PACKAGES):
         folder = Path(import_module(package).__path__[0])

@@ -41,7 +41,7 @@ class Fold:
 
     @property
     def sizes(self) -> dict[str, int]:
-        """Of its three parts, as a result records them."""
+        """The sizes of its three parts, as a result records them."""
         return {"train": len(self.train), "validation": len(self.validation), "test": len(self.test)}
 
 

@@ -64,7 +64,7 @@ class Row:
 
     @property
     def seeds(self) -> list[int]:
-        """Of its runs."""
+        """The seeds of its runs."""
         return [run.result.seed for run in self.runs]
 
     @property

@@ -59,7 +59,7 @@ class StoredRun:
 
     @property
     def last_wanted(self) -> datetime:
-        """Of several runs of one method, a board shows the one that was asked for last."""
+        """When the run was last asked for. Among several of one method, a board shows the latest."""
         return max(self.result.created, self.reused or self.result.created)
 
     def predictions(self) -> pd.DataFrame:

@@ -30,7 +30,7 @@ class Stopwatch:
         self._start, self._others_before = time.perf_counter(), _cpu_seconds_of_others()
 
     def seconds(self, call: Callable[[], object]) -> float:
-        """Of one call, until the device has finished."""
+        """How long one call takes, until the device has finished."""
         start = time.perf_counter()
         call()
         wait_for(self._device)

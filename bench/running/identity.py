@@ -84,7 +84,7 @@ def watch_files(opened: set[str]) -> Iterator[None]:
 
 
 def data_digests(opened: Iterable[str], home: Path) -> dict[str, str]:
-    """Of those that are data under a plug-in's folder, by their path in it."""
+    """The digests of the opened files that are data under a plug-in's folder, by their path in it."""
     files = (Path(name).resolve() for name in sorted(opened))
     return {
         file.relative_to(home).as_posix(): file_digest(file)

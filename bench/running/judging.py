@@ -18,7 +18,7 @@ from twinbench.running.plan import Plan
 
 
 def folds_digest(dataset: LoadedDataset, folds: Sequence[Fold]) -> str:
-    """Of what is tested in which fold and group: results are comparable only where it is equal."""
+    """A digest of what is tested in which fold and group. Comparable results have the same one."""
     groups = np.unique(dataset.task.groups(dataset.corpus), return_inverse=True)[1]
     return digest([(fold.test.tolist(), groups[fold.test].tolist()) for fold in folds])[:16]
 

@@ -31,7 +31,7 @@ THREAD_VARIABLES = (
 
 @cache
 def library_versions() -> dict[str, str]:
-    """Of those that can change a score."""
+    """The versions of the libraries that can change a score."""
     return {name: metadata.version(name) for name in _LIBRARIES}
 
 

@@ -101,7 +101,7 @@ class Plan:
         return self.task.adapt(method)  # type: ignore[no-any-return]
 
     def arguments(self) -> list[str]:
-        """Of the command that repeats it, but for the seed."""
+        """The arguments of the command that repeats it, but for the seed."""
         arguments = ["run", "--method", self.method.argument, *self.dataset.arguments, "--split", self.split]
         for key, value in self.record.shown_options.items():
             text = option_text(value)

@@ -40,7 +40,7 @@ def origin(plan: Plan, out: Path) -> str | None:
 
 
 def folder_name(plan: Plan, key: str) -> str:
-    """Of the stored run: equal where the same result would be written. `key` is its fit_key()."""
+    """The stored run's name: equal where the same result would be written. `key` is its fit_key()."""
     names = (plan.dataset.name, plan.split, plan.method.name)
     readable = "-".join(re.sub(r"[^A-Za-z0-9-]+", "_", name)[:40] for name in names)
     groups = plan.task.groups(plan.dataset.corpus)

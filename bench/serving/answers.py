@@ -72,7 +72,7 @@ class _Verdict:
 
 @dataclass(frozen=True)
 class Comparison(Explanation, _Verdict, Tabular):
-    """Of two tables: a method's score, and the fields of an `Explanation`. Its rows are the matching columns.
+    """A method's score for two tables, and an `Explanation`'s fields. Its rows are the matching columns.
 
     Attributes:
         score: Higher is more similar.

@@ -172,7 +172,7 @@ def _readings(holder: dict[str, Any], path: tuple[str, ...]) -> Iterator[JsonRea
 def _array_readings(
     array: list[Any], path: tuple[str, ...], names: list[Any] | None = None
 ) -> list[JsonReading]:
-    """Of an array of records, beside which the document may give `names`."""
+    """The ways to read an array of records, beside which the document may give `names`."""
     # Google's APIs wrap each row, and each cell, in an object: {"f": [{"v": 1}, {"v": 2}]}.
     for key in ("f", "c") if names else ():
         if all(isinstance(row, dict) and isinstance(row.get(key), list) for row in array):

@@ -31,7 +31,7 @@ def read_text(nodes: Iterable[Node]) -> str:
 
 
 def formula_text(source: str) -> str:
-    """Of a formula, which publishers wrap in a whole document."""
+    """The text of a formula, which publishers wrap in a whole document."""
     return read_text(parse(source.rpartition(r"\begin{document}")[2]))
 
 

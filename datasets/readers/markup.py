@@ -160,7 +160,7 @@ def _count_titles(rows: list[list[Cell]], elements: list[Any]) -> int:
 
 
 def _caption(holder: Any) -> str:
-    """Of a table, or of the JATS table-wrap or HTML figure around one."""
+    """The caption of a table, or of the JATS table-wrap or HTML figure around one."""
     captions = [] if holder is None else holder.iterchildren("{*}caption", "{*}figcaption", "{*}title")
     return next(map(_text, captions), "")
 

@@ -48,7 +48,7 @@ class _Sampler:
 
     @property
     def most_rows(self) -> int:
-        """Of the whole table for as long as it fits, and then of its sample."""
+        """How many rows may be held: the whole table's for as long as it fits, and then a sample's."""
         fitting = max(limits.MAX_CELLS // max(len(self.column_hashes), 1), 1)
         return min(self.cap.max_rows or (fitting if self.is_whole else LARGE_SAMPLE_ROWS), fitting)
 

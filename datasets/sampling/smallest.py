@@ -29,7 +29,7 @@ class SmallestRows:
 
     @property
     def bytes(self) -> int:
-        """Of the text in the rows that are held."""
+        """The size of the text in the rows that are held."""
         return int(self._ranks["bytes"].sum())
 
     def contenders(self, keys: Hashes, most: int) -> Bools:

@@ -207,7 +207,7 @@ def _classes_in_kinds() -> list[Any]:
 
 @cache
 def container_extensions() -> tuple[str, ...]:
-    """Of the files that are sources themselves, such as archives and databases."""
+    """The extensions of the files that are sources themselves, such as archives and databases."""
     return tuple(extension for kind in kinds_of(Source) for extension in kind.extensions)
 
 

@@ -85,7 +85,7 @@ class LocalFolder(FileTree):
 
 
 def file_stamp(status: os.stat_result) -> str:
-    """Of a local file."""
+    """A local file's stamp, which changes whenever the file does."""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 

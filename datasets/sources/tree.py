@@ -11,11 +11,7 @@ from typing import NamedTuple
 
 from twinbench.core.problems import in_file
 from twinbench.datasets.sources.audience import EVERYONE, Audience
-from twinbench.datasets.sources.contract import (
-    Entry,
-    Listing,
-    Source,
-)
+from twinbench.datasets.sources.contract import Entry, Listing, Source
 from twinbench.datasets.sources.selection import Selection
 from twinbench.datasets.sources.walk import Walk
 
@@ -29,7 +25,7 @@ class Contents(NamedTuple):
 
 
 class Status(NamedTuple):
-    """Of a file. Its stamp changes whenever its content does, and is empty where nothing tells."""
+    """A file's size, stamp and readers. The stamp changes with the content, and is empty if nothing tells."""
 
     size: int
     stamp: str
@@ -53,7 +49,7 @@ class FileTree(Source):
 
     @abstractmethod
     def status(self, path: str) -> Status:
-        """Of a file that `contents` named."""
+        """The status of a file that `contents` named."""
 
     @abstractmethod
     def fetch(self, path: str) -> AbstractContextManager[Path]:

@@ -17,12 +17,7 @@ from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.files import NoTableError, read_named, read_one
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.sources.audience import EVERYONE, Audience
-from twinbench.datasets.sources.contract import (
-    Entry,
-    Problem,
-    Source,
-    open_container,
-)
+from twinbench.datasets.sources.contract import Entry, Problem, Source, open_container
 from twinbench.datasets.sources.selection import Selection
 
 if TYPE_CHECKING:

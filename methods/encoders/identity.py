@@ -69,7 +69,7 @@ def pinned_name(name: str) -> str:
 
 
 def _folder_digest(root: Path, settings: tuple[str, ...] = SETTINGS) -> str:
-    """Of the files that the encoder reads, so that a README or a checkpoint beside them changes nothing."""
+    """A digest of the files that the encoder reads. A README or a checkpoint beside them doesn't count."""
     layout = read_layout(root, str(root))
     content = []
     settings_files = [path for path in layout.settings_files if path.name in settings]

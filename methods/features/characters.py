@@ -48,7 +48,7 @@ class Characters:
         return self._owners[positions - 1]
 
     def hashes(self, starts: Ints, ends: Ints) -> Ints:
-        """Of spans, whatever their case and Latin accents. They are the same on every machine."""
+        """A hash of each span, whatever their case and Latin accents. They are the same on every machine."""
         return _span_hashes(self._sums, starts, ends)
 
     def words(self, split_case: bool) -> tuple[Ints, Ints]:
@@ -128,7 +128,7 @@ _ASCII = np.array(list(map(_described, range(128))))
 
 
 def _prefix_sums(codes: Ints) -> Ints:
-    """Of a polynomial modulo 2**64, so that any span's hash takes one subtraction (Karp and Rabin, 1987)."""
+    """A polynomial's running sums modulo 2**64: a span's hash is one subtraction (Karp and Rabin, 1987)."""
     sums = np.zeros(len(codes) + 1, np.uint64)
     np.cumsum(codes * _powers(_BASE, len(sums))[: len(codes)], out=sums[1:])
     return sums

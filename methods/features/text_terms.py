@@ -78,7 +78,7 @@ class TextWords:
         return len(self.starts)
 
     def hashes(self) -> Ints:
-        """Of the words as they stand, as `hashed_words` gives them."""
+        """The hashes of the words as they stand, as `hashed_words` gives them."""
         return self.characters.hashes(self.starts, self.ends)
 
     def single(self, field: TermField) -> Iterator[Terms]:

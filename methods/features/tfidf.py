@@ -94,7 +94,7 @@ class HashedTfidf:
 
 
 def smoothed_idf(frequencies: Ints, documents: int) -> Floats:
-    """Of terms that `frequencies` of the documents hold, by scikit-learn's formula. It is at least 1."""
+    """The idf of terms that `frequencies` of the documents hold, by scikit-learn's formula: at least 1."""
     return np.asarray(1 + np.log((1 + documents) / (1 + frequencies)))
 
 

@@ -19,7 +19,7 @@ K1, B = 1.2, 0.75  # the textbook's defaults
 
 
 def idf(frequencies: Ints, documents: int) -> Floats:
-    """Of terms that `frequencies` of the documents hold. It is Lucene's, which is never negative."""
+    """The idf of terms that `frequencies` of the documents hold. It is Lucene's, which is never negative."""
     return np.asarray(np.log1p((documents - frequencies + 0.5) / (frequencies + 0.5)))
 
 
@@ -86,7 +86,7 @@ class Bm25Index:
 
     @cached_property
     def _relative_lengths(self) -> Floats:
-        """Of every document in the first field, then in the second, and so on."""
+        """The relative length of every document in the first field, then in the second, and so on."""
         means = self._lengths.mean(axis=0, dtype=np.float64)
         relative: Floats = np.minimum(self._lengths / np.where(means > 0, means, 1), self._longest)
         return relative.T.ravel()

@@ -103,7 +103,7 @@ class NearestVectors:
             self._projections, self._by_projection = arrays["projections"], arrays["by_projection"]
 
     def positions(self, query: Floats, count: int) -> Ints:
-        """Of the `count` nearest vectors, in no order. Beyond MOST_FOR_EXACT, only a copy is certain."""
+        """Where the `count` nearest vectors are, unordered. Beyond MOST_FOR_EXACT, only a copy is certain."""
         if self._graph is not None and count < len(self.vectors) / 100:
             keys = self._graph.search(query, max(2 * count, _GRAPH_BREADTH)).keys.astype(np.int64)
             found = self._positions[keys]
@@ -113,7 +113,7 @@ class NearestVectors:
         return self.exact_positions(query, count)
 
     def exact_positions(self, query: Floats, count: int) -> Ints:
-        """Of the `count` nearest vectors, in no order, from reading them all."""
+        """Where the `count` nearest vectors are, unordered, from reading them all."""
         return top_k(self.vectors @ query.astype(np.float32) - self._offsets, count)
 
     def _nearest(self, query: Floats, positions: Ints, count: int) -> Ints:

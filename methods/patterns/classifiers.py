@@ -37,7 +37,7 @@ class KindClassifier(PatternMethod):
 
     @abstractmethod
     def chances(self, features: set[str]) -> Floats:
-        """Of each kind, for a question with these n-grams."""
+        """The chance of each kind, for a question with these n-grams."""
 
     def fit(self, pool: Pool) -> None:
         """Learn the kinds, "no answer" among them."""

@@ -92,7 +92,7 @@ def link(question: Asked, max_tokens: int, any_script: bool = True) -> Linked:
 
 @lru_cache(maxsize=2**15)
 def stems_of(name: str) -> tuple[str, ...]:
-    """Of the words in a name or a token, which is split at underscores and capitals."""
+    """The stems of the words in a name or a token, which is split at underscores and capitals."""
     return tuple(map(stem, plain_words(_HUMP.sub(" ", name))))
 
 

@@ -58,7 +58,7 @@ class ColumnRetriever(StoredRetriever):
     @property
     @abstractmethod
     def dimensions(self) -> int:
-        """Of a column's vector."""
+        """The length of a column's vector."""
 
     @abstractmethod
     def embed_columns(self, tables: Sequence[Table]) -> list[Floats]:

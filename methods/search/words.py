@@ -43,6 +43,6 @@ class WordRetriever(StoredRetriever):
 
 
 def best_matches(scores: Floats, k: int) -> Hits:
-    """Of the tables whose score isn't 0."""
+    """The k best among the tables whose score isn't 0."""
     found = np.flatnonzero(scores)
     return Hits.best(scores[found], k, found)

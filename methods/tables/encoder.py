@@ -87,7 +87,7 @@ class SentenceTables(TableEmbedder):
         self.metric = "euclidean" if similarity == "euclidean" else "dot"
 
     def _vectors(self, texts: Sequence[str], prompt: str | None) -> Floats:
-        """Of unit length for the cosine, and else as long as the model makes them."""
+        """The texts' vectors: at unit length for the cosine, and else as long as the model makes them."""
         encode = self.encoder.encode if self._similarity == "cosine" else self.encoder.encode_with_lengths
         return encode(texts, self.context, self.options.max_tokens, prompt)
 

@@ -38,7 +38,7 @@ def accuracy_against_beta(title: str, series: Sequence[Series], level: Sequence[
 
 
 def rejected_against_beta(title: str, series: Sequence[Series]) -> Figure | None:
-    """Of the methods that reject anything."""
+    """The shares rejected at each β, for the methods that reject anything. None if none does."""
     rejecting = [each for each in series if _column(each, "beta_test", "rejected").any()]
     rows = {"rejected": "Rejected (%)", "wrongly_rejected": "Wrongly rejected (%)"}
     return _by_part(title, rejecting, rows, "β", _against_beta) if rejecting else None

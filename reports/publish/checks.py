@@ -70,7 +70,7 @@ def board_faults(result: Result, references: Iterable[Result]) -> Iterator[str]:
 
 
 def published_faults(runs: Sequence[PublishedRun]) -> list[str]:
-    """Of all the published records together, each line starting with its file."""
+    """The faults of all the published records together, each line starting with its file."""
     references = [run.result for run in runs if not run.self_reported]
     lines = []
     for run in runs:

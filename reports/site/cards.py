@@ -41,7 +41,7 @@ class MethodEntry:
 
 
 def method_anchor(row: Row) -> str:
-    """Of its method's card. Two plug-ins of one name have a card each."""
+    """The anchor of a method's card. Two plug-ins of one name have a card each."""
     return f"method-{slug(row.key.name + (f' {row.key.origin}' if row.key.origin else ''))}"
 
 

@@ -120,7 +120,7 @@ class BoardSet:
         return list(best.values())
 
     def built_in(self, dataset: str, split: str | None = None, fingerprint: str = "") -> Board | None:
-        """Of several versions of a built-in corpus, the one with this fingerprint, or else the newest."""
+        """A built-in corpus's board: among its versions the one with this fingerprint, or else the newest."""
 
         def preference(board: Board) -> tuple[bool, int, object]:
             newest = max(row.result.created for row in board.rows)

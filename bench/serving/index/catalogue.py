@@ -204,7 +204,7 @@ class Catalogue:
         return [as_text(path) for (path,) in rows]
 
     def removed_count(self) -> int:
-        """Of the entries whose tables searches see now, and which have none any more."""
+        """How many entries have tables that searches still see, and none in the source any more."""
         query = "SELECT count(DISTINCT path) FROM published WHERE path NOT IN (SELECT path FROM members)"
         return int(self.connection.execute(query).fetchone()[0])
 
@@ -222,7 +222,7 @@ class Catalogue:
         return stored_blobs(self.connection, "SELECT packed FROM tables WHERE key = ?", keys)
 
     def read_keys(self, reader: str) -> Ints:
-        """Of the tables that have a reading, in rising order."""
+        """The keys of the tables that have a reading, in rising order."""
         return _integers(self.connection, "SELECT key FROM readings WHERE reader = ? ORDER BY key", reader)
 
     def readings(self, reader: str, keys: Ints) -> Lazy[bytes]:
@@ -243,7 +243,7 @@ class Catalogue:
             connection.execute("DELETE FROM readings WHERE reader = ?", (reader,))
 
     def renamed_keys(self) -> Ints:
-        """Of the tables whose names aren't those that searches see."""
+        """The keys of the tables whose names aren't those that searches see."""
         queries = (
             _missing_rows(*pair, "key") for pair in (("published", "members"), ("members", "published"))
         )
@@ -301,7 +301,7 @@ class Catalogue:
             self.connection.execute("VACUUM")
 
     def table_count(self) -> int:
-        """Of the names that searches see: equal tables count once for each."""
+        """How many names searches see: equal tables count once for each."""
         return int(self.connection.execute("SELECT count(*) FROM published").fetchone()[0])
 
 

@@ -53,7 +53,7 @@ class OwnFolders:
 
 
 def checksums(folder: Path) -> dict[str, str]:
-    """Of each file under a folder, by its path there. It takes about as long as reading them."""
+    """A checksum of each file under a folder, by its path there. It takes about as long as reading them."""
     files = sorted(file for file in folder.rglob("*") if file.is_file())
     return {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
 

@@ -31,7 +31,7 @@ def words_of(text: str) -> list[str]:
 
 
 def name_stems(name: str) -> list[str]:
-    """Of a table's name, without the extensions of its files."""
+    """The stems in a table's name, without the extensions of its files."""
     return stems(words_of(_extensions().sub("", name)))
 
 
@@ -42,7 +42,7 @@ def _extensions() -> re.Pattern[str]:
 
 
 def query_stems(text: str) -> list[str]:
-    """Of the words that say what a text is about."""
+    """The stems of the words that say what a text is about."""
     return stems(without_stop_words(words_of(text)))
 
 

@@ -86,7 +86,7 @@ class Scan:
 
 @dataclass
 class _Outcome:
-    """Of reading one entry. Without `tables` it is unreadable."""
+    """What came of reading one entry. Without `tables` it is unreadable."""
 
     entry: Entry
     stamp: str

@@ -96,7 +96,7 @@ class Snapshot:
         return ((int(positions[row]), as_text(rows[row][1])) for row in order)
 
     def origin(self, name: str) -> Origin:
-        """Of the table with this name."""
+        """Where the table with this name came from."""
         query = "SELECT path, stamp, key FROM published WHERE name = ?"
         row = self.connection.execute(query, (as_bytes(name),)).fetchone()
         if row is None:

@@ -29,7 +29,7 @@ _OTHERWISE_SPELT_DAY = re.compile(
 
 
 class ValueSet(NamedTuple):
-    """Of one column. Missing values don't count, nor does case, and `7.0` is `7`: see `value_hashes`."""
+    """One column's values. Missing ones don't count, nor does case, and `7.0` is `7`: see `value_hashes`."""
 
     hashes: Hashes  # distinct, and ascending
     filled: int  # the number of cells that have a value

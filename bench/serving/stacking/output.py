@@ -73,7 +73,7 @@ def _is_stack_of(file: Path, labels: Collection[str]) -> bool:
 
 
 def _batches_of(file: Path) -> Iterator[Any]:
-    """Of its last column."""
+    """A CSV or Parquet file's last column, in batches."""
     if file.suffix.lower() == ".parquet":
         import pyarrow.parquet as pq
 

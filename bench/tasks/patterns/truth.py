@@ -56,7 +56,7 @@ class Truth:
         return np.array(np.logical_and(reachable, self.answerable[items]), dtype=bool)
 
     def similarity(self, items: Ints, found: Ints) -> Floats:
-        """Of each skeleton of (items, k) to the likest of its row's question. 0 for NO_MATCH."""
+        """(items, k): how like its question's nearest true skeleton each one found is. 0 for NO_MATCH."""
         similarities = np.zeros(found.shape)
         for row, item in enumerate(items.tolist()):
             distinct, which = np.unique(self._skeletons[found[row]], return_inverse=True)

@@ -43,7 +43,7 @@ class IndexedRetriever:
 
     @property
     def megabytes(self) -> float:
-        """Of the index's files."""
+        """The size of the index's files."""
         return sum(file.stat().st_size for file in self.folder.rglob("*") if file.is_file()) / 2**20
 
 

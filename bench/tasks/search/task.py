@@ -72,7 +72,7 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
         return audit(corpus)
 
     def groups(self, corpus: SearchCorpus) -> list[str]:
-        """Of each query."""
+        """The group of each query."""
         return [query.group for query in corpus.queries]
 
     def tables_under_test(self, corpus: SearchCorpus) -> Iterable[Table]:

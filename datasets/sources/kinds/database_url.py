@@ -58,7 +58,7 @@ class DatabaseUrl(Database):
         return dialect in cls.schemes or dialect in metadata.entry_points(group="sqlalchemy.dialects").names
 
     def relations(self) -> list[Relation]:
-        """Of all its schemas. A partitioned table is one table."""
+        """The relations in all its schemas. A partitioned table is one table."""
         with self._connected() as (sql, connection):
             inspector, dialect = sql.inspect(connection), connection.dialect.name
             default = inspector.default_schema_name

@@ -40,7 +40,7 @@ class DuckDbFile(DatabaseFile):
         return file.suffix.lower() == ".duckdb" or starts_with(file, b"DUCK", offset=8)
 
     def relations(self) -> list[Relation]:
-        """Of all its schemas."""
+        """The relations in all its schemas."""
         with self._connected() as connection:
             rows = connection.execute(
                 "SELECT table_name, table_schema, table_type = 'VIEW' FROM information_schema.tables "

@@ -23,12 +23,12 @@ class Bags:
 
     @classmethod
     def empty(cls) -> Self:
-        """Of no question."""
+        """Bags for no question at all."""
         return cls([], np.zeros(0, np.int32), np.zeros(1, np.int32))
 
     @cached_property
     def columns(self) -> dict[str, int]:
-        """Of each term."""
+        """The column of each term in `matrix`."""
         return numbered(self.terms)
 
     def known(self, terms: Iterable[str]) -> list[int]:
@@ -43,7 +43,7 @@ class Bags:
         return type(self)(list(columns), np.r_[self.matrix.indices, new.indices], offsets)
 
     def of_rows(self, rows: Ints) -> Self:
-        """Of these questions, and of their terms alone."""
+        """The bags of these questions, without the terms that none of them has."""
         matrix = self.matrix[rows]
         used, indices = np.unique(matrix.indices, return_inverse=True)
         return type(self)(
@@ -60,7 +60,7 @@ class Bags:
 
 
 class TfidfCosines:
-    """Of a new bag with each of some known ones. A term weighs the root of its idf.
+    """The cosines of a new bag with each of some known ones. A term weighs the root of its idf.
 
     Attributes:
         vectors: (questions, terms), at unit length.

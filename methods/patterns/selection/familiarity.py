@@ -21,7 +21,7 @@ _SHORTEST_SHARE = 0.1
 
 
 class Familiarity:
-    """Of questions, to those whose words and word pairs these are."""
+    """Scores how like some known questions a new one is, given their words and word pairs."""
 
     def __init__(self, words: Bags, pairs: Bags) -> None:
         self._word_counts = dict(zip(words.terms, words.counts().tolist(), strict=True))

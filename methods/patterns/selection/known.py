@@ -46,7 +46,7 @@ class ExampleSet:
 
     @cached_property
     def words(self) -> Bags:
-        """Of each example."""
+        """The words of each example."""
         return self._own(self._known.words)
 
     @cached_property
@@ -56,12 +56,12 @@ class ExampleSet:
 
     @cached_property
     def cosines(self) -> TfidfCosines:
-        """Of a question's words with each example's."""
+        """Compares a question's words with each example's."""
         return TfidfCosines(self.words)
 
     @cached_property
     def familiarity(self) -> Familiarity:
-        """Of a question, to these examples."""
+        """Scores how far a question is worded as these examples are."""
         return Familiarity(self.words, self._own(self._known.pairs))
 
     @cached_property
@@ -124,7 +124,7 @@ class KnownExamples:
         return replace(grown, typical=typical, typical_by_database=self.typical_by_database | by_database)
 
     def shrunk(self, kept: Ints) -> Self:
-        """Of these positions alone."""
+        """The examples at these positions alone."""
         words, pairs, names = (bags.of_rows(kept) for bags in (self.words, self.pairs, self.names))
         databases = [self.databases[position] for position in kept.tolist()]
         name_words = {name: self.name_words[name] for name in names.terms}

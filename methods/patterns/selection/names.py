@@ -27,7 +27,7 @@ class NameRegression(NamedTuple):
 
 
 class NeededNames:
-    """Of one database's examples, whose words have these tf-idf `vectors`."""
+    """Predicts a question's names from one database's examples, whose words have these tf-idf `vectors`."""
 
     def __init__(
         self, words: Bags, vectors: csr_array, names: Bags, name_words: Mapping[str, Sequence[str]]
@@ -53,7 +53,7 @@ class NeededNames:
         return NameRegression(examples, names, used, np.linalg.solve(kernel, used - mentioned))
 
     def chances(self, regression: NameRegression, words: set[str], cosines: Floats) -> Floats:
-        """Of each of the regression's names, for a question with these `cosines` to all the examples."""
+        """The chance of each of the regression's names, given a question's `cosines` to all examples."""
         mentioned = self._mentioned(words)[regression.names]
         chances: Floats = (cosines[regression.examples] + _BIAS) @ regression.coefficients + mentioned
         return chances.clip(0, 1)

@@ -20,7 +20,7 @@ class PaddedQuestions(NamedTuple):
 
     @classmethod
     def of(cls, sequences: Sequences, rows: Ints, device: torch.device) -> Self:
-        """Of those rows of the sequences."""
+        """The tensors for those rows of the sequences."""
         order = np.argsort(-sequences.lengths[rows], kind="stable")
         lengths = sequences.lengths[rows[order]]
         filled = np.arange(lengths[0])[:, None] < lengths  # (steps, questions)

@@ -61,7 +61,7 @@ class TrainedNetwork:
 
 
 def _encode(weights: Mapping[str, Floats], words: Floats, questions: Questions, rows: Ints) -> Floats:
-    """Of questions of one length."""
+    """The vectors of the questions at `rows`, which all have one length."""
     length = questions.lengths[rows[0]]
     ids, shapes, links = (
         each[rows, :length].T for each in (questions.ids, questions.shapes, questions.links)

@@ -29,7 +29,7 @@ class TokenTensors(NamedTuple):
 
     @classmethod
     def of(cls, questions: Questions, rows: Ints, device: torch.device) -> Self:
-        """Of those rows."""
+        """The tensors for those rows of the questions."""
         length = questions.lengths[rows[0]]
         words, tokens = np.unique(questions.ids[rows, :length].T, return_inverse=True)
         marks = (each[rows, :length].T for each in (questions.shapes, questions.links))

@@ -99,5 +99,5 @@ class Scorer:
 
 
 def network_share(questions_per_kind: float) -> float:
-    """Of the joint score. A network needs more examples of a kind than a linear model does."""
+    """The network's share of the joint score. It needs more examples of a kind than a linear model does."""
     return float(min(0.75, 0.35 + 0.07 * np.log(questions_per_kind)))

@@ -44,7 +44,7 @@ def embed(texts: Sequence[str], encoder: TextEncoder, context: Context, tokens: 
 def embed_tables(
     tables: Sequence[Table], outlines: Sequence[Outline], encoder: TextEncoder, context: Context
 ) -> dict[str, Floats]:
-    """Of each table's whole outline, of its caption, and the mean of its columns'."""
+    """The vectors of each table's whole outline, of its caption, and the mean of its columns'."""
     columns = list(map(column_texts, tables))
     vectors = embed(list(chain.from_iterable(columns)), encoder, context, COLUMN_TOKENS)
     bounds = pairwise(offsets_of(np.array(list(map(len, columns)))))

@@ -34,7 +34,7 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class HybridProfile:
-    """Of one table."""
+    """What is read from one table, for comparing it with any other."""
 
     reading: bytes  # for its sketch
     counts: dict[tuple[str, Unit], tuple[Ints, Floats]]  # of each view's hashed words or n-grams

@@ -49,7 +49,7 @@ class Background:
 
     @classmethod
     def of(cls, profiles: Sequence[HybridProfile], recipe: SketchRecipe) -> Background:
-        """Of the training tables."""
+        """The background of the training tables."""
         readings = SketchReadings.parse([profile.reading for profile in profiles], recipe.dimensions)
         tfidf = {}
         for unit, (first, *others) in _COUNTED.items():
@@ -137,7 +137,7 @@ def _less(vectors: Floats, direction: Floats) -> Floats:
 
 
 def _products(one: Floats | csr_array, other: Floats | csr_array, sides: Ints) -> Floats:
-    """Of a row of `one` with a row of `other`: the mean of both ways round."""
+    """The dot product of a row of `one` with a row of `other`: the mean of both ways round."""
     ways = [sides] if one is other else [sides, sides[:, ::-1]]
     products = [(one[way[:, 0]] * other[way[:, 1]]).sum(axis=1) for way in ways]
     return cast(Floats, np.mean(products, axis=0, dtype=np.float64))

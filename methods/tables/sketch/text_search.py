@@ -56,7 +56,7 @@ class ParsedText:
 
     @classmethod
     def of(cls, text: str, vocabulary: Vocabulary, more: Floats | None = None) -> ParsedText:
-        """Of any text. Its vector is the mean of its words' vectors, followed by `more`."""
+        """Parse any text. Its vector is the mean of its words' vectors, followed by `more`."""
         words = TextWords([text])
         rows = vocabulary.rows(words.hashes())
         rarities = np.where(words.has_letters, vocabulary.rarities[rows], 1)

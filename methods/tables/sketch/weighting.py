@@ -32,7 +32,7 @@ class SketchRecipe:
 
     @property
     def dimensions(self) -> int:
-        """Of the whole vector."""
+        """The length of the whole vector."""
         return sum(size for size, _ in self.vectors)
 
     def split(self, vectors: Floats) -> list[Floats]:
@@ -66,7 +66,7 @@ class Statistics:
 
     @classmethod
     def of(cls, corpus: Iterable[SketchReadings], dimensions: int) -> Statistics:
-        """Of a corpus that comes in batches. Those of an empty one change nothing."""
+        """The statistics of a corpus that comes in batches. Those of an empty one change nothing."""
         count, total, found = 0, np.zeros(dimensions), [np.zeros(0, np.uint32)]
         for readings in corpus:
             count += len(readings.vectors)

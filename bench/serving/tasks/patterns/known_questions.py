@@ -102,7 +102,7 @@ class KnownQuestions:
 
     @cached_property
     def keys(self) -> list[str]:
-        """Of each of `examples`."""
+        """The key of each of `examples`."""
         return [each.key for each in self.examples]
 
     def now(self) -> int:

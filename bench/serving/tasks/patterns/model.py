@@ -102,7 +102,7 @@ class PatternModel(Model[PatternMethod]):
 
     @property
     def sql_dialect(self) -> str:
-        """Of the examples, and of any DDL."""
+        """The dialect of the examples' SQL, and of any DDL."""
         return self._examples.known.sql_dialect
 
     @overload

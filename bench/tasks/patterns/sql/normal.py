@@ -22,7 +22,7 @@ def normalise(query: Parsed) -> exp.Expr:
 
 
 def operands(node: exp.Expr, kind: type[exp.Expr]) -> Iterator[exp.Expr]:
-    """Of a run of ANDs or the like, however it is bracketed. Any other node is its own one operand."""
+    """The operands of a run of ANDs or the like, however bracketed. Any other node is its own operand."""
     waiting = [node]
     while waiting:
         each = waiting.pop()

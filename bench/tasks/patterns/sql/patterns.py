@@ -81,7 +81,7 @@ _CONDITIONALS = ("if", "iif", "iff")
 
 
 def pattern_of(query: exp.Expr, dialect: str) -> Pattern:
-    """Of a normalised query: a value for each of CONSTITUENTS, with "-" for a clause that is absent."""
+    """A normalised query's pattern: a value for each of CONSTITUENTS, with "-" for an absent clause."""
     return tuple(shape or "-" for shape in _PatternWriter(dialect).clauses(query).values())
 
 
@@ -92,7 +92,7 @@ class _PatternWriter:
         self._dialect = dialect
 
     def clauses(self, query: exp.Expr) -> dict[str, str]:
-        """Of a UNION and the like: those of its first query, with the rest under "other"."""
+        """Each clause's shape. A UNION or the like has its first query's, and the rest under "other"."""
         found: dict[str, list[str]] = {name: [] for name in CONSTITUENTS}
         if isinstance(query, exp.Subquery):
             found = {name: [shape] for name, shape in self.clauses(query.this).items()}
