@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from twinbench.datasets.sources.audience import Audience
-from twinbench.datasets.sources.tree import Contents, FileTree, Status
-from twinbench.datasets.sources.walk import joined
+from twinbench.datasets.sources.file_system import Contents, Status, joined
+from twinbench.datasets.sources.tree import FileTree
 
 
 class LocalFolder(FileTree):

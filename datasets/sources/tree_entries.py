@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Self
+from typing import BinaryIO, Self
 
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
@@ -18,10 +18,8 @@ from twinbench.datasets.readers.files import NoTableError, read_named, read_one
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.sources.audience import EVERYONE, Audience
 from twinbench.datasets.sources.contract import Entry, Problem, Source, open_container
+from twinbench.datasets.sources.file_system import Contents, FileSystem
 from twinbench.datasets.sources.selection import Selection
-
-if TYPE_CHECKING:
-    from twinbench.datasets.sources.tree import Contents, FileTree
 
 # Formats that often hold no table, so that it is no fault if one doesn't.
 _DOCUMENT_EXTENSIONS = {
@@ -43,7 +41,7 @@ _DEEPEST_ARCHIVE = 3
 class TreeEntry(Entry):
     """A file or a folder of a tree, with the stamp that it had when it was listed."""
 
-    tree: FileTree
+    tree: FileSystem
     path: str
     listed_stamp: str
 
@@ -137,7 +135,7 @@ class FolderTable(TreeEntry):
     files: Sequence[str]
 
     @classmethod
-    def of(cls, tree: FileTree, folder: str, files: Sequence[str], part: str = "") -> Self:
+    def of(cls, tree: FileSystem, folder: str, files: Sequence[str], part: str = "") -> Self:
         """The entry that changes whenever one of `files` does. `part` tells several in one folder apart."""
         statuses = [tree.status(path) for path in files]
         stamps = [each.stamp for each in statuses]
@@ -157,5 +155,5 @@ class FolderTable(TreeEntry):
 
     @classmethod
     @abstractmethod
-    def found_in(cls, tree: FileTree, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
+    def found_in(cls, tree: FileSystem, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
         """The tables of this kind that a folder is, and what else the folder holds."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from twinbench.core.errors import UserError
 from twinbench.datasets.readers.files import EXTENSIONS
@@ -17,11 +16,9 @@ from twinbench.datasets.sources.contract import (
     kinds_of,
     open_container,
 )
+from twinbench.datasets.sources.file_system import Contents, FileSystem, is_hidden, joined
 from twinbench.datasets.sources.selection import Selection
 from twinbench.datasets.sources.tree_entries import FetchedContainer, FolderTable, TableFile
-
-if TYPE_CHECKING:
-    from twinbench.datasets.sources.tree import Contents, FileTree
 
 HIDDEN, OUR_OWN, UNKNOWN_KIND = "hidden", "written by twinbench", "not a known kind of table file"
 
@@ -31,26 +28,15 @@ _SETTINGS_FILE = re.compile(
     r"|[^/]+[.-]lock|[^/]+\.schema)\.json$",
     re.IGNORECASE,
 )
-_SYSTEM_NAMES = {"__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information", "node_modules"}
 _RESULT_FILES = {"result.json", "predictions.parquet"}
 # The files that show that twinbench wrote a folder: an index, a model, or a result.
 _OWN_FILES = ({"catalogue.sqlite"}, {"model.json", "state.json"}, _RESULT_FILES)
 
 
-def is_hidden(name: str) -> bool:
-    """Whether a file or a folder belongs to the system or to a program, and holds no data of the user's."""
-    return name.startswith((".", "~$")) or name in _SYSTEM_NAMES
-
-
-def joined(folder: str, name: str) -> str:
-    """The path of a name in a folder of a tree."""
-    return f"{folder}/{name}" if folder else name
-
-
 class Walk:
     """One listing of a tree."""
 
-    def __init__(self, tree: FileTree, selection: Selection) -> None:
+    def __init__(self, tree: FileSystem, selection: Selection) -> None:
         self._tree, self._selection = tree, selection
         self._listing = Listing()
         self._seen_ahead: dict[str, Contents] = {}

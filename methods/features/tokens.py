@@ -42,7 +42,8 @@ def plain_words(text: str) -> list[str]:
 
 def split_camel_case(text: str) -> str:
     """The text with a space between the words of `orderItems` or `XMLFile`. `IDs` stays whole."""
-    return _CAMEL_CASE.sub(" ", text)
+    split: str = _CAMEL_CASE.sub(" ", text)
+    return split
 
 
 def character_ngrams(text: str, size: int) -> list[str]:

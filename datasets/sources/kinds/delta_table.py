@@ -16,9 +16,8 @@ from twinbench.core.problems import in_file, parsing, problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.sources.contract import Entry, needs_extra
-from twinbench.datasets.sources.tree import Contents, FileTree
+from twinbench.datasets.sources.file_system import Contents, FileSystem, is_hidden, joined
 from twinbench.datasets.sources.tree_entries import FolderTable
-from twinbench.datasets.sources.walk import is_hidden, joined
 
 _LOG = "_delta_log"
 # With one thread, the rows of a version come in the same order each time.
@@ -30,7 +29,7 @@ class DeltaTable(FolderTable):
     """Its log says which files count, and changes whenever the table does."""
 
     @classmethod
-    def found_in(cls, tree: FileTree, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
+    def found_in(cls, tree: FileSystem, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
         """A folder with a log is the table alone: its other files may be ones that were removed."""
         if _LOG not in contents.folders:
             return [], contents

@@ -8,9 +8,8 @@ from twinbench.core.problems import problem
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.sources.contract import Entry
-from twinbench.datasets.sources.tree import Contents, FileTree
+from twinbench.datasets.sources.file_system import Contents, FileSystem, joined
 from twinbench.datasets.sources.tree_entries import FolderTable
-from twinbench.datasets.sources.walk import joined
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -18,7 +17,7 @@ class IcebergOrHudiTable(FolderTable):
     """Its files hold rows that it has since removed, and deleting one as a copy would break the table."""
 
     @classmethod
-    def found_in(cls, tree: FileTree, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
+    def found_in(cls, tree: FileSystem, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
         """By the folder in which each format lists its versions."""
         if ".hoodie" in contents.folders or _has_iceberg_metadata(tree, folder, contents):
             return [cls.of(tree, folder, [])], Contents([], [])
@@ -30,7 +29,7 @@ class IcebergOrHudiTable(FolderTable):
         raise problem(self.location, None, reason)
 
 
-def _has_iceberg_metadata(tree: FileTree, folder: str, contents: Contents) -> bool:
+def _has_iceberg_metadata(tree: FileSystem, folder: str, contents: Contents) -> bool:
     if "metadata" not in contents.folders:
         return False
     names = tree.contents(joined(folder, "metadata")).files

@@ -12,8 +12,8 @@ from twinbench.core.errors import UserError, install_advice
 from twinbench.core.problems import in_file
 from twinbench.core.urls import hide_secrets, scheme_of, without_secrets
 from twinbench.datasets.sources.contract import OutOfReach
-from twinbench.datasets.sources.tree import Contents, FileTree, Status, temporary_file
-from twinbench.datasets.sources.walk import joined
+from twinbench.datasets.sources.file_system import Contents, Status, joined, temporary_file
+from twinbench.datasets.sources.tree import FileTree
 
 # What stores call an object's version, the most exact first. A listing and a look-up both give these.
 _VERSION_FIELDS = (

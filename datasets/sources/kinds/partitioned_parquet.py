@@ -18,9 +18,8 @@ from twinbench.datasets.readers.files import EXTENSIONS
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 from twinbench.datasets.sources.contract import Entry
-from twinbench.datasets.sources.tree import Contents, FileTree
+from twinbench.datasets.sources.file_system import Contents, FileSystem, is_hidden, joined
 from twinbench.datasets.sources.tree_entries import FolderTable, open_binary
-from twinbench.datasets.sources.walk import is_hidden, joined
 
 _PARQUET = (".parquet", ".pq")
 _PARTITION = re.compile(r"(?P<column>[^=]+)=(?P<value>.*)")
@@ -37,7 +36,7 @@ class PartitionedParquet(FolderTable):
     """The rows of all its files, with a column for each `column=value` folder. Columns go by their names."""
 
     @classmethod
-    def found_in(cls, tree: FileTree, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
+    def found_in(cls, tree: FileSystem, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
         """Its `column=value` folders if they hold only Parquet, or else its own files if they are parts."""
         partitions = [name for name in contents.folders if _PARTITION.fullmatch(name)]
         files = _files_under(tree, folder, partitions)
@@ -110,7 +109,7 @@ def _without_bookkeeping(names: Sequence[str]) -> list[str]:
     return [name for name in names if not (name.startswith("_") or is_hidden(name))]
 
 
-def _files_under(tree: FileTree, folder: str, partitions: Sequence[str]) -> list[str]:
+def _files_under(tree: FileSystem, folder: str, partitions: Sequence[str]) -> list[str]:
     """The Parquet files in these subfolders. Nothing, if those hold other tables or other folders too."""
     files, pending = [], [joined(folder, name) for name in partitions]
     while pending:

@@ -14,8 +14,9 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, parsing
 from twinbench.datasets import limits
 from twinbench.datasets.sources.audience import Audience
+from twinbench.datasets.sources.file_system import Contents, Status, temporary_file
 from twinbench.datasets.sources.local import file_stamp
-from twinbench.datasets.sources.tree import Contents, FileTree, Status, temporary_file
+from twinbench.datasets.sources.tree import FileTree
 
 _ENCRYPTED = 1  # a flag of a member
 
