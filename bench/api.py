@@ -188,7 +188,8 @@ def load_standings(out: str | Path = "results", published: bool = False) -> list
         published: Whether to rank them among the results that ship with twinbench.
 
     Returns:
-        A standing a task. A method that lacks one of its boards gets no mean.
+        One standing for each task, and one for each split that has its own. A method that lacks one of
+        its boards gets no mean.
     """
     return build_standings(load_boards(out, published))
 

@@ -45,7 +45,8 @@ def run(
         list[str] | None, typer.Option(metavar="M[,M...]", help="Names from `list`, or FILE.py:Class.")
     ] = None,
     dataset: Annotated[
-        list[str] | None, typer.Option(metavar="NAME|FOLDER[,...]", help="Names from `list`, or folders.")
+        list[str] | None,
+        typer.Option(metavar="NAME|FOLDER[,...]", help="Names from `list`, folders, or databases."),
     ] = None,
     split: Split = None,
     perturb: Annotated[

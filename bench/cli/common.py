@@ -24,7 +24,7 @@ Split = Annotated[
     str | None,
     typer.Option(
         metavar="S",
-        help="disjoint, authors, own-database, or random for pairs. The corpus's default if not given.",
+        help="disjoint, authors, own-database, own-database-dev, or random. By default the corpus's own.",
     ),
 ]
 Assignments = Annotated[

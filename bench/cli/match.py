@@ -67,7 +67,7 @@ def add(
     device: Device = "cpu",
     as_json: Json = False,
 ) -> None:
-    """Add examples to a pattern model, without training it again."""
+    """Add examples to a pattern model, which can return them at once."""
     with quiet_stdout(), _locked_model(model, method, device) as loaded:
         if added := loaded.add(file, schema=schema, encoding=encoding):
             loaded.save(model, overwrite=True)

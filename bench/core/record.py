@@ -59,3 +59,4 @@ class RecordTypes:
     details: type[Record]  # numbers that aren't columns of the board
     examples: type[Record]  # corpus content for reports, which is never logged or published
     prediction_columns: tuple[str, ...]  # those that every version's predictions have
+    text_columns: tuple[str, ...] = ()  # those of the predictions that quote the corpus, and aren't logged

@@ -21,6 +21,7 @@ from twinbench.results.store import PREDICTIONS_FILE, RESULT_FILE, StoredRun
 from twinbench.results.tracking import contents
 from twinbench.results.tracking.database import VERSION_TAG
 from twinbench.results.tracking.location import Location
+from twinbench.tasks import get_task
 
 _SLOT_TAG, _KIND_TAG, _DESCRIPTION_TAG = "twinbench.slot", "twinbench.kind", "mlflow.note.content"
 _LONGEST_TAG = 5000
@@ -63,8 +64,9 @@ class Tracker:
             source = json.dumps({"source": result.dataset.card.source})
             dataset = Dataset(result.dataset.name, result.dataset.fingerprint, "twinbench", source)
             client.log_inputs(info.run_id, [DatasetInput(dataset)])
-            for name in (RESULT_FILE, PREDICTIONS_FILE):
-                client.log_artifact(info.run_id, str(run.path / name))
+            client.log_artifact(info.run_id, str(run.path / RESULT_FILE))
+            corpus_text = list(get_task(result.task).record_types.text_columns)
+            run.predictions().drop(columns=corpus_text).to_parquet(artifacts / PREDICTIONS_FILE, index=False)
             self.draw_run(run, artifacts)
 
         tags = {

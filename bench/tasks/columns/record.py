@@ -65,4 +65,11 @@ PREDICTION_COLUMNS = (
     "label",
     "predicted",
 )
-RECORD_TYPES = RecordTypes(ColumnAudit, ColumnCurves, Record, Mistakes, PREDICTION_COLUMNS)
+RECORD_TYPES = RecordTypes(
+    ColumnAudit,
+    ColumnCurves,
+    Record,
+    Mistakes,
+    PREDICTION_COLUMNS,
+    text_columns=("left_column", "right_column"),
+)

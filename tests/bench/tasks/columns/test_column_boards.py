@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from support.toy import InMemory, run_untracked
-from twinbench import ColumnCorpus, ColumnMatcher, MatchedTables, Table, UserError, export, train
+from twinbench import ColumnCorpus, ColumnMatcher, MatchedTables, Table, UserError, export, sync, train
 from twinbench.reports.artifacts import run_plots
 from twinbench.reports.tasks import view_of
 from twinbench.results.store import read_run
@@ -64,6 +64,13 @@ def test_its_errors_and_figures_need_no_view_of_their_own(run):
     assert [plot.name for plot in run_plots(run) if plot.draw()] == ["precision-recall", "recall-at-k"]
     declared = run.predictions().query("predicted == 1")
     assert sorted(declared["right_column"]) == ["name", "zip", "zone"]
+
+
+def test_no_header_is_logged_to_mlflow(run):
+    sync(run.path.parent)
+    [logged] = run.path.parent.glob("mlartifacts/**/predictions.parquet")
+    assert len(pd.read_parquet(logged)) == len(run.predictions())
+    assert "zip" not in pd.read_parquet(logged).to_csv() + logged.with_name("result.json").read_text()
 
 
 def test_an_unjudged_pair_counts_for_nothing(tmp_path):
