@@ -41,13 +41,22 @@ class Overlap:
     pairing: Pairing
     rows: RowComparison | None = None
     shared_rows: int = 0
-    changed_rows: int = 0
     left_is_inside: bool = False
     right_is_inside: bool = False
     closeness: float = 0
     estimated: bool = False
     exact: bool = False
     rows_identify: bool = False
+
+    @property
+    def changed_rows(self) -> int:
+        """Counted only when asked, since that reads the rows that aren't shared again."""
+        if not (self.rows and self.rows_identify):
+            return 0
+        edited = self.rows.edited
+        one_cell = edited.scaled(np.count_nonzero(edited.unequal.sum(axis=1) == 1))
+        unshared = min(self.left.row_count, self.right.row_count) - self.shared_rows
+        return min(round(one_cell * self.shared_rows / self.rows.count), unshared)
 
     @property
     def repeats_records(self) -> bool:
@@ -138,9 +147,6 @@ def _compared(left: Grid, right: Grid, pairing: Pairing) -> Overlap:
     if not _rows_identify_themselves(rows, pairing):
         return found
 
-    edited = rows.edited
-    one_cell = edited.scaled(np.count_nonzero(edited.unequal.sum(axis=1) == 1))
-    changed = min(round(one_cell * shared / rows.count), min(left.row_count, right.row_count) - shared)
     left_is_inside = all_left and shares.all_left and left.row_count <= right.row_count
     right_is_inside = all_right and shares.all_right and right.row_count <= left.row_count
     same_checksum = left.table.checksum is not None and left.table.checksum == right.table.checksum
@@ -150,7 +156,6 @@ def _compared(left: Grid, right: Grid, pairing: Pairing) -> Overlap:
         found,
         pairing=settled(pairs) if is_mostly_shared else pairing,
         rows_identify=True,
-        changed_rows=changed,
         left_is_inside=left_is_inside,
         right_is_inside=right_is_inside,
         closeness=_closeness(rows, shared) if may_be_copy else 0,

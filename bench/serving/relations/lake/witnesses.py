@@ -21,6 +21,18 @@ from twinbench.serving.relations.lake.tables import Task
 
 # Limits that only a lake of very many near-equal tables meets. They keep the work in line with its size.
 _MOST_TABLES_A_WITNESS, _MOST_HOLDERS_A_BATCH = 64, 8
+_BINS_A_HASH, _FEWEST_BINS, _MOST_BINS = 16, 2**16, 2**25
+
+
+class _HashFilter:
+    """Tells at once that nearly any hash isn't among some, and never says so of one that is."""
+
+    def __init__(self, hashes: Hashes) -> None:
+        self._is_used = np.zeros(np.clip(_BINS_A_HASH * hashes.size, _FEWEST_BINS, _MOST_BINS) + 1, bool)
+        self._is_used[hashes % np.uint64(len(self._is_used))] = True
+
+    def may_have(self, hashes: Hashes) -> Bools:
+        return self._is_used[hashes % np.uint64(len(self._is_used))]
 
 
 @dataclass(frozen=True)
@@ -32,14 +44,16 @@ class Witnesses:
         owners: Each set's table.
         is_partial: Whether a set covers only some of its table's columns.
         ranks: Each table's. A table can only be inside one of a lower rank.
-        cells: The rising hashes of the cells of those witnesses that are sought in long tables.
+        any_row: Of all `rows`.
+        any_cell: Of the cells of those witnesses that are sought in long tables.
     """
 
     rows: Hashes
     owners: Ints
     is_partial: Bools
     ranks: Ints
-    cells: Hashes
+    any_row: _HashFilter
+    any_cell: _HashFilter
 
     @classmethod
     def of(
@@ -70,8 +84,9 @@ class Witnesses:
         _, which, counts = np.unique(rows, return_inverse=True, return_counts=True)
         rows = np.take_along_axis(rows, np.argsort(counts[which].reshape(rows.shape), axis=1), axis=1)
         order = np.argsort(rows[:, 0])
-        cells = np.unique(prints.witnesses[:, np.repeat(near_long, prints.facts["width"])])
-        return cls(np.asfortranarray(rows[order]), owners[order], is_partial[order], ranks, cells)
+        cells = prints.witnesses[:, np.repeat(near_long, prints.facts["width"])]
+        filters = _HashFilter(rows), _HashFilter(cells)
+        return cls(np.asfortranarray(rows[order]), owners[order], is_partial[order], ranks, *filters)
 
 
 def tables_that_hold(witnesses: Witnesses, batch: list[Task]) -> Ints:
@@ -79,8 +94,9 @@ def tables_that_hold(witnesses: Witnesses, batch: list[Task]) -> Ints:
     parts, numbers = [np.zeros(0, np.uint64)], [0]
     for (number, projections), (table,) in batch:
         grid = table.grid()
-        for cells in _cells_to_look_up(grid, projections, witnesses.cells):
-            parts.append(projections.hash_rows(cells, grid.names).ravel())
+        for cells in _cells_to_look_up(grid, projections, witnesses.any_cell):
+            hashes = projections.hash_rows(cells, grid.names)
+            parts.append(hashes[witnesses.any_row.may_have(hashes)])
             numbers.append(number)
     holders = np.repeat(numbers, list(map(len, parts)))
     rows = np.concatenate(parts)
@@ -92,7 +108,7 @@ def tables_that_hold(witnesses: Witnesses, batch: list[Task]) -> Ints:
     counts = np.minimum(stops - starts, _MOST_TABLES_A_WITNESS)
     sets, holders = ranges(starts, counts), np.repeat(holders, counts)
     owners = witnesses.owners[sets]
-    has_all = _are_among(witnesses.rows[sets] + mixed(holders.astype(np.uint64))[:, None], held).all(axis=1)
+    has_all = np.isin(witnesses.rows[sets] + mixed(holders.astype(np.uint64))[:, None], held).all(axis=1)
     found = has_all & (witnesses.ranks[holders] < witnesses.ranks[owners])
     pairs = np.stack([owners, holders, witnesses.is_partial[sets]], axis=1)[found]
     pairs = pairs[np.argsort(pairs[:, 2])]
@@ -101,7 +117,7 @@ def tables_that_hold(witnesses: Witnesses, batch: list[Task]) -> Ints:
     return pairs[np.arange(len(pairs)) - np.searchsorted(pairs[:, 0], pairs[:, 0]) < _MOST_HOLDERS_A_BATCH]
 
 
-def _cells_to_look_up(grid: Grid, projections: Projections, known: Hashes) -> Iterator[Hashes]:
+def _cells_to_look_up(grid: Grid, projections: Projections, known: _HashFilter) -> Iterator[Hashes]:
     """The hashes of a table's cells by text and by value. Of a long one, only in likely rows."""
     if grid.all_rows is None:
         yield np.vstack([grid.texts, lookup_hashes(grid)])
@@ -117,11 +133,5 @@ def _cells_to_look_up(grid: Grid, projections: Projections, known: Hashes) -> It
             texts = picked(batch[column], rows)
             both = hashed([texts, converted(texts, partial(lookup_values, column=grid.read[column]))])
             cells[:, rows, column] = both.T
-            is_likely[np.ix_(rows[~_are_among(both, known).any(axis=1)], uses[column])] = False
+            is_likely[np.ix_(rows[~known.may_have(both).any(axis=1)], uses[column])] = False
         yield cells[:, is_likely.any(axis=1)].reshape(-1, grid.width)
-
-
-def _are_among(hashes: Hashes, rising: Hashes) -> Bools:
-    if not len(rising):
-        return np.zeros(hashes.shape, bool)
-    return np.asarray(rising[np.searchsorted(rising, hashes) % len(rising)] == hashes)
