@@ -2,7 +2,12 @@ import random
 
 import pytest
 
-from twinbench.methods.columns.stackability import has_telling_names, is_stackable, schema_of
+from twinbench.methods.columns.stackability import (
+    has_telling_names,
+    hold_same_records,
+    is_stackable,
+    schema_of,
+)
 from twinbench.methods.features.values import read_columns
 
 
@@ -76,3 +81,35 @@ def test_one_name_for_numbers_of_another_scale_is_no_match():
     wide = schema("education income prestige women")
     assert stackable(schema("education income prestige", 1), wide)
     assert not stackable(schema("education income prestige", 1, income=range(5000, 9000)), wide)
+
+
+def listing(header, seed, ids=range(60)):
+    first, rest = header.split(maxsplit=1)
+    return [*schema_of([first], read_columns([list(map(str, ids))])), *schema(rest, seed)]
+
+
+def test_the_first_id_tells_what_a_table_lists():
+    shared = "first_name middle_name last_name email_address mobile_number home_address"
+    students = listing(f"student_id {shared} enrolled", 0)
+    assert stackable(listing(f"student_id {shared}", 1), students)
+    assert stackable(listing(f"stud_no {shared}", 1), students, stud_no="student_id")
+    assert not stackable(listing(f"teacher_id {shared}", 1), students, teacher_id="student_id")
+    assert not stackable(listing(f"student_id {shared}", 1, ids=[*range(20)] * 3), students)
+
+
+def test_frequencies_are_not_stacked_on_observations():
+    people = schema("height finger_length shoe_size")
+    assert stackable(people, schema("height finger_length shoe_size pulse", 1))
+    assert not stackable(people, schema("height finger_length shoe_size Freq", 1))
+
+
+def test_a_short_header_needs_one_range_in_common():
+    series, higher = schema("adjusted raw"), range(200, 300)
+    assert stackable(series, schema("adjusted raw", 1, raw=higher))
+    assert not stackable(series, schema("adjusted raw", 1, raw=higher, adjusted=higher))
+
+
+@pytest.mark.parametrize(("amounts", "expected"), [(range(10**6), True), (range(40), False)])
+def test_only_exact_amounts_show_the_same_records(amounts, expected):
+    one, other = (schema(header, amount=amounts) for header in ("sex amount", "sex amount race"))
+    assert hold_same_records(one, other, {0: 0, 1: 1}) == expected

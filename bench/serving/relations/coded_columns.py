@@ -33,7 +33,8 @@ class CodedColumn(Sequence[str]):
         return self.texts[self.codes[rows]]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.texts[self.codes].tolist())
+        cells: list[str] = self.texts[self.codes].tolist()
+        return iter(cells)
 
 
 def picked(column: Sequence[str], rows: Ints) -> Sequence[str]:

@@ -213,6 +213,21 @@ def test_a_narrow_cut_joins_a_table_that_the_lake_has_in_several():
     assert (0, 1) in grouped([whole, narrow, cut(60, range(5)), cut(90, range(1, 6))], "unionable")
 
 
+def test_a_narrow_cut_is_known_by_names_that_are_rare_in_the_lake():
+    def table(header, seed):
+        generator = random.Random(seed)
+        return Table.of(
+            [header.split(), *([str(generator.randrange(999)) for _ in header.split()] for _ in range(30))]
+        )
+
+    others = [table(f"first{n} second{n} third{n}", n) for n in range(2, 14)]
+    wide = "arsenic nitrate age weight depth pump owners"
+    assert grouped([table(wide, 0), table("arsenic nitrate", 1), *others], "unionable") == {(0, 1)}
+    assert grouped([table(wide, 0), table("age weight", 1), *others], "unionable") == set()
+    others += [table("arsenic nitrate river flow oxygen algae fish", 20)]
+    assert grouped([table(wide, 0), table("arsenic nitrate", 1), *others], "unionable") == set()
+
+
 def test_series_with_generic_headers_are_grouped_by_their_values():
     def series(low, high, seed):
         generator = random.Random(seed)
@@ -290,16 +305,16 @@ def with_column(table, name):
     return Table.of([(*table.header, name), *((*row, f"{name} {n}") for n, row in enumerate(table.body))])
 
 
-@pytest.mark.parametrize("length", [80, 4000])
+@pytest.mark.parametrize("length", [18, 80, 4000])
 def test_a_subset_with_a_column_of_its_own_is_not_stacked(tmp_path, length):
     tables = {
         "all": with_column(synthetic_table("birds", 0, length), "observer"),
-        "checked": with_column(synthetic_table("birds", 30, 50), "remark"),
+        "checked": with_column(synthetic_table("birds", 5, 15), "remark"),
         "later": synthetic_table("birds", 5000, 5030),
     }
     assert listed(groups(indexed(tmp_path, tables))) == [("unionable", ["all", "later"])]
     found = twinbench.compare(tmp_path / "lake" / "checked.csv", tmp_path / "lake" / "all.csv")
-    assert (found.relation, found.shared_rows) == ("related", 20)
+    assert (found.relation, found.shared_rows) == ("related", 10)
 
 
 @pytest.mark.parametrize("length", [80, 4000])

@@ -18,7 +18,7 @@ from twinbench.core.row_hash import row_hashes
 from twinbench.methods.features.columns.equal_names import same_names
 from twinbench.serving.relations.chance import is_no_accident, row_bits
 from twinbench.serving.relations.differences import layout_differences, own_rows
-from twinbench.serving.relations.grids import Grid
+from twinbench.serving.relations.grids import Grid, side_by_side
 from twinbench.serving.relations.groups import Member
 from twinbench.serving.relations.lake.fingerprints import WITNESSES, Fingerprints
 from twinbench.serving.relations.lake.links import Link, link_of
@@ -102,8 +102,11 @@ def _verified(matcher: Matcher, batch: list[Task]) -> list[tuple[int, Link]]:
     links = []
     for (tables, names), (inner, *outers) in batch:
         best = None
+        inner_table, inner_rows = inner.open()  # a long one is then read once
         for table, name, outer in zip(tables[1:], names[1:], outers, strict=True):
-            link = _containment(*inner.beside(outer), (names[0], name), table, matcher)
+            outer_table, outer_rows = outer.open()
+            grids = side_by_side(inner_table, outer_table, (inner_rows, outer_rows))
+            link = _containment(*grids, (names[0], name), table, matcher)
             if link and link.member.relation != "overlapping":
                 best = link
                 break
@@ -114,19 +117,33 @@ def _verified(matcher: Matcher, batch: list[Task]) -> list[tuple[int, Link]]:
     return links
 
 
+def _names_settle_columns(inner: Grid, outer: Grid, pairs: dict[int, int]) -> bool:
+    """Whether most of the inner table's columns are paired, and its others can't be in the outer one."""
+    own = set(range(inner.width)).difference(pairs)
+    if not own:
+        return True
+    if len(pairs) <= max(len(own), 2):
+        return False
+    known = {"", *(value for column in outer.read for value in column.values)}
+    return not any(known.issuperset(inner.read[column].values) for column in own)
+
+
 def _containment(inner: Grid, outer: Grid, names: tuple[str, str], to: int, matcher: Matcher) -> Link | None:
     pairs = same_names(inner.names, outer.names)
     # A lake of small slices has very many such pairs, and their text settles nearly all far sooner.
-    if len(pairs) == inner.width and outer.row_count <= _FEW_ROWS and not outer.table.sampled_from:
+    is_short = outer.row_count <= _FEW_ROWS and not outer.table.sampled_from
+    if is_short and _names_settle_columns(inner, outer, pairs):
         columns = [outer.columns[column] for column in pairs.values()]
-        rows = Counter(zip(*inner.columns, strict=True))
+        rows = Counter(zip(*(inner.columns[column] for column in pairs), strict=True))
         missing = (rows - Counter(zip(*columns, strict=True))).total()
         if missing and inner.height - missing >= WITNESSES:
             return None
         if not missing:
-            hashes = row_hashes(inner.texts), row_hashes(outer.texts[:, list(pairs.values())])
+            hashes = row_hashes(inner.texts[:, list(pairs)]), row_hashes(outer.texts[:, list(pairs.values())])
             if not is_no_accident(*hashes, row_bits(columns)):
                 return None
+            if len(pairs) < inner.width:
+                return Link(Member(names[0], "overlapping", names[1], inner.row_count), to)
             called = "it", names[1]
             found = [own_rows(outer.height - inner.height, 1, called)] if outer.height > inner.height else []
             found += layout_differences(inner, outer, pairs, called)

@@ -32,7 +32,7 @@ class _HashFilter:
         self._is_used[hashes % np.uint64(len(self._is_used))] = True
 
     def may_have(self, hashes: Hashes) -> Bools:
-        return self._is_used[hashes % np.uint64(len(self._is_used))]
+        return np.asarray(self._is_used[hashes % np.uint64(len(self._is_used))])
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Witnesses:
                 is_partial[count : count + 2 * WHOLE_PROJECTIONS] = False
                 count = stop
         # Most tables' values are their text, or nearly: one set then serves for both.
-        needed = rows.any(axis=1)
+        needed = np.asarray(rows.any(axis=1))
         needed[1::2] &= (rows[1::2] != rows[::2]).any(axis=1)
         rows, owners, is_partial = rows[needed], owners[needed], is_partial[needed]
 
@@ -114,7 +114,8 @@ def tables_that_hold(witnesses: Witnesses, batch: list[Task]) -> Ints:
     pairs = pairs[np.argsort(pairs[:, 2])]
     pairs = pairs[np.unique(pairs[:, :2], axis=0, return_index=True)[1]]
     pairs = pairs[np.lexsort((witnesses.ranks[pairs[:, 1]], pairs[:, 2], pairs[:, 0]))]
-    return pairs[np.arange(len(pairs)) - np.searchsorted(pairs[:, 0], pairs[:, 0]) < _MOST_HOLDERS_A_BATCH]
+    places = np.arange(len(pairs)) - np.searchsorted(pairs[:, 0], pairs[:, 0])
+    return np.asarray(pairs[places < _MOST_HOLDERS_A_BATCH])
 
 
 def _cells_to_look_up(grid: Grid, projections: Projections, known: _HashFilter) -> Iterator[Hashes]:
