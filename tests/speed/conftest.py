@@ -1,5 +1,6 @@
 """Ratios of two timings taken in one run, printed at the end. A missed target is reported, not failed."""
 
+import compileall
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,8 +30,15 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.speed)
 
 
+@pytest.fixture(scope="session")
+def compiled_source():
+    """As pip leaves it, and the peers too. Under PYTHONDONTWRITEBYTECODE each command would compile it."""
+    for folder in ("bench", "methods", "datasets", "reports"):
+        compileall.compile_dir(Path(__file__).parents[2] / folder, quiet=1)
+
+
 @pytest.fixture
-def finding(benchmark):
+def finding(benchmark, compiled_source):
     """Record a measured figure beside its target."""
 
     def record(what, value, target, detail="", at_most=False):
