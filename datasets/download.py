@@ -32,7 +32,7 @@ DAMAGE = (OSError, EOFError, tarfile.TarError, lzma.LZMAError, zlib.error)
 
 
 @dataclass(frozen=True)
-class Source:
+class RemoteFile:
     """One file of a corpus: where it comes from, and the checksum that `measure` must give for it."""
 
     dataset: str
@@ -80,11 +80,11 @@ def repository_digest(archive: Path, wanted: Callable[[str], bool]) -> str:
 
 def github_archive(
     dataset: str, repository: str, commit: str, wanted: Callable[[str], bool], checksum: str
-) -> Source:
+) -> RemoteFile:
     """A repository's archive, or an extract of it as NAME.tar.xz. `checksum` is its `repository_digest`."""
     name = repository.partition("/")[2]
     url = f"https://codeload.github.com/{repository}/tar.gz/{commit}"
-    return Source(
+    return RemoteFile(
         dataset,
         f"{name}.tar.gz",
         url,
@@ -106,7 +106,7 @@ def unpickle_plain(content: bytes, name: str) -> Any:
     return PlainUnpickler(io.BytesIO(content)).load()
 
 
-def fetch(*sources: Source) -> list[Path]:
+def fetch(*sources: RemoteFile) -> list[Path]:
     """The verified files. With TWINBENCH_MIRROR set, nothing is downloaded."""
     mirror = os.environ.get("TWINBENCH_MIRROR")
     if mirror:
@@ -114,7 +114,7 @@ def fetch(*sources: Source) -> list[Path]:
     return [_from_upstream(source, sources) for source in sources]
 
 
-def _from_mirror(source: Source, mirror: Path) -> Path:
+def _from_mirror(source: RemoteFile, mirror: Path) -> Path:
     path = _find(source, mirror)
     if path is None:
         raise UserError(
@@ -124,7 +124,7 @@ def _from_mirror(source: Source, mirror: Path) -> Path:
     return _verified(source, path)
 
 
-def _from_upstream(source: Source, needed: Sequence[Source]) -> Path:
+def _from_upstream(source: RemoteFile, needed: Sequence[RemoteFile]) -> Path:
     target = _folder() / source.dataset / source.name
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_name(f".{source.name}.lock")):
@@ -143,26 +143,26 @@ def _folder() -> Path:
     return cache_dir() / "downloads"
 
 
-def _find(source: Source, root: Path) -> Path | None:
+def _find(source: RemoteFile, root: Path) -> Path | None:
     paths = (root / source.dataset / name for name in (source.name, *source.other_names))
     return next((path for path in paths if path.is_file()), None)
 
 
-def _verified(source: Source, path: Path) -> Path:
+def _verified(source: RemoteFile, path: Path) -> Path:
     # Without a checksum, reading the file twice would show nothing that its adapter won't find.
     if source.checksum is not None and not source.matches(path):
         raise UserError(f"{path} is damaged, or is not the expected file. Replace it with {source.url}")
     return path
 
 
-def _by_hand(needed: Sequence[Source]) -> str:
+def _by_hand(needed: Sequence[RemoteFile]) -> str:
     """Names every file still missing, so that one trip to another machine is enough."""
     missing = [source for source in needed if _find(source, _folder()) is None] or needed
     steps = (f"{source.url} as {_folder() / source.dataset / source.name}" for source in missing)
     return f"Try again, or save {' and '.join(steps)}"
 
 
-def _download(source: Source, path: Path) -> str | None:
+def _download(source: RemoteFile, path: Path) -> str | None:
     """Why it failed, if it did."""
     import requests
 

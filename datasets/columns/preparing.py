@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 
 from twinbench.core.table import Table
 from twinbench.datasets.cache import cached, code_version
-from twinbench.datasets.download import Source
+from twinbench.datasets.download import RemoteFile
 from twinbench.tasks.columns.types import ColumnCorpus, ColumnPair, MatchedTables
 
 
-def cached_corpus(name: str, prepare: Callable[[], ColumnCorpus], source: Source) -> ColumnCorpus:
+def cached_corpus(name: str, prepare: Callable[[], ColumnCorpus], source: RemoteFile) -> ColumnCorpus:
     """The corpus that `prepare` makes from `source`, with its columns shuffled."""
     versions = map(code_version, (prepare.__module__, ColumnCorpus.__module__))
     return cached(name, ColumnCorpus, lambda: prepare().shuffled(), source.checksum, *versions)

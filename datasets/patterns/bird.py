@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from twinbench.core.contracts import Dataset, DatasetCard
 from twinbench.datasets.cache import cached
-from twinbench.datasets.download import Source, fetch, github_url
+from twinbench.datasets.download import RemoteFile, fetch, github_url
 from twinbench.datasets.patterns import real_sql
 from twinbench.datasets.patterns.real_sql import Example, read_json
 from twinbench.tasks.patterns.types import Part, PatternCorpus
@@ -13,19 +13,19 @@ _TRAIN_FILE = "train-00000-of-00001-fe8894d41b7815be.parquet"
 _TRAIN_COPY = ("Laqcce-cao/RSL-SQL", "fb1dcf02923e5fd89171cc6cfe1ae3e4e5bc3b94")
 _DEV_COPY = ("db4nl2sql/db4nl2sql", "9e6d592d43dd9bb657b27f8eba4cbe0b3e98d664")
 SOURCES = (
-    Source(
+    RemoteFile(
         "bird",
         _TRAIN_FILE,
         github_url(*_TRAIN_COPY, f"few_shot/{_TRAIN_FILE}"),
         "c47ccebf3c9168d2a1957882489cfaedaea63a8a2ab7ddb1c57de26c11c0a762",
     ),
-    Source(
+    RemoteFile(
         "bird",
         "dev.json",
         github_url(*_DEV_COPY, "data/dev.json"),
         "630272f2b1c44d8cef2c3b246f623355cf0bbc1e832c81061df895530dfc2f06",
     ),
-    Source(
+    RemoteFile(
         "bird",
         "dev_tables.json",
         github_url(*_DEV_COPY, "data/dev_tables.json"),

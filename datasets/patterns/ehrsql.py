@@ -5,7 +5,7 @@ from dataclasses import replace
 from twinbench.core.contracts import Dataset, DatasetCard
 from twinbench.core.hashing import digest
 from twinbench.datasets.cache import cached
-from twinbench.datasets.download import Source, fetch, github_url
+from twinbench.datasets.download import RemoteFile, fetch, github_url
 from twinbench.datasets.patterns import real_sql
 from twinbench.datasets.patterns.real_sql import Example, read_json
 from twinbench.tasks.patterns.types import PARTS, PatternCorpus, wording
@@ -21,7 +21,7 @@ _CHECKSUMS = {
     "test/label.json": "307d8666440e45d35aa7852e19d32160844025592352f47a2aa0325178005450",
 }
 SOURCES = tuple(
-    Source("ehrsql", name, github_url(*_REPOSITORY, f"data/mimic_iv/{name}"), checksum)
+    RemoteFile("ehrsql", name, github_url(*_REPOSITORY, f"data/mimic_iv/{name}"), checksum)
     for name, checksum in _CHECKSUMS.items()
 )
 

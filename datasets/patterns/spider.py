@@ -2,7 +2,7 @@
 
 from twinbench.core.contracts import Dataset, DatasetCard
 from twinbench.datasets.cache import cached
-from twinbench.datasets.download import Source, fetch, github_url
+from twinbench.datasets.download import RemoteFile, fetch, github_url
 from twinbench.datasets.patterns import real_sql
 from twinbench.datasets.patterns.real_sql import Example, read_json
 from twinbench.tasks.patterns.types import PatternCorpus
@@ -10,19 +10,19 @@ from twinbench.tasks.patterns.types import PatternCorpus
 _OFFICIAL = ("taoyds/spider", "b7b5b8c890cd30e35427348bb9eb8c6d1350ca7c")
 _COPY = ("ygan/Spider-Syn", "0b996a57b7e329c14c300a8fb13661da128a9ddc")
 SOURCES = (
-    Source(
+    RemoteFile(
         "spider",
         "train_spider.json",
         github_url(*_COPY, "Spider-Syn/train_spider.json"),
         "f045467b2ec33df51362dddfcb9a9424470e3c0c5bacc2e2469805627300964a",
     ),
-    Source(
+    RemoteFile(
         "spider",
         "dev.json",
         github_url(*_OFFICIAL, "evaluation_examples/examples/dev.json"),
         "30d64a3fccde493226df79687aed9e4a1c0129525baf44f29c0573d914d758a4",
     ),
-    Source(
+    RemoteFile(
         "spider",
         "tables.json",
         github_url(*_OFFICIAL, "evaluation_examples/examples/tables.json"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from twinbench.core.contracts import Dataset, DatasetCard
 from twinbench.core.table import Table
-from twinbench.datasets.download import Source, fetch, github_url, unpickle_plain
+from twinbench.datasets.download import RemoteFile, fetch, github_url, unpickle_plain
 from twinbench.datasets.search.cache import cached_lake
 from twinbench.datasets.search.classes import queries_by_class
 from twinbench.tasks.search.types import SearchCorpus
@@ -14,9 +14,9 @@ from twinbench.tasks.search.types import SearchCorpus
 _ORIGIN = ("wbsg-uni-mannheim/TabAnnGPT", "b5277ce7d2f8e5b4223033407724165b74453b3d")
 
 
-def _source(part: str, checksum: str) -> Source:
+def _source(part: str, checksum: str) -> RemoteFile:
     name = f"sotabv2-{part}-markdown-20.pkl"
-    return Source("sotab", name, github_url(*_ORIGIN, f"CPAusingLLMs/data/{name}"), checksum)
+    return RemoteFile("sotab", name, github_url(*_ORIGIN, f"CPAusingLLMs/data/{name}"), checksum)
 
 
 TEST = (

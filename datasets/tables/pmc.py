@@ -8,10 +8,10 @@ from urllib.parse import unquote
 from twinbench.core.contracts import Dataset, DatasetCard
 from twinbench.core.table import Table
 from twinbench.datasets.cache import cached
-from twinbench.datasets.download import Source, fetch, github_url, unpickle_plain
+from twinbench.datasets.download import RemoteFile, fetch, github_url, unpickle_plain
 from twinbench.tasks.tables.types import Pair, TableCorpus
 
-SOURCE = Source(
+SOURCE = RemoteFile(
     "pmc",
     "tables.pickle",
     github_url("Marhabibi/TabSim", "8cec806a1c8a06c4f0d733daa417d55eb5f6a5d0", "tables.pickle"),

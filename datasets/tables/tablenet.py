@@ -13,7 +13,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.progress import progress_bar
 from twinbench.core.table import Table
 from twinbench.datasets.cache import cached
-from twinbench.datasets.download import DAMAGE, Source, fetch
+from twinbench.datasets.download import DAMAGE, RemoteFile, fetch
 from twinbench.datasets.limits import check_size
 from twinbench.datasets.tables.pairing import corpus_of
 from twinbench.tasks.tables.types import Pair, TableCorpus
@@ -87,8 +87,8 @@ _DATA = "http://l3s.de/~fetahu/wiki_tables/data"
 _LABELS = "table_pair_evaluation_eq_sub_irrel_labels.tsv"
 _TABLES = "structured_html_table_data_ground_truth.json.gz"
 SOURCES = (
-    Source("tablenet", _LABELS, f"{_DATA}/gt_data/{_LABELS}", None, _read_labels),
-    Source(
+    RemoteFile("tablenet", _LABELS, f"{_DATA}/gt_data/{_LABELS}", None, _read_labels),
+    RemoteFile(
         "tablenet",
         _TABLES,
         f"{_DATA}/table_data/html_data/{_TABLES}",

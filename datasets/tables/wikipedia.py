@@ -11,14 +11,14 @@ from typing import Any
 from twinbench.core.contracts import Dataset, DatasetCard
 from twinbench.core.table import Table
 from twinbench.datasets.cache import cached
-from twinbench.datasets.download import Source, fetch, github_url
+from twinbench.datasets.download import RemoteFile, fetch, github_url
 from twinbench.datasets.tables.pairing import Judgments, corpus_of, pairs_from_judgments, shuffled
 from twinbench.tasks.tables.types import Pair, TableCorpus
 
 _JUDGMENTS = ("iai-group/www2018-table", "ae156771cacc252031d74d61380e09bc1e838bc3")
 _TABLES = ("Zhiyu-Chen/SIGIR2020-BERT-Table-Search", "139d8ae8e96b68495cd9e8255bd7ebf8f5bd1ab1")
 SOURCES = tuple(
-    Source("wikipedia", name, github_url(*origin, f"data/{name}"), checksum)
+    RemoteFile("wikipedia", name, github_url(*origin, f"data/{name}"), checksum)
     for origin, name, checksum in (
         (_JUDGMENTS, "queries.txt", "f7c264c7ea2c198f446f920959e952014110a35af6c561a66a9a76116272a12c"),
         (_JUDGMENTS, "qrels.txt", "6b4c0236f5aff3c4891c87cc3613b9abca5ceb66a5d418865dec04dfec76a48b"),

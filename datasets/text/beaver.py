@@ -5,14 +5,14 @@ from pathlib import Path
 
 from twinbench.core.contracts import Corpus, Dataset, DatasetCard
 from twinbench.core.table import Table, clean
-from twinbench.datasets.download import Source, fetch, github_url
+from twinbench.datasets.download import RemoteFile, fetch, github_url
 from twinbench.datasets.patterns import spider
 from twinbench.datasets.search.cache import cached_lake
 from twinbench.tasks.text.types import TextCorpus, TextQuery
 
 _ORIGIN = ("peterbaile/beaver", "3cd10d436f20d947eb3284a4ec96aeca9becde75")
 SOURCES = tuple(
-    Source("beaver", name, github_url(*_ORIGIN, name), checksum)
+    RemoteFile("beaver", name, github_url(*_ORIGIN, name), checksum)
     for name, checksum in (
         ("dev_tables.json", "73df37d108be56e33713a763f9152d56d619ac462c7ffaf24586f0ad53010b50"),
         ("dev_dw.json", "eeb06a60587782f038afe9dc9c28529d92393718cb86afafceb941470c037974"),

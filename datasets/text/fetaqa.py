@@ -5,14 +5,14 @@ from pathlib import Path
 
 from twinbench.core.contracts import Corpus, Dataset, DatasetCard
 from twinbench.core.table import Table
-from twinbench.datasets.download import Source, fetch, github_url
+from twinbench.datasets.download import RemoteFile, fetch, github_url
 from twinbench.datasets.search.cache import cached_lake
 from twinbench.datasets.text.questions import ONE_TABLE, VERSION, Asked, corpus_of, titled_table
 from twinbench.tasks.text.types import TextCorpus
 
 _ORIGIN = ("Yale-LILY/FeTaQA", "bbc441be807212d736c8c35a18146b530dde11d0")
 TEST, DEV = (
-    Source("fetaqa", name, github_url(*_ORIGIN, f"data/{name}"), checksum)
+    RemoteFile("fetaqa", name, github_url(*_ORIGIN, f"data/{name}"), checksum)
     for name, checksum in (
         ("fetaQA-v1_test.jsonl", "3d4b9b1fd91bd5aef656b7bb8aa2a27ddb3a87c0c05afcc13018ae375ee0a6e4"),
         ("fetaQA-v1_dev.jsonl", "94ec2dcc2eaec580f4127958cb8847022c6db68ed58cf2c7c16222416d2f117e"),

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from twinbench.core.contracts import Corpus, Dataset
-from twinbench.datasets.download import Source, fetch, github_url
+from twinbench.datasets.download import RemoteFile, fetch, github_url
 from twinbench.datasets.search.cache import cached_lake
 from twinbench.datasets.tables.wikipedia import SOURCES, Wikipedia, read_collection
 from twinbench.tasks.text.types import TextCorpus, TextQuery
 
 _ORIGIN = ("iai-group/www2018-table", "ae156771cacc252031d74d61380e09bc1e838bc3")
 RANKINGS = {
-    system: Source("wikipedia", name, github_url(*_ORIGIN, f"rankings/{name}"), checksum)
+    system: RemoteFile("wikipedia", name, github_url(*_ORIGIN, f"rankings/{name}"), checksum)
     for system, name, checksum in (
         ("STR", "STR.txt", "6799b8a3bfee3bf59526a44e19a1460094c2b77b5cf207c0fddf50d984d9295f"),
         ("LTR", "LTR.txt", "837ba5cf16afbc3f1e5f9f269a5219bd9e0508c8bb95ae73e3d69d37f37e578a"),

@@ -13,7 +13,7 @@ import pytest
 from support.upstream import serve, write_tar
 from twinbench.core.errors import UserError
 from twinbench.datasets import download
-from twinbench.datasets.download import Source, archive_members, fetch
+from twinbench.datasets.download import RemoteFile, archive_members, fetch
 
 CONTENT = b"rivers,lakes\n" * 20_000
 
@@ -28,7 +28,7 @@ def server(empty_cache, monkeypatch):
 
 @pytest.fixture
 def source(server):
-    return Source("water", "water.csv", f"{server.url}/water.csv", hashlib.sha256(CONTENT).hexdigest())
+    return RemoteFile("water", "water.csv", f"{server.url}/water.csv", hashlib.sha256(CONTENT).hexdigest())
 
 
 @pytest.fixture
@@ -176,7 +176,9 @@ def test_a_mirror_replaces_downloading(server, source, tmp_path, monkeypatch):
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz"])
 def test_a_cut_off_archive_does_not_match(tmp_path, suffix):
     archive = write_tar(tmp_path / f"water.tar.{suffix}", {"water.csv": CONTENT})
-    source = Source("water", archive.name, "", "water.csv", lambda path: next(archive_members(path, bool))[0])
+    source = RemoteFile(
+        "water", archive.name, "", "water.csv", lambda path: next(archive_members(path, bool))[0]
+    )
     assert source.matches(archive)
     archive.write_bytes(archive.read_bytes()[: archive.stat().st_size // 2])
     assert not source.matches(archive)

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from twinbench.core.hashing import digest
-from twinbench.datasets.download import Source, archive_members, github_url
+from twinbench.datasets.download import RemoteFile, archive_members, github_url
 
 QUESTION_CHECKSUMS = {
     "data/train.jsonl": "b52247eab1ea56bd5d181b54814449495740df52492193f36926bdc2ee822488",
@@ -22,7 +22,7 @@ def measure_archive(archive: Path) -> str:
     return digest({name: found.get(name) for name in QUESTION_CHECKSUMS}, found.keys() >= set(TABLE_FILES))
 
 
-SOURCE = Source(
+SOURCE = RemoteFile(
     "wikisql",
     "data.tar.bz2",
     github_url("salesforce/WikiSQL", "7857cfd8aefcc9823245c370f9e39ecd55745ea6", "data.tar.bz2"),

@@ -11,7 +11,7 @@ from twinbench.core.progress import progress_bar
 from twinbench.core.table import Table
 from twinbench.datasets import readers
 from twinbench.datasets.download import (
-    Source,
+    RemoteFile,
     fetch,
     github_archive,
     github_url,
@@ -45,7 +45,7 @@ ARCHIVE = github_archive(
     is_read,
     "f731170af30e25408e18b6494e52d15cd3dca4d6760673ec6492b1f409960d42",
 )
-LABELS = Source(
+LABELS = RemoteFile(
     "santos",
     "santosUnionBenchmark.pickle",
     github_url(

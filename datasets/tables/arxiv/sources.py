@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from twinbench.core.hashing import digest
-from twinbench.datasets.download import Source, archive_members
+from twinbench.datasets.download import RemoteFile, archive_members
 
 _COMMIT = "c50d9173b900c6a8130932d87064d92f38cd0aa5"
 _MEMBER = re.compile(r"[^/]+/dataset/([^/]+)/([^/]+)/(?:(\2\.tex)|annotations\.(?:json|txt))")
@@ -47,7 +47,7 @@ def measure_archive(archive: Path) -> str:
     )
 
 
-SOURCE = Source(
+SOURCE = RemoteFile(
     "arxiv",
     "sota.tar.gz",
     f"https://codeload.github.com/jd-coderepos/sota/tar.gz/{_COMMIT}",
