@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from twinbench.results.store import StoredRun
 
 # With more stored runs than this, `run` prints the command for the report instead of making it.
-MOST_RUNS_FOR_A_QUICK_REPORT = 20
+MOST_RUNS_FOR_A_QUICK_REPORT = 30  # more than the demo suite has
 
 Perturb = Annotated[str | None, typer.Option(metavar="NAME", help="Change every table: no-captions.")]
 
