@@ -166,7 +166,7 @@ def wheel(session: nox.Session) -> None:
             session.error(f"The wheel lacks {sorted(missing)}")
 
 
-def use_as_installed(session: nox.Session, constraints: list[str], *wanted: str) -> None:
+def use_as_installed(session: nox.Session, constraints: list[str], *extra_requirements: str) -> None:
     """Install the last commit from its git URL into a new environment, and do each guide's job with it.
 
     Any arguments of the session are given to pytest, which then runs in that environment too.
@@ -177,8 +177,7 @@ def use_as_installed(session: nox.Session, constraints: list[str], *wanted: str)
         python = scratch / "env" / SCRIPTS / "python"
         (scratch / "constraints.txt").write_text("\n".join(constraints))
         install = (python, "-m", "pip", "install", "--no-compile", "-c", scratch / "constraints.txt")
-        extras = f"[{','.join(wanted)}]" if wanted else ""
-        session.run(*install, f"twinbench{extras} @ git+{ROOT.as_uri()}", silent=True)
+        session.run(*install, f"git+{ROOT.as_uri()}", *extra_requirements, silent=True)
         (scratch / "work").mkdir()
         with session.chdir(scratch / "work"):
             session.run(python, ROOT / "tests" / "installed.py")
@@ -196,7 +195,7 @@ def newest(session: nox.Session) -> None:
 @nox.session
 def lowest(session: nox.Session) -> None:
     """Every dependency and extra at the lowest version that pyproject.toml allows."""
-    extras = PROJECT["optional-dependencies"]
-    requirements = [*PROJECT["dependencies"], *(each for extra in extras.values() for each in extra)]
+    optional = [each for extra in PROJECT["optional-dependencies"].values() for each in extra]
+    requirements = [*PROJECT["dependencies"], *optional]
     floors = (re.match(r"([\w-]+)(?:\[.*])?>=([\d.]+)", each) for each in requirements)
-    use_as_installed(session, [f"{floor[1]}=={floor[2]}" for floor in floors if floor], *extras)
+    use_as_installed(session, [f"{floor[1]}=={floor[2]}" for floor in floors if floor], *optional)
