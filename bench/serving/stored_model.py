@@ -113,5 +113,12 @@ def refuse_to_lose_examples(folder: Path, count: int) -> None:
 
 
 def _require_no_added_examples(folder: Path) -> None:
-    if saved := saved_record(folder):
-        refuse_to_lose_examples(folder, saved.added_examples)
+    saved = saved_record(folder)
+    if saved is None:
+        return
+    refuse_to_lose_examples(folder, saved.added_examples)
+    if saved.format_version == 2 and saved.constituents:  # it took examples, but its record has no count
+        raise UserError(
+            f"Examples may have been added to the model in {folder}, and the new model can't take them on. "
+            "Name a new folder for --model."
+        )

@@ -141,11 +141,23 @@ def test_a_model_that_cannot_hold_them_is_refused(folder, method, dataset):
     assert example(1)["question"] in texts(folder)
 
 
-def test_examples_that_release_0_2_added_are_kept_too(tmp_path):
+@pytest.fixture
+def old_folder(tmp_path):
+    """A model of release 0.2.0, to which one example was added."""
     with tarfile.open(Path(__file__).parents[1] / "stored" / "version-2.tar.xz") as archive:
         members = [each for each in archive if each.name.startswith("./models/bm25-nn/")]
         archive.extractall(tmp_path, members, filter="data")
-    folder = tmp_path / "models" / "bm25-nn"
+    return tmp_path / "models" / "bm25-nn"
+
+
+def test_a_model_of_tables_does_not_replace_the_examples_of_release_0_2(old_folder):
+    with pytest.raises(twinbench.UserError, match="may have been added"):
+        twinbench.train("jaccard", "demo", old_folder, overwrite=True)
+    assert "Which seas are the widest?" in texts(old_folder)
+
+
+def test_examples_that_release_0_2_added_are_kept_too(old_folder, tmp_path):
+    folder = old_folder
     twinbench.train("bm25-nn", write_examples(tmp_path / "data", ROWS), folder, overwrite=True)
     assert texts(folder) == {"Which seas are the widest?", *(row["question"] for row in ROWS)}
     assert not (folder / "known.json").exists()
