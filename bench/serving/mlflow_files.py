@@ -36,7 +36,13 @@ class Signature:
 
 
 def write_mlflow_files(folder: Path, signature: Signature | None) -> None:
-    """Describe the model in `folder` to MLflow. One without a signature can't be served."""
+    """Describe the model in `folder` to MLflow. One without a signature can't be served.
+
+    A description that somebody else wrote stays as it is.
+    """
+    description = folder / _DESCRIPTION_FILE
+    if description.exists() and _LOADER.encode() not in description.read_bytes():
+        return
     if signature is None:
         for name in MLFLOW_FILES:
             (folder / name).unlink(missing_ok=True)

@@ -13,7 +13,6 @@ from twinbench.core.errors import UserError
 from twinbench.core.task import Fold
 from twinbench.serving.mlflow_files import Signature, write_mlflow_files
 from twinbench.serving.model_folder import (
-    MLFLOW_FILES,
     ModelRecord,
     model_lock,
     require_room_for_model,
@@ -83,11 +82,8 @@ class Model(Generic[MethodT]):
         folder.mkdir(parents=True, exist_ok=True)
         with model_lock(folder):
             self._require_room(folder, overwrite)
-            replaced = saved_record(folder)
-            was_described = replaced is not None and bool(replaced.subfolder)
             self._replace(folder)
-            if was_described or not any((folder / name).exists() for name in MLFLOW_FILES):
-                write_mlflow_files(folder, self.signature)
+            write_mlflow_files(folder, self.signature)
 
     def _require_room(self, folder: Path, overwrite: bool) -> None:
         saved = saved_record(folder)

@@ -156,6 +156,13 @@ def test_a_model_of_tables_does_not_replace_the_examples_of_release_0_2(old_fold
     assert "Which seas are the widest?" in texts(old_folder)
 
 
+def test_a_users_own_mlflow_file_survives_every_save(old_folder):
+    (old_folder / "MLmodel").write_text("flavors: {mine: {}}")
+    for _ in range(2):
+        twinbench.load_model(old_folder).save(old_folder, overwrite=True)
+    assert (old_folder / "MLmodel").read_text() == "flavors: {mine: {}}"
+
+
 def test_examples_that_release_0_2_added_are_kept_too(old_folder, tmp_path):
     folder = old_folder
     twinbench.train("bm25-nn", write_examples(tmp_path / "data", ROWS), folder, overwrite=True)
