@@ -110,7 +110,7 @@ class Board:
     def beats(self, first: Row, second: Row) -> bool:
         """Whether the first row is significantly ahead of the second, by the paired test."""
         found = self.versus(first, second)
-        return found.difference > 0 and found.p < statistics.ALPHA
+        return found.difference > 0 and found.significant
 
     def outcome(self, row: Row) -> Outcome:
         """A win if the row beats every other rival, a loss if any of them beats it, and a tie otherwise."""

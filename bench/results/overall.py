@@ -6,7 +6,7 @@ from twinbench.core.errors import UserError, unknown
 from twinbench.core.progress import notice
 from twinbench.results.rows import Row, RowKey, known_labels
 from twinbench.results.standing import Standing, mean_difference
-from twinbench.results.statistics import ALPHA, Difference
+from twinbench.results.statistics import Difference
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def overall_difference(standing: Standing, first: str, second: str, metric: str 
         board.dataset.name: board.versus(one, other, metric)
         for board, one, other in zip(standing.boards, first_rows, second_rows, strict=True)
     }
-    ties = [corpus for corpus, found in boards.items() if found.p >= ALPHA]
+    ties = [corpus for corpus, found in boards.items() if not found.significant]
     # Of a metric such as AURC, less is better.
     sign = -1 if standing.task.metric(metric).direction < 0 else 1
     wins = [corpus for corpus, found in boards.items() if corpus not in ties and sign * found.difference > 0]

@@ -88,7 +88,7 @@ class Standing:
     def leaders(self) -> list[Contender]:
         """The best contender, and each that a paired test can't tell from it."""
         best, others = self.contenders[:1], self.contenders[1:]
-        return best + [each for each in others if self.versus(best[0], each).p >= statistics.ALPHA]
+        return best + [each for each in others if not self.versus(best[0], each).significant]
 
     def versus(self, first: Contender, second: Contender) -> statistics.Difference:
         """The first's score less the second's."""

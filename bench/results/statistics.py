@@ -39,6 +39,11 @@ class Difference:
     interval: tuple[float, float]
     p: float
 
+    @property
+    def significant(self) -> bool:
+        """Whether p is below 0.05."""
+        return self.p < ALPHA
+
 
 def _generator(key: str) -> np.random.Generator:
     return np.random.default_rng(int(digest(key)[:16], 16))

@@ -8,7 +8,7 @@ from twinbench.reports.tables.wording import listed, p_text, percent, points
 from twinbench.results.boards import Board
 from twinbench.results.overall import OverallDifference
 from twinbench.results.standing import Contender, Standing
-from twinbench.results.statistics import ALPHA, Difference
+from twinbench.results.statistics import Difference
 
 _CAVEAT = "Other corpora may give another order."
 
@@ -55,7 +55,7 @@ def wins_ties_losses(standing: Standing, contender: Contender) -> list[list[str]
 
 def significance(found: Difference) -> str:
     """The result of one paired test, in words."""
-    return "significant" if found.p < ALPHA else "not significant"
+    return "significant" if found.significant else "not significant"
 
 
 def difference_text(found: Difference) -> str:
