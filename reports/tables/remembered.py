@@ -1,5 +1,6 @@
-"""The last ranking of a user's results among the published ones, kept until either of them changes."""
+"""The last rankings of a user's results among the published ones, kept until either side changes."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -13,32 +14,47 @@ from twinbench.results.store import RESULT_FILE, StoredRun
 _RANKING_PACKAGES = ("core", "tasks", "results", "reports")
 
 
-def remembered_ranking(
-    form: str, own: Sequence[StoredRun], published: Path, rank: Callable[[], bytes]
-) -> bytes:
-    """What `rank` returns. It is called only if a run, a published file or the code has changed.
+def remembered_rankings(
+    form: str,
+    groups: Sequence[Sequence[StoredRun]],
+    published: Path,
+    rank: Callable[[Sequence[StoredRun]], str],
+) -> list[str]:
+    """What `rank` returns for each group of runs, which must not depend on the other groups.
 
-    The cache holds one file for each folder of results and each `form`, so it doesn't grow with the runs.
+    A group is ranked again only if one of its runs, a published file or the code has changed. The cache holds
+    one file for each folder of results and each `form`, so it keeps nothing of earlier states.
     """
-    folders = sorted({str(run.path.parent.absolute()) for run in own})
-    file = cache_dir() / "rankings" / digest(form, folders)[:24]
-    key = _key(own, published).encode()
+    folders = sorted({str(run.path.parent.absolute()) for runs in groups for run in runs})
+    file = cache_dir() / "rankings" / digest(form, folders, "by group")[:24]
+    stored: dict[str, str] = {}
     with suppress(OSError):
-        stored = read_sealed(file)
-        if stored and stored.startswith(key):
-            return stored.removeprefix(key)
-    ranking = rank()
-    with suppress(OSError):  # a cache that can't be written only costs time
-        write_sealed(file, key + ranking)
-    return ranking
+        stored = json.loads(read_sealed(file) or "{}")
+
+    installation, rankings = _installation_stamp(published), {}
+    for runs in groups:
+        key = digest(installation, _runs_stamp(runs))
+        rankings[key] = stored[key] if key in stored else rank(runs)
+    if rankings != stored:
+        with suppress(OSError):  # a cache that can't be written only costs time
+            write_sealed(file, json.dumps(rankings).encode())
+    return list(rankings.values())
 
 
-def _key(own: Sequence[StoredRun], published: Path) -> str:
-    files = [run.path / RESULT_FILE for run in own]
-    files += [file for file in published.rglob("*") if file.suffix in (".json", ".toml")]
+def _installation_stamp(published: Path) -> str:
+    files = [file for file in published.rglob("*") if file.suffix in (".json", ".toml")]
     for package in _RANKING_PACKAGES:
-        files += Path(import_module(f"twinbench.{package}").__path__[0]).rglob("*.py")
-    return digest([(run.result.id, run.last_wanted.isoformat()) for run in own], _stamps(files))
+        files += _folder_of(package).rglob("*.py")
+    return digest(_stamps([*files, _folder_of("methods") / "traits.py"]))
+
+
+def _runs_stamp(runs: Sequence[StoredRun]) -> str:
+    wanted = [(run.result.id, run.last_wanted.isoformat()) for run in runs]
+    return digest(wanted, _stamps(run.path / RESULT_FILE for run in runs))
+
+
+def _folder_of(package: str) -> Path:
+    return Path(import_module(f"twinbench.{package}").__path__[0])
 
 
 def _stamps(files: Iterable[Path]) -> list[tuple[str, int, int]]:

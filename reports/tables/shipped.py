@@ -4,6 +4,7 @@ Ranking every record anew takes seconds, and gives the same answer each time.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from math import isclose
 from pathlib import Path
@@ -17,7 +18,7 @@ from twinbench.reports.published import runs_of_corpora
 from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.boards import board_sheet
 from twinbench.reports.tables.flat import flat_records
-from twinbench.reports.tables.remembered import remembered_ranking
+from twinbench.reports.tables.remembered import remembered_rankings
 from twinbench.reports.tables.sheet import Sheet
 from twinbench.reports.tables.standings import missing_boards, standing_sheet
 from twinbench.results.boards import Board, build_boards
@@ -96,34 +97,54 @@ def among_published(
 ) -> list[KeyedT]:
     """Every board, or standing, of a user's runs and the published ones.
 
-    Only the corpora that `own` touches, or for standings the tasks, are ranked anew.
+    Only the corpora that `own` touches, or for standings the tasks, are ranked anew. Each is then
+    remembered, so that a further run costs the ranking of its own corpus or task alone.
     """
     reader: TypeAdapter[list[KeyedT]] = TypeAdapter(list[form])  # type: ignore[valid-type]
-
-    def ranked() -> list[KeyedT]:
-        return _merged(form, reader.validate_json((folder / form.file).read_bytes()), own, overall, folder)
-
-    if not own:
-        return ranked()
-    name = f"{form.file}, overall" if overall else form.file
-    return reader.validate_json(remembered_ranking(name, own, folder, lambda: reader.dump_json(ranked())))
-
-
-def _merged(
-    form: type[KeyedT], shipped: list[KeyedT], own: Sequence[StoredRun], overall: bool, folder: Path
-) -> list[KeyedT]:
+    shipped = reader.validate_json((folder / form.file).read_bytes())
     tasks, corpora = {run.result.task for run in own}, {run.result.dataset.name for run in own}
-    ranked: Sequence[Board | Standing]
+
+    def standings(runs: Sequence[StoredRun]) -> Sequence[Standing]:
+        names = {each.dataset for each in shipped if each.dataset and each.task == runs[0].result.task}
+        names |= {perturbed_name(name, NO_CAPTIONS) for name in names}
+        return standings_of([*runs, *runs_of_corpora(names, folder)])
+
+    def boards(runs: Sequence[StoredRun]) -> Sequence[Board]:
+        return build_boards([*runs, *runs_of_corpora((run.result.dataset.name for run in runs), folder)])
+
+    def ranked(runs: Sequence[StoredRun]) -> str:
+        return reader.dump_json(form.of(standings(runs) if overall else boards(runs))).decode()
+
     if overall:
-        corpora = {each.dataset for each in shipped if each.dataset and each.task in tasks}
-        corpora |= {perturbed_name(name, NO_CAPTIONS) for name in corpora}
-        kept = [each for each in shipped if not each.dataset and each.task not in tasks]
-        ranked = standings_of([*own, *runs_of_corpora(corpora, folder)])
+        items = [each for each in shipped if not each.dataset and each.task not in tasks]
+        name, groups = f"{form.file}, overall", _by_task(own)
     else:
-        kept = [each for each in shipped if each.dataset and each.dataset not in corpora]
-        ranked = build_boards([*own, *runs_of_corpora(corpora, folder)])
-    items, order = [*kept, *form.of(ranked)], task_names()
+        items = [each for each in shipped if each.dataset and each.dataset not in corpora]
+        name, groups = form.file, _by_corpus(own)
+    for ranking in remembered_rankings(name, groups, folder, ranked) if own else ():
+        items += reader.validate_json(ranking)
+    order = task_names()
     return sorted(items, key=lambda each: (order.index(each.task), each.dataset or ""))
+
+
+def _by_task(runs: Sequence[StoredRun]) -> list[list[StoredRun]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[run.result.task].append(run)
+    return list(groups.values())
+
+
+def _by_corpus(runs: Sequence[StoredRun]) -> list[list[StoredRun]]:
+    """Group runs by their corpus's name. Equal corpora of different names share a board, and so a group."""
+    names = defaultdict(set)
+    for run in runs:
+        names[run.result.dataset.fingerprint].add(run.result.dataset.name)
+    copied = {name for each in names.values() if len(each) > 1 for name in each}
+    groups = defaultdict(list)
+    for run in runs:
+        name = run.result.dataset.name
+        groups[None if name in copied else name].append(run)
+    return list(groups.values())
 
 
 def _agree(first: str, second: str) -> bool:

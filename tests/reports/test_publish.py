@@ -436,7 +436,9 @@ def test_the_shipped_sheets_print_as_the_records_do(repository, results, tmp_pat
         pmc(results)("lr", **each)
     Maker(results, table_corpus(text="a"), "arxiv")("lr")
     main(["--from", str(results)])
-    for own in ([], [pmc("own")(MINE), Maker(tmp_path / "own", lake_corpus(), "folder")("bm25")]):
+    first = [pmc("own")(MINE), Maker(tmp_path / "own", lake_corpus(), "folder")("bm25")]
+    of_a_copy = Maker(tmp_path / "copy", lake_corpus(), "copy")("tfidf")
+    for own in ([], first, [*first, of_a_copy]):
         boards = build_boards([*own, *published()])
         shown = build_standings(boards) if overall else boards
         assert printed(published_tables(own, overall, PUBLISHED)) == printed(terminal_tables(shown))

@@ -1,25 +1,46 @@
 from dataclasses import replace
 from datetime import timedelta
+from itertools import count
+
+import pytest
 
 from support.made_up_runs import Maker, table_corpus
-from twinbench.reports.tables.remembered import remembered_ranking
+from twinbench.reports.tables.remembered import remembered_rankings
 
 
-def test_a_ranking_is_made_again_only_when_something_has_changed(tmp_path, empty_cache):
-    make, published = Maker(tmp_path, table_corpus(groups=5)), tmp_path / "published"
-    published.mkdir()
-    own, answers = [make("cosine")], (b"%d" % number for number in range(99))
+@pytest.fixture
+def make(tmp_path):
+    return Maker(tmp_path, table_corpus(groups=5))
 
-    def ranking(runs, form="sheets"):
-        return int(remembered_ranking(form, runs, published, lambda: next(answers)))
 
-    assert [ranking(own), ranking(own), ranking(own, "rows"), ranking(own)] == [0, 0, 1, 0]
+@pytest.fixture
+def rankings(tmp_path, empty_cache):
+    """Each ranking is the number of those that were made before it."""
+    (tmp_path / "published").mkdir()
+    made = count()
+
+    def remembered(*groups, form="sheets"):
+        texts = remembered_rankings(form, groups, tmp_path / "published", lambda runs: str(next(made)))
+        return list(map(int, texts))
+
+    return remembered
+
+
+def test_a_ranking_is_made_again_only_when_something_has_changed(make, rankings, tmp_path, empty_cache):
+    own = [make("cosine")]
+    assert rankings(own) + rankings(own) + rankings(own, form="rows") + rankings(own) == [0, 0, 1, 0]
     own.append(make("jaccard"))
-    assert [ranking(own), ranking(own)] == [2, 2]
+    assert rankings(own) + rankings(own) == [2, 2]
     own[0] = replace(own[0], reused=own[1].last_wanted + timedelta(seconds=1))
-    assert ranking(own) == 3
-    (published / "record.json").write_text("{}")
-    assert ranking(own) == 4
+    assert rankings(own) == [3]
+    (tmp_path / "published" / "record.json").write_text("{}")
+    assert rankings(own) == [4]
     for file in (empty_cache / "rankings").iterdir():
         file.write_bytes(file.read_bytes() + b"0")
-    assert ranking(own) == 5
+    assert rankings(own) == [5]
+
+
+def test_a_new_run_costs_the_ranking_of_its_own_group_alone(make, rankings):
+    first, second = [make("cosine")], [make("jaccard")]
+    assert rankings(first, second) == [0, 1]
+    assert rankings(first, [*second, make("tfidf")]) == [0, 2]
