@@ -9,6 +9,8 @@ import sys
 import tempfile
 import venv
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import nox
@@ -166,30 +168,57 @@ def wheel(session: nox.Session) -> None:
             session.error(f"The wheel lacks {sorted(missing)}")
 
 
-def use_as_installed(session: nox.Session, constraints: list[str], *extra_requirements: str) -> None:
-    """Install the last commit from its git URL into a new environment, and do each guide's job with it.
-
-    Any arguments of the session are given to pytest, which then runs in that environment too.
-    """
+@contextmanager
+def installed_commit(session: nox.Session, constraints: list[str], *requirements: str) -> Iterator[Path]:
+    """Install the last commit from its git URL into a new environment. Yields its Python."""
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         venv.create(scratch / "env", with_pip=True, symlinks=os.name != "nt")
         python = scratch / "env" / SCRIPTS / "python"
         (scratch / "constraints.txt").write_text("\n".join(constraints))
         install = (python, "-m", "pip", "install", "--no-compile", "-c", scratch / "constraints.txt")
-        session.run(*install, f"git+{ROOT.as_uri()}", *extra_requirements, silent=True)
-        (scratch / "work").mkdir()
-        with session.chdir(scratch / "work"):
+        session.run(*install, f"git+{ROOT.as_uri()}", *requirements, silent=True)
+        yield python
+
+
+def use_as_installed(session: nox.Session, constraints: list[str], *requirements: str) -> None:
+    """Do each guide's job with the installed commit, outside the checkout.
+
+    Any arguments of the session are given to pytest, which then runs in that environment too.
+    """
+    for_pytest = nox.project.dependency_groups(nox.project.load_toml(), "dev") if session.posargs else ()
+    with installed_commit(session, constraints, *requirements, *for_pytest) as python:
+        with tempfile.TemporaryDirectory() as work, session.chdir(work):
             session.run(python, ROOT / "tests" / "installed.py")
         if session.posargs:
-            session.run(*install, *nox.project.dependency_groups(nox.project.load_toml(), "dev"), silent=True)
             session.run(python, "-P", "-m", "pytest", *session.posargs)
+
+
+def torch_pin() -> list[str]:
+    """The one pin that an unpinned install keeps, so that it gets torch's small build."""
+    return [line for line in pins().splitlines() if line.startswith("torch==")]
 
 
 @nox.session
 def newest(session: nox.Session) -> None:
     """What `pip install git+URL` gives today: no extra, and no pin but torch's."""
-    use_as_installed(session, [line for line in pins().splitlines() if line.startswith("torch==")])
+    use_as_installed(session, torch_pin())
+
+
+@nox.session
+def guides(session: nox.Session) -> None:
+    """Every command of the guides as it is written, with no pin but torch's and the extras that they name."""
+    extras = PROJECT["optional-dependencies"]
+    wanted = [
+        *extras["databases"],
+        *extras["s3"],
+        *extras["langchain"],
+        "pytest",
+        "hypothesis",
+        "moto[server]",
+    ]
+    with installed_commit(session, torch_pin(), *wanted) as python:
+        session.run(python, "-P", "-m", "pytest", "-m", "guides", "tests/test_guides.py", *session.posargs)
 
 
 @nox.session
