@@ -30,6 +30,13 @@ class Selection:
         """The same selection, for the entries of an archive or a database file."""
         return replace(self, prefix=f"{self.prefix}{name}#")
 
+    def may_want_inside(self, name: str) -> bool:
+        """Whether an archive or a database file may hold a wanted table, as far as its own name tells."""
+        if self.only is not None:
+            return self.prefix + name in self.only
+        start = f"{self.prefix}{name}#"
+        return not self.include or any(_may_match_after(start, pattern) for pattern in self.include)
+
     def excludes(self, name: str) -> bool:
         """Whether an entry, or a folder with all that it holds, is left out."""
         return bool(self.exclude and _expression(self.exclude).fullmatch(self.prefix + name))
@@ -46,14 +53,24 @@ class Selection:
         return bool(is_included) and not self.excludes(name)
 
 
+def _parsed(pattern: str) -> tuple[str, bool]:
+    """The pattern without its outer slashes, and whether it matches only from the source's root."""
+    return pattern.removeprefix("./").strip("/"), pattern.startswith(("/", "./"))
+
+
+def _may_match_after(start: str, pattern: str) -> bool:
+    """Whether the pattern may match a name that begins with `start`."""
+    glob, from_root = _parsed(pattern)
+    before_wildcards = re.split(r"[*?\[]", glob)[0]
+    return not from_root or start.startswith(before_wildcards) or before_wildcards.startswith(start)
+
+
 @cache
 def _expression(patterns: tuple[str, ...]) -> re.Pattern[str]:
     globs: list[str] = []
-    for pattern in patterns:
-        from_root = pattern.startswith(("/", "./"))
-        pattern = pattern.removeprefix("./").strip("/")
+    for glob, from_root in map(_parsed, patterns):
         starts = [""] if from_root else ["", "*[/#]"]
         # "**/" also stands for no folder at all.
-        middles = [pattern, pattern.replace("**/", "")]
+        middles = [glob, glob.replace("**/", "")]
         globs += map("".join, product(starts, middles, ["", "[/#]*"]))
     return re.compile("|".join(map(translate, globs)))

@@ -94,7 +94,20 @@ def open_binary(file: Path) -> BinaryIO:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class FetchedContainer(TreeEntry):
-    """An archive or a database file that must be fetched to be listed. So it is one entry, with one stamp."""
+    """An archive or a database file that must be fetched to be listed. So it is one entry, with one stamp.
+
+    Attributes:
+        selection: Which of its tables are wanted.
+    """
+
+    selection: Selection
+
+    def stamp(self) -> str | None:
+        """The file's stamp. It also changes with the patterns, since those decide which tables it gives."""
+        patterns = self.selection.include, self.selection.exclude
+        if self.listed_stamp and any(patterns):
+            return f"{self.listed_stamp} {digest(patterns)[:16]}"
+        return self.listed_stamp or None
 
     def read(self, cap: Cap, encoding: str | None = None, part: str = "") -> Table:
         """`part` is a table's name within it."""
@@ -106,11 +119,11 @@ class FetchedContainer(TreeEntry):
                 raise self._renamed(error, local) from error
 
     def tables(self, cap: Cap, encoding: str | None, problems: list[Problem]) -> dict[str, Table]:
-        """Those of its entries that can be read."""
+        """The tables of its wanted entries that can be read."""
         tables: dict[str, Table] = {}
         with self.tree.fetch(self.path) as local:
             try:
-                entries = self._source(local).listing(Selection()).entries
+                entries = self._source(local).listing(self.selection).entries
             except UserError as error:
                 raise self._renamed(error, local) from error
             for name, entry in sorted(entries.items()):

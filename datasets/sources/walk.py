@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from twinbench.core.errors import UserError
 from twinbench.datasets.readers.files import EXTENSIONS
 from twinbench.datasets.sources.audience import EVERYONE, Audience
 from twinbench.datasets.sources.contract import (
+    Entry,
     Listing,
     Problem,
     container_extensions,
@@ -114,7 +117,8 @@ class Walk:
             self._pass_over(path, "settings, which are read only if --include names them")
             return
         local = None if is_table_file else self._tree.local_path(path)
-        if self._selection.excludes(path) or not (local or self._selection.wants(path)):
+        may_be_wanted = self._selection.wants if is_table_file else self._selection.may_want_inside
+        if self._selection.excludes(path) or not (local or may_be_wanted(path)):
             return
         location = self._tree.location_of(path)
         try:
@@ -126,7 +130,9 @@ class Walk:
         except (UserError, OSError) as error:
             self._listing.unreadable[path] = Problem.of(location, error)
             return
-        kind = TableFile if is_table_file else FetchedContainer
+        kind: Callable[..., Entry] = TableFile
+        if not is_table_file:  # `only` names entries, and all of this file's tables are in one entry
+            kind = partial(FetchedContainer, selection=replace(self._selection.inside(path), only=None))
         self._listing.add(
             kind(
                 name=path,

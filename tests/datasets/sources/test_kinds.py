@@ -236,6 +236,41 @@ def test_a_pattern_matches_a_name_or_what_holds_it(pattern, matched):
         assert Selection(exclude=(pattern,)).wants(name) != (number in matched), name
 
 
+@pytest.fixture
+def nested(tmp_path):
+    """An archive that holds a database file and another archive."""
+    for folder in ("inner", "outer"):
+        (tmp_path / folder).mkdir()
+    for name in ("open", "secret"):
+        (tmp_path / "inner" / f"{name}.csv").write_text(f"{name},y\n1,2\n")
+    zipped(tmp_path / "inner", tmp_path / "outer" / "old.zip")
+    write_database(tmp_path / "outer" / "shop.sqlite")
+    return zipped(tmp_path / "outer", tmp_path / "all.zip")
+
+
+@pytest.mark.parametrize(
+    ("selection", "names"),
+    [
+        ({"exclude": ("secret.csv", "my *")}, ["old.zip#open.csv", "shop.sqlite#orders"]),
+        ({"include": ("*.csv",)}, ["old.zip#open.csv", "old.zip#secret.csv"]),
+        ({"include": ("/old.zip#o*", "ids")}, ["old.zip#open.csv", "shop.sqlite#ids"]),
+    ],
+)
+def test_patterns_reach_into_files_that_must_be_fetched(nested, selection, names):
+    listed = entries(nested, **selection).values()
+    assert sorted(name for entry in listed for name in entry.tables(Cap(), None, [])) == names
+
+
+def test_a_file_that_no_pattern_can_match_is_not_fetched(nested):
+    assert list(entries(nested, include=("/old*",))) == ["old.zip"]
+
+
+def test_an_update_follows_new_patterns_in_a_file_that_has_not_changed(nested, tmp_path):
+    assert update_index(nested, tmp_path / "index", method="bm25").tables == 4
+    assert update_index(nested, tmp_path / "index", exclude="secret.csv").tables == 3
+    assert update_index(nested, tmp_path / "index", exclude=[]).tables == 4
+
+
 def test_duckdb_values_that_arrow_lacks_keep_their_text(tmp_path):
     with closing(require("duckdb").connect(str(tmp_path / "odd.duckdb"))) as connection:
         connection.execute(
