@@ -12,7 +12,14 @@ from typing import NamedTuple
 from twinbench.datasets.sources.audience import EVERYONE, Audience
 from twinbench.datasets.sources.contract import Source
 
-_SYSTEM_NAMES = {"__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information", "node_modules"}
+_SYSTEM_NAMES = {
+    "__MACOSX",
+    "lost+found",
+    "$RECYCLE.BIN",
+    "System Volume Information",
+    "Thumbs.db",
+    "node_modules",
+}
 
 
 class Contents(NamedTuple):

@@ -145,8 +145,8 @@ class FetchedContainer(TreeEntry):
         if self.name.lower().count(".zip#") >= _DEEPEST_ARCHIVE:
             raise problem(local, None, f"Lies within {_DEEPEST_ARCHIVE} archives. Unpack the outer ones.")
         source = open_container(local, self.path)
-        if source is None:
-            raise problem(local, None, "Not a known kind of archive or database. Check its extension.")
+        if source is None:  # many programs call their files .db
+            raise NoTableError(f"{local}: Not a known kind of archive or database. Check its extension.")
         return source
 
     def _renamed(self, error: UserError, local: Path) -> UserError:

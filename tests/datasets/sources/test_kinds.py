@@ -182,6 +182,15 @@ def test_an_archive_of_one_table_and_its_notes_is_that_table(tmp_path):
     assert one_table(zipped(tmp_path / "files", tmp_path / "a.zip")) == Table.of([["x", "y"], ["1", "2"]])
 
 
+def test_another_programs_db_file_in_an_archive_is_passed_over(tmp_path):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files" / "a.csv").write_text("x,y\n1,2\n")
+    (tmp_path / "files" / "Thumbs.db").write_text("pictures")
+    table = one_table(zipped(tmp_path / "files", tmp_path / "a.zip"))
+    (tmp_path / "files" / "cache.db").write_text("something else")
+    assert read_tables(zipped(tmp_path / "files", tmp_path / "b.zip")) == [table]
+
+
 def test_a_query_is_no_hit_of_its_own_however_it_is_spelt(lake, tmp_path):
     update_index(lake, tmp_path / "index", method="bm25")
     for query, own in [("hive/", "hive"), (f"shop.sqlite#main.{ODD_NAME.upper()}", STOCKS[-1])]:
@@ -190,10 +199,10 @@ def test_a_query_is_no_hit_of_its_own_however_it_is_spelt(lake, tmp_path):
 
 
 def test_files_that_only_look_like_sources_are_named(tmp_path):
-    for name in ("Thumbs.db", "cut.zip", "cut.sqlite", "cut.duckdb"):
+    for name in ("cache.db", "cut.zip", "cut.sqlite", "cut.duckdb"):
         (tmp_path / name).write_text("something else entirely" * 10)
     listing = open_source(tmp_path).listing(Selection())
-    assert list(listing.passed_over) == ["Thumbs.db"]
+    assert list(listing.passed_over) == ["cache.db"]
     assert sorted(listing.unreadable) == ["cut.duckdb", "cut.sqlite", "cut.zip"]
     assert not any(str(tmp_path) in each.reason[:20] for each in listing.unreadable.values())
 
