@@ -38,6 +38,7 @@ _ALIASES = {
     "id": ["_id", "qid", "query_id", "question_id"],
 }
 _PATTERN_COLUMN = re.compile(r"sql|query|pattern(_\w+)?")  # `query`, where another column holds the text
+_SEPARATOR = re.compile(r"[,;|\n]")  # between the tables of one question
 
 
 def find(folder: Path) -> Path | None:
@@ -133,10 +134,15 @@ def _own_judgments(
     """It is lazy, so the lake's names may arrive after the call."""
     names = Spellings(lake)
     for row, grade in row_grades(path, rows, label_column, dropped, known=[*_ALIASES, "answer"]):
-        typed = row.values["table"]
-        listed = [typed] if names.fits(typed) else filter(None, map(str.strip, re.split("[,;|\n]", typed)))
-        for table in listed:
+        for table in _listed_tables(row.values["table"], names):
             yield Judgment(row.line, row.values["text"], table, grade)
+
+
+def _listed_tables(cell: str, names: Spellings) -> list[str]:
+    """The names that a cell lists. It is one name if it fits a table whose own name holds a separator."""
+    if any(map(_SEPARATOR.search, names.fits(cell))):
+        return [cell]
+    return [name.strip() for name in _SEPARATOR.split(cell) if name.strip()]
 
 
 def _default_group(query: Query) -> str:

@@ -31,6 +31,7 @@ def answers(corpus):
         {"questions.csv": f'question,table\n"{RAIN}",rain.csv\n{TOWNS},towns\nlargest\xa0towns,Cities'},
         {"Queries.csv": f"Ours\n\nid;Table;Query\n0;rain;{RAIN}\n1;towns, old/cities.csv;{TOWNS}\n"},
         {"questions.csv": f"text;table;relevant\n{RAIN};rain;yes\n{RAIN};towns;no\n{TOWNS};towns|cities;1"},
+        {"questions.csv": f"text;table\n{RAIN};tables/rain.csv\n{TOWNS};tables/old/cities, tables/towns"},
         {
             "questions.json": json.dumps(
                 [
@@ -58,6 +59,11 @@ def test_questions_about_one_table_share_a_group_and_an_edit_is_noticed(tmp_path
     (tmp_path / "questions.csv").write_text("text,table,grade,group\na,rain,2,x\nc,towns,1,X")
     assert answers(dataset.load()) == {"a": {"rain.csv": 2}, "c": {"towns.csv": 1}}
     assert len({query.group for query in dataset.load().queries}) == 1
+
+
+def test_a_tables_name_may_hold_a_comma(tmp_path):
+    files = {"tables/rain, towns.csv": "x,y\n3,4", "questions.csv": 'text,table\na,"rain, towns"'}
+    assert answers(folder_with(tmp_path, files).load()) == {"a": {"rain, towns.csv": 1}}
 
 
 def test_tables_may_be_the_lines_of_one_file(tmp_path):
