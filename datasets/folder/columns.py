@@ -1,4 +1,4 @@
-"""Rules for the columns of pairs.csv and questions.csv."""
+"""The rules for columns that all files of labels share."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -34,6 +34,13 @@ def is_given(path: Path, records: Sequence[FileRow], column: str) -> bool:
         cause = f"The {column} is empty, but other rows have one. Fill it in, or remove the row."
         raise problem(path, empty[0].line, cause)
     return not empty
+
+
+def row_groups(path: Path, records: Sequence[FileRow]) -> list[str]:
+    """Each row's group, in one spelling. All are empty if the file gives no groups."""
+    if not is_given(path, records, "group"):
+        return [""] * len(records)
+    return one_spelling(record.values["group"] for record in records)
 
 
 def loosely(text: str) -> str:

@@ -13,7 +13,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.exchange import FileRow, read_number
 from twinbench.core.problems import in_file, parsing, problem, quoted
 from twinbench.datasets.download import unpickle_plain
-from twinbench.datasets.folder.columns import is_given, read_rows
+from twinbench.datasets.folder.columns import read_rows, row_groups
 from twinbench.datasets.folder.judgments import Judgment
 from twinbench.datasets.folder.layout import RECORD_EXTENSIONS
 from twinbench.datasets.readers.cells import NUMBER
@@ -84,15 +84,9 @@ def read_ground_truth(
         if InputFile(path).extension == ".json" and (truth := _json_mapping(path, encoding)):
             return _mapped(truth)
     rows = read_rows(path, list(_ALIASES), encoding=encoding, aliases=_ALIASES)
-    grouped = is_given(path, rows, "group")
+    groups = dict(zip((row.line for row in rows), row_groups(path, rows), strict=True))
     return [
-        Judgment(
-            row.line,
-            row.values["query_table"],
-            row.values["data_lake_table"],
-            grade,
-            row.values["group"] if grouped else "",
-        )
+        Judgment(row.line, row.values["query_table"], row.values["data_lake_table"], grade, groups[row.line])
         for row, grade in row_grades(path, rows, label_column, dropped, known=_ALIASES)
     ]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from twinbench.core.exchange import FileRow, read_label
 from twinbench.core.problems import problem, quoted
-from twinbench.datasets.folder.columns import is_given, one_spelling, read_rows
+from twinbench.datasets.folder.columns import is_given, read_rows, row_groups
 from twinbench.datasets.folder.layout import find_records
 from twinbench.datasets.folder.table_finder import TableFinder, TableSettings, find_tables
 from twinbench.tasks.columns.positions import SIDES, column_position, names_a_column
@@ -65,10 +65,8 @@ def load(path: Path, settings: TableSettings) -> ColumnCorpus:
 
 def _judgments(path: Path, rows: Sequence[FileRow], finder: TableFinder) -> list[_Judgment]:
     labelled = is_given(path, [row for row in rows if _names_columns(row)], "label")
-    is_given(path, rows, "group")
-    groups = one_spelling(row.values.get("group", "") for row in rows)
     judgments = []
-    for row, group in zip(rows, groups, strict=True):
+    for row, group in zip(rows, row_groups(path, rows), strict=True):
         left, right = (finder.find(row.values[side], row.line) for side in SIDES)
         if left == right:
             cause = f"{quoted(left)} is on both sides, where any method finds each column's own copy."

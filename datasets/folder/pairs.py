@@ -6,7 +6,7 @@ from pathlib import Path
 
 from twinbench.core.exchange import FileRow, read_number
 from twinbench.core.problems import problem, quoted
-from twinbench.datasets.folder.columns import is_given, loosely, one_spelling, read_rows
+from twinbench.datasets.folder.columns import is_given, loosely, read_rows, row_groups
 from twinbench.datasets.folder.layout import find_records
 from twinbench.datasets.folder.table_finder import TableFinder, TableSettings
 from twinbench.datasets.tables.pairing import corpus_of
@@ -45,10 +45,8 @@ def load(path: Path, settings: PairSettings) -> TableCorpus:
     queries = [finder.find(record.values["query"], record.line) for record in records]
     candidates = [finder.find(record.values["candidate"], record.line) for record in records]
     originals = finder.originals()
-    if is_given(path, records, "group"):
-        groups = one_spelling(record.values["group"] for record in records)
-    else:
-        groups = [originals[query] for query in queries]
+    given_groups = row_groups(path, records)
+    groups = [group or originals[query] for group, query in zip(given_groups, queries, strict=True)]
 
     rows = zip(queries, candidates, labels, grades, groups, folds, strict=True)
     by_line = {record.line: Pair(*row) for record, row in zip(records, rows, strict=True)}

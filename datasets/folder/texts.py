@@ -10,7 +10,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.exchange import FileRow
 from twinbench.core.hashing import digest
 from twinbench.core.problems import problem, quoted
-from twinbench.datasets.folder.columns import is_given, one_spelling, read_rows
+from twinbench.datasets.folder.columns import read_rows, row_groups
 from twinbench.datasets.folder.judgments import Judgment, judged_queries
 from twinbench.datasets.folder.lake import LAKES, LakeSettings
 from twinbench.datasets.folder.lake_labels import row_grades
@@ -112,10 +112,8 @@ def _texts(path: Path, rows: Sequence[FileRow], key: str) -> dict[str, str]:
 
 
 def _groups(path: Path, rows: Sequence[FileRow], key: str) -> dict[str, str]:
-    if not is_given(path, rows, "group"):
-        return {}
     groups: dict[str, str] = {}
-    for row, group in zip(rows, one_spelling(row.values["group"] for row in rows), strict=True):
+    for row, group in zip(rows, row_groups(path, rows), strict=True):
         if groups.setdefault(row.values[key], group) != group:
             raise problem(path, row.line, f"{quoted(row.values[key])} is in two groups. Give it one.")
     return groups

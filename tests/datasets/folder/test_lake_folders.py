@@ -74,6 +74,12 @@ def test_grades_blanks_and_groups(folder):
     assert ({query.group for query in corpus.queries}, corpus.dropped) == ({"a"}, {"blank judgments": 1})
 
 
+def test_spellings_of_a_group_are_one_group(folder):
+    rows = ["river_0,river_1,Long ones", "river_0,river_2,long ones", "bread_0,bread_1,LONG  ones."]
+    (folder / "groundtruth.csv").write_bytes(lines("query,table,group", rows))
+    assert len({query.group for query in FolderDataset(folder).load().queries}) == 1
+
+
 def test_queries_with_the_same_relevant_tables_share_a_group(folder):
     with_truth(folder, *(f"river_1.csv,{table},1" for table in TRUTH["river_0.csv"]))
     queries = FolderDataset(folder).load().queries
