@@ -49,6 +49,14 @@ class Dialect(NamedTuple):
     def rows(self, text: str, last: bool = True) -> tuple[Rows, str]:
         """The text's rows, and the lines of a row that is still open unless the text is the file's last."""
         limits.check_limit(text.count(self.separator), limits.MAX_CELLS, "cells in a few lines")
+        return self._rows(text, last)
+
+    def all_rows(self, text: str) -> Rows:
+        """The rows of a file that is held whole, as a file of labels is."""
+        limits.check_limit(text.count(self.separator), limits.MAX_SHEET_CELLS, "cells")
+        return self._rows(text, last=True)[0]
+
+    def _rows(self, text: str, last: bool) -> tuple[Rows, str]:
         lines = io.StringIO(text).readlines()
         if self.separator == " ":
             lines = [f"{line.strip()}\n" for line in lines]

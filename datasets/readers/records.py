@@ -75,7 +75,7 @@ def _delimited_records(
     )
     _check_columns(start + 1, names, required)
     width = max((position + 1 for position, name in enumerate(names) if name), default=0)
-    for line, row in dialect._replace(width=len(names)).rows(text)[0]:
+    for line, row in dialect._replace(width=len(names)).all_rows(text):
         if line > start and "".join(row[width:]).strip():
             cure = f"Put quotes around text with {dialect.separator!r}."
             raise LineError(line + 1, f"More cells than the header's {width}. {cure}")

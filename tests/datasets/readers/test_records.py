@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from twinbench.core.errors import UserError
 from twinbench.core.exchange import FileRow, read_number
+from twinbench.datasets import limits
 from twinbench.datasets.readers.records import read_records
 
 
@@ -50,6 +51,14 @@ def test_other_names_of_a_column_in_a_gzipped_file_of_a_given_encoding(tmp_path)
     aliases = {"text": ["utterance", "question"], "sql": ["query"]}
     [record] = read_records(tmp_path / "r.csv.gz", ["text"], encoding="cp1250", aliases=aliases)
     assert record == FileRow(3, {"text": "Ł", "query": "a", "sql": "b"})
+
+
+def test_a_file_of_labels_may_have_as_many_cells_as_a_sheet(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 200)
+    monkeypatch.setattr(limits, "MAX_SHEET_CELLS", 1000)
+    assert len(read(tmp_path, "r.csv", "name,score\n" + "a,1\n" * 500)) == 500
+    with pytest.raises(UserError, match="limit of 1,000 cells"):
+        read(tmp_path, "r.csv", "name,score\n" + "a,1\n" * 501)
 
 
 def number(text):
