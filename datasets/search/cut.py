@@ -64,9 +64,9 @@ class CutLake(Dataset):
         if not isinstance(corpus, SearchCorpus):
             raise UserError(f"{self._name} is not a lake. Name one of the search task's datasets.")
         tables = ((names[0], table) for names, table in zip(corpus.names, corpus.lake, strict=True))
-        return cached_lake(
-            "cut", lambda folder: cut_lake(tables, folder), corpus.fingerprint, corpus.names, VERSION
-        )
+        # The name must be this lake's own, since a perturbed copy replaces any other of the same name.
+        name = f"cut-{digest(corpus.fingerprint, corpus.names)[:12]}"
+        return cached_lake(name, lambda folder: cut_lake(tables, folder), VERSION)
 
 
 def cut_lake(

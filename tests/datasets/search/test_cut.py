@@ -4,7 +4,9 @@ import pytest
 
 from support.toy_lakes import topic_table, toy_tables
 from twinbench.core.errors import UserError
+from twinbench.core.perturbations import PERTURBATIONS
 from twinbench.core.table import Table
+from twinbench.datasets.perturbed import perturbed_corpus
 from twinbench.datasets.search import cut
 from twinbench.datasets.search.cut import CutLake, abbreviated, cut_lake
 
@@ -55,6 +57,12 @@ def test_abbreviations():
 def test_too_small_a_lake_is_refused():
     with pytest.raises(UserError, match="4 different rows"):
         cut_lake([("a", topic_table("river", 0, 3)), ("b", topic_table("river", 1, 3))])
+
+
+def test_perturbing_one_cut_lake_leaves_another_in_the_cache(empty_cache):
+    lakes = [CutLake(name).load() for name in ("demo-lake", "demo-text")]
+    changed = [perturbed_corpus(lake, PERTURBATIONS["no-captions"]) for lake in lakes]
+    assert all(lake.packed.folder.is_dir() for lake in changed)
 
 
 def test_a_built_in_lake_can_be_cut(empty_cache):
