@@ -11,6 +11,7 @@ from twinbench.core.hashing import digest
 from twinbench.core.problems import in_file, on_line, quoted
 from twinbench.core.progress import notice
 from twinbench.core.urls import without_secrets
+from twinbench.core.wording import counted
 from twinbench.datasets.folder.columns import loosely
 from twinbench.datasets.folder.question_rows import Row
 from twinbench.datasets.readers.input_file import InputFile
@@ -93,8 +94,9 @@ def folder_schemas(
         schemas |= {name: schemas[shared[0]] for name in wanted if name and name not in schemas}
     if schemas and (missing := sorted(name or "" for name in wanted - set(schemas))):
         count = sum(question.database not in schemas for question in questions)
-        cause = f"there is none for the db_id {quoted(missing[-1])}" if missing[-1] else "they have no db_id"
-        notice(f"{count:,} questions in {quoted(str(folder))} are read without a schema: {cause}.")
+        cause = f"there is none for the db_id {quoted(missing[-1])}" if missing[-1] else "no db_id is given"
+        subject = f"{counted(count, 'question')} in {quoted(str(folder))} {'is' if count == 1 else 'are'}"
+        notice(f"{subject} read without a schema: {cause}.")
     return questions, {name: schema for name, schema in schemas.items() if name in wanted}
 
 

@@ -12,7 +12,7 @@ from twinbench.core.hashing import digest
 from twinbench.core.problems import quoted
 from twinbench.core.progress import notice, progress_bar
 from twinbench.core.table import Table
-from twinbench.core.wording import first_few
+from twinbench.core.wording import counted, first_few
 from twinbench.datasets import readers
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.files import SAMPLE_ROWS, NoTableError
@@ -37,9 +37,10 @@ class SourceTables:
         self.names: list[str] = []
 
     def stamps(self) -> list[tuple[str, str]]:
-        """Where the source can't tell what has changed, they are new each time."""
-        entries = sorted(self._listing.entries.items())
-        return [(name, entry.stamp() or uuid.uuid4().hex) for name, entry in entries]
+        """Each entry's stamp, or why it can't be opened. An entry without a stamp gets a new one."""
+        stamps = {name: entry.stamp() or uuid.uuid4().hex for name, entry in self._listing.entries.items()}
+        stamps |= {name: failure.reason for name, failure in self._listing.unreadable.items()}
+        return sorted(stamps.items())
 
     def passed_over(self) -> list[Problem]:
         """What the source holds besides tables."""
@@ -67,7 +68,8 @@ class SourceTables:
         dropped[_UNREADABLE] += len(failures)
         notes += [f"Left out: {failure}" for failure in failures[:_MOST_FAILURES_NAMED]]
         if unnamed := failures[_MOST_FAILURES_NAMED:]:
-            notes.append(f"Left out: {len(unnamed):,} more files in {self._title} that can't be read.")
+            more = counted(len(unnamed), "more file")
+            notes.append(f"Left out: {more} in {self._title} that can't be read.")
         notes += _summarised(without_table)
 
 

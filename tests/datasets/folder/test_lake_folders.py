@@ -107,6 +107,14 @@ def test_an_unreadable_file_is_named_and_left_out(folder, capfd):
         assert "slides.pptx" in notices
 
 
+def test_a_damaged_archive_is_counted_for_as_long_as_it_is_there(folder):
+    assert FolderDataset(with_truth(folder)).load().dropped == {}
+    (folder / "datalake" / "more.zip").write_text("half an archive")
+    assert FolderDataset(folder).load().dropped == {"files that can't be read": 1}
+    (folder / "datalake" / "more.zip").unlink()
+    assert FolderDataset(folder).load().dropped == {}
+
+
 def test_a_lake_is_read_again_only_when_a_file_changes(folder, empty_cache, monkeypatch):
     first = FolderDataset(with_truth(folder)).load().fingerprint
     with monkeypatch.context() as patch:
