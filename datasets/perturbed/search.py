@@ -1,18 +1,18 @@
-"""Corpora with their tables changed. A lake that lies on disk is changed once, and kept beside it."""
+"""Lakes with their tables changed. A lake that lies on disk is changed once, and kept in the cache."""
 
 from pathlib import Path
 
 from twinbench.core import perturbations
-from twinbench.core.perturbations import Perturbable, Perturbation
+from twinbench.core.perturbations import Perturbation
 from twinbench.datasets.cache import code_version
 from twinbench.datasets.search.cache import cached_lake
 from twinbench.tasks.search.lake import RecordFile
 from twinbench.tasks.search.types import SearchCorpus
 
 
-def perturbed_corpus(corpus: Perturbable, perturbation: Perturbation) -> Perturbable:
-    """What `corpus.with_tables` gives, from the cache if it is there."""
-    if not (isinstance(corpus, SearchCorpus) and isinstance(corpus.packed, RecordFile)):
+def perturbed(corpus: SearchCorpus, perturbation: Perturbation) -> SearchCorpus:
+    """The changed lake. It replaces the cache's copy of any earlier version of this lake."""
+    if not isinstance(corpus.packed, RecordFile):
         return corpus.with_tables(perturbation)
 
     def prepare(folder: Path) -> SearchCorpus:
