@@ -22,6 +22,7 @@ MAX_VECTOR_BYTES = 8 * 2**30  # of the arrays in an .npz file, once unpacked
 MAX_EXPANSION = 500
 MAX_SPAN = 10_000  # the rows or the columns of one merged cell
 MAX_NESTING = 100
+_PADDING_PER_CELL = 100  # so much is always allowed, since real records can be sparse
 
 
 class Cap(NamedTuple):
@@ -49,6 +50,19 @@ def check_size(cells: int, characters: int = 0) -> None:
 def check_sheet(cells: int) -> None:
     """Refuse a sheet that is too large to hold before it is sampled."""
     check_limit(cells, MAX_SHEET_CELLS, "cells in a sheet")
+
+
+def excess_padding(earlier: int, padded_cells: int, given_cells: int) -> int:
+    """The cells so far that only pad short rows, beyond an allowance. Too many raise `UserError`.
+
+    Args:
+        earlier: What this returned for the rows before.
+        padded_cells: The cells of the next rows, once they are padded.
+        given_cells: The cells that the file gives for those rows.
+    """
+    excess = max(earlier + padded_cells - _PADDING_PER_CELL * given_cells, 0)
+    check_limit(excess, MAX_CELLS, "cells that only pad short rows")
+    return excess
 
 
 def check_expansion(unpacked: int, packed: int, *, parquet: bool = False) -> None:

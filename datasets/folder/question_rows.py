@@ -9,6 +9,7 @@ from typing import NamedTuple
 from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, on_line, problem, quoted
 from twinbench.core.progress import notice
+from twinbench.core.wording import first_few
 from twinbench.datasets.folder.columns import one_spelling, read_rows
 from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, Question
 
@@ -65,11 +66,10 @@ def parsable_rows(rows: Sequence[Row], dialect: str) -> list[Row]:
     if len(failures) > len(kept):
         raise failures[0][1]
     if failures:
-        places = ", ".join(f"{row.path.name}:{row.line}" for row, _ in failures[:_MOST_ROWS_NAMED])
-        more = ", and more" if len(failures) > _MOST_ROWS_NAMED else ""
+        places = first_few([f"{row.path.name}:{row.line}" for row, _ in failures], _MOST_ROWS_NAMED)
         notice(
             f"Left out {len(failures):,} of {len(rows):,} questions, whose SQL can't be parsed "
-            f"({places}{more}). The first: {failures[0][1]}"
+            f"({places}). The first: {failures[0][1]}"
         )
     return kept
 

@@ -88,7 +88,7 @@ def load(path: Path, settings: QuestionSettings) -> PatternCorpus:
 def _may_hold_questions(path: Path) -> bool:
     """Many a table is called train.csv. One that can't be read is kept, so that load() says why."""
     with suppress(UserError, OSError), guessed_encodings():
-        return bool(_TELLING_COLUMN.search(next(InputFile(path).texts(), "")[:_START_CHARACTERS]))
+        return bool(_TELLING_COLUMN.search(_start_of(path)))
     return True
 
 
@@ -96,10 +96,13 @@ def _parts_among_many_files(folder: Path) -> Path | None:
     """So many files are a lake, unless two or more are named for parts and plainly hold SQL."""
     with suppress(UserError, OSError), guessed_encodings():
         paths = list(_part_files(folder))
-        starts = [next(InputFile(path).texts(), "")[:_START_CHARACTERS] for path in paths]
-        if len(paths) > 1 and all(_QUERY.search(start) for start in starts):
+        if len(paths) > 1 and all(_QUERY.search(_start_of(path)) for path in paths):
             return paths[0]
     return None
+
+
+def _start_of(path: Path) -> str:
+    return next(InputFile(path).texts(), "")[:_START_CHARACTERS]
 
 
 def _part_files(folder: Path) -> dict[Path, Part]:

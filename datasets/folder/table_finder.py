@@ -18,6 +18,8 @@ from twinbench.datasets.sources.contract import Entry
 from twinbench.datasets.sources.local import LocalFolder
 from twinbench.datasets.sources.selection import Selection
 
+TABLE_HOLDERS = ("tables", COLLECTION, f"{COLLECTION}.gz")
+
 
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
@@ -25,7 +27,7 @@ def _composed(name: str) -> str:
 
 def find_tables(folder: Path) -> Path | None:
     """The subfolder or the file that holds a labelled folder's tables."""
-    return find_one(folder, ("tables", COLLECTION, f"{COLLECTION}.gz"))
+    return find_one(folder, TABLE_HOLDERS)
 
 
 class TableSettings(FolderSettings, frozen=True):

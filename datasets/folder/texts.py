@@ -18,8 +18,8 @@ from twinbench.datasets.folder.layout import find_one, find_records
 from twinbench.datasets.folder.qrels import find as find_qrels
 from twinbench.datasets.folder.qrels import trec_judgments
 from twinbench.datasets.folder.source_tables import SourceTables, cached_folder
+from twinbench.datasets.folder.table_finder import TABLE_HOLDERS
 from twinbench.datasets.readers.encodings import guessed_encodings
-from twinbench.datasets.readers.files import COLLECTION
 from twinbench.datasets.readers.records import read_records
 from twinbench.datasets.sources.local import LocalFolder, file_stamp
 from twinbench.tasks.search.names import Spellings
@@ -100,7 +100,7 @@ def load(path: Path, settings: LakeSettings) -> SearchCorpus:
 
 
 def _tables_beside(path: Path) -> Path | None:
-    return find_one(path.parent, ("tables", COLLECTION, f"{COLLECTION}.gz", *LAKES))
+    return find_one(path.parent, (*TABLE_HOLDERS, *LAKES))
 
 
 def _texts(path: Path, rows: Sequence[FileRow], key: str) -> dict[str, str]:

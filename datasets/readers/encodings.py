@@ -13,6 +13,7 @@ import webencodings
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import quoted
+from twinbench.core.wording import first_few
 
 _NAMED_FILES = 3
 _EVIDENCE_BYTES = 2**13
@@ -99,9 +100,8 @@ def encoding_note(guesses: Mapping[str, str]) -> str:
     """One line for a command's summary, with every guessed encoding and some of its files. Empty for none."""
     parts = []
     for encoding in sorted(set(guesses.values())):
-        files = [path for path in guesses if guesses[path] == encoding]
-        more = f" and {len(files) - _NAMED_FILES:,} more" if len(files) > _NAMED_FILES else ""
-        parts.append(f"{encoding} for {', '.join(quoted(path[-80:]) for path in files[:_NAMED_FILES])}{more}")
+        files = [quoted(path[-80:]) for path in guesses if guesses[path] == encoding]
+        parts.append(f"{encoding} for {first_few(files, _NAMED_FILES)}")
     return f"Guessed the encoding {'; '.join(parts)}. If that is wrong, give --encoding." if parts else ""
 
 

@@ -11,6 +11,7 @@ from pkgutil import resolve_name
 from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, problem, quoted
 from twinbench.core.table import Table
+from twinbench.core.wording import first_few
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.input_file import COMPRESSED_EXTENSIONS, InputFile
@@ -19,19 +20,28 @@ from twinbench.datasets.readers.tidy import capped
 COLLECTION = "tables.jsonl"
 SAMPLE_ROWS = 1000  # enough for any built-in method
 
+WORKBOOK_EXTENSIONS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET_EXTENSIONS = (".parquet", ".pq")
+JSON_EXTENSIONS = (".json", ".jsonl", ".ndjson")
+MARKDOWN_EXTENSIONS = (".md", ".markdown")
+_DELIMITED_EXTENSIONS = (".csv", ".tsv", ".tab", ".txt")
+_MARKUP_EXTENSIONS = (".html", ".htm", ".xhtml", ".xml", ".nxml")
+# A document may hold other text beside its tables, or no table at all.
+DOCUMENT_EXTENSIONS = (*_MARKUP_EXTENSIONS, *MARKDOWN_EXTENSIONS, ".tex", ".json")
+
 # A reader takes an `InputFile`. It gives tables, or pairs of an id and a table.
 _FORMATS = {
-    "delimited:read_delimited": ".csv .tsv .tab .txt",
-    "workbook:read_workbook": ".xlsx .xlsm .xlsb .xls .ods",
-    "parquet:read_parquet": ".parquet .pq",
-    "arrow_files:read_arrow_file": ".arrow .arrows .feather .ipc",
-    "json_files:read_json": ".json .jsonl .ndjson",
-    "markup:read_markup": ".html .htm .xhtml .xml .nxml",
-    "markdown:read_markdown": ".md .markdown",
-    "latex:read_latex_file": ".tex",
+    "delimited:read_delimited": _DELIMITED_EXTENSIONS,
+    "workbook:read_workbook": WORKBOOK_EXTENSIONS,
+    "parquet:read_parquet": PARQUET_EXTENSIONS,
+    "arrow_files:read_arrow_file": (".arrow", ".arrows", ".feather", ".ipc"),
+    "json_files:read_json": JSON_EXTENSIONS,
+    "markup:read_markup": _MARKUP_EXTENSIONS,
+    "markdown:read_markdown": MARKDOWN_EXTENSIONS,
+    "latex:read_latex_file": (".tex",),
 }
-_READERS = {extension: reader for reader, extensions in _FORMATS.items() for extension in extensions.split()}
-_COMPRESSIBLE = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson")
+_READERS = {extension: reader for reader, extensions in _FORMATS.items() for extension in extensions}
+_COMPRESSIBLE = (*_DELIMITED_EXTENSIONS, *JSON_EXTENSIONS)
 EXTENSIONS = (*_READERS, *(plain + packed for plain in _COMPRESSIBLE for packed in COMPRESSED_EXTENSIONS))
 _UNREAD_WORKBOOKS = {
     "A bare sheet of an early Excel": rb"\x09[\0\x02\x04\x08].\0",
@@ -93,9 +103,9 @@ def read_one(file: InputFile, part: str = "") -> Table:
     parts |= {str(number): table for number, (_, table) in enumerate(tables, 1)} | dict(tables)
     if (part and (part in parts or part.casefold() in parts)) or (not part and len(tables) == 1):
         return parts.get(part) or parts[part.casefold()]
-    known = ", ".join(quoted(id_ or table.sheet or str(n)) for n, (id_, table) in enumerate(tables[:10], 1))
-    cause = f"Has no table {quoted(part)}" if part else f"Holds {len(tables)} tables"
-    cure = f"Name one after #, as in {Path(file.path).name}#1: it has {known}."
+    names = [quoted(id_ or table.sheet or str(number)) for number, (id_, table) in enumerate(tables, 1)]
+    cause = f"Has no table {quoted(part)}" if part else f"Holds {len(tables):,} tables"
+    cure = f"Name one after #, as in {Path(file.path).name}#1: it has {first_few(names, 10)}."
     raise problem(file.path, None, f"{cause}. {cure}")
 
 

@@ -30,8 +30,7 @@ class RecordColumns:
         """The record's values, with None for each known column that it lacks."""
         cells: dict[int, Any] = {}
         self._place(record, self._record, cells, depth=0)
-        self._padding = max(self._padding + len(self.names) - 100 * len(cells), 0)
-        limits.check_limit(self._padding, limits.MAX_CELLS, "cells that only pad short rows")
+        self._padding = limits.excess_padding(self._padding, len(self.names), len(cells))
         return list(map(cells.get, range(len(self.names))))
 
     def _place(self, record: dict[str, Any], outer: _Field, cells: dict[int, Any], depth: int) -> None:

@@ -13,12 +13,18 @@ from xxhash import xxh3_128
 from twinbench.core.problems import in_file, parsing, quoted
 from twinbench.core.table import Table, clean
 from twinbench.core.wording import counted
-from twinbench.datasets.readers.files import format_of, read_file
+from twinbench.datasets.readers.files import (
+    DOCUMENT_EXTENSIONS,
+    MARKDOWN_EXTENSIONS,
+    WORKBOOK_EXTENSIONS,
+    format_of,
+    read_file,
+)
 from twinbench.datasets.readers.input_file import InputFile
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_DOCUMENTS = (".html", ".htm", ".xhtml", ".xml", ".nxml", ".md", ".markdown", ".tex", ".json")
-_EXTENSION = re.compile("|".join(rf"\{each}\b" for each in _WORKBOOKS + _DOCUMENTS), re.IGNORECASE)
+_EXTENSION = re.compile(
+    "|".join(rf"{re.escape(each)}\b" for each in WORKBOOK_EXTENSIONS + DOCUMENT_EXTENSIONS), re.IGNORECASE
+)
 _WORD = re.compile(r"[^\W_]+")
 _LATEX_MARKUP = re.compile(r"\\(?:begin|end)\{.*?\}(?:\[\w*\])?(?:\{[lcr|\s]*\})?|\\[A-Za-z]+")
 
@@ -44,9 +50,9 @@ def other_content(file: InputFile, part: str = "") -> OtherContent | None:
     """What a file holds beside its table `part`, or None if that is only the table's formatting."""
     with in_file(file.path):
         extension = format_of(file)
-        if extension in _WORKBOOKS:
+        if extension in WORKBOOK_EXTENSIONS:
             description = _in_workbook(file)
-        elif extension in _DOCUMENTS:
+        elif extension in DOCUMENT_EXTENSIONS:
             description = _in_document(file._replace(part=part), extension)
         else:
             return None
@@ -94,7 +100,7 @@ def _text_of(document: str, extension: str) -> str:
             return " ".join(_texts_in(json.loads(document, parse_int=str, parse_float=str, strict=False)))
         except json.JSONDecodeError:  # it has a row on each line, and nothing around them
             return ""
-    if extension in (".md", ".markdown"):
+    if extension in MARKDOWN_EXTENSIONS:
         return re.sub(r"(?m)^Table: ", "", document)
     from selectolax.lexbor import LexborHTMLParser
 

@@ -11,6 +11,7 @@ from twinbench.core.table import clean
 from twinbench.datasets import limits
 from twinbench.datasets.readers.delimited import check_delimited
 from twinbench.datasets.readers.dialect import SEPARATORS, Dialect
+from twinbench.datasets.readers.files import JSON_EXTENSIONS
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.json_files import json_text, numbered_values
 from twinbench.datasets.readers.tidy import MAX_TITLE_ROWS
@@ -27,7 +28,7 @@ def read_records(
     first of its other names that does is renamed to it. In a JSON array, a record's line is its number.
     """
     source = InputFile(path, encoding)
-    read = _json_records if source.extension in (".json", ".jsonl", ".ndjson") else _delimited_records
+    read = _json_records if source.extension in JSON_EXTENSIONS else _delimited_records
     records: list[FileRow] = []
     blank: dict[str, str] = {}
     with in_file(path):

@@ -15,7 +15,6 @@ from twinbench.datasets import limits
 
 _BATCH_CELLS = 2**17
 _BATCH_CHARACTERS = 2**23
-_MOST_PADDING_PER_CELL = 100
 
 
 class RowBatch(NamedTuple):
@@ -80,9 +79,7 @@ def _batches_as_read(parts: Iterable[Any]) -> Iterator[RowBatch]:
         is_full = len(rows) * width > _BATCH_CELLS or characters > _BATCH_CHARACTERS
         if width and (is_full or not is_row):
             limits.check_limit(width, limits.MAX_COLUMNS, "columns")
-            allowed = _MOST_PADDING_PER_CELL * sum(map(len, rows))
-            padding = max(padding + len(rows) * width - allowed, 0)
-            limits.check_limit(padding, limits.MAX_CELLS, "cells that only pad short rows")
+            padding = limits.excess_padding(padding, len(rows) * width, sum(map(len, rows)))
             yield batch_of_cells(chain.from_iterable(zip_longest(*rows, fillvalue="")), width)
             rows, width, characters = [], 0, 0
 

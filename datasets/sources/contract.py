@@ -16,6 +16,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 from twinbench.core.errors import UserError, install_advice
 from twinbench.core.problems import problem, quoted
 from twinbench.core.table import Table
+from twinbench.core.wording import first_few
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.other_content import OtherContent
 from twinbench.datasets.sources.audience import EVERYONE, Audience
@@ -182,8 +183,8 @@ class Source(ABC):
             raise problem(self.location, None, "No table found in it. Name a source that holds one.")
         names = sorted(entries)
         cause = f"Has no table {quoted(name)}" if name else f"Holds {len(names):,} tables"
-        cure = f"Name one, as in {self.reference(names[0])}: it has {', '.join(map(quoted, names[:10]))}"
-        raise problem(self.location, None, f"{cause}. {cure}{', ...' if len(names) > 10 else '.'}")
+        cure = f"Name one, as in {self.reference(names[0])}: it has {first_few(list(map(quoted, names)), 10)}"
+        raise problem(self.location, None, f"{cause}. {cure}.")
 
 
 def holders_of(name: str) -> Iterator[str]:

@@ -14,7 +14,7 @@ from twinbench.core.hashing import digest
 from twinbench.core.problems import problem
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
-from twinbench.datasets.readers.files import NoTableError, read_named, read_one
+from twinbench.datasets.readers.files import DOCUMENT_EXTENSIONS, NoTableError, read_named, read_one
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.other_content import OtherContent, other_content
 from twinbench.datasets.sources.audience import EVERYONE, Audience
@@ -22,19 +22,7 @@ from twinbench.datasets.sources.contract import Entry, Problem, Source, open_con
 from twinbench.datasets.sources.file_system import Contents, FileSystem
 from twinbench.datasets.sources.selection import Selection
 
-# Formats that often hold no table, so that it is no fault if one doesn't.
-_DOCUMENT_EXTENSIONS = {
-    ".txt",
-    ".json",
-    ".html",
-    ".htm",
-    ".xhtml",
-    ".xml",
-    ".nxml",
-    ".md",
-    ".markdown",
-    ".tex",
-}
+_MAY_HOLD_NO_TABLE = (".txt", *DOCUMENT_EXTENSIONS)
 _DEEPEST_ARCHIVE = 3
 
 
@@ -72,7 +60,7 @@ class TableFile(TreeEntry):
             try:
                 return read_named(file, self.name)
             except NoTableError as error:
-                if file.extension in _DOCUMENT_EXTENSIONS:
+                if file.extension in _MAY_HOLD_NO_TABLE:
                     raise
                 raise UserError(str(error)) from error  # an empty CSV file is an export that failed
 

@@ -14,14 +14,13 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
-from twinbench.datasets.readers.files import EXTENSIONS
+from twinbench.datasets.readers.files import EXTENSIONS, PARQUET_EXTENSIONS
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 from twinbench.datasets.sources.contract import Entry
 from twinbench.datasets.sources.file_system import Contents, FileSystem, is_hidden, joined
 from twinbench.datasets.sources.tree_entries import FolderTable, open_binary
 
-_PARQUET = (".parquet", ".pq")
 _PARTITION = re.compile(r"(?P<column>[^=]+)=(?P<value>.*)")
 _PART_NAME = re.compile(r"part[-.]\d+|[0-9a-f]{32}-\d+")
 _MARKERS = {"_SUCCESS", "_metadata", "_common_metadata"}
@@ -101,7 +100,7 @@ class PartitionedParquet(FolderTable):
 
 
 def _is_parquet(name: str) -> bool:
-    return name.lower().endswith(_PARQUET)
+    return name.lower().endswith(PARQUET_EXTENSIONS)
 
 
 def _without_bookkeeping(names: Sequence[str]) -> list[str]:
