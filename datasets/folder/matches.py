@@ -18,7 +18,7 @@ SETTINGS = TableSettings
 
 
 @dataclass(frozen=True)
-class _Judgment:
+class _MatchRow:
     """One row of the file. A row without columns says that its tables have no match."""
 
     line: int
@@ -27,9 +27,9 @@ class _Judgment:
     is_match: bool
     group: str
 
-    def reversed(self) -> "_Judgment":
+    def reversed(self) -> "_MatchRow":
         columns = self.columns and self.columns[::-1]
-        return _Judgment(self.line, self.tables[::-1], columns, self.is_match, self.group)
+        return _MatchRow(self.line, self.tables[::-1], columns, self.is_match, self.group)
 
 
 def find(folder: Path) -> Path | None:
@@ -63,7 +63,7 @@ def load(path: Path, settings: TableSettings) -> ColumnCorpus:
     return ColumnCorpus({name: finder.tables[name] for name in originals}, tuple(pairs))
 
 
-def _judgments(path: Path, rows: Sequence[FileRow], finder: TableFinder) -> list[_Judgment]:
+def _judgments(path: Path, rows: Sequence[FileRow], finder: TableFinder) -> list[_MatchRow]:
     labelled = is_given(path, [row for row in rows if _names_columns(row)], "label")
     judgments = []
     for row, group in zip(rows, row_groups(path, rows), strict=True):
@@ -78,7 +78,7 @@ def _judgments(path: Path, rows: Sequence[FileRow], finder: TableFinder) -> list
                 column_position(path, row, "right", finder.tables[right]),
             )
             is_match = read_label(path, row, "label") if labelled else True
-        judgments.append(_Judgment(row.line, (left, right), columns, is_match, group))
+        judgments.append(_MatchRow(row.line, (left, right), columns, is_match, group))
     return judgments
 
 
@@ -87,10 +87,10 @@ def _names_columns(row: FileRow) -> bool:
 
 
 def _matched_tables(
-    path: Path, judgments: Sequence[_Judgment], only_listed: bool, default_group: str
+    path: Path, judgments: Sequence[_MatchRow], only_listed: bool, default_group: str
 ) -> MatchedTables:
     first = judgments[0]
-    labels: dict[ColumnPair, _Judgment] = {}
+    labels: dict[ColumnPair, _MatchRow] = {}
     for each in judgments:
         if each.group != first.group:
             cause = f"Line {first.line} puts these two tables in another group. Give them one."

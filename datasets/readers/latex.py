@@ -44,7 +44,7 @@ class Block(NamedTuple):
     source: str
 
 
-class _Grid(NamedTuple):
+class _CaptionedGrid(NamedTuple):
     rows: list[list[str]]
     captions: tuple[str, ...]  # the outermost first
 
@@ -75,7 +75,7 @@ class Document:
         check_size(0, self._characters)
         return [Table.of(grid.rows, " ".join(filter(None, grid.captions))) for grid in found]
 
-    def _contents(self, nodes: Iterable[Node]) -> Iterator[_Grid | str]:
+    def _contents(self, nodes: Iterable[Node]) -> Iterator[_CaptionedGrid | str]:
         """Grids and the captions that no inner scope has claimed, in order."""
         cursor = Cursor(nodes)
         for node in cursor:
@@ -95,13 +95,13 @@ class Document:
             else:
                 yield from self._contents(node.nodes)
 
-    def _grid(self, tabular: Group) -> Iterator[_Grid]:
+    def _grid(self, tabular: Group) -> Iterator[_CaptionedGrid]:
         rows, caption = read_tabular(tabular)
         self._cells += sum(map(len, rows))
         self._characters += sum(len(text) for row in rows for text in row)
         check_size(self._cells, self._characters)
         if rows:
-            yield _Grid(rows, (caption,))
+            yield _CaptionedGrid(rows, (caption,))
 
 
 def _refuse_other_files(block: Block) -> None:
@@ -128,7 +128,7 @@ def _environments(text: str) -> Iterator[tuple[int, int, str]]:
         yield from ((*edge.span(), name) for edge in opened[name])
 
 
-def _captioned(found: list[_Grid | str]) -> list[_Grid]:
+def _captioned(found: list[_CaptionedGrid | str]) -> list[_CaptionedGrid]:
     """Each grid takes the nearest caption above it if the scope opens with one, or else the nearest below."""
     above = bool(found) and isinstance(found[0], str)
     caption = next((each for each in reversed(found) if isinstance(each, str)), "")
@@ -137,5 +137,5 @@ def _captioned(found: list[_Grid | str]) -> list[_Grid]:
         if isinstance(each, str):
             caption = each
         else:
-            grids.append(_Grid(each.rows, (caption, *each.captions)))
+            grids.append(_CaptionedGrid(each.rows, (caption, *each.captions)))
     return grids if above else grids[::-1]

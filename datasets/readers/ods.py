@@ -34,7 +34,7 @@ def ods_sheets(archive: ZipFile) -> Iterator[Sheet]:
     if "styles.xml" in archive.namelist():
         for element in xml_elements(archive, "styles.xml", *STYLE_ELEMENTS):
             styles.add(element)
-    grid = _Grid(styles)
+    sheet = _SheetReader(styles)
     for element in xml_elements(
         archive, "content.xml", "table", "table-column", "table-row", *STYLE_ELEMENTS
     ):
@@ -46,15 +46,15 @@ def ods_sheets(archive: ZipFile) -> Iterator[Sheet]:
         if not is_sheet or table.get(f"{_TABLE}style-name") in styles.hidden_sheets:
             continue
         if element is table:
-            yield Sheet(table.get(f"{_TABLE}name", ""), grid.rows, grid.merged)
-            grid = _Grid(styles)
+            yield Sheet(table.get(f"{_TABLE}name", ""), sheet.rows, sheet.merged)
+            sheet = _SheetReader(styles)
         elif element.tag == f"{_TABLE}table-column":
-            grid.add_columns(element)
+            sheet.add_columns(element)
         else:
-            grid.add_rows(element)
+            sheet.add_rows(element)
 
 
-class _Grid:
+class _SheetReader:
     """A sheet while it is read. One element may stand for many equal columns, rows or cells."""
 
     def __init__(self, styles: Styles) -> None:

@@ -22,7 +22,7 @@ _SYSTEM_NAMES = {
 }
 
 
-class Contents(NamedTuple):
+class FolderContents(NamedTuple):
     """The names in one folder. Links to folders aren't followed."""
 
     files: Sequence[str]
@@ -50,7 +50,7 @@ class FileSystem(Source):
     only_file: str = ""
 
     @abstractmethod
-    def contents(self, folder: str) -> Contents:
+    def contents(self, folder: str) -> FolderContents:
         """The names in a folder."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from twinbench.datasets.sources.audience import Audience
-from twinbench.datasets.sources.file_system import Contents, Status, joined
+from twinbench.datasets.sources.file_system import FolderContents, Status, joined
 from twinbench.datasets.sources.tree import FileTree
 
 
@@ -42,7 +42,7 @@ class LocalFolder(FileTree):
         """Also for `.`."""
         return self.only_file or self._root.resolve().name
 
-    def contents(self, folder: str) -> Contents:
+    def contents(self, folder: str) -> FolderContents:
         """A folder that can be listed but not entered fails too."""
         files, folders, links = [], [], []
         os.stat(f"{self._root / folder}/.")  # noqa: PTH116  # Path would drop the dot
@@ -56,7 +56,7 @@ class LocalFolder(FileTree):
                     links.append(entry.name)
                 elif joined(folder, entry.name) not in self._left_out:
                     folders.append(entry.name)
-        return Contents(files, folders, links)
+        return FolderContents(files, folders, links)
 
     def status(self, path: str) -> Status:
         """The stamp changes even if a tool sets the file's time back."""

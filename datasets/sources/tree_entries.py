@@ -19,7 +19,7 @@ from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.other_content import OtherContent, other_content
 from twinbench.datasets.sources.audience import EVERYONE, Audience
 from twinbench.datasets.sources.contract import Entry, Problem, Source, open_container
-from twinbench.datasets.sources.file_system import Contents, FileSystem
+from twinbench.datasets.sources.file_system import FileSystem, FolderContents
 from twinbench.datasets.sources.selection import Selection
 
 _MAY_HOLD_NO_TABLE = (".txt", *DOCUMENT_EXTENSIONS)
@@ -168,5 +168,7 @@ class FolderTable(TreeEntry):
 
     @classmethod
     @abstractmethod
-    def found_in(cls, tree: FileSystem, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
+    def found_in(
+        cls, tree: FileSystem, folder: str, contents: FolderContents
+    ) -> tuple[list[Entry], FolderContents]:
         """The tables of this kind that a folder is, and what else the folder holds."""

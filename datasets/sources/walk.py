@@ -19,7 +19,7 @@ from twinbench.datasets.sources.contract import (
     kinds_of,
     open_container,
 )
-from twinbench.datasets.sources.file_system import Contents, FileSystem, is_hidden, joined
+from twinbench.datasets.sources.file_system import FileSystem, FolderContents, is_hidden, joined
 from twinbench.datasets.sources.selection import Selection
 from twinbench.datasets.sources.tree_entries import FetchedContainer, FolderTable, TableFile
 
@@ -42,7 +42,7 @@ class Walk:
     def __init__(self, tree: FileSystem, selection: Selection) -> None:
         self._tree, self._selection = tree, selection
         self._listing = Listing()
-        self._seen_ahead: dict[str, Contents] = {}
+        self._seen_ahead: dict[str, FolderContents] = {}
 
     def run(self) -> Listing:
         """The selected tables at any depth, with what was passed over or couldn't be listed."""
@@ -91,7 +91,7 @@ class Walk:
                 subfolders.append((path, audience))
         return subfolders
 
-    def _is_our_own(self, folder: str, contents: Contents) -> bool:
+    def _is_our_own(self, folder: str, contents: FolderContents) -> bool:
         """A folder of results is known by the results one level down."""
         files = set(contents.files)
         if any(names <= files for names in _OWN_FILES):

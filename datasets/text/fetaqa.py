@@ -7,7 +7,7 @@ from twinbench.core.contracts import Corpus, Dataset, DatasetCard
 from twinbench.core.table import Table
 from twinbench.datasets.download import RemoteFile, fetch, github_url
 from twinbench.datasets.search.cache import cached_lake
-from twinbench.datasets.text.questions import ONE_TABLE, VERSION, Asked, corpus_of, titled_table
+from twinbench.datasets.text.questions import ONE_TABLE, VERSION, TableQuestion, corpus_of, titled_table
 from twinbench.tasks.text.types import TextCorpus
 
 _ORIGIN = ("Yale-LILY/FeTaQA", "bbc441be807212d736c8c35a18146b530dde11d0")
@@ -59,11 +59,11 @@ def _development(folder: Path) -> TextCorpus:
     return corpus_of(*_read(dev), folder, on_board=board_tables.values())
 
 
-def _read(path: Path) -> tuple[dict[str, Table], list[Asked]]:
+def _read(path: Path) -> tuple[dict[str, Table], list[TableQuestion]]:
     tables, asked = {}, []
     for record in map(json.loads, path.read_bytes().splitlines()):
         name = f"table-{record['feta_id']}"
         titles = record["table_page_title"], record["table_section_title"]
         tables[name] = titled_table(record["table_array"], *titles)
-        asked.append(Asked(str(record["feta_id"]), record["question"], name))
+        asked.append(TableQuestion(str(record["feta_id"]), record["question"], name))
     return tables, asked

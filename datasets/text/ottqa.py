@@ -7,7 +7,7 @@ from pathlib import Path
 from twinbench.core.contracts import Corpus, Dataset, DatasetCard
 from twinbench.datasets.download import fetch, github_archive, repository_files
 from twinbench.datasets.search.cache import cached_lake
-from twinbench.datasets.text.questions import ONE_TABLE, VERSION, Asked, corpus_of, titled_table
+from twinbench.datasets.text.questions import ONE_TABLE, VERSION, TableQuestion, corpus_of, titled_table
 from twinbench.tasks.text.types import TextCorpus
 
 
@@ -47,7 +47,7 @@ class OttQa(Dataset):
 def _board(folder: Path) -> TextCorpus:
     files = dict(repository_files(fetch(SOURCE)[0], _is_read))
     questions = json.loads(files["released_data/dev.json"])
-    asked = [Asked(each["question_id"], each["question"], each["table_id"]) for each in questions]
+    asked = [TableQuestion(each["question_id"], each["question"], each["table_id"]) for each in questions]
     tables = {}
     for name in sorted({each.table for each in asked}):
         record = json.loads(files[f"data/traindev_tables_tok/{name}.json"])

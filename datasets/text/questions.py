@@ -11,7 +11,7 @@ VERSION = 1  # raise it when a corpus is made differently here, or cached ones w
 ONE_TABLE = "Only the table that a query was written about is relevant, though another may answer it too."
 
 
-class Asked(NamedTuple):
+class TableQuestion(NamedTuple):
     """A query's id and text, and the id of its table."""
 
     id: str
@@ -26,7 +26,10 @@ def titled_table(rows: Iterable[Iterable[str]], *titles: str) -> Table:
 
 
 def corpus_of(
-    tables: Mapping[str, Table], asked: Iterable[Asked], folder: Path, on_board: Collection[Table] = ()
+    tables: Mapping[str, Table],
+    asked: Iterable[TableQuestion],
+    folder: Path,
+    on_board: Collection[Table] = (),
 ) -> TextCorpus:
     """The group is the relevant table. Tables with the cells of one `on_board` go, with their queries."""
     taken = {table.rows for table in on_board}

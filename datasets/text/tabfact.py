@@ -9,7 +9,7 @@ from twinbench.core.contracts import Corpus, Dataset, DatasetCard
 from twinbench.core.table import Table
 from twinbench.datasets.download import fetch, github_archive, repository_files
 from twinbench.datasets.search.cache import cached_lake
-from twinbench.datasets.text.questions import ONE_TABLE, VERSION, Asked, corpus_of, titled_table
+from twinbench.datasets.text.questions import ONE_TABLE, VERSION, TableQuestion, corpus_of, titled_table
 from twinbench.tasks.text.types import TextCorpus
 
 
@@ -70,10 +70,10 @@ def _development(folder: Path) -> TextCorpus:
     return corpus_of(*_read(files, "val"), folder, on_board=board_tables.values())
 
 
-def _read(files: Mapping[str, bytes], part: str) -> tuple[dict[str, Table], list[Asked]]:
+def _read(files: Mapping[str, bytes], part: str) -> tuple[dict[str, Table], list[TableQuestion]]:
     tables, asked = {}, []
     for name, (statements, _, caption) in json.loads(files[f"tokenized_data/{part}_examples.json"]).items():
         lines = files[f"data/all_csv/{name}"].splitlines()
         tables[name] = titled_table((line.decode().split("#") for line in lines if line), caption)
-        asked += [Asked(f"{name}/{number}", text, name) for number, text in enumerate(statements, 1)]
+        asked += [TableQuestion(f"{name}/{number}", text, name) for number, text in enumerate(statements, 1)]
     return tables, asked

@@ -6,7 +6,13 @@ from support.upstream import write_tar
 from twinbench.core.table import Table
 from twinbench.datasets.tables.arxiv import Arxiv, ArxivDev, sources
 from twinbench.datasets.tables.arxiv.pairs import board, dataset_family
-from twinbench.datasets.tables.arxiv.results import Result, Results, find_table, read_results, usable_tables
+from twinbench.datasets.tables.arxiv.results import (
+    PaperResult,
+    Results,
+    find_table,
+    read_results,
+    usable_tables,
+)
 
 
 def float_of(*tabulars, caption=r"\caption{Scores}"):
@@ -61,7 +67,7 @@ def test_the_whole_repository_and_an_extract_give_one_corpus(tmp_path, monkeypat
         sources.measure_archive(whole) == sources.measure_archive(extract) != sources.measure_archive(changed)
     )
     assert read_results(whole) == read_results(extract)
-    assert set(read_results(whole).results) == {Result("Sorting", "Pebbles", n, f"{n}/1") for n in "12"}
+    assert set(read_results(whole).results) == {PaperResult("Sorting", "Pebbles", n, f"{n}/1") for n in "12"}
 
 
 def test_unusable_floats_are_counted_and_spoil_no_other():
@@ -97,7 +103,7 @@ def test_dissimilar_candidates_share_the_task_but_no_dataset_family():
         ("Lifting", "Logs"): 6,
     }
     results = [
-        Result(task, name, f"{name}:{n}", f"{name}:{n}")
+        PaperResult(task, name, f"{name}:{n}", f"{name}:{n}")
         for (task, name), size in sizes.items()
         for n in range(size)
     ]

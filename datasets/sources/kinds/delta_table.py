@@ -16,7 +16,7 @@ from twinbench.core.problems import in_file, parsing, problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.sources.contract import Entry, needs_extra
-from twinbench.datasets.sources.file_system import Contents, FileSystem, is_hidden, joined
+from twinbench.datasets.sources.file_system import FileSystem, FolderContents, is_hidden, joined
 from twinbench.datasets.sources.tree_entries import FolderTable
 
 _LOG = "_delta_log"
@@ -29,13 +29,15 @@ class DeltaTable(FolderTable):
     """Its log says which files count, and changes whenever the table does."""
 
     @classmethod
-    def found_in(cls, tree: FileSystem, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
+    def found_in(
+        cls, tree: FileSystem, folder: str, contents: FolderContents
+    ) -> tuple[list[Entry], FolderContents]:
         """A folder with a log is the table alone: its other files may be ones that were removed."""
         if _LOG not in contents.folders:
             return [], contents
         log = joined(folder, _LOG)
         files = sorted(joined(log, name) for name in tree.contents(log).files if not is_hidden(name))
-        return [cls.of(tree, folder, files)], Contents([], [])
+        return [cls.of(tree, folder, files)], FolderContents([], [])
 
     def read(self, cap: Cap, encoding: str | None = None, part: str = "") -> Table:
         """With its deletion vectors and renamed columns applied."""

@@ -8,7 +8,7 @@ from twinbench.core.problems import problem
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.sources.contract import Entry
-from twinbench.datasets.sources.file_system import Contents, FileSystem, joined
+from twinbench.datasets.sources.file_system import FileSystem, FolderContents, joined
 from twinbench.datasets.sources.tree_entries import FolderTable
 
 
@@ -17,10 +17,12 @@ class IcebergOrHudiTable(FolderTable):
     """Its files hold rows that it has since removed, and deleting one as a copy would break the table."""
 
     @classmethod
-    def found_in(cls, tree: FileSystem, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
+    def found_in(
+        cls, tree: FileSystem, folder: str, contents: FolderContents
+    ) -> tuple[list[Entry], FolderContents]:
         """By the folder in which each format lists its versions."""
         if ".hoodie" in contents.folders or _has_iceberg_metadata(tree, folder, contents):
-            return [cls.of(tree, folder, [])], Contents([], [])
+            return [cls.of(tree, folder, [])], FolderContents([], [])
         return [], contents
 
     def read(self, cap: Cap, encoding: str | None = None, part: str = "") -> Table:
@@ -29,7 +31,7 @@ class IcebergOrHudiTable(FolderTable):
         raise problem(self.location, None, reason)
 
 
-def _has_iceberg_metadata(tree: FileSystem, folder: str, contents: Contents) -> bool:
+def _has_iceberg_metadata(tree: FileSystem, folder: str, contents: FolderContents) -> bool:
     if "metadata" not in contents.folders:
         return False
     names = tree.contents(joined(folder, "metadata")).files

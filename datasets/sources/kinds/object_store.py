@@ -12,7 +12,7 @@ from twinbench.core.errors import UserError, install_advice
 from twinbench.core.problems import in_file
 from twinbench.core.urls import hide_secrets, scheme_of, without_secrets
 from twinbench.datasets.sources.contract import OutOfReach
-from twinbench.datasets.sources.file_system import Contents, Status, joined, temporary_file
+from twinbench.datasets.sources.file_system import FolderContents, Status, joined, temporary_file
 from twinbench.datasets.sources.tree import FileTree
 
 # What stores call an object's version, the most exact first. A listing and a look-up both give these.
@@ -53,7 +53,7 @@ class ObjectStore(FileTree):
 
         return scheme in fsspec.available_protocols()
 
-    def contents(self, folder: str) -> Contents:
+    def contents(self, folder: str) -> FolderContents:
         """One request for each thousand names, on S3."""
         files, folders, here = [], [], self._full(folder)
         with self._store_errors():
@@ -67,7 +67,7 @@ class ObjectStore(FileTree):
                 else:
                     files.append(name)
                     self._listed[joined(folder, name)] = found
-        return Contents(files, folders)
+        return FolderContents(files, folders)
 
     def status(self, path: str) -> Status:
         """From the listing."""

@@ -18,7 +18,7 @@ from twinbench.datasets.readers.files import EXTENSIONS, PARQUET_EXTENSIONS
 from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import tidy_tables
 from twinbench.datasets.sources.contract import Entry
-from twinbench.datasets.sources.file_system import Contents, FileSystem, is_hidden, joined
+from twinbench.datasets.sources.file_system import FileSystem, FolderContents, is_hidden, joined
 from twinbench.datasets.sources.tree_entries import FolderTable, open_binary
 
 _PARTITION = re.compile(r"(?P<column>[^=]+)=(?P<value>.*)")
@@ -35,7 +35,9 @@ class PartitionedParquet(FolderTable):
     """The rows of all its files, with a column for each `column=value` folder. Columns go by their names."""
 
     @classmethod
-    def found_in(cls, tree: FileSystem, folder: str, contents: Contents) -> tuple[list[Entry], Contents]:
+    def found_in(
+        cls, tree: FileSystem, folder: str, contents: FolderContents
+    ) -> tuple[list[Entry], FolderContents]:
         """Its `column=value` folders if they hold only Parquet, or else its own files if they are parts."""
         partitions = [name for name in contents.folders if _PARTITION.fullmatch(name)]
         files = _files_under(tree, folder, partitions)
@@ -52,7 +54,7 @@ class PartitionedParquet(FolderTable):
         if not (is_marked or all(map(_PART_NAME.match, own))):
             return [], contents
         files = [joined(folder, name) for name in own]
-        rest = Contents(
+        rest = FolderContents(
             [name for name in _without_bookkeeping(contents.files) if not _is_parquet(name)],
             _without_bookkeeping(contents.folders),
             contents.links,

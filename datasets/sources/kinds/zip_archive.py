@@ -14,7 +14,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.problems import in_file, parsing
 from twinbench.datasets import limits
 from twinbench.datasets.sources.audience import Audience
-from twinbench.datasets.sources.file_system import Contents, Status, temporary_file
+from twinbench.datasets.sources.file_system import FolderContents, Status, temporary_file
 from twinbench.datasets.sources.local import file_stamp
 from twinbench.datasets.sources.tree import FileTree
 
@@ -26,10 +26,10 @@ class ZipArchive(FileTree):
 
     extensions = (".zip",)
 
-    def contents(self, folder: str) -> Contents:
+    def contents(self, folder: str) -> FolderContents:
         """From the archive's directory."""
         directory = self._directory()
-        return Contents(directory.files[folder], sorted(directory.folders[folder]))
+        return FolderContents(directory.files[folder], sorted(directory.folders[folder]))
 
     def status(self, path: str) -> Status:
         """Whoever may read the archive may read its members."""

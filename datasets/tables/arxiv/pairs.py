@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from twinbench.core.hashing import digest
-from twinbench.datasets.tables.arxiv.results import Result, Results
+from twinbench.datasets.tables.arxiv.results import PaperResult, Results
 from twinbench.datasets.tables.pairing import corpus_of, shuffled
 from twinbench.tasks.tables.types import Pair, TableCorpus
 
@@ -68,7 +68,7 @@ def board_with_leaderboards(found: Results) -> WithLeaderboards:
     return corpus_of(found.tables, pairs, dropped), used
 
 
-def _by_leaderboard(results: Iterable[Result]) -> dict[_Leaderboard, list[Result]]:
+def _by_leaderboard(results: Iterable[PaperResult]) -> dict[_Leaderboard, list[PaperResult]]:
     leaderboards = defaultdict(list)
     for result in results:
         leaderboards[result.task, result.dataset].append(result)
@@ -76,11 +76,11 @@ def _by_leaderboard(results: Iterable[Result]) -> dict[_Leaderboard, list[Result
 
 
 def _pairs(
-    leaderboards: Mapping[_Leaderboard, Sequence[Result]], found: Results, plan: _Plan
+    leaderboards: Mapping[_Leaderboard, Sequence[PaperResult]], found: Results, plan: _Plan
 ) -> tuple[list[Pair], dict[str, _Leaderboard]]:
     """The pairs, and each query table's leaderboard."""
     families = {paper: set(map(dataset_family, names)) for paper, names in found.datasets.items()}
-    by_task: dict[str, list[Result]] = defaultdict(list)
+    by_task: dict[str, list[PaperResult]] = defaultdict(list)
     for (task, _), results in leaderboards.items():
         by_task[task] += results
     pairs: list[Pair] = []

@@ -20,7 +20,7 @@ _BROKEN_ROW_END = re.compile(r"\\ ?[-+]?[0-9.]{1,8} ?(?:pt|em|ex|mm|cm|in)\]")
 
 
 @dataclass(frozen=True)
-class Result:
+class PaperResult:
     """A paper's table for one leaderboard."""
 
     task: str
@@ -33,7 +33,7 @@ class Result:
 class Results:
     """What the archive gives, before any pair is made."""
 
-    results: tuple[Result, ...]
+    results: tuple[PaperResult, ...]
     tables: Mapping[str, Table]
     datasets: Mapping[str, tuple[str, ...]]  # by paper: all that it reports on, with or without a table found
     dropped: Mapping[str, int]
@@ -68,7 +68,7 @@ def read_results(archive: Path) -> Results:
                 dropped["results that no single table holds"] += 1
             else:
                 tables[f"{paper}/{place}"] = floats[listed][place]
-                results.append(Result(task, dataset, paper, f"{paper}/{place}"))
+                results.append(PaperResult(task, dataset, paper, f"{paper}/{place}"))
     return Results(tuple(results), tables, datasets, dict(sorted(dropped.items())))
 
 
