@@ -12,7 +12,8 @@ from twinbench.datasets.folder.settings import read_settings
 from twinbench.datasets.readers.encodings import find_encoding, guessed_encodings, report_guesses
 
 _LABELLED = ("pairs", "qrels", "matches", "questions", "texts")
-_PARTS_OF_TEXTS = ("qrels", "questions")  # that layout has their files, with another meaning
+# The layout `texts` uses the files of these layouts too, with another meaning.
+_PARTS_OF_TEXTS = ("qrels", "questions")
 _OTHERWISE = "lake"
 _LABEL_FILES = {
     Path(name).stem: name for name in ("pairs.csv", "qrels.txt", "questions.csv", "groundtruth.csv")
@@ -75,7 +76,7 @@ def _recognise(folder: Path) -> tuple[str, Path]:
 
 
 def _refuse_unread_labels(folder: Path) -> None:
-    """Or else pairs.xlsx would pass for a table, in a lake without labels."""
+    """Refuse a file such as pairs.xlsx, which would otherwise pass for a table of a lake without labels."""
     from twinbench.datasets.folder.table_finder import find_tables
 
     label_files = _LABEL_FILES | (_LABEL_FILES_BESIDE_TABLES if find_tables(folder) else {})

@@ -16,7 +16,7 @@ def read_rows(
     encoding: str | None = None,
     aliases: Mapping[str, Sequence[str]] | None = None,
 ) -> list[FileRow]:
-    """At least one row, each with every required value."""
+    """The rows of a file of labels. There must be at least one, and each must have every required value."""
     records = read_records(path, required, encoding=encoding, aliases=aliases)
     if not records:
         raise problem(path, None, "No rows below the header. Add some.")
@@ -28,7 +28,7 @@ def read_rows(
 
 
 def is_given(path: Path, records: Sequence[FileRow], column: str) -> bool:
-    """An optional column is filled in on every row or on none."""
+    """Whether an optional column is filled in. One that is filled on only some rows raises `UserError`."""
     empty = [record for record in records if not record.values.get(column)]
     if 0 < len(empty) < len(records):
         cause = f"The {column} is empty, but other rows have one. Fill it in, or remove the row."
@@ -44,7 +44,7 @@ def row_groups(path: Path, records: Sequence[FileRow]) -> list[str]:
 
 
 def loosely(text: str) -> str:
-    """Equal for texts that differ only in letter case, spacing, the style of quotes or a final full stop."""
+    """A key for a text that ignores letter case, spacing, the style of quotes and a final full stop."""
     plain = folded(text)
     return plain.removesuffix(".") or plain
 

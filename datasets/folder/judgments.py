@@ -15,7 +15,7 @@ _MOST_NAMED = 10  # missing tables, in a message
 
 
 class Judgment(NamedTuple):
-    """Its names are as the file spells them."""
+    """A table's grade for a query, with both names as the file spells them."""
 
     line: int | None
     query: str
@@ -34,7 +34,7 @@ def judged_queries(
     *,
     ignore_missing: bool,
 ) -> Iterator[Query]:
-    """The queries, by the ids of the tables. It is lazy, so the ids may arrive after the call."""
+    """The queries, with the ids of their tables. They are made lazily, so the ids may be filled in later."""
     in_lake, in_queries = Spellings(lake), Spellings(query_tables)
 
     def table_id(typed: str, line: int | None, *known: Spellings) -> str | None:

@@ -47,7 +47,7 @@ def find(folder: Path) -> Path | None:
 
 
 def card(found: Path, settings: LakeSettings, card: DatasetCard) -> DatasetCard:
-    """Marked as synthetic where there is no ground truth."""
+    """The folder's card, which is marked as synthetic if the folder has no ground truth."""
     return cut.cut_card(card) if found.is_dir() else card
 
 

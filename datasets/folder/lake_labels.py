@@ -110,7 +110,7 @@ def _label_column(path: Path, rows: Sequence[FileRow], given: str | None, others
     if known := [name for name in _LABELS if name in columns]:
         return known[0]
     # Were labels passed over, irrelevant pairs would count as relevant.
-    for name in columns.keys() - {*others, "group"}:
+    for name in sorted(columns.keys() - {*others, "group"}):
         if _may_hold_labels(name, [row.values[name] for row in rows]):
             cure = f'Put label_column = "{name}" in dataset.toml, or label_column = "" if it holds none.'
             raise problem(path, None, f"The column {quoted(name)} may hold labels. {cure}")
@@ -118,7 +118,7 @@ def _label_column(path: Path, rows: Sequence[FileRow], given: str | None, others
 
 
 def _may_hold_labels(name: str, cells: Iterable[str]) -> bool:
-    """By its values alone if they are small grades, and by its name too if they are other numbers."""
+    """Whether a column may hold labels. Small grades are a sign, and other numbers are if its name is too."""
     if not name or re.search(r"index|col|serial", name):
         return False
     values = {cell.lower().removesuffix(".0") for cell in cells} - {""}
@@ -135,7 +135,7 @@ def _grade(path: Path, row: FileRow, column: str) -> float:
 
 def _unpickled(path: Path) -> object:
     if path.stat().st_size > _MAX_PICKLE_BYTES:
-        raise UserError(f"Larger than {_MAX_PICKLE_BYTES // 2**20} MB. Is it the ground truth?")
+        raise UserError(f"Larger than {_MAX_PICKLE_BYTES // 2**20} MiB. Is it the ground truth?")
     with parsing("pickle"):
         return unpickle_plain(path.read_bytes(), "It")
 
@@ -144,15 +144,14 @@ def _json_mapping(path: Path, encoding: str | None) -> object:
     """None where the file holds rows or columns instead, or a fault that their reader will name."""
     with suppress(ValueError, RecursionError):
         truth = json.loads(InputFile(path, encoding).text())
-        if _is_mapping(truth) and not {"data", "query_table", *_ALIASES["query_table"]} & {
-            *map(str.lower, truth)
-        }:
+        keys_of_tables = {"data", "query_table", *_ALIASES["query_table"]}
+        if _is_mapping(truth) and keys_of_tables.isdisjoint(map(str.lower, truth)):
             return truth
     return None
 
 
 def _is_mapping(truth: object) -> TypeGuard[dict[str, Any]]:
-    """From each query's name to its tables' names, or to their grades."""
+    """Whether it maps each query's name to its tables' names, or to their grades."""
 
     def are_tables(tables: object) -> bool:
         grades = tables.values() if isinstance(tables, dict) else ()

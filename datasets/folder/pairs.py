@@ -98,7 +98,7 @@ def _grade(path: Path, record: FileRow) -> float:
 
 
 def _folds(path: Path, records: Sequence[FileRow]) -> list[int | None]:
-    """From 0, with numbers in their own order and before any names."""
+    """Each row's fold, counted from 0. Folds with numbers come first, in their order, and then named ones."""
     if not is_given(path, records, "fold"):
         return [None] * len(records)
     names = [_whole(loosely(record.values["fold"])).lstrip("0") for record in records]

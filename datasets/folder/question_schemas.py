@@ -25,7 +25,7 @@ _SCHEMA_FOLDERS = ("schema", "schemas", "database", "databases")
 
 
 def parse_schemas(text: str, name: str, dialect: str) -> dict[str, Schema]:
-    """By database, from the text of a tables.json, or from DDL, whose one database is called `name`."""
+    """Each database's schema, from the text of a tables.json or from DDL, whose database is called `name`."""
     if not text.lstrip().startswith(("[", "{")):
         return {name: ddl_schema(text, dialect)}
     try:
@@ -37,13 +37,13 @@ def parse_schemas(text: str, name: str, dialect: str) -> dict[str, Schema]:
 
 
 def read_schemas(path: Path, dialect: str, encoding: str | None = None) -> dict[str, Schema]:
-    """`parse_schemas` of a file. DDL is named for the file."""
+    """The schemas in a file, as `parse_schemas` gives them. A file of DDL gives its database its own name."""
     with in_file(path):
         return parse_schemas(InputFile(path, encoding).text(), path.stem, dialect)
 
 
 def database_schemas(location: str) -> dict[str, Schema]:
-    """That of a SQLite file, a DuckDB file or a database's URL, named for the file or the database."""
+    """The schema of a SQLite file, a DuckDB file or a database's URL, under the file's or database's name."""
     from twinbench.datasets.sources.references import database_schema
 
     tables = database_schema(location)
@@ -58,7 +58,10 @@ def database_schemas(location: str) -> dict[str, Schema]:
 def column_schemas(
     rows: Sequence[Row], questions: Sequence[Question], dialect: str
 ) -> tuple[list[Question], dict[str, Schema]]:
-    """Those in a `schema` column, where it holds DDL. A question without a database is given one for it."""
+    """The questions, and the schemas that their `schema` column gives as DDL.
+
+    A question that has such a schema but no database gets a database that is named for the schema.
+    """
     schemas: dict[str, Schema] = {}
     linked = list(questions)
     for position, (row, question) in enumerate(zip(rows, questions, strict=True)):
@@ -81,9 +84,12 @@ def folder_schemas(
     shared: list[str] = []  # files of DDL that are named for no database
     for name, path in _schema_files(folder, wanted):
         found = read_schemas(path, dialect, encoding)
-        is_ddl = path.suffix.lower() in _DDL
-        schemas |= {name: found[path.stem]} if is_ddl else found
-        shared += [name] * (is_ddl and name not in wanted)
+        if path.suffix.lower() not in _DDL:
+            schemas |= found
+            continue
+        schemas[name] = found[path.stem]
+        if name not in wanted:
+            shared.append(name)
     if wanted == {None} and len(schemas) == 1:
         return [replace(question, database=next(iter(schemas))) for question in questions], schemas
     spellings = {loosely(name): schema for name, schema in schemas.items()}

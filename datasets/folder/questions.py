@@ -110,7 +110,7 @@ def _part_files(folder: Path) -> dict[Path, Part]:
 
 
 def _grouped(questions: Sequence[Question]) -> list[Question]:
-    """By the user's groups, else by database, else by shared text and SQL."""
+    """The questions with their groups: the user's own, or else their databases, or shared text and SQL."""
     if questions[0].group:
         return list(questions)
     groups = [question.database or "" for question in questions]

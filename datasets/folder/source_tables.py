@@ -47,7 +47,7 @@ class SourceTables:
         return [*self._listing.passed_over.values(), *self._listing.unlisted.values()]
 
     def tables(self, dropped: Counter[str], notes: list[str]) -> Iterator[tuple[str, Table]]:
-        """Each with its name. Files that can't be read are counted in `dropped`, and named in `notes`."""
+        """Each table with its name. Unreadable files are counted in `dropped`, and named in `notes`."""
         failures, without_table = list(self._listing.unreadable.values()), []
         with progress_bar(f"Reading {self._title}", len(self._listing.entries)) as advance:
             for _, entry in sorted(self._listing.entries.items()):

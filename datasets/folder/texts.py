@@ -129,7 +129,7 @@ def _listed_judgments(qrels: Path, texts: dict[str, str], encoding: str | None) 
 def _own_judgments(
     path: Path, rows: Sequence[FileRow], lake: Sequence[str], label_column: str | None, dropped: Counter[str]
 ) -> Iterator[Judgment]:
-    """It is lazy, so the lake's names may arrive after the call."""
+    """The judgments in the questions' own rows. They are made lazily, so `lake` may be filled later."""
     names = Spellings(lake)
     for row, grade in row_grades(path, rows, label_column, dropped, known=[*_ALIASES, "answer"]):
         for table in _listed_tables(row.values["table"], names):

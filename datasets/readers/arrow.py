@@ -45,7 +45,7 @@ def table_from_batches(
 
 
 def text_batches(schema: Any, batches: Iterable[Any]) -> TextBatches:
-    """From batches of one schema. What pandas wrote reads as its data frame does."""
+    """The text of batches that share one schema. What pandas wrote reads as its data frame does."""
     pieces = (piece for batch in batches for piece in _pieces(batch))
     if not _needs_pandas(schema):
         return TextBatches([schema.names], map(_text_batch, pieces))
@@ -75,7 +75,7 @@ def within_expansion(parts: Iterable[Any], file_size: int, rows: int = 0) -> Ite
 
 
 def _pieces(batch: Any) -> Iterator[Any]:
-    """Slices whose text is quick to hold, however unevenly it lies among the rows."""
+    """Slices of a batch that each have little text, however unevenly that is spread among the rows."""
     if not (batch.num_rows and batch.num_columns):
         return
     size = sum(map(_text_bytes, batch.columns))

@@ -15,7 +15,7 @@ from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import TOP_ROWS, tidy_tables
 
 _EXCEL_HINT = re.compile(r'"?sep=([^\n"\x80-\U0010ffff])"?[,;\t]*\n', re.IGNORECASE)
-_PLAIN_ROWS = 12  # so many alike, below a full header, leave no doubt
+_PLAIN_ROWS = 12  # if this many rows are equally long below a full header, the separator is certain
 _BLOCKS_AT_ONCE = 4  # a longer stretch repeats more of its values, which are hashed only once
 _OTHER_CONTENT = {
     r"<(!doctype html|html\b|head>|body\b|table\b|!--)": "Holds HTML, as after a failed download",
@@ -59,7 +59,10 @@ def check_delimited(text: str) -> None:
 
 
 def _first_lines(text: str, count: int) -> str:
-    """A few less, if the last would end inside a quoted cell: half a row tells against the true separator."""
+    """The first `count` lines, or a few less if the last would end inside a quoted cell.
+
+    Half a row would count against the true separator.
+    """
     top = re.match(rf"\s*+(?:[^\n]*+\n){{0,{count}}}", text)[0]  # type: ignore[index]
     closed = re.match(r'(?:(?:[^"\n]++|"[^"]*+")*+\n)*+', top)[0]  # type: ignore[index]
     return closed if top != text and closed.count("\n") > 0.75 * count else top

@@ -71,7 +71,7 @@ def _odd_bytes_handler(encoding: Any) -> str:
 
 
 def find_encoding(name: str) -> Any:
-    """By the name that a browser knows it by, so that Latin-1 is Windows-1252, or else by Python's."""
+    """The encoding that browsers call by this name, so that Latin-1 is Windows-1252, or else Python's."""
     try:
         if known := webencodings.lookup(name):
             return known
@@ -106,7 +106,7 @@ def encoding_note(guesses: Mapping[str, str]) -> str:
 
 
 def report_guesses(guesses: Mapping[str, str]) -> None:
-    """To the innermost `guessed_encodings`, or else on standard error."""
+    """Pass guesses to the innermost `guessed_encodings` block, or else print them on standard error."""
     if (collected := _guesses.get()) is not None:
         collected.update(guesses)
     elif guesses:

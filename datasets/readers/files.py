@@ -79,7 +79,7 @@ def read_named(file: InputFile, name: str) -> dict[str, Table]:
 
 
 def table_in_memory(source: object, cap: Cap) -> Table:
-    """From a `Table`, or a table of pandas, Polars or Arrow. Anything else raises `UserError`."""
+    """Read a `Table`, or a table of pandas, Polars or Arrow. Anything else raises `UserError`."""
     if isinstance(source, Table):
         return capped(source, cap)
     if isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ())):
@@ -132,7 +132,7 @@ def read_file(source: InputFile) -> list[tuple[str, Table]]:
 
 
 def format_of(source: InputFile) -> str:
-    """Its true extension, since web sites export all kinds of files as "Excel"."""
+    """The extension that fits the file's content, since web sites export all kinds of files as .xls."""
     with source.open() as file:
         start = file.read(1024)
     if source.extension != ".xls" or source.compressed_extension:

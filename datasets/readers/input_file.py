@@ -52,12 +52,12 @@ class InputFile(NamedTuple):
 
     @property
     def extension(self) -> str:
-        """That of its format, in lower case: .csv for `a.CSV.gz`."""
+        """The extension of its format, in lower case: .csv for `a.CSV.gz`."""
         name = PurePath(self.path).name.lower()
         return PurePath(name.removesuffix(self.compressed_extension)).suffix
 
     def open(self) -> BinaryIO:
-        """The file's own bytes, unless they are only a pointer to it."""
+        """Open its bytes as they are stored. A Git LFS pointer raises `UserError`."""
         if self.opener is None and not stat.S_ISREG(Path(self.path).stat().st_mode):
             raise UserError("Not a plain file. Name one file.")
         file = self.opener() if self.opener else Path(self.path).open("rb")  # noqa: SIM115
@@ -68,7 +68,7 @@ class InputFile(NamedTuple):
         return file
 
     def blocks(self, limit: int | None = None) -> Iterator[bytes]:
-        """Half a megabyte at a time, unpacked if they are compressed. `limit` bounds their sum."""
+        """Its bytes, half a megabyte at a time, and unpacked if need be. `limit` bounds their number."""
         with self.open() as file:
             start = file.read(16)
             compression = next((name for name, sign in _SIGNATURES.items() if re.match(sign, start)), None)

@@ -22,7 +22,7 @@ _BLOCKS = {*TABULARS, *CAPTION_SCOPES, "center"}
 
 
 def read_latex(text: str) -> list[Table]:
-    """In the document's order. A tabular without any text, such as a layout of pictures, is left out."""
+    """A document's tables, in order. A tabular without text, such as a layout of pictures, is left out."""
     document = Document(spell_units(text))
     tables = []
     for block in document.blocks():
@@ -32,7 +32,7 @@ def read_latex(text: str) -> list[Table]:
 
 
 def read_latex_file(source: InputFile) -> Iterator[Table]:
-    """The same, under the rules that all formats share."""
+    """A file's tables, under the rules that all formats share."""
     for table in read_latex(source.text(MAX_MARKUP_BYTES)):
         yield from tidy_tables(table.rows, table.caption, source.cap)
 
@@ -57,7 +57,7 @@ class Document:
         self._cells = self._characters = 0
 
     def blocks(self) -> Iterator[Block]:
-        """In the document's order."""
+        """The blocks that hold a tabular, in the document's order."""
         text = self._macros.text_without_definitions
         done = 0
         for start, end, name in sorted(_environments(text)):

@@ -30,7 +30,7 @@ _ARGUMENT = re.compile(rf"{_GAP}(\\[a-zA-Z@]+|\\.|[^}}&])")
 
 
 def strip_comments(text: str) -> str:
-    """Also verbatim blocks, `\\iffalse` blocks, and whatever follows the end of the document."""
+    """The source without comments, verbatim blocks, `\\iffalse` blocks, and whatever follows its end."""
     text = _NOT_TYPESET.sub(lambda match: match[1] or SEAM, text)
     return text.rpartition(r"\end{document}")[0] or text
 

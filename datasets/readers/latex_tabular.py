@@ -44,7 +44,7 @@ def read_tabular(tabular: Group) -> tuple[list[list[str]], str]:
 
 
 def read_caption(command: str, cursor: Cursor) -> str:
-    """Empty if it says that it is a figure's."""
+    """The text of the caption at the cursor. It is empty if the caption says that it is a figure's."""
     kind = read_text(cursor.argument()) if command == r"\captionof" else "table"
     cursor.skip("o")
     text = read_text(cursor.argument())

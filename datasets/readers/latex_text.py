@@ -18,7 +18,7 @@ _QUANTITY = re.compile(
 
 
 def read_cell(nodes: Iterable[Node]) -> Cell:
-    """Its `rows` are negative where it reaches upwards."""
+    """A cell's text and spans. Its `rows` are negative where it reaches upwards."""
     writer = _Writer()
     writer.write(nodes)
     text = unicodedata.normalize("NFC", " ".join("".join(writer.pieces).split()))
@@ -26,7 +26,7 @@ def read_cell(nodes: Iterable[Node]) -> Cell:
 
 
 def read_text(nodes: Iterable[Node]) -> str:
-    """Without markup, and on one line."""
+    """The text of some nodes, without markup and on one line."""
     return read_cell(nodes).text
 
 

@@ -75,7 +75,7 @@ def _batches(file: Any, stream: BinaryIO) -> Iterator[Any]:
 
 
 def _joined(batches: Iterator[Any]) -> Iterator[Any]:
-    """Caution, or a small row group, makes short batches, and each batch costs time."""
+    """Join short batches, since each costs time. Small row groups and cautious sizes both give those."""
     held: list[Any] = []
     size = 0
     for batch in batches:

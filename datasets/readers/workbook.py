@@ -13,7 +13,7 @@ from twinbench.datasets.readers.tidy import tidy_tables
 
 
 def read_workbook(source: InputFile) -> Iterator[Table]:
-    """By the file's content, since programs save one format under another's extension."""
+    """A table for each visible sheet. The content decides the format, since extensions are often wrong."""
     with source.open() as file, parsing(source.extension[1:]):
         limits.check_limit(file.seek(0, 2), limits.MAX_FILE_BYTES, "bytes in a file of this format")
         file.seek(0)

@@ -26,7 +26,11 @@ _ATTACHMENTS = {"comments": "comment", "charts": "charts/", "pictures": "media/"
 
 
 class Workbook:
-    """Namespaces, and the letter case and slashes of the parts' names, differ between programs."""
+    """An open .xlsx file.
+
+    Programs differ in their namespaces, and in the letter case and slashes of the parts' names, so all of
+    these are ignored.
+    """
 
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
@@ -47,7 +51,7 @@ class Workbook:
         )
 
     def sheets(self) -> Iterator[Sheet]:
-        """Those that are visible, in order."""
+        """The visible sheets, in order."""
         for entry in self._read(self._book, "sheet"):
             if entry.get("state") not in ("hidden", "veryHidden"):
                 yield self._sheet(entry.get("name"), self._part_of(entry))
@@ -98,9 +102,12 @@ class Workbook:
             return self._strings[int(value)]
         if kind == "d":
             return value_text(dates.from_ISO8601(value))
+        if kind == "b":
+            return "FALSE" if value == "0" else "TRUE"
         if kind != "n":
-            return ("FALSE" if value == "0" else "TRUE") if kind == "b" else str(unescape(value))
-        code = "".join(self._formats[int(cell.get("s") or 0) :][:1])
+            return str(unescape(value))
+        style = int(cell.get("s") or 0)
+        code = self._formats[style] if 0 <= style < len(self._formats) else ""
         return number_text(value, code, from_1904=self._from_1904)
 
     def _links(self, part: str) -> dict[str, str]:

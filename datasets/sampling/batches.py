@@ -45,7 +45,7 @@ class RowBatch(NamedTuple):
 
 
 def row_batches(parts: Iterable[Any]) -> Iterator[RowBatch]:
-    """From rows and Arrow tables of text, in their order. Short rows are padded within a batch."""
+    """Batches of rows and Arrow tables of text, in their order. Short rows are padded within a batch."""
     waiting = None  # a batch so small that it would cost more than its rows do
     for batch in _batches_as_read(parts):
         if waiting is not None and len(waiting.positions) == len(batch.positions):
@@ -88,7 +88,7 @@ def _batches_as_read(parts: Iterable[Any]) -> Iterator[RowBatch]:
 
 
 def batch_of_cells(cells: Iterable[str], width: int) -> RowBatch:
-    """From the cells of equally long columns, one column after another."""
+    """The batch of `width` equally long columns, whose cells are given one column after another."""
     encoded = text_array(cells).dictionary_encode()
     positions = np.from_dlpack(encoded.indices).astype(np.intp)
     return RowBatch(_cleaned(encoded.dictionary), positions.reshape(width, -1))
@@ -112,7 +112,7 @@ def _cleaned(texts: Any) -> Any:
 
 
 def text_array(texts: Iterable[str]) -> Any:
-    """As `pyarrow.array` would give it, but that imports pandas."""
+    """An Arrow array of strings. `pyarrow.array` would give the same, but it imports pandas."""
     encoded = [text.encode(errors="replace") for text in texts]
     offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32)
     return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))

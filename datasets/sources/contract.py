@@ -40,7 +40,7 @@ class Problem(NamedTuple):
 
     @classmethod
     def of(cls, path: str, error: Exception) -> Problem:
-        """From an error whose message may begin with the path."""
+        """The problem that an error stands for. If its message begins with the path, that is removed."""
         if isinstance(error, OSError):
             return cls(path, f"Can't be read ({error.strerror or error}).")
         start = str(problem(path, None, "")).removesuffix(": ")
@@ -88,7 +88,7 @@ class Entry(ABC):
         return None
 
     def is_visible(self) -> bool:
-        """In a worker, perhaps on another machine: whether it sees what the command listed."""
+        """Whether this process, which may be a worker on another machine, sees what the command listed."""
         return True
 
 
@@ -109,7 +109,7 @@ class Listing:
     unlisted: dict[str, Problem] = field(default_factory=dict)
 
     def add(self, entry: Entry) -> None:
-        """Under its name."""
+        """List an entry under its name."""
         self.entries[entry.name] = entry
 
     def hiding(self, name: str) -> Problem | None:
@@ -227,7 +227,7 @@ def open_container(file: Path, name: str) -> Source | None:
 
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
-    """Around the import of a driver."""
+    """Turn a failed import of a driver into advice to install the extra that brings it."""
     try:
         yield
     except ImportError as error:

@@ -33,7 +33,7 @@ class Relation(NamedTuple):
 
     @property
     def name(self) -> str:
-        """As users see it."""
+        """The name that users see, with its schema unless that is the default one."""
         return f"{self.schema}.{self.table}" if self.schema else self.table
 
 
@@ -98,7 +98,7 @@ class Database(Source):
         return listing
 
     def find(self, name: str) -> tuple[Entry, str]:
-        """Also by a name that spells out the default schema."""
+        """As `Source.find`, but the name may also spell out the default schema."""
         in_default = name.removeprefix(f"{self.default_schema}.")
         if in_default != name and name not in self.listing(Selection(only=[name])).entries:
             name = in_default
@@ -116,7 +116,7 @@ class DatabaseFile(Database):
         return Path(f"{Path(self.location).resolve()}{self.log_suffix}")
 
     def stamp(self, relation: Relation) -> str | None:
-        """The whole file's: it doesn't tell which of its tables changed."""
+        """The stamp of the whole file, which doesn't tell which of its tables changed."""
         stamps = []
         with suppress(FileNotFoundError):
             stamps.append(file_stamp(Path(self.location).stat()))
@@ -125,7 +125,7 @@ class DatabaseFile(Database):
         return " ".join(stamps) or None
 
     def audience(self) -> Audience:
-        """By the file's permissions."""
+        """Those whom the file's permissions let read it."""
         return Audience.of(self.location)
 
 
@@ -137,11 +137,11 @@ class DatabaseTable(Entry):
     relation: Relation
 
     def stamp(self) -> str | None:
-        """Asked of the database only now, since that may take a scan."""
+        """The table's stamp. The database is asked only now, since it may have to scan the table."""
         return self.database.stamp(self.relation)
 
     def read(self, cap: Cap, encoding: str | None = None, part: str = "") -> Table:
-        """The encoding is the driver's concern."""
+        """The table. `encoding` is ignored, since the driver decodes the text."""
         if part:
             raise problem(self.location, None, f"Has no table {quoted(part)}. Name just one after #.")
         with in_file(self.location):
@@ -153,7 +153,7 @@ class DatabaseTable(Entry):
 
 
 def table_from_rows(names: Sequence[str], rows: Iterable[Sequence[object]], cap: Cap) -> Table:
-    """From a cursor's rows of Python values."""
+    """The table of a cursor's rows, which hold Python values."""
     texts = (list(map(value_text, row)) for row in rows)
     if tables := tidy_tables(texts, "", cap, header=[names]):
         return tables[0]
@@ -161,7 +161,7 @@ def table_from_rows(names: Sequence[str], rows: Iterable[Sequence[object]], cap:
 
 
 def quoted_name(name: str) -> str:
-    """As standard SQL quotes an identifier."""
+    """The name in double quotes, as standard SQL writes an identifier."""
     return '"' + name.replace('"', '""') + '"'
 
 

@@ -39,11 +39,11 @@ class LocalFolder(FileTree):
 
     @property
     def title(self) -> str:
-        """Also for `.`."""
+        """The name of the file or the folder, also where it was given as `.`."""
         return self.only_file or self._root.resolve().name
 
     def contents(self, folder: str) -> FolderContents:
-        """A folder that can be listed but not entered fails too."""
+        """The names in a folder. One that can be listed but not entered raises `OSError` too."""
         files, folders, links = [], [], []
         os.stat(f"{self._root / folder}/.")  # noqa: PTH116  # Path would drop the dot
         with os.scandir(self._root / folder) as entries:
@@ -60,7 +60,8 @@ class LocalFolder(FileTree):
 
     def status(self, path: str) -> Status:
         """The stamp changes even if a tool sets the file's time back."""
-        status = os.stat(self._start + path)  # noqa: PTH116  # a Path a file would double a listing's time
+        # Making a Path for each file would double the time of a listing.
+        status = os.stat(self._start + path)  # noqa: PTH116
         audience = Audience.of(self._start + path, status)
         if path in self._linked:  # the folders around its target guard it too
             for folder in set((self._root / path).resolve().parents).difference(self._own_folders):
@@ -72,15 +73,15 @@ class LocalFolder(FileTree):
         return nullcontext(self._root / path)
 
     def location_of(self, path: str) -> str:
-        """Relative, if the folder was named so."""
+        """The path, which is relative if the folder's own is."""
         return self._start + path if path else self.location
 
     def local_path(self, path: str) -> Path:
-        """Under the folder."""
+        """The path under the folder."""
         return self._root / path
 
     def folder_audience(self, folder: str) -> Audience:
-        """By its permissions."""
+        """Those whom the folder's permissions let enter it."""
         return Audience.of(self._root / folder)
 
 

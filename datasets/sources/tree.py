@@ -13,12 +13,12 @@ class FileTree(FileSystem):
     """A kind of tree defines the methods of `FileSystem`. `Walk` then finds its tables."""
 
     def listing(self, selection: Selection) -> Listing:
-        """At any depth."""
+        """The wanted entries, in folders of any depth."""
         with in_file(self.location):
             return Walk(self, selection).run()
 
     def reference(self, name: str) -> str:
-        """A root that is itself a table gives that table its name."""
+        """The path or URL of `name`. If the root is itself that table, this is the root's own."""
         title = self.title
         if not self.only_file and (name == title or name.startswith(f"{title}#")):
             root = self.contents("")

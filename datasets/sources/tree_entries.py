@@ -35,7 +35,7 @@ class TreeEntry(Entry):
     listed_stamp: str
 
     def stamp(self) -> str | None:
-        """As it was listed."""
+        """The stamp that it had when it was listed."""
         return self.listed_stamp or None
 
     def is_visible(self) -> bool:
@@ -54,7 +54,7 @@ class TableFile(TreeEntry):
             return read_one(self._input(local, cap, encoding), part)
 
     def tables(self, cap: Cap, encoding: str | None, problems: list[Problem]) -> dict[str, Table]:
-        """Several are told apart after a #. Prose and settings raise `NoTableError`."""
+        """The file's tables, told apart after a # if there are several. Prose raises `NoTableError`."""
         with self.tree.fetch(self.path) as local:
             file = self._input(local, cap, encoding)
             try:
@@ -65,7 +65,7 @@ class TableFile(TreeEntry):
                 raise UserError(str(error)) from error  # an empty CSV file is an export that failed
 
     def other_content(self, encoding: str | None, part: str) -> OtherContent | None:
-        """By its format."""
+        """What a workbook or a document holds beside the table `part`."""
         with self.tree.fetch(self.path) as local:
             return other_content(self._input(local, Cap(), encoding), part)
 
@@ -76,7 +76,7 @@ class TableFile(TreeEntry):
 
 
 def open_binary(file: Path) -> BinaryIO:
-    """For the opener of an `InputFile`."""
+    """Open a file's bytes, as the opener of an `InputFile` must."""
     return file.open("rb")
 
 
@@ -124,7 +124,7 @@ class FetchedContainer(TreeEntry):
         return tables
 
     def other_content(self, encoding: str | None, part: str) -> OtherContent | None:
-        """That of the entry within it."""
+        """What the file within it that holds the table `part` holds besides."""
         with self.tree.fetch(self.path) as local:
             entry, rest = self._source(local).find(part)
             return entry.other_content(encoding, rest)

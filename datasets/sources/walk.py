@@ -63,7 +63,7 @@ class Walk:
         return self._listing
 
     def _add_folder(self, folder: str, audience: Audience) -> list[tuple[str, Audience]]:
-        """Returns the subfolders that remain to be listed."""
+        """Add a folder's own entries, and return the subfolders that remain to be listed."""
         contents = self._seen_ahead.pop(folder, None) or self._tree.contents(folder)
         if folder and self._is_our_own(folder, contents):
             self._pass_over(folder, OUR_OWN)

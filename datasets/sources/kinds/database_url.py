@@ -53,7 +53,7 @@ class DatabaseUrl(Database):
 
     @classmethod
     def claims_url(cls, scheme: str) -> bool:
-        """Also those of dialects that other packages add."""
+        """Whether the scheme names one of SQLAlchemy's dialects, or one that another package adds."""
         dialect = scheme.partition("+")[0]
         return dialect in cls.schemes or dialect in metadata.entry_points(group="sqlalchemy.dialects").names
 
@@ -83,7 +83,7 @@ class DatabaseUrl(Database):
             return relations
 
     def read(self, relation: Relation, cap: Cap) -> Table:
-        """Through a cursor on the server, where the driver has one."""
+        """The table, streamed through a cursor on the server if the driver has one."""
         with self._connected() as (sql, connection):
             if connection.dialect.driver == "psycopg":
                 _register_loaders(connection.connection.driver_connection)
@@ -110,7 +110,7 @@ class DatabaseUrl(Database):
             return None
 
     def describe(self, relations: Sequence[Relation]) -> list[TableSchema]:
-        """As SQLAlchemy reflects them."""
+        """The columns and foreign keys that SQLAlchemy reflects."""
         schemas = []
         with self._connected() as (sql, connection):
             inspector = sql.inspect(connection)

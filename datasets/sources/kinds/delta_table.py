@@ -40,7 +40,7 @@ class DeltaTable(FolderTable):
         return [cls.of(tree, folder, files)], FolderContents([], [])
 
     def read(self, cap: Cap, encoding: str | None = None, part: str = "") -> Table:
-        """With its deletion vectors and renamed columns applied."""
+        """The current version, with its deletion vectors and renamed columns applied."""
         if part:
             raise problem(self.location, None, f"Has no table {quoted(part)}. Leave out the #.")
         with in_file(self.location):
@@ -57,7 +57,7 @@ class DeltaTable(FolderTable):
 
     @contextmanager
     def _local_folder(self, deltalake: Any) -> Iterator[Path]:
-        """Elsewhere, the log and the current files are fetched, so that only the tree needs credentials."""
+        """The table's folder, or a local copy of its log and current files, which needs no credentials."""
         if local := self.tree.local_path(self.path):
             yield local.absolute()
             return

@@ -28,7 +28,7 @@ _TYPES_READ_AS_TEXT = {"TIME WITH TIME ZONE", "INTERVAL", "BIT", "BIGNUM"}
 
 
 class DuckDbFile(DatabaseFile):
-    """Other programs may read it meanwhile. DuckDB lets none read while one has it open for writing."""
+    """A DuckDB file. It can't be read while another program has it open for writing."""
 
     extensions = (".duckdb", ".ddb", ".db")
     default_schema = "main"
@@ -51,7 +51,7 @@ class DuckDbFile(DatabaseFile):
         ]
 
     def read(self, relation: Relation, cap: Cap) -> Table:
-        """As Arrow batches. Instants are written in UTC, whatever this machine's time zone."""
+        """The table, streamed through Arrow. Instants are in UTC, whatever this machine's time zone."""
         from twinbench.datasets.readers.arrow import table_from_batches
 
         with self._connected() as connection:

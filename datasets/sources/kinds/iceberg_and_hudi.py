@@ -20,13 +20,13 @@ class IcebergOrHudiTable(FolderTable):
     def found_in(
         cls, tree: FileSystem, folder: str, contents: FolderContents
     ) -> tuple[list[Entry], FolderContents]:
-        """By the folder in which each format lists its versions."""
+        """Such a table is known by the subfolder in which its format lists its versions."""
         if ".hoodie" in contents.folders or _has_iceberg_metadata(tree, folder, contents):
             return [cls.of(tree, folder, [])], FolderContents([], [])
         return [], contents
 
     def read(self, cap: Cap, encoding: str | None = None, part: str = "") -> Table:
-        """Always refused."""
+        """Raise `UserError`, with advice to export the table."""
         reason = "An Iceberg or Hudi table, which can't be read. Export its current version as Parquet."
         raise problem(self.location, None, reason)
 

@@ -48,13 +48,13 @@ class ObjectStore(FileTree):
 
     @classmethod
     def claims_url(cls, scheme: str) -> bool:
-        """Whether or not its driver is installed."""
+        """Whether fsspec knows the scheme, even if its driver isn't installed."""
         import fsspec
 
         return scheme in fsspec.available_protocols()
 
     def contents(self, folder: str) -> FolderContents:
-        """One request for each thousand names, on S3."""
+        """The names in a folder. On S3 this takes one request for each thousand."""
         files, folders, here = [], [], self._full(folder)
         with self._store_errors():
             for found in self._store[0].ls(here, detail=True):
@@ -70,14 +70,14 @@ class ObjectStore(FileTree):
         return FolderContents(files, folders)
 
     def status(self, path: str) -> Status:
-        """From the listing."""
+        """The size and the version that the folder's listing gave."""
         found = self._listed[path]
         size, version = found.get("size") or 0, next(filter(None, map(found.get, _VERSION_FIELDS)), None)
         return Status(size, f"{size} {version}" if version else "")
 
     @contextmanager
     def fetch(self, path: str) -> Iterator[Path]:
-        """Downloaded once into a temporary file, since readers seek."""
+        """Download an object into a temporary file, since readers need to seek."""
         with temporary_file(path) as copy:
             with in_file(self.location_of(path)), self._store_errors():
                 self._store[0].get_file(self._full(path), str(copy))

@@ -38,7 +38,7 @@ class PartitionedParquet(FolderTable):
     def found_in(
         cls, tree: FileSystem, folder: str, contents: FolderContents
     ) -> tuple[list[Entry], FolderContents]:
-        """Its `column=value` folders if they hold only Parquet, or else its own files if they are parts."""
+        """The tables in its `column=value` folders, or else the one whose parts are its own files."""
         partitions = [name for name in contents.folders if _PARTITION.fullmatch(name)]
         files = _files_under(tree, folder, partitions)
         if files:
@@ -62,7 +62,7 @@ class PartitionedParquet(FolderTable):
         return [cls.of(tree, folder, files)], rest
 
     def read(self, cap: Cap, encoding: str | None = None, part: str = "") -> Table:
-        """One file at a time."""
+        """The table, whose files are read one at a time."""
         if part:
             raise problem(self.location, None, f"Has no table {quoted(part)}. Leave out the #.")
         header: list[list[str]] = [[]]

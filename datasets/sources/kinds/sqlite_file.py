@@ -27,7 +27,7 @@ _SHADOW_TABLES = (*_FULL_TEXT_TABLES, "node", "parent", "rowid")
 
 
 class SqliteFile(DatabaseFile):
-    """Nothing is written to it, or beside it."""
+    """A SQLite file. Nothing is written to it, or beside it."""
 
     extensions = (".sqlite", ".sqlite3", ".db", ".db3", ".s3db")
     default_schema = "main"
@@ -52,7 +52,7 @@ class SqliteFile(DatabaseFile):
         ]
 
     def read(self, relation: Relation, cap: Cap) -> Table:
-        """In the order in which they are stored."""
+        """The table, whose rows are read in the order in which they are stored."""
         with self._connected() as connection:
             cursor = connection.execute(f"SELECT * FROM {quoted_name(relation.table)}")
             return table_from_rows([column[0] for column in cursor.description], cursor, cap)

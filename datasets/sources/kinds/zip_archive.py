@@ -27,7 +27,7 @@ class ZipArchive(FileTree):
     extensions = (".zip",)
 
     def contents(self, folder: str) -> FolderContents:
-        """From the archive's directory."""
+        """The names that the archive's directory has in a folder."""
         directory = self._directory()
         return FolderContents(directory.files[folder], sorted(directory.folders[folder]))
 
@@ -39,7 +39,7 @@ class ZipArchive(FileTree):
 
     @contextmanager
     def fetch(self, path: str) -> Iterator[Path]:
-        """Unpacked into a temporary file, since readers seek."""
+        """Unpack a member into a temporary file, since readers need to seek."""
         with temporary_file(path) as copy:
             with in_file(self.location_of(path)):
                 directory = self._directory()
