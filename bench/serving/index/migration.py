@@ -14,6 +14,7 @@ from xxhash import xxh3_128_digest
 from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 from twinbench.core.table import Table
+from twinbench.core.wording import counted
 from twinbench.serving.index.catalogue import (
     Catalogue,
     Packed,
@@ -107,7 +108,8 @@ def _copy_tables(old: sqlite3.Connection, catalogue: Catalogue) -> dict[int, int
     for path, keys in members.items():
         catalogue.set_entry(path, entries[path], keys)
     if damaged:
-        notice(f"{len(damaged):,} tables of the index are damaged. `twinbench index` reads them again.")
+        tables = counted(len(damaged), "damaged table")
+        notice(f"The index has {tables}, which `twinbench index` reads again.")
     return new_keys
 
 

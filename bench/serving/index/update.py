@@ -10,6 +10,7 @@ from twinbench.core.errors import UserError
 from twinbench.core.progress import notice
 from twinbench.core.registry import MethodReference
 from twinbench.core.urls import is_url
+from twinbench.core.wording import counted
 from twinbench.datasets.readers.encodings import report_guesses
 from twinbench.datasets.sources.audience import EVERYONE, OWNER, Audience
 from twinbench.datasets.sources.contract import Listing, Problem, Source
@@ -204,9 +205,9 @@ class _Update:
         dropped, held = self.catalogue.dropped_paths(), self.catalogue.table_count()
         if 2 * len(dropped) > held and not prune:
             raise UserError(
-                f"This update would drop {len(dropped):,} of the {held:,} tables in {self.index}, such as "
-                f"{dropped[0]}, so the index stays as it was. Check that all of {self.source.location} is "
-                "there, or give --prune."
+                f"This update would drop {len(dropped):,} of the {counted(held, 'table')} in {self.index}, "
+                f"such as {dropped[0]}, so the index stays as it was. Check that all of "
+                f"{self.source.location} is there, or give --prune."
             )
         report.files_removed = self.catalogue.removed_count()
         return report

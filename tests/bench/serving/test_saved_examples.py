@@ -127,7 +127,7 @@ def test_training_again_keeps_additions_and_removals(folder, data, cli):
     for method in ("tfidf-nn", "bm25-nn"):
         status, _, errors = cli("train", "--method", method, "--dataset", data, "--model", folder, "--force")
         assert status == 0
-        assert "1 added" in errors
+        assert "training on 1 added example, and leaving out 1 removed example." in errors
         assert texts(folder) == {row["question"] for row in [*ROWS[1:], example(1)]}
     assert twinbench.load_model(folder).match(example(1)["question"]).examples[0]["ticket"] == "mine"
 

@@ -14,6 +14,7 @@ from twinbench.core.hashing import file_digest
 from twinbench.core.options import require_count
 from twinbench.core.progress import notice
 from twinbench.core.task import Fold
+from twinbench.core.wording import counted
 from twinbench.serving.mlflow_files import Signature
 from twinbench.serving.model_folder import ModelRecord, model_lock, saved_record, write_model
 from twinbench.serving.stored_model import Model, Seen, refuse_to_lose_examples
@@ -78,8 +79,9 @@ class PatternModel(Model[PatternMethod]):
         missing = [each for each in known.added if each.key not in in_corpus]
         added = [each.parsed_again(saved.sql_dialect).question() for each in missing]
         notice(
-            f"Keeping the edits of the model in {folder}: {len(added):,} added examples are trained on, "
-            f"and {len(corpus.questions) - len(kept):,} removed ones stay out."
+            f"Keeping the edits of the model in {folder}: "
+            f"training on {counted(len(added), 'added example')}, "
+            f"and leaving out {counted(len(corpus.questions) - len(kept), 'removed example')}."
         )
         return replace(corpus, questions=(*kept, *added), schemas=known.schemas)
 
