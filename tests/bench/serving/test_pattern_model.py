@@ -63,6 +63,18 @@ def test_a_schema_is_the_models_own_or_given(model, tmp_path):
     assert model.match(ASKED, schema=tmp_path / "tables.json", database="shop").distance != own.distance
 
 
+def test_a_file_whose_name_looks_like_ddl_is_read(model, tmp_path):
+    file = tmp_path / "create tables (1).sql"
+    file.write_text(DDL)
+    assert model.match(ASKED, schema=str(file)) == model.match(ASKED, schema=DDL)
+
+
+def test_examples_are_added_from_the_home_folder(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    pd.DataFrame([NEW]).to_csv(tmp_path / "more.csv", index=False)
+    assert model.add("~/more.csv") == 1
+
+
 @pytest.mark.parametrize("prefix", ["", "sqlite:///"])
 def test_a_schema_is_read_from_the_database_itself(model, folder, tmp_path, cli, prefix):
     with closing(sqlite3.connect(tmp_path / "live.sqlite")) as database:

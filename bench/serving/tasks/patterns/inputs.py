@@ -39,7 +39,7 @@ def given_schemas(schema: object, dialect: str, encoding: str | None) -> dict[st
     from twinbench.datasets.folder.question_schemas import database_schemas, parse_schemas, read_schemas
     from twinbench.datasets.sources.references import is_database
 
-    if isinstance(schema, str) and "create " in " ".join(schema.lower().split()) and "(" in schema:
+    if isinstance(schema, str) and _is_ddl(schema):
         return parse_schemas(schema, "schema", dialect)
     if not isinstance(schema, str | os.PathLike):
         raise UserError(
@@ -50,7 +50,14 @@ def given_schemas(schema: object, dialect: str, encoding: str | None) -> dict[st
     return read_schemas(Path(schema).expanduser(), dialect, encoding)
 
 
-def likeliest_database(text: str, schemas: Mapping[str, Schema]) -> str:
+def _is_ddl(text: str) -> bool:
+    """Whether a text is DDL itself, and not the path of a file such as `create tables (1).sql`."""
+    looks_like_ddl = "create " in " ".join(text.lower().split()) and "(" in text
+    # Unlike pathlib's, this test doesn't fail on a text that is too long for a path.
+    return looks_like_ddl and not os.path.isfile(os.path.expanduser(text))  # noqa: PTH111, PTH113
+
+
+def _likeliest_database(text: str, schemas: Mapping[str, Schema]) -> str:
     """The one whose tables and columns the question names most, and of those the smallest."""
     from twinbench.methods.patterns.linking import Link, link
 
@@ -78,7 +85,7 @@ def given_examples(
     from twinbench.datasets.readers.cells import value_text
 
     if isinstance(examples, str | os.PathLike):
-        rows = read_question_rows(Path(examples), encoding)
+        rows = read_question_rows(Path(examples).expanduser(), encoding)
     else:
         listed = examples.to_dict("records") if hasattr(examples, "columns") else examples
         listed = (
@@ -160,7 +167,7 @@ def asked_questions(
         raise UserError(f"{unknown('database', database, schemas)} For another, give its schema.")
     if not given:
         return [Asked(text, None, database) for text in texts]
-    names = [likeliest_database(text, given) for text in texts]
+    names = [_likeliest_database(text, given) for text in texts]
     return [Asked(text, given[name], name) for text, name in zip(texts, names, strict=True)]
 
 
