@@ -17,7 +17,7 @@ from twinbench.running.fitting import fit_fold
 from twinbench.running.grid import combine, with_options, with_seeds
 from twinbench.running.plan import Plan
 from twinbench.serving.model_folder import ModelRecord, require_room_for_model
-from twinbench.serving.models import stored_config
+from twinbench.serving.models import stored_config, use_context
 from twinbench.serving.tasks import model_class
 from twinbench.serving.training_tables import TrainingTables
 
@@ -67,7 +67,7 @@ def train(
     context, title = Context(seed, plan.device, True, checkpoints), f"training {plan.record.label}"
     fit = fit_fold(plan.prepared_method(), corpus, fold, context, threads, title)
     fitted, raw = fit.method, fit.raw
-    fitted.context = Context(seed, plan.device, use_cache=False)
+    fitted.context = use_context(seed, plan.device)
     record = ModelRecord(
         twinbench=metadata.version("twinbench"),
         method=plan.method.argument,

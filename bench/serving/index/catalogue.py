@@ -210,16 +210,12 @@ class Catalogue:
 
     def lake_keys(self) -> Ints:
         """The distinct tables of the files, by digest: an order that content alone decides."""
-        return np.asarray(
-            _integers(
-                self.connection,
-                "SELECT key FROM tables WHERE +key IN (SELECT key FROM members) ORDER BY digest",
-            )
-        )
+        query = "SELECT key FROM tables WHERE +key IN (SELECT key FROM members) ORDER BY digest"
+        return _integers(self.connection, query)
 
     def packed(self, keys: Ints) -> Lazy[bytes]:
         """The tables of these keys, as they are stored."""
-        return stored_blobs(self.connection, "SELECT packed FROM tables WHERE key = ?", keys)
+        return _blobs(self.connection, "SELECT packed FROM tables WHERE key = ?", keys)
 
     def read_keys(self, reader: str) -> Ints:
         """The keys of the tables that have a reading, in rising order."""
@@ -227,9 +223,8 @@ class Catalogue:
 
     def readings(self, reader: str, keys: Ints) -> Lazy[bytes]:
         """What `reader` made of each of these tables."""
-        return stored_blobs(
-            self.connection, "SELECT reading FROM readings WHERE key = ? AND reader = ?", keys, reader
-        )
+        query = "SELECT reading FROM readings WHERE key = ? AND reader = ?"
+        return _blobs(self.connection, query, keys, reader)
 
     def add_readings(self, reader: str, keys: Sequence[int], readings: Sequence[bytes]) -> None:
         """One for each key."""
@@ -317,9 +312,7 @@ def published_keys(connection: sqlite3.Connection) -> Ints:
     return np.frombuffer(row[0] if row else b"", "<i8")
 
 
-def stored_blobs(
-    connection: sqlite3.Connection, query: str, keys: Ints | Sequence[int], *more: Any
-) -> Lazy[bytes]:
+def _blobs(connection: sqlite3.Connection, query: str, keys: Ints, *more: Any) -> Lazy[bytes]:
     """What `query` selects for each key, fetched when it is asked for."""
     return Lazy(lambda key: (connection.execute(query, (key, *more)).fetchone() or (b"",))[0], keys)
 

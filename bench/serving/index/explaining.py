@@ -8,7 +8,6 @@ from functools import partial
 
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
-from twinbench.datasets.readers.encodings import guessed_encodings
 from twinbench.serving.answers import ExplainedHit, Hit, TableLike
 from twinbench.serving.index.freshness import check_sources
 from twinbench.serving.index.snapshot import Snapshot
@@ -47,6 +46,5 @@ def _explanation(query: Table, name: str, state: str, snapshot: Snapshot, matche
         warning = TableDifference("unseen", 0, f"the second {cause}, and was compared as it was indexed")
         return replace(found, exact=False, differences=[warning, *found.differences])
     if state == "edited" or (table.sampled_from and table.exact_digest is None):
-        with guessed_encodings():  # the update has named them
-            return explain(query, snapshot.read_source(name, Cap(every_row=True)), matcher)
+        return explain(query, snapshot.read_source(name, Cap(every_row=True)), matcher)
     return explain(query, table, matcher, rows_behind(table, partial(snapshot.read_source, name)))

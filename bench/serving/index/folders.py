@@ -1,5 +1,6 @@
 """The folders that an index writes beside its catalogue. It deletes no others, whatever their names."""
 
+import hashlib
 import shutil
 import sqlite3
 import uuid
@@ -66,8 +67,5 @@ def matches(folder: Path, expected: dict[str, str]) -> bool:
 
 
 def _checksum(file: Path) -> str:
-    state = xxh3_64()
-    with file.open("rb", buffering=0) as stream:
-        while block := stream.read(2**18):
-            state.update(block)
-    return state.hexdigest()
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, xxh3_64).hexdigest()

@@ -147,7 +147,7 @@ class Snapshot:
         with guessed_encodings():  # the update has named them
             return read_table(self.reference(name), cap, self.record.encoding)
 
-    def probes(self) -> tuple[list[Table], list[bytes]]:
+    def _probes(self) -> tuple[list[Table], list[bytes]]:
         """A few tables, and what the method read in them."""
         rows = self.connection.execute(
             "SELECT packed, reading FROM probes JOIN tables USING (key)"
@@ -163,18 +163,14 @@ class Snapshot:
         folder = self.index / Path(self.record.names).name
         return folder if self.record.names and matches(folder, self.record.name_checksums) else None
 
-    def damaged(self) -> UserError:
-        """The error for files that aren't."""
-        return UserError(f"The vectors in {self.index} are damaged. `twinbench index` writes them again.")
-
     def retriever(self, model: Model[Any], method: MethodReference | None) -> Retriever:
         """Ready to search. It refuses damaged files, and a method that isn't the one that wrote them."""
         if not self.is_intact():
-            raise self.damaged()
+            raise UserError(f"The vectors in {self.index} are damaged. `twinbench index` writes them again.")
         retriever = self.record.recipe.retriever(model)
         then, now = self.record.provenance, self.record.recipe.provenance(model, retriever, method)
         changed = any(now[name] != then[name] for name in now.keys() & then.keys())
-        if changed or not (is_built_in(type(model.method)) or still_reads(retriever, *self.probes())):
+        if changed or not (is_built_in(type(model.method)) or still_reads(retriever, *self._probes())):
             raise UserError(
                 f"{self.record.recipe.method} has changed since it made {self.index}. "
                 "`twinbench index` brings that up to date."

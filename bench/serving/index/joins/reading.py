@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from twinbench.core.errors import UserError
 from twinbench.core.progress import progress_bar
+from twinbench.core.sequences import batches_by_size
 from twinbench.core.table import Table
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.encodings import guessed_encodings
@@ -38,9 +39,7 @@ def lake_columns(snapshot: Snapshot, digests: Mapping[int, int]) -> Iterator[lis
     huge: list[_Stored] = []
     encoding = snapshot.record.encoding
 
-    def calls() -> Iterator[tuple[list[_Stored], float]]:
-        call: list[_Stored] = []
-        cells = 0
+    def tables_for_workers() -> Iterator[_Stored]:
         for position, digest in digests.items():
             table = snapshot.table(position)
             names = snapshot.names(position) if table.sampled_from else []
@@ -49,18 +48,14 @@ def lake_columns(snapshot: Snapshot, digests: Mapping[int, int]) -> Iterator[lis
             )
             if stored.cells > CELLS_AT_ONCE:
                 huge.append(stored)
-                continue
-            call.append(stored)
-            cells += stored.cells
-            if cells >= _CELLS_A_CALL:
-                yield call, len(call)
-                call, cells = [], 0
-        if call:
-            yield call, len(call)
+            else:
+                yield stored
 
+    batches = batches_by_size(tables_for_workers(), lambda stored: stored.cells, _CELLS_A_CALL)
+    calls = ((batch, len(batch)) for batch in batches)
     with progress_bar("reading all rows, for joins", len(digests)) as advance:
         with WorkerPool(None) as pool:
-            for call, columns in pool.results(_read_call, encoding, calls(), len(digests)):
+            for call, columns in pool.results(_read_call, encoding, calls, len(digests)):
                 yield columns
                 advance(len(call))
         # A worker would have to hand over all their values at once.
