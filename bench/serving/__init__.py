@@ -1,1 +1,1 @@
-"""Putting a method to use: saved models, training and the index."""
+"""Putting a method to use: saved models, the index, joins, relations and stacking."""

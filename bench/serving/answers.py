@@ -86,7 +86,7 @@ class Comparison(Explanation, _Verdict, Tabular):
     fields = ("left", "right", "score", "left_position", "right_position")
 
     def records(self) -> list[dict[str, Any]]:
-        """One for each pair of matching columns."""
+        """A record for each pair of matching columns."""
         return [asdict(each) for each in self.columns]
 
     def _caption(self) -> str:
@@ -104,13 +104,13 @@ class Hit:
     score: float
 
     def record(self) -> dict[str, Any]:
-        """As JSON values."""
+        """The hit's fields as JSON values."""
         return asdict(self)
 
 
 @dataclass(frozen=True)
 class ExplainedHit(Explanation, Hit):
-    """With the fields of an `Explanation`, in which the query is the first table.
+    """A `Hit` with the fields of an `Explanation`, in which the query is the first table.
 
     Attributes:
         source: What has become of the table since it was indexed: `unchanged`; `edited`, and explained as it
@@ -135,7 +135,7 @@ class SearchResult(list[Hit], Tabular):
         self.query = query
 
     def records(self) -> list[dict[str, Any]]:
-        """One for each hit."""
+        """A record for each hit."""
         return [hit.record() for hit in self]
 
 
@@ -145,7 +145,7 @@ class SearchResults(list[SearchResult], Tabular):
     fields = ("query", "table", "score")
 
     def records(self) -> list[dict[str, Any]]:
-        """One for each hit of each query."""
+        """A record for each hit of each query."""
         return [{"query": result.query, **record} for result in self for record in result.records()]
 
 
@@ -169,7 +169,7 @@ class Groups(list[Group], Tabular):
         self.left_out, self.unchecked = dict(left_out or {}), unchecked
 
     def records(self) -> list[dict[str, Any]]:
-        """One for each table of each group, with the group's number from 1, and what it is to another."""
+        """A record for each table of each group, with the group's number from 1 and the table's relation."""
         return [
             {
                 "group": number,

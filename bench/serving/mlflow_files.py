@@ -23,7 +23,7 @@ class Signature:
     parameters: Mapping[str, int] = field(default_factory=dict)
 
     def to_mlflow(self) -> dict[str, str | None]:
-        """As an MLmodel file holds it."""
+        """The signature as an MLmodel file holds it."""
         columns = [
             {"name": name, "type": "string", "required": name in self.required}
             for name in (*self.required, *self.optional)
@@ -60,7 +60,7 @@ def write_mlflow_files(folder: Path, signature: Signature | None) -> None:
 
 
 def _requirements() -> list[str]:
-    """Where this twinbench was installed from. Its bare name would ask PyPI, where it isn't ours."""
+    """A requirement for where this twinbench was installed from, since the name on PyPI isn't ours."""
     origin = json.loads(metadata.distribution("twinbench").read_text("direct_url.json") or "{}")
     if repository := origin.get("vcs_info"):
         return [f"twinbench @ {repository['vcs']}+{origin['url']}@{repository['commit_id']}"]

@@ -105,7 +105,7 @@ def require_room_for_model(folder: Path, overwrite: bool) -> None:
 
 
 def model_lock(folder: Path) -> FileLock:
-    """Held while a model is changed. It lies in the folder, so that it binds every user and machine."""
+    """The lock to hold while changing a model. It lies in the folder, so it binds every user and machine."""
     return FileLock(folder.resolve() / _LOCK_FILE, mode=0o666, is_singleton=True)
 
 
@@ -113,8 +113,8 @@ def write_model(folder: Path, record: ModelRecord, write_files: Callable[[Path],
     """Replace what `folder` holds in one step. The caller holds `model_lock`.
 
     Args:
-        folder: It exists.
-        record: Its files and format are filled in here.
+        folder: The model's folder, which must exist.
+        record: The model's record. Its files and format are filled in here.
         write_files: Fills an empty folder with plain files.
 
     Returns:
@@ -153,7 +153,7 @@ def copy_access(original: Path, new: Path) -> None:
 
 
 def _delete_unused_files(folder: Path, replaced: ModelRecord | None) -> None:
-    """Those of the model that was replaced, and of any save that failed."""
+    """Delete the files of the model that was replaced, and of any save that failed."""
     current = saved_record(folder)
     for entry in folder.iterdir():
         if _SUBFOLDER.fullmatch(entry.name) and not (current and entry.name == current.subfolder):
@@ -173,6 +173,6 @@ def _is_scaffolding(entry: Path) -> bool:
 
 
 def _flush(file: Path) -> None:
-    """After a power cut, the record must not name files that never reached the disk."""
+    """Force a file to the disk, so that after a power cut the record names no file that is missing."""
     with file.open("rb") as opened:
         os.fsync(opened.fileno())

@@ -72,7 +72,7 @@ def checked_config(method: FoundMethod, options: Mapping[str, object]) -> Config
 
 
 def stored_config(config: Config) -> dict[str, Any]:
-    """As a model's record holds it: an encoder from the hub is named with its commit, since branches move."""
+    """A config as a model's record holds it. A hub's encoder is named by its commit, as branches move."""
     from twinbench.methods.encoders.contract import EncoderConfig
     from twinbench.methods.encoders.identity import pinned_name
 

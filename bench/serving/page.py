@@ -101,7 +101,7 @@ def _shown(group: Group, lake: IndexedLake) -> _ShownGroup:
 
 
 def _stack_command(group: Group, lake: IndexedLake) -> str | None:
-    """For a POSIX shell. References are absolute, so none can be taken for an option."""
+    """The POSIX shell command that stacks a group. Its paths are absolute, so none looks like an option."""
     if group.relation != "unionable" or len(group.tables) > _TABLES_IN_A_COMMAND:
         return None
     return shlex.join(

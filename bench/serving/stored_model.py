@@ -36,7 +36,7 @@ class Seen(NamedTuple):
 
     @property
     def share(self) -> float:
-        """Of the tested items."""
+        """The share of the tested items that were seen."""
         return self.seen / max(self.tested, 1)
 
 
@@ -120,7 +120,7 @@ class Model(Generic[MethodT]):
             require_room_for_model(folder, overwrite)
 
     def _replace(self, folder: Path) -> None:
-        """Under the folder's lock."""
+        """Replace the model in `folder`. The caller holds the folder's lock."""
         _require_no_added_examples(folder)
         write_model(folder, self.record, self._write_files)
 

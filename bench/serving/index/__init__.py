@@ -1,1 +1,1 @@
-"""Table search: an index of a folder, kept up to date, and queries against it."""
+"""Table search: an index of a source, kept up to date, and queries against it."""

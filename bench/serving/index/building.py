@@ -45,7 +45,7 @@ class SnapshotWriter:
     _settled: tuple[SnapshotRecord, Retriever] | None = field(default=None, init=False)
 
     def reader_for_scan(self, record: SnapshotRecord, model: Model[Any]) -> TableReader | None:
-        """What reads the tables of an empty index as they arrive, if the method can do that.
+        """A reader for the tables of an empty index as they arrive, or None if the method can't do that.
 
         The default method can: it learns nothing from the lake, and reads a table alike in any batch.
         The arguments are those that `publish` will get.
@@ -62,8 +62,8 @@ class SnapshotWriter:
         """Complete `record`, let searches see it, and delete the tables that it doesn't hold.
 
         Args:
-            record: With the source's fields and the recipe.
-            model: The recipe's, loaded. Where the recipe names no folder, it is fitted here if need be.
+            record: The new record, which so far has the source's fields and the recipe.
+            model: The recipe's model. Where the recipe names no folder, it is fitted here if need be.
 
         Returns:
             How many distinct tables the method had to read.
@@ -72,7 +72,7 @@ class SnapshotWriter:
         record, retriever = self._settled or self._with_method(record, model, keys)
         record = record.model_copy(update={"size": len(keys)})
         read_now = self._read_tables(retriever, record.reader, keys)
-        self.pool.close()  # writing the index needs their memory
+        self.pool.close()  # writing the index needs the workers' memory
         record = self._with_vectors(record, retriever, keys)
         if retriever.takes_text():
             record = self._with_names(record, keys)
@@ -171,7 +171,7 @@ class SnapshotWriter:
         return any(map(Table.is_packed_sample, self.catalogue.packed(keys)))
 
     def _with_names(self, record: SnapshotRecord, keys: Ints) -> SnapshotRecord:
-        """Names have a folder of their own, so that a renamed file leaves the retriever's files alone."""
+        """The record with an index of names. That has its own folder, so a rename rewrites nothing else."""
         before, previous, due = self.before, None, keys
         if before and (old_folder := before.names_folder()):
             renamed = self.catalogue.renamed_keys()

@@ -55,7 +55,7 @@ class StoredEntry(NamedTuple):
     """What an entry of the source was like when it was read, and how it was read.
 
     Attributes:
-        stamp: The source's. Empty if it gave none.
+        stamp: The stamp that the source gave it. Empty if it gave none.
         settings: The readers' version and options. Empty if the entry must be read again.
         passed_over: The reason, if it turned out to hold no table.
     """
@@ -73,7 +73,7 @@ class Packed(NamedTuple):
 
     @classmethod
     def of(cls, table: Table) -> Packed:
-        """Without the name of its sheet, which isn't content."""
+        """Pack a table without the name of its sheet, which isn't content."""
         if table.sheet:
             table = replace(table, sheet="")
         content = table.pack()
@@ -99,7 +99,7 @@ def index_errors(index: Path) -> Iterator[None]:
 
 
 def connect(file: Path) -> sqlite3.Connection:
-    """To a catalogue of this format or an older one. Nothing is written."""
+    """Connect to a catalogue of this format or an older one. Nothing is written."""
     connection = sqlite3.connect(file, timeout=60, check_same_thread=False)
     try:
         if format_version(connection) > FORMAT_VERSION:
@@ -113,12 +113,12 @@ def connect(file: Path) -> sqlite3.Connection:
 
 
 def format_version(connection: sqlite3.Connection) -> int:
-    """0 for a file that is still empty."""
+    """The catalogue's format version, which is 0 for a file that is still empty."""
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def is_old(connection: sqlite3.Connection) -> bool:
-    """Whether an earlier release wrote it."""
+    """Whether the catalogue has the format of an earlier release."""
     return 0 < format_version(connection) < FORMAT_VERSION
 
 
@@ -150,12 +150,12 @@ class Catalogue:
             connection.execute(f"DELETE FROM readings WHERE {lost}")
 
     def entries(self) -> dict[str, StoredEntry]:
-        """By path."""
+        """The stored entries, by path."""
         rows = self.connection.execute("SELECT * FROM entries")
         return {as_text(path): StoredEntry(*fields) for path, *fields in rows}
 
     def add_table(self, table: Packed) -> int:
-        """Its key, whether or not it was there. The caller commits."""
+        """Store a table unless it is there already, and return its key. The caller commits."""
         cursor = self.connection.execute("INSERT OR IGNORE INTO tables VALUES (NULL, ?, ?)", table)
         if cursor.rowcount and cursor.lastrowid:
             return cursor.lastrowid
@@ -171,14 +171,20 @@ class Catalogue:
         reader: str,
         readings: dict[bytes, bytes],
     ) -> None:
-        """Each by its path, with its tables by name. `readings` are by `reader`, under their digests."""
+        """Store some entries with their tables.
+
+        Args:
+            entries: For each entry, its path, its state and its tables by name.
+            reader: The name under which the readings are kept.
+            readings: What the method has read in any of those tables, by the table's digest.
+        """
         with self.connection:
             for path, entry, tables in entries:
                 self.set_entry(path, entry, {name: self.add_table(table) for name, table in tables.items()})
             self.add_readings(reader, list(map(self._key_of, readings)), list(readings.values()))
 
     def set_entry(self, path: str, entry: StoredEntry, keys: dict[str, int]) -> None:
-        """With the key of each of its tables, by name. The caller commits."""
+        """Store an entry with the key of each of its tables, by name. The caller commits."""
         stored_path = as_bytes(path)
         members = [(stored_path, as_bytes(name), key, entry.stamp) for name, key in keys.items()]
         self.connection.execute("DELETE FROM members WHERE path = ?", (stored_path,))
@@ -186,7 +192,7 @@ class Catalogue:
         self.connection.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", (stored_path, *entry))
 
     def forget_entries(self, paths: Iterable[str]) -> None:
-        """Their tables stay until the next snapshot is published."""
+        """Delete the entries at these paths. Their tables stay until the next snapshot is published."""
         rows = [(as_bytes(path),) for path in paths]
         with self.connection as connection:
             connection.executemany("DELETE FROM members WHERE path = ?", rows)
@@ -209,7 +215,7 @@ class Catalogue:
         return int(self.connection.execute(query).fetchone()[0])
 
     def lake_keys(self) -> Ints:
-        """The distinct tables of the files, by digest: an order that content alone decides."""
+        """The keys of the entries' distinct tables, sorted by digest so that only content sets the order."""
         query = "SELECT key FROM tables WHERE +key IN (SELECT key FROM members) ORDER BY digest"
         return _integers(self.connection, query)
 
@@ -227,13 +233,13 @@ class Catalogue:
         return _blobs(self.connection, query, keys, reader)
 
     def add_readings(self, reader: str, keys: Sequence[int], readings: Sequence[bytes]) -> None:
-        """One for each key."""
+        """Store a reading for each key."""
         rows = [(reader, key, xxh32_intdigest(each), each) for key, each in zip(keys, readings, strict=True)]
         with self.connection as connection:
             connection.executemany("REPLACE INTO readings VALUES (?, ?, ?, ?)", rows)
 
     def forget_readings(self, reader: str) -> None:
-        """Because the method has changed."""
+        """Delete all readings of a reader whose method has changed."""
         with self.connection as connection:
             connection.execute("DELETE FROM readings WHERE reader = ?", (reader,))
 
@@ -245,7 +251,7 @@ class Catalogue:
         return _integers(self.connection, " UNION ".join(f"SELECT key {each}" for each in queries))
 
     def names(self, keys: Ints) -> list[list[str]]:
-        """Those that the source now gives each of these tables."""
+        """The names that the source now gives each of these tables."""
         names: dict[int, list[str]] = {key: [] for key in keys.tolist()}
         for key, name in self.connection.execute("SELECT key, name FROM members"):
             if key in names:
@@ -301,7 +307,7 @@ class Catalogue:
 
 
 def published_record(connection: sqlite3.Connection) -> str | None:
-    """As text. None until the first update has finished."""
+    """The current snapshot's record as JSON, or None until the first update has finished."""
     row = connection.execute("SELECT record FROM snapshot").fetchone() if format_version(connection) else None
     return str(row[0]) if row else None
 

@@ -36,7 +36,7 @@ class MethodChoice:
     device: str
 
     def recipe(self, before: Recipe | None, model: Path | None, options: Mapping[str, object]) -> Recipe:
-        """With a whole copy of the user's model, if there is one. A method to be fitted has no model yet."""
+        """The update's recipe. A user's model is copied into the index, and any other is fitted later."""
         reference = self._reference(before, model)
         require_named(
             str(reference), self.method, f"{model} was trained" if model else f"{self.index} was made"
@@ -71,7 +71,7 @@ class MethodChoice:
     def _with_method(
         self, reference: MethodReference, kept: Recipe | None, options: Mapping[str, object]
     ) -> Recipe:
-        """For an update that names no model. `kept` is the index's recipe, if its method stays."""
+        """The recipe of an update that names no model. `kept` is the index's own, if its method stays."""
         if kept and kept.trained:
             if is_whole_model(self.index / str(kept.model)):
                 return kept
@@ -106,10 +106,10 @@ class MethodChoice:
         return copy is not None and copy.name == before.model
 
     def _with_copy_of(self, model: Path, before: Recipe | None) -> Recipe:
-        """The index keeps its own copy, so that it outlives the model's folder."""
+        """The recipe with the index's own copy of a model, so that the index outlives the model's folder."""
         record = read_model_record(model)
         if not is_whole_model(model):
-            load_model(model)  # says what is wrong
+            load_model(model)  # raises the error that says what is wrong
         copy = self.folders.serving(copy_purpose(model))
         same = before is not None and before.trained and copy is not None and copy.name == before.model
         if copy is None or not is_whole_model(copy):
@@ -128,5 +128,5 @@ class MethodChoice:
 
 
 def copy_purpose(model: Path) -> str:
-    """Under which an index notes its copy of a user's model."""
+    """The purpose under which an index notes its copy of a user's model."""
     return digest(read_model_record(model).model_dump())

@@ -11,13 +11,13 @@ from xxhash import xxh3_64
 
 
 class OwnFolders:
-    """Each is noted before it is made, so that the next update also clears what a killed one left."""
+    """Notes each folder in the catalogue before making it, so that a killed update's can be cleared."""
 
     def __init__(self, index: Path, connection: sqlite3.Connection) -> None:
         self._index, self._connection = index, connection
 
     def new(self, kind: str) -> Path:
-        """An empty folder."""
+        """Make an empty folder whose name starts with `kind`."""
         folder = self._index / f"{kind}-{uuid.uuid4().hex[:12]}"
         self.note(folder.name)
         folder.mkdir()
@@ -30,7 +30,7 @@ class OwnFolders:
             connection.execute("REPLACE INTO folders VALUES (?, ?)", (name, purpose))
 
     def withdraw(self, purpose: str | None) -> None:
-        """No folder serves it any more."""
+        """Record that no folder serves this purpose any more."""
         with self._connection as connection:
             connection.execute("UPDATE folders SET purpose = NULL WHERE purpose = ?", (purpose,))
 
@@ -46,7 +46,7 @@ class OwnFolders:
                 self.delete(self._index / Path(name).name)
 
     def delete(self, folder: Path) -> None:
-        """One of them."""
+        """Delete one of the index's folders, and its note."""
         shutil.rmtree(folder, ignore_errors=True)
         if not folder.exists():
             with self._connection as connection:

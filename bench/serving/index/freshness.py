@@ -79,7 +79,7 @@ def holds_same_tables(source: Source, settings: ReadSettings, snapshot: Snapshot
 
 
 def _tables_now(entry: Entry, settings: ReadSettings) -> dict[str, Table] | None:
-    """None if it can't be read."""
+    """The entry's tables by name, or None if it can't be read."""
     try:
         with guessed_encodings():  # the update has named them
             return settings.tables(entry, [])
@@ -92,7 +92,7 @@ def _tables_now(entry: Entry, settings: ReadSettings) -> dict[str, Table] | None
 
 
 def _called(name: str, tables: dict[str, Table]) -> Table | None:
-    """A table that is known by its sheet also answers to its number."""
+    """The table with this name, if any. One that is named for its sheet is also found by its number."""
     if name not in tables and "#" in name:
         with suppress(ValueError, IndexError):
             return list(tables.values())[int(name.rpartition("#")[2]) - 1]

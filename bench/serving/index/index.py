@@ -40,7 +40,7 @@ class TableIndex:
         device: cpu, cuda, cuda:N, mps or auto.
 
     Attributes:
-        retriever: The one that answers, as on the boards. It gives positions, not names.
+        retriever: The retriever that answers, as on the boards. It gives positions, not names.
     """
 
     _snapshot: Snapshot

@@ -74,7 +74,7 @@ def copy_old_index(index: Path, old: sqlite3.Connection, catalogue: Catalogue) -
 
 
 def _record_of_format_1(index: Path, text: str) -> SnapshotRecord:
-    """It held whole tables, and found 50 candidates with `minilm` for a method that only scores pairs."""
+    """Format 1 held whole tables, and found 50 candidates with `minilm` for a method that scores pairs."""
     fields = json.loads(text)
     recipe = Recipe(method="minilm", first_stage="minilm", candidates=50, max_rows=None)
     if fields["model"] != "untrained":
@@ -87,7 +87,7 @@ def _record_of_format_1(index: Path, text: str) -> SnapshotRecord:
 
 
 def _copy_tables(old: sqlite3.Connection, catalogue: Catalogue) -> dict[int, int]:
-    """Returns the new key for each old one."""
+    """Copy the tables with their names, and return the new key for each old one."""
     version = format_version(old)
     new_keys: dict[int, int] = {}
     members: dict[str, dict[str, int]] = defaultdict(dict)
@@ -134,7 +134,7 @@ def _copy_readings(
     catalogue: Catalogue,
     new_keys: dict[int, int],
 ) -> None:
-    """Under the name that this release gives their reader. They serve again if the method is unchanged."""
+    """Copy the readings under today's name for their reader. They serve again if the method is unchanged."""
     try:
         reader = record.recipe.reader(index, record.provenance)
     except UserError:  # the model is damaged

@@ -25,7 +25,7 @@ from twinbench.tasks.search.contract import Previous
 
 
 def words_of(text: str) -> list[str]:
-    """Without case and Latin accents. `orderItems` gives its two words, and the whole too."""
+    """A text's words, without case and Latin accents. `orderItems` gives both its words and the whole."""
     words, split = plain_words(text), split_camel_case(text)
     return list(map(without_accents, words if split == text else [*words, *plain_words(split)]))
 
@@ -54,7 +54,7 @@ class NameIndex:
 
     @staticmethod
     def write(folder: Path, names: Iterable[Sequence[str]], previous: Previous | None) -> None:
-        """From each table's names, by position. With `previous`, only from those that it lacks."""
+        """Index each table's names, by position. With `previous`, give only the tables that it lacks."""
         terms = (_terms(each) for each in names)
         documents = (pack(each, np.ones(len(each))) for each in terms)
         InvertedIndex.write(folder, unpack_in_batches(documents), previous)
@@ -75,11 +75,11 @@ class NameQuery:
         self._weights = weights / (weights.sum() or 1)
 
     def shares(self) -> Floats | None:
-        """For each table, that of all its names together. None if no name has any of the words."""
+        """For each table, the share that its names have together. None if no name has any of the words."""
         return self._index.products(self._terms, self._weights) if self._frequencies.any() else None
 
     def share_of(self, name: str) -> float:
-        """That of one name."""
+        """The share of the text's words that one name has."""
         return float(self._weights[np.isin(self._terms, _terms([name]))].sum())
 
 

@@ -63,7 +63,7 @@ class ReadOnlyCatalogue(ExitStack):
         return True
 
     def private_folder(self) -> Path:
-        """An empty one, which lasts as long as this does. From now on any change to the index outdates it."""
+        """Make a temporary folder for a copy of the catalogue. Any change to the index outdates that copy."""
         if not self._is_copy:
             self._is_copy = True
             self._identity = self._identity_now()
@@ -75,7 +75,7 @@ class ReadOnlyCatalogue(ExitStack):
         self.connection, self.folder = connection, folder
 
     def _rolled_back_copy(self) -> Path:
-        """An update was killed in the middle of a commit, which only a writer can undo in place."""
+        """Copy a catalogue whose update was killed during a commit. Only a writer can undo that in place."""
         folder = self.private_folder()
         for name in (_JOURNAL, CATALOGUE_FILE):
             shutil.copyfile(self._index / name, folder / name)
@@ -107,7 +107,7 @@ def open_snapshot(index: Path) -> Iterator[Snapshot]:
 
 
 def is_writable(index: Path) -> bool:
-    """Whether a search may write there. Only its owner may, who would lose files to whoever came first."""
+    """Whether a search may write to the index. Only its owner may, so that all its files stay theirs."""
     paths = (index, index / CATALOGUE_FILE)
     is_owner = not hasattr(os, "getuid") or paths[1].stat().st_uid == os.getuid()
     return is_owner and all(os.access(each, os.W_OK) and each.stat().st_mode & 0o200 for each in paths)

@@ -121,7 +121,7 @@ def _is_lost_worker(error: BaseException) -> bool:
 
 
 def in_commits(results: Iterator[T]) -> Iterator[list[T]]:
-    """Those that come in quick succession together, to be stored in one write. An error loses none."""
+    """Group the results that come in quick succession, to be stored in one write. An error loses none."""
     finished: list[T] = []
     stored = time.monotonic()
     while True:

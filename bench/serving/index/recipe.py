@@ -52,7 +52,7 @@ class Recipe(Record):
         return method is None or class_name(registry.find_method(method).argument) == class_name(self.method)
 
     def load(self, index: Path, method: MethodReference | None, device: str) -> Model[Any]:
-        """The method, ready for use. One in a file of the user's must be given again as `method`."""
+        """Load the method. A method from a user's file must be named again as `method`."""
         require_named(self.method, method, f"{index} was made")
         if not self.names(method):
             raise UserError(f"{index} was made with {self.method}. Correct --method, or leave it out.")
@@ -65,7 +65,7 @@ class Recipe(Record):
         return model
 
     def retriever(self, model: Model[Any]) -> Retriever:
-        """The one that the boards run for this method."""
+        """The retriever that the boards run for this method."""
         retriever = self._plain_retriever(model)
         if self.expand == "if small":
             return expanded(retriever, MOST_TABLES_EXPANDED)
@@ -119,7 +119,7 @@ def is_whole_model(folder: Path) -> bool:
 
 
 def learns_from_lake(retriever: Retriever) -> bool:
-    """Whether its fit() does anything."""
+    """Whether the retriever's fit() does anything."""
     retriever = _unexpanded(retriever)
     if isinstance(retriever, TableRetriever) and type(retriever).fit is TableRetriever.fit:
         return type(retriever.method).fit is not TableMethod.fit
@@ -131,12 +131,12 @@ def _unexpanded(retriever: Retriever) -> Retriever:
 
 
 def still_reads(retriever: Retriever, tables: Sequence[Table], readings: Sequence[bytes]) -> bool:
-    """Whether it makes of these tables what it once did. That shows changes to files that nobody declared."""
+    """Whether the retriever still gives these readings. This detects changes to its undeclared inputs."""
     return not tables or all(map(_alike, checked_readings(retriever, tables), readings))
 
 
 def _alike(new: bytes, old: bytes) -> bool:
-    """Another processor or batch changes the last bits of a float32, which is what readings mostly hold."""
+    """Whether two readings differ only by the rounding of float32s, which varies by processor and batch."""
     whole = len(old) // 4 * 4
     if new == old or len(new) != len(old) or new[whole:] != old[whole:]:
         return new == old

@@ -24,7 +24,7 @@ from twinbench.tasks.search.contract import Retriever, checked_readings
 
 # A call to a worker reads this much, where opening an entry counts for some bytes too.
 CALL_BYTES, _BYTES_AN_ENTRY = 4 * 2**20, 20_000
-_LAST_CALLS_SHRINK = 8  # times
+_LAST_CALLS_SHRINK = 8  # the last calls are up to this many times smaller
 _BYTES_A_SECOND = 50 * 2**20  # roughly, to read and index on one core
 _CELLS_READ_AT_ONCE = 2**14  # by a `TableReader`, so that they are still in the processor's cache
 _MOST_TABLES_OF_ENTRY = 256  # more are better shared among the workers, once they are stored
@@ -38,11 +38,11 @@ class ReadSettings:
     max_rows: int | None
 
     def __str__(self) -> str:
-        """It changes whenever every entry must be read again."""
+        """A text that changes whenever every entry must be read again."""
         return f"{readers.VERSION} {self.encoding} {self.max_rows}"
 
     def tables(self, entry: Entry, problems: list[Problem]) -> dict[str, Table]:
-        """An entry's, by name. A sheet that holds just one of several is called by its own name."""
+        """Read an entry's tables, by name. Of several, one that has a sheet to itself is named for it."""
         tables = entry.tables(Cap(self.max_rows), self.encoding, problems)
         sheets = Counter(table.sheet for table in tables.values())
         if len(tables) == 1 or list(sheets) == [""]:
@@ -60,7 +60,7 @@ class TableReader(NamedTuple):
 
     Attributes:
         retriever: Its reading of a table must not depend on the others in a batch.
-        name: Under which the catalogue keeps its readings.
+        name: The name under which the catalogue keeps its readings.
     """
 
     retriever: Retriever
@@ -74,7 +74,7 @@ class Scan:
     Attributes:
         readable: The paths of the entries that the catalogue has as they are now.
         unreadable: What should hold tables, and can't be read.
-        passed_over: What holds none.
+        passed_over: What holds no table.
         guesses: The encodings that were guessed, by file.
     """
 
@@ -159,7 +159,7 @@ def _store(
             found.passed_over.append(Problem(outcome.entry.location, passed_over))
         else:
             found.guesses |= outcome.guesses
-        # One with problems is read again, so that each update names them.
+        # An entry with problems is read again, so that each update names them.
         stored = StoredEntry(outcome.stamp, "" if outcome.problems else settings, passed_over)
         entries.append((outcome.entry.name, stored, outcome.tables))
     readings = {digest: reading for each in outcomes for digest, reading in each.readings.items()}
@@ -171,7 +171,7 @@ def _cost(call: Sequence[tuple[Entry, str]]) -> int:
 
 
 def _calls(due: Sequence[tuple[Entry, str]]) -> Iterator[tuple[list[tuple[Entry, str]], float]]:
-    """The last ones get smaller, so that all workers end at about the same time."""
+    """Group the entries into calls. The last ones are smaller, so that all workers end together."""
     call: list[tuple[Entry, str]] = []
     cost, remaining = 0, _cost(due)
     for each in due:
@@ -185,7 +185,7 @@ def _calls(due: Sequence[tuple[Entry, str]]) -> Iterator[tuple[list[tuple[Entry,
 
 
 def _read_if_visible(instructions: _Instructions, call: Sequence[tuple[Entry, str]]) -> list[_Outcome] | None:
-    """None if this is a worker on another machine, which sees no such files, or others, or no server."""
+    """Read the entries, or return None on a remote worker that doesn't see them as the command does."""
     with suppress(OSError, OutOfReach):
         if all(entry.is_visible() for entry, _ in call):
             return _read(instructions, call)
@@ -213,7 +213,7 @@ def _read(instructions: _Instructions, call: Sequence[tuple[Entry, str]]) -> lis
 
 
 def _read_entry(settings: ReadSettings, outcome: _Outcome) -> dict[str, Table]:
-    """Its tables, which `outcome` gets packed."""
+    """Read the tables of the outcome's entry, and keep a packed copy of each in `outcome`."""
     try:
         with guessed_encodings() as outcome.guesses:
             tables = settings.tables(outcome.entry, outcome.problems)

@@ -31,7 +31,7 @@ from twinbench.tasks.search.contract import Retriever
 
 
 class SnapshotRecord(Record):
-    """As the catalogue holds it."""
+    """A snapshot's settings, method and folders, which the catalogue stores as JSON."""
 
     source: str  # as a URI, without any password
     recipe: Recipe
@@ -63,7 +63,7 @@ class Snapshot:
     """Each distinct table has a position, and a name for each place that holds it."""
 
     def __init__(self, index: Path, connection: sqlite3.Connection) -> None:
-        """Call it in a transaction."""
+        """Read the current snapshot. The caller must have begun a transaction."""
         text = published_record(connection)
         if text is None:
             raise UserError(f"The index in {index} was never finished. Run `twinbench index` again.")
@@ -85,12 +85,12 @@ class Snapshot:
         return Path(local_path(self.record.source) or self.record.source.partition("?")[0]).name
 
     def names(self, position: int) -> list[str]:
-        """In sorted order."""
+        """The names of the table at this position, in sorted order."""
         query = "SELECT DISTINCT name FROM published WHERE key = ? ORDER BY name"
         return [as_text(name) for (name,) in self.connection.execute(query, (int(self.keys[position]),))]
 
     def all_names(self) -> Iterator[tuple[int, str]]:
-        """Each with its position, in the order of positions and then of names."""
+        """Every name with its table's position, sorted by position and then by name."""
         rows = self.connection.execute("SELECT DISTINCT key, name FROM published ORDER BY name").fetchall()
         self._require_current()
         positions = self._positions_of(np.array([key for key, _ in rows], np.int64))
@@ -113,7 +113,7 @@ class Snapshot:
         return int(self._positions_of(row[0])) if row else None
 
     def table(self, position: int) -> Table:
-        """As it was stored: a sample, if it is long."""
+        """The table at this position as it was stored, which is a sample if it is long."""
         return self.unpack(self._packed(position))
 
     def stored(self) -> Lazy[bytes]:
@@ -130,7 +130,7 @@ class Snapshot:
 
     @cached_property
     def source(self) -> Source:
-        """The indexed one. If it is gone, `UserError` is raised."""
+        """The indexed source. If it is gone, `UserError` is raised."""
         return open_source(self.record.source)
 
     def reference(self, name: str) -> str:
@@ -159,12 +159,12 @@ class Snapshot:
         return matches(self.folder, self.record.checksums)
 
     def names_folder(self) -> Path | None:
-        """That of the index of names, if there is one whose files are as they were written."""
+        """The folder of the index of names, or None if it is missing or damaged."""
         folder = self.index / Path(self.record.names).name
         return folder if self.record.names and matches(folder, self.record.name_checksums) else None
 
     def retriever(self, model: Model[Any], method: MethodReference | None) -> Retriever:
-        """Ready to search. It refuses damaged files, and a method that isn't the one that wrote them."""
+        """Open the retriever. Damaged files are refused, and so is a method that has changed since."""
         if not self.is_intact():
             raise UserError(f"The vectors in {self.index} are damaged. `twinbench index` writes them again.")
         retriever = self.record.recipe.retriever(model)
@@ -195,6 +195,6 @@ class Snapshot:
         return order, self.keys[order]
 
     def _require_current(self) -> None:
-        """A long job holds no lock, which would block updates, so an update may drop its tables."""
+        """Fail if an update has replaced the snapshot. A long job holds no lock, so that can happen."""
         if not self.is_current():
             raise UserError(f"{self.index} was updated meanwhile. Run this again.")

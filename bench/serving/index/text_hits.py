@@ -64,7 +64,7 @@ class TextHit(Hit):
         return Snapshot.unpack(self._packed)
 
     def record(self) -> dict[str, Any]:
-        """As JSON values."""
+        """The hit's fields as JSON values."""
         return {
             "table": self.table,
             "score": self.score,
@@ -75,7 +75,7 @@ class TextHit(Hit):
 
 
 class _Words:
-    """Those of a text, to be looked for in others."""
+    """The words of a query, which are looked for in a table's texts."""
 
     def __init__(self, text: str) -> None:
         self._keys = set(map(_key, query_stems(text)))

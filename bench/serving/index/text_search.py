@@ -36,7 +36,7 @@ def checked_texts(text: str | Iterable[str]) -> list[str]:
 
 
 class TextSearch:
-    """Over one snapshot. Where no name has a word of the text, the scores are the retriever's own."""
+    """Searches one snapshot. Where no name has a word of the text, the scores are the retriever's own."""
 
     def __init__(self, snapshot: Snapshot, retriever: Retriever) -> None:
         if not retriever.takes_text():

@@ -222,13 +222,13 @@ class _Update:
             )
 
     def _audience(self) -> Audience:
-        """A server doesn't say who else may read it. Its index starts closed, and its owner may open it."""
+        """Who may reach the source. A server doesn't say, so its index starts closed until it is opened."""
         if path := local_path(self.record.source):
             return audience_of_folders_above(path, self.index)
         return EVERYONE if self.before else OWNER
 
     def _forget_missing(self, listing: Listing, found: Scan) -> None:
-        """An entry is missing only if the listing could have shown it."""
+        """Forget the entries that are gone, but not those in a place that couldn't be listed."""
         unlisted, missing = set(listing.unlisted.values()), []
         for path in self.catalogue.entries().keys() - found.readable:
             if problem := listing.hiding(path):

@@ -44,7 +44,7 @@ def upgraded(
 def _write_retriever_files(
     index: Path, folder: Path, catalogue: Catalogue, method: MethodReference | None, device: str
 ) -> None:
-    """Into `folder`, with the model that `index` has stored."""
+    """Write the retriever's files into `folder`, with the model that `index` has stored."""
     before = Snapshot(index, catalogue.connection)
     if before.record.vectors:
         return  # another command has migrated it meanwhile

@@ -21,8 +21,8 @@ from twinbench.tasks.search.contract import Previous
 
 _COLUMN = np.dtype(
     [
-        ("key", "<i8"),  # its table's, in the catalogue
-        ("digest", "<u8"),  # the start of its table's, since another catalogue may have the same keys
+        ("key", "<i8"),  # its table's key in the catalogue
+        ("digest", "<u8"),  # the start of its table's digest, since another catalogue may have the same keys
         ("position", "<i4"),
         ("name", "<i4"),  # its position in `names`
         ("distinct", "<i8"),
@@ -45,7 +45,7 @@ class LakeColumn(NamedTuple):
 
 
 class ColumnIndex:
-    """Mapped from a folder. Damaged files raise `OSError`, `EOFError` or `ValueError`.
+    """A lake's columns, mapped from a folder. Damaged files raise `OSError`, `EOFError` or `ValueError`.
 
     Attributes:
         columns: A record for each, with its table's `key`, its `position`, and counts of its values.

@@ -28,7 +28,7 @@ class Column(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """That a candidate is the key which a column refers to. Each is from 0 to 1."""
+    """The signs that a candidate is the key which a column refers to. Each is from 0 to 1."""
 
     uniqueness: float  # of the candidate's values
     like_names: float  # of the two columns, where the candidate's may be completed by its table's
@@ -54,7 +54,7 @@ _PENALTY_FOR_REPEATS = 0.7
 
 
 def join_score(column: Column, candidate: Column, containment: float) -> float:
-    """From 0 to 1. It is at most the containment, which is the share of the column's values that join."""
+    """Score a candidate from 0 up to the containment, the share of the column's values that it holds."""
     found = evidence(column, candidate, containment)
     total = sum(weight * each for weight, each in zip(WEIGHTS, found, strict=True))
     # Part of a composite key repeats its values too, so two rows for each value go unpunished.
@@ -84,7 +84,7 @@ def evidence(column: Column, candidate: Column, containment: float) -> Evidence:
 
 
 def name_likeness(first: str, second: str) -> float:
-    """From 0 to 1, by the runs of three letters that two names share. Case and plurals don't count."""
+    """How alike two names are, from 0 to 1, by their shared trigrams. Case and plurals don't count."""
     return _likeness(_trigrams(first), _trigrams(second))
 
 

@@ -67,7 +67,7 @@ class _Texts(NamedTuple):
         return cls(cells, _hashes(cells), np.from_dlpack(is_otherwise_spelt).astype(bool))
 
     def values(self, positions: Ints, column: ColumnValues | None) -> ValueSet:
-        """Of the cells at these positions. `column` says how to read them, if any needs reading."""
+        """The values of the cells at these positions. `column` says how to parse them, if any needs that."""
         values = _value_set(self.hashes[positions])
         if column is None or column.kind not in ("number", "date"):
             return values
@@ -100,7 +100,7 @@ def value_sets(table: Table, positions: Sequence[int] | None = None) -> Iterator
 
 
 def value_sets_of_tables(tables: Sequence[Table]) -> list[ValueSet]:
-    """For each column of each table, from the rows that it holds. Hashing many together is quicker."""
+    """The values of each table's columns, from the rows that it holds. Hashing many together is quicker."""
     cells = chain.from_iterable(row for table in tables for row in table.body)
     batch = batch_of_cells(cells, width=1)
     texts = _Texts.of(batch.texts)

@@ -8,7 +8,7 @@ from twinbench.tasks import get_task, module_for
 
 
 def model_class(task: str) -> type[Model[Any]]:
-    """That of a name from `task_names()`. It loads now, so that no command waits for another task's."""
+    """The class of a task's models. It is imported only now, so that no command loads another task's."""
     module = module_for(task, __name__)
     if module is None:
         raise UserError(get_task(task).instead_of_a_model)

@@ -8,7 +8,7 @@ from twinbench.tasks.search.contract import Retriever
 
 @dataclass(frozen=True)
 class SearchModel(Model[Retriever]):
-    """It holds what the retriever learned, and none of the lake's index."""
+    """A model that holds what a retriever learned, and none of the lake's index."""
 
     subject = "lakes"
     command = "index --model"

@@ -72,7 +72,7 @@ class ModelPlan(Plan):
         self.dataset, self.folds = model.with_examples(folder, dataset, self.split, folds)
 
     def _for_testing(self, fold: Fold, needs_threshold: bool) -> Fold:
-        """With nothing to train or to tune on. A dev part stays if it is only reported, as for questions."""
+        """The fold with nothing to train or tune on. A dev part that is only reported stays."""
         nothing = fold.test[:0]
         validation = nothing if needs_threshold else fold.validation
         return Fold(
@@ -81,18 +81,18 @@ class ModelPlan(Plan):
 
     @cached_property
     def inputs(self) -> dict[str, str]:
-        """With the model's record, which holds the checksum of each of its files."""
+        """The method's inputs and the model's record, which holds the checksum of each of its files."""
         return {**super().inputs, "saved model": digest(self.model.record.model_dump(exclude={"subfolder"}))}
 
     @cached_property
     def sources(self) -> dict[str, str]:
-        """With those of this module and of the model's class."""
+        """The digests of a plan's source code, with those of this module and of the model's class."""
         modules = __name__, type(self.model).__module__
         return {**super().sources, **{module: source_digest(module) for module in modules}}
 
     @cached_property
     def record(self) -> MethodRecord:
-        """Named `METHOD trained on CORPUS`, to keep it apart from the method that a board fits."""
+        """The method's record, named `METHOD trained on CORPUS` to tell it from one that a board fits."""
         record, saved = super().record, self.model.record
         trained = f"trained on {saved.dataset or 'other tables'}"
         threshold = "" if saved.threshold is None else f" Its own threshold is {saved.threshold:.4g}."
@@ -111,7 +111,7 @@ class ModelPlan(Plan):
         return self.adapted(self.model.method)
 
     def arguments(self) -> list[str]:
-        """The model brings its method's options. A file of the user's has to be named again."""
+        """The command that repeats the run. It names a user's file again, but not the method's options."""
         arguments = ["run", "--model", self.folder]
         if self.method.file:
             arguments += ["--method", self.method.argument]

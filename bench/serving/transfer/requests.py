@@ -27,12 +27,12 @@ def model_requests(
     """Each model on each dataset that it can serve.
 
     Args:
-        folders: Of the models.
+        folders: The models' folders.
         methods: The classes of those that were trained with a file of the user's.
         datasets: At least one for each model.
         options: As `--set` or `--sweep` gave them. Any that would need another fit is refused.
         seeds: As `--seed` gave them. Only a model's own is taken.
-        device: To open the models on.
+        device: The device to open the models on.
     """
     steps = {option for task in task_names() for option in get_task(task).step_options}
     if fixed := sorted(options.keys() - steps):

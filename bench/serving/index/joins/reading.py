@@ -75,7 +75,7 @@ def _read_call(encoding: str | None, call: Sequence[_Stored]) -> list[LakeColumn
 
 
 def _read_long(stored: _Stored, encoding: str | None) -> Iterator[LakeColumn]:
-    """From a source that still holds the indexed table, or else from its sample."""
+    """A long table's columns, from a source that still holds it as indexed, or else from its sample."""
     sample = stored.table
     for reference in stored.references:
         table = None

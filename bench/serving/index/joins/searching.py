@@ -62,7 +62,7 @@ class JoinResult(list[JoinHit], Tabular):
     fields = ("table", "column", "containment", "score", "position", "unique")
 
     def records(self) -> list[dict[str, Any]]:
-        """One for each hit."""
+        """A record for each hit."""
         return [asdict(hit) for hit in self]
 
 
@@ -119,7 +119,7 @@ def search_joins(
 
 
 def _position_of(column: str | int, table: Table) -> int:
-    """By header, exactly or in any case; or by position, which as text is #1, #2 and so on."""
+    """Find a column by its header, exactly or in any case, or by its position or number such as `#2`."""
     header = table.header
     if isinstance(column, str):
         name = clean(column)
@@ -152,7 +152,7 @@ def _names_by_key(snapshot: Snapshot, keys: Ints) -> dict[int, list[str]]:
 
 
 def _candidates(columns: ColumnIndex, number: int, names: dict[int, list[str]]) -> Iterator[Column]:
-    """One for each place that holds the column's table."""
+    """An indexed column as a candidate, once for each name that its table has."""
     record = columns.columns[number]
     counts = int(record["position"]), int(record["distinct"]), int(record["filled"])
     for table in names[int(record["key"])]:

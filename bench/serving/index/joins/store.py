@@ -109,13 +109,13 @@ def _can_be_completed(index: ColumnIndex, snapshot: Snapshot) -> Bools:
 
 
 def _digests(snapshot: Snapshot) -> dict[int, int]:
-    """By key, in the order of the tables' positions."""
+    """The start of each table's digest by its key, in the order of the tables' positions."""
     stored = dict(snapshot.connection.execute("SELECT key, digest FROM tables"))
     return {key: int.from_bytes(stored.get(key, b"")[:8]) for key in snapshot.keys.tolist()}
 
 
 def _state(snapshot: Snapshot) -> str:
-    """It changes whenever the index's tables do."""
+    """A hash that changes whenever the index's tables do."""
     return xxh3_64_hexdigest(snapshot.record.vectors.encode() + snapshot.keys.tobytes())
 
 

@@ -18,7 +18,7 @@ class Examples:
         known: The examples.
         ranker: Ranks them.
         lock: Held by whoever reads or changes these, since a method is changed in place.
-        folders: Those that the model was opened from or saved in.
+        folders: The folders that the model was opened from or saved in.
     """
 
     def __init__(self, method: PatternMethod, known: KnownQuestions) -> None:
@@ -28,7 +28,7 @@ class Examples:
         self._take(known)
 
     def change_to(self, known: KnownQuestions) -> None:
-        """Take on what `KnownQuestions.edited` made of the present examples."""
+        """Replace the examples with an edit of them, as `KnownQuestions.edited` returns it."""
         if known == self.known:
             return
         remaining = set(known.keys)

@@ -19,7 +19,7 @@ _GIVEN = Path("examples")
 
 
 def question_texts(questions: object) -> list[str]:
-    """From one text, or from a list, array or Series of texts."""
+    """The questions as a list, from one text or from a list, array or Series of texts."""
     if isinstance(questions, str):
         return [questions]
     is_table = isinstance(questions, Mapping | bytes) or hasattr(questions, "columns")
@@ -33,7 +33,7 @@ def question_texts(questions: object) -> list[str]:
 
 
 def given_schemas(schema: object, dialect: str, encoding: str | None) -> dict[str, Schema]:
-    """By database, from a `Schema`, DDL itself, the path of a file, or a database."""
+    """The schemas by database, from a `Schema`, DDL itself, the path of a file, or a database."""
     if isinstance(schema, Schema):
         return {"schema": schema}
     from twinbench.datasets.folder.question_schemas import database_schemas, parse_schemas, read_schemas
@@ -58,7 +58,7 @@ def _is_ddl(text: str) -> bool:
 
 
 def _likeliest_database(text: str, schemas: Mapping[str, Schema]) -> str:
-    """The one whose tables and columns the question names most, and of those the smallest."""
+    """The database whose tables and columns the question names most. The smallest wins a tie."""
     from twinbench.methods.patterns.linking import Link, link
 
     weights = {Link.TABLE: 3, Link.COLUMN: 2, Link.PART: 1}
@@ -73,7 +73,7 @@ def _likeliest_database(text: str, schemas: Mapping[str, Schema]) -> str:
 def given_examples(
     examples: Any, constituents: Sequence[str], dialect: str, encoding: str | None
 ) -> tuple[list[Question], dict[str, Schema]]:
-    """From a file, a DataFrame, a dict or dicts, with the columns of a folder's questions."""
+    """Read questions and their schemas from a file, a DataFrame, a dict or dicts, as from a folder's."""
     from twinbench.datasets.folder.question_rows import (
         TEXT_NAMES,
         Row,
@@ -121,7 +121,7 @@ def given_examples(
 def schemas_by_own_name(
     given: Mapping[str, Schema], questions: Iterable[Question], known: Mapping[str, Schema]
 ) -> dict[str, Schema]:
-    """One schema that comes with examples is theirs, whatever they or the model call their database."""
+    """The given schemas by database. A single one belongs to all the questions, whatever its own name."""
     if len(given) != 1:
         return dict(given)
     [(name, only)] = given.items()

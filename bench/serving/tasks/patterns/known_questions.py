@@ -38,7 +38,7 @@ class Known(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Equal for the same question with the same answer. A removed example leaves only this behind."""
+        """A digest of the question and its answer. A removed example leaves only this behind."""
         return digest(self.text, self.sql or self.pattern, self.database)[:32]
 
     @property
@@ -47,7 +47,7 @@ class Known(NamedTuple):
         return bool(self.skeleton) and not self.names
 
     def parsed_again(self, dialect: str) -> Self:
-        """With the pattern, skeleton and names that its SQL gives today."""
+        """The example with the pattern, skeleton and names that its SQL gives today."""
         from twinbench.tasks.patterns.sql import structure_of
 
         if self.skeleton and self.sql:
@@ -57,7 +57,7 @@ class Known(NamedTuple):
         return self
 
     def question(self) -> Question:
-        """As a training question, in a group of its own."""
+        """The example as a training question, in a group of its own."""
         return Question(
             "",
             self.text,
@@ -92,12 +92,12 @@ class KnownQuestions:
 
     @cached_property
     def added(self) -> list[Known]:
-        """Those that came from no dataset, the oldest first."""
+        """The examples that came from no dataset, the oldest first."""
         return sorted((each for each in self.examples if each.added_at), key=lambda each: each.added_at)
 
     @cached_property
     def databases(self) -> set[str]:
-        """Those that have an example with an answer."""
+        """The databases that have an example with an answer."""
         return {each.database for each in self.answerable if each.database}
 
     @cached_property
@@ -125,7 +125,7 @@ class KnownQuestions:
         return max(time.time_ns(), max(earlier, default=0) + 1)
 
     def news_among(self, offered: list[Known]) -> list[Known]:
-        """Those that are unknown, and those that would come first again after they were corrected."""
+        """The offered examples that are unknown, or that undo a correction of themselves."""
         known = set(self.keys)
         newest = {(wording(each.text), each.database): each.key for each in self.added}
         last_offered = {(wording(each.text), each.database): each.key for each in offered}
@@ -136,11 +136,11 @@ class KnownQuestions:
     def edited(
         self, added: Iterable[Known], schemas: Mapping[str, Schema], removed_at: Mapping[str, int]
     ) -> Self:
-        """After these additions and removals. The examples that stay keep their order, and new ones follow.
+        """A copy with these additions and removals. The remaining examples keep their order, before new ones.
 
         Args:
-            added: Each with its time.
-            schemas: Of their databases. They replace the known ones of the same names.
+            added: The examples to add, each with its time.
+            schemas: The schemas of their databases. They replace the known ones of the same names.
             removed_at: The time of each removal, by `Known.key`.
         """
         removed = {
@@ -157,13 +157,13 @@ class KnownQuestions:
         return replace(self, examples=examples, schemas={**self.schemas, **schemas}, removed_at=removed)
 
     def merged(self, other: Self) -> Self:
-        """With the additions and removals that `other` has seen."""
+        """A copy with the additions and removals that `other` has seen."""
         lacking = {each.database for each in other.added} - self.schemas.keys()
         schemas = {name: schema for name, schema in other.schemas.items() if name in lacking}
         return self.edited(other.added, schemas, other.removed_at)
 
     def pool(self) -> Pool:
-        """As a method sees them."""
+        """The examples as a method sees them."""
         examples = (
             each._replace(names=each.parsed_again(self.sql_dialect).names) if each.is_of_format_2 else each
             for each in self.examples
@@ -180,7 +180,7 @@ class KnownQuestions:
         return in_stored_spelling(questions, stored, self.sql_dialect)
 
     def write(self, folder: Path) -> None:
-        """As KNOWN_FILE."""
+        """Save the examples in a model's folder."""
         content = {
             "examples": self.examples,
             "schemas": {name: [schema.tables, schema.links] for name, schema in self.schemas.items()},
@@ -191,7 +191,7 @@ class KnownQuestions:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        """What `write` wrote, in this format or an earlier one."""
+        """Load the examples from a model's folder, in this format or an earlier one."""
         content: Any = json.loads((folder / KNOWN_FILE).read_bytes())
         if isinstance(content, list):  # format 1
             content = {"examples": content, "schemas": {}, "sql_dialect": "sqlite", "removed_at": {}}

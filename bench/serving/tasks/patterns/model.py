@@ -67,7 +67,7 @@ class PatternModel(Model[PatternMethod]):
 
     @classmethod
     def training_corpus(cls, corpus: PatternCorpus, folder: Path) -> PatternCorpus:
-        """With the examples that were added to the model in `folder`, and without those that were removed."""
+        """The corpus with the examples that were added to the model in `folder`, less the removed ones."""
         with model_lock(folder) if saved_record(folder) else nullcontext():
             saved = _saved_examples(folder, corpus.constituents)
         if saved is None or not (saved.added or saved.removed_at):
@@ -87,7 +87,7 @@ class PatternModel(Model[PatternMethod]):
 
     @classmethod
     def trained(cls, record: ModelRecord, method: PatternMethod, corpus: PatternCorpus, fold: Fold) -> Self:
-        """With the questions that the method was fitted on."""
+        """A model whose examples are the questions that the method was fitted on."""
         examples = [Known.of(corpus.questions[item]) for item in fold.train]
         known = KnownQuestions(examples, corpus.schemas, corpus.sql_dialect)
         record = record.model_copy(update={"constituents": corpus.constituents})
@@ -95,7 +95,7 @@ class PatternModel(Model[PatternMethod]):
 
     @classmethod
     def opened(cls, record: ModelRecord, method: PatternMethod, folder: Path) -> Self:
-        """With the folder's examples."""
+        """A model with the examples that are saved in `folder`."""
         examples = Examples(method, KnownQuestions.read(folder / record.subfolder))
         examples.folders.add(folder.resolve())
         return cls(record, method, examples)
@@ -109,7 +109,7 @@ class PatternModel(Model[PatternMethod]):
     def with_examples(
         self, name: str, dataset: LoadedDataset, split: str, folds: list[Fold]
     ) -> tuple[LoadedDataset, list[Fold]]:
-        """Its own examples are the whole pool, as they are for `match`."""
+        """The dataset and its folds, with the model's own examples as the whole pool, as for `match`."""
         from twinbench.serving.tasks.patterns.transfer import with_own_examples
 
         return with_own_examples(self._examples.known, self.record.constituents, name, dataset, split, folds)
@@ -240,7 +240,7 @@ class PatternModel(Model[PatternMethod]):
         return [asdict(self.match(row["question"], k, database=row.get("database") or None)) for row in rows]
 
     def _replace(self, folder: Path) -> None:
-        """First take in what others have added to the saved model, or removed from it."""
+        """Replace the saved model, after taking in what others have added to it or removed from it."""
         saved = saved_record(folder)
         if saved and folder.resolve() in self._examples.folders and not saved.has_same_training(self.record):
             raise UserError(
@@ -275,7 +275,7 @@ class PatternModel(Model[PatternMethod]):
 
 
 def _saved_examples(folder: Path, constituents: Sequence[str]) -> KnownQuestions | None:
-    """Those of the pattern model in `folder`, if a model of these constituents can take on its edits."""
+    """The examples of the model in `folder`, if a model of these constituents can take on its edits."""
     saved = saved_record(folder)
     if saved is None or KNOWN_FILE not in saved.files:
         return None
