@@ -56,6 +56,17 @@ def test_a_question_added_without_an_answer_is_rejected_until_it_gets_one(folder
     assert model.match(text).accepted
 
 
+def test_a_removed_question_without_an_answer_is_forgotten(tmp_path):
+    questions = ["Tell me a zeppelin joke.", "Sing me a zeppelin song."]
+    rows = [*ROWS, *(ROWS[0] | {"question": text, "query": "null"} for text in questions)]
+    folder = tmp_path / "model"
+    model = twinbench.train("vote-nn", write_examples(tmp_path / "data", rows), folder)
+    assert not model.match(questions[0]).accepted
+    assert model.remove(questions) == 2
+    model.save(folder, overwrite=True)
+    assert not any(b"zeppelin" in file.read_bytes() for file in folder.rglob("*.*") if file.is_file())
+
+
 def test_an_interruption_at_any_step_of_saving_leaves_a_whole_model(folder):
     model = twinbench.load_model(folder)
     model.add(example(1))

@@ -33,8 +33,9 @@ class Examples:
             return
         remaining = set(known.keys)
         kept = [position for position, each in enumerate(self.known.answerable) if each.key in remaining]
-        if len(kept) < len(self.known.answerable):
-            staying = [each for each in self.known.examples if each.key in remaining]
+        staying = [each for each in self.known.examples if each.key in remaining]
+        # A method may also have learned from an example without an answer, though that has no position.
+        if len(staying) < len(self.known.examples):
             pool = KnownQuestions(staying, known.schemas, known.sql_dialect).pool()
             self._method.shrink(pool, np.array(kept, np.int64))
         if len(known.answerable) > len(kept):
