@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -42,7 +42,7 @@ def check_sources(snapshot: Snapshot, names: Iterable[str] | None = None) -> Sou
     settings = ReadSettings(snapshot.record.encoding, snapshot.record.recipe.max_rows)
     changed = {}
     try:
-        listing = snapshot.source.listing(Selection(only=by_path))
+        listing = snapshot.source.listing(_selection(snapshot, by_path))
         for path, members in by_path.items():
             entry = listing.entries.get(path)
             if entry is not None and entry.stamp() == members[0][1].stamp:
@@ -67,7 +67,7 @@ def holds_same_tables(source: Source, settings: ReadSettings, snapshot: Snapshot
     """Whether a source is the indexed one, moved or copied: it has most of a sample of its tables."""
     positions = sample(range(snapshot.record.size), _COMPARED_TABLES)
     paths = {position: snapshot.origin(snapshot.names(position)[0]).path for position in positions}
-    entries = source.listing(Selection(only=set(paths.values()))).entries
+    entries = source.listing(_selection(snapshot, set(paths.values()))).entries
     bodies = {
         path: {hash(table.rows) for table in (_tables_now(entry, settings) or {}).values()}
         for path, entry in entries.items()
@@ -76,6 +76,11 @@ def holds_same_tables(source: Source, settings: ReadSettings, snapshot: Snapshot
     for position, path in paths.items():
         same += hash(snapshot.table(position).rows) in bodies.get(path, ())
     return 2 * same > len(positions)
+
+
+def _selection(snapshot: Snapshot, paths: Collection[str]) -> Selection:
+    """Only these entries, with the index's patterns, which also choose among the tables inside an entry."""
+    return Selection(snapshot.record.include, snapshot.record.exclude, only=paths)
 
 
 def _tables_now(entry: Entry, settings: ReadSettings) -> dict[str, Table] | None:
