@@ -8,6 +8,7 @@ from twinbench.core.arrays import Floats
 from twinbench.core.contracts import Method
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
+from twinbench.core.wording import counted
 
 
 class ColumnMatcher(Method):
@@ -43,6 +44,6 @@ def checked_scores(matcher: ColumnMatcher, left: Table, right: Table) -> Floats:
         raise UserError(f"{rule}. It gave a {type(returned).__name__} that isn't one.") from error
     if scores.shape != shape:
         raise UserError(f"{rule}: a row for each left column. It gave shape {scores.shape}.")
-    if not np.isfinite(scores).all():
-        raise UserError(f"{rule}. It gave {np.sum(~np.isfinite(scores))} that are NaN or infinite.")
+    if not_finite := int(np.sum(~np.isfinite(scores))):
+        raise UserError(f"{rule}. It gave {counted(not_finite, 'NaN or infinite score')}.")
     return scores

@@ -12,6 +12,7 @@ from twinbench.core.exchange import RowReader, read_number, write_json_lines
 from twinbench.core.hashing import digest
 from twinbench.core.problems import problem
 from twinbench.core.task import Fold
+from twinbench.core.wording import counted
 from twinbench.tasks.patterns.contract import NO_MATCH, Matches, PatternMethod
 from twinbench.tasks.patterns.metrics import TOP
 from twinbench.tasks.patterns.prediction import pool_items, raw_frame
@@ -66,8 +67,8 @@ class PatternExchange:
                 raise problem(file, record.line, f"{cause} The ids are in questions.jsonl.")
             distances[question][position] = read_number(file, record, "distance") if nearest else np.inf
         if missing := sorted(set(asked) - set(distances)):
-            cause = f"{len(missing)} questions have no row, such as {missing[0]}. Give all of dev and test."
-            raise problem(file, None, cause)
+            cause = f"No row for {counted(len(missing), 'question')}, such as {missing[0]}."
+            raise problem(file, None, f"{cause} Give all of dev and test.")
         truth, frames = Truth(corpus), []
         for fold, pool in zip(folds, pools, strict=True):
             examples = [corpus.questions[item] for item in pool]

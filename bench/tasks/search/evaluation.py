@@ -11,6 +11,7 @@ from twinbench.core.counts import count_by_group, summed_metrics
 from twinbench.core.excerpt import Excerpt
 from twinbench.core.record import FoldRecord
 from twinbench.core.task import Evaluation
+from twinbench.core.wording import counted
 from twinbench.tasks.search import metrics
 from twinbench.tasks.search.contract import Hits
 from twinbench.tasks.search.metrics import DEPTH, TOP, Judged
@@ -103,9 +104,11 @@ def _short_rankings(shown: Sequence[Hits], depth: int) -> list[str]:
     lengths = np.array([len(hits.positions) for hits in shown])
     notes = []
     if empty := np.count_nonzero(lengths == 0):
-        notes.append(f"{empty:,} of {len(shown):,} queries have no hits, and score 0.")
+        finding = "has no hits, and scores 0" if empty == 1 else "have no hits, and score 0"
+        notes.append(f"{empty:,} of {counted(len(shown), 'query', 'queries')} {finding}.")
     if depth < DEPTH:
-        notes.append(f"No ranking is longer than {depth} tables, so metrics that look further are left out.")
+        longest = counted(depth, "table")
+        notes.append(f"No ranking is longer than {longest}, so metrics that look further are left out.")
     if depth < TOP:
         notes.append(f"NDCG@{TOP} is kept to rank the run, and counts the empty ranks as wrong.")
     return notes

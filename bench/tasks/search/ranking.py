@@ -9,6 +9,7 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.errors import UserError
 from twinbench.core.sequences import batches
 from twinbench.core.table import Table
+from twinbench.core.wording import counted
 from twinbench.tasks.search.contract import Hits, Retriever
 from twinbench.tasks.search.metrics import DEPTH, Judged, judge
 from twinbench.tasks.search.types import JudgedQuery, Queries, SearchCorpus
@@ -46,7 +47,8 @@ def _checked_answers(
 ) -> list[Hits]:
     try:
         if len(answers) != queries:
-            raise ValueError(f"it gave {len(answers)} answers to {queries} queries")
+            asked = counted(queries, "query", "queries")
+            raise ValueError(f"it gave {counted(len(answers), 'answer')} to {asked}")
         return [_checked(*map(np.asarray, answer), k=k, lake_size=lake_size) for answer in answers]
     except (TypeError, ValueError) as error:
         raise UserError(f"{call}() must return (positions, scores) for each query: {error}.") from error

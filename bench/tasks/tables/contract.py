@@ -12,6 +12,7 @@ from twinbench.core.arrays import Bools, Floats, Ints
 from twinbench.core.contracts import Method
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
+from twinbench.core.wording import counted
 
 TablePair: TypeAlias = tuple[Table, Table]
 
@@ -132,6 +133,7 @@ def checked_scores(method: TableMethod, pairs: Sequence[TablePair]) -> Floats:
     if scores.shape != (len(pairs),) or not np.isfinite(scores).all():
         raise UserError(
             f"{type(method).__name__}.score() must return one finite number a pair. "
-            f"For {len(pairs)} pairs it gave shape {scores.shape}, {np.sum(~np.isfinite(scores))} not finite."
+            f"For {counted(len(pairs), 'pair')} it gave shape {scores.shape}, "
+            f"with {np.sum(~np.isfinite(scores))} not finite."
         )
     return scores

@@ -10,6 +10,7 @@ from twinbench.core.arrays import Bools, Ints
 from twinbench.core.errors import UserError
 from twinbench.core.hashing import digest
 from twinbench.core.task import Fold
+from twinbench.core.wording import counted
 from twinbench.tasks.tables.types import TableCorpus
 
 SPLITS = ("disjoint", "authors", "random")
@@ -105,7 +106,7 @@ class Splitter:
         units = self._members(np.arange(len(self.labels)), salt="folds")
         if len(units) < FEWEST_FOLDS:
             raise UserError(
-                f"The corpus has {len(units)} group(s), and folds need at least {FEWEST_FOLDS}. "
+                f"The corpus has {counted(len(units), 'group')}, and folds need at least {FEWEST_FOLDS}. "
                 "Give more groups, or use --split random."
             )
         return self._balanced(units, min(FOLDS, len(units)))
@@ -140,7 +141,7 @@ class Splitter:
     def _require_both_classes(self, items: Ints, what: str, dropped: int = 0) -> None:
         dissimilar, similar = self._classes(items)
         if not (similar and dissimilar):
-            leak = f", after dropping {dropped} that share a table with held-out pairs" if dropped else ""
+            leak = f", after dropping {dropped:,} for sharing a table with held-out pairs" if dropped else ""
             raise UserError(
                 f"{what} are {similar} similar and {dissimilar} dissimilar{leak}, and both kinds are needed. "
                 "Give more groups with both labels and with tables of their own, or use another --split."

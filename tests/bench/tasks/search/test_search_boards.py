@@ -123,7 +123,7 @@ def test_the_worst_query_stands_beside_its_wrong_and_missed_tables():
 @pytest.mark.parametrize(
     ("answers", "message"),
     [
-        ([], "0 answers"),
+        ([], "0 answers to 1 query"),
         ([([0, 0], [2, 1])], "twice"),
         ([([0, 9], [2, 1])], "from 0 to 4"),
         ([([2.0, 1.0], [0, 1])], "whole number"),
@@ -205,7 +205,9 @@ def test_a_run_may_use_the_lakes_own_names(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     evaluation = scores_of(corpus, tmp_path / name)
     assert evaluation.folds[0].metrics["ndcg_at_10"] == 0.5
-    assert "1 of 2 queries have no hits" in evaluation.notes[0]
+    assert evaluation.notes[0] == "1 of 2 queries has no hits, and scores 0."
+    longest = "2 tables" if name == "a.run" else "1 table"
+    assert evaluation.notes[1].startswith(f"No ranking is longer than {longest},")
 
 
 @pytest.mark.parametrize(
