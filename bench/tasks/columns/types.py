@@ -74,14 +74,16 @@ class ColumnCorpus:
     def shuffled(self) -> ColumnCorpus:
         """The corpus with each table's columns ordered by a hash of their content, and the labels to match.
 
-        In several sources the order of the columns gives the answer away. Shuffling twice changes nothing.
+        In several sources the order of the columns gives the answer away. So can the name of a worksheet,
+        which is removed. Shuffling twice changes nothing.
         """
         tables, new_positions = {}, {}
         for name, table in self.tables.items():
             columns = table.columns
             hashes = [digest(column) for column in columns]
             order = sorted(range(len(columns)), key=hashes.__getitem__)
-            tables[name] = replace(table, rows=tuple(zip(*(columns[old] for old in order), strict=True)))
+            rows = tuple(zip(*(columns[old] for old in order), strict=True))
+            tables[name] = replace(table, rows=rows, sheet="")
             new_positions[name] = {old: new for new, old in enumerate(order)}
 
         def moved(pair: MatchedTables, column_pairs: Iterable[ColumnPair]) -> tuple[ColumnPair, ...]:

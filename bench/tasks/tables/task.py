@@ -84,8 +84,11 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
         check(trial)
 
     def canonical(self, corpus: TableCorpus) -> TableCorpus:
+        """Order the pairs by a hash, and hide the names of worksheets, which can give the answer away."""
+        tables = {name: replace(table, sheet="") for name, table in corpus.tables.items()}
         pairs = [replace(pair, label=bool(pair.label), grade=float(pair.grade)) for pair in corpus.pairs]
-        return replace(corpus, pairs=tuple(sorted(pairs, key=lambda p: digest(p.query, p.candidate))))
+        pairs.sort(key=lambda pair: digest(pair.query, pair.candidate))
+        return replace(corpus, tables=tables, pairs=tuple(pairs))
 
     def audit(self, corpus: TableCorpus) -> TableAudit:
         return audit(corpus)

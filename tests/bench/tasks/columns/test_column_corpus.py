@@ -1,5 +1,7 @@
 """A corpus of matched columns, and the check of a matcher's scores."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from twinbench.core.contracts import Config, Context
 from twinbench.core.errors import UserError
 from twinbench.core.table import Table
 from twinbench.tasks.columns.contract import ColumnMatcher, checked_scores
+from twinbench.tasks.columns.task import TASK
 from twinbench.tasks.columns.types import ColumnCorpus, MatchedTables
 
 
@@ -32,6 +35,14 @@ def test_a_shuffled_corpus_forgets_the_order_of_its_source():
     corpus = corpus_of("abcdez", "abcxy").shuffled()
     assert corpus == corpus_of("zedcba", "xaybc").shuffled() == corpus.shuffled()
     assert corpus.fingerprint != corpus_of("abcdez", "abcxe").shuffled().fingerprint
+
+
+def test_a_matcher_never_sees_the_name_of_a_worksheet():
+    corpus = corpus_of("abc", "abx")
+    tables = {name: replace(table, sheet="Customers") for name, table in corpus.tables.items()}
+    shown = TASK.canonical(replace(corpus, tables=tables))
+    assert {table.sheet for table in shown.tables.values()} == {""}
+    assert shown.fingerprint == TASK.canonical(corpus).fingerprint
 
 
 @pytest.mark.parametrize("returned", [np.zeros((1, 2)), [[0.0], [np.nan]], {("a", "c"): 1.0}, None])

@@ -57,6 +57,19 @@ def test_shuffling_moves_only_a_method_that_reads_order(tmp_path):
     assert run_untracked(tmp_path, FirstCell, dataset).result.details.shuffle.max_change == 1
 
 
+def test_a_method_never_sees_the_name_of_a_worksheet(tmp_path):
+    class SameSheet(TableMethod):
+        def score(self, pairs):
+            return [left.sheet == right.sheet for left, right in pairs]
+
+    corpus = random_corpus(hubs=0)
+    unrelated = {pair.candidate for pair in corpus.pairs if not pair.label}
+    tables = {name: replace(table, sheet=str(name in unrelated)) for name, table in corpus.tables.items()}
+    run = run_untracked(tmp_path, SameSheet, InMemory(replace(corpus, tables=tables)))
+    assert run.metrics["auc"] == pytest.approx(0.5)
+    assert run.result.dataset.fingerprint == corpus.fingerprint
+
+
 def test_a_score_that_is_not_finite_is_refused(tmp_path):
     class Broken(TableMethod):
         def score(self, pairs):
