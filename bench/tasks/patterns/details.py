@@ -58,9 +58,8 @@ def examples(corpus: PatternCorpus, test: pd.DataFrame) -> PatternExamples:
         ]
 
     matched = test[test["nearest_item"] != NO_MATCH]
-    embedded = test[test["fold"] == 0].dropna(
-        subset="vector"
-    )  # each fold's vectors have a space of their own
+    # Only one fold's vectors can be drawn together, since each fit has a space of its own.
+    embedded = test[test["fold"] == 0].dropna(subset="vector")
     return PatternExamples(
         matches=described(matched[matched["correct"]].groupby("pattern").head(4)),
         errors=described(matched[~matched["correct"]].sort_values("distance", kind="stable")),

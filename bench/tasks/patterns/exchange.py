@@ -106,8 +106,6 @@ def _ranked(rows: Sequence[dict[int, float]]) -> Matches:
     found = Matches.none(len(rows), TOP)
     for row, distances in enumerate(rows):
         best = sorted(distances, key=distances.__getitem__)[:TOP]
-        found.nearest[row, : len(best)], found.distance[row, : len(best)] = (
-            best,
-            [distances[at] for at in best],
-        )
+        found.nearest[row, : len(best)] = best
+        found.distance[row, : len(best)] = [distances[at] for at in best]
     return found

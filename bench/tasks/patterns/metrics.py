@@ -94,14 +94,17 @@ def aurc_shares(correct: Bools, distances: Floats) -> Floats:
     return shares
 
 
-def accuracy_at_shares(correct: Bools, distances: Floats, coverage: float = DEFAULT_COVERAGE) -> Floats:
-    """As `aurc_shares`, for `accuracy_at`. A question that is accepted displaces one at the margin."""
-    total, count = len(correct), int(_count_at(len(correct), coverage))
+def accuracy_at_shares(correct: Bools, distances: Floats) -> Floats:
+    """A value for each question, whose mean is the accuracy at the default coverage.
+
+    As in `aurc_shares`, each holds that question's influence: once accepted, it displaces one at the margin.
+    """
+    total, count = len(correct), int(_count_at(len(correct), DEFAULT_COVERAGE))
     ranks = np.arange(total)
     accepted = _by_rank((ranks < count).astype(float), distances)
     marginal = _by_rank((np.abs(ranks - count) <= np.sqrt(total)).astype(float), distances)
     influence = accepted * (correct - np.average(correct, weights=marginal)) * total / count
-    shares: Floats = accuracy_at(correct, distances, coverage) + influence - influence.mean()
+    shares: Floats = accuracy_at(correct, distances, DEFAULT_COVERAGE) + influence - influence.mean()
     return shares
 
 

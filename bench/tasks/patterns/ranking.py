@@ -18,15 +18,6 @@ _WIDENING = 8
 _POSITIONS_AT_ONCE = 2**22
 
 
-def positions_by_database(databases: Iterable[str | None]) -> dict[str | None, Ints]:
-    """The positions of each named database's examples, ascending."""
-    positions = defaultdict(list)
-    for position, database in enumerate(databases):
-        if database is not None:
-            positions[database].append(position)
-    return {database: np.array(some, dtype=np.int64) for database, some in positions.items()}
-
-
 def find_corrections(
     texts: Sequence[str], databases: Sequence[str | None], added: Iterable[int]
 ) -> dict[int, list[int]]:
@@ -156,23 +147,23 @@ class Ranker:
 class Padder:
     """Turns any ranking of the pool, be it of one known question, into k of the question's own database."""
 
-    def __init__(self, patterns: Sequence[Pattern], databases: Sequence[str | None] = ()) -> None:
+    def __init__(self, patterns: Sequence[Pattern], databases: Sequence[str | None]) -> None:
         self._patterns, self._databases = patterns, databases
         self._alike: dict[tuple[Pattern, str | None], list[list[int]]] = {}
         self._members: dict[str | None, dict[Pattern, list[int]]] = {}
 
     def own_examples(self, database: str | None) -> Ints | None:
         """The positions that a question of this database is kept to. None means the whole pool."""
-        own = None if database is None else self._by_database.get(database)
+        own = self._by_database.get(database)
         return None if own is None or len(own) == len(self._patterns) else own
 
-    def padded(self, given: Matches, k: int, databases: Sequence[str | None] = ()) -> Matches:
+    def padded(self, given: Matches, k: int, databases: Sequence[str | None]) -> Matches:
         """A short row goes on, at its last distance, with the patterns most like that of its first.
 
         `databases` has that of each row's question.
         """
         found = Matches.none(len(given.nearest), k)
-        for row, database in enumerate(databases or [None] * len(given.nearest)):
+        for row, database in enumerate(databases):
             ranking, distances = given.nearest[row], given.distance[row]
             offered = ranking != NO_MATCH
             if not offered.any():
@@ -194,7 +185,12 @@ class Padder:
 
     @cached_property
     def _by_database(self) -> dict[str | None, Ints]:
-        return positions_by_database(self._databases)
+        """The positions of each named database's examples, ascending."""
+        positions = defaultdict(list)
+        for position, database in enumerate(self._databases):
+            if database is not None:
+                positions[database].append(position)
+        return {database: np.array(some, dtype=np.int64) for database, some in positions.items()}
 
     def _by_pattern(self, database: str | None) -> dict[Pattern, list[int]]:
         if database not in self._members:

@@ -48,12 +48,12 @@ class Truth:
         """Whether a right answer is among `known`, or among the positions in it that each item `searched`."""
         patterns = self.patterns[known]
         everywhere = set(patterns.tolist())
-        reachable = [
-            any(self.patterns[each] in among for each in self._same.get(item, (item,)))
-            for row, item in enumerate(items.tolist())
-            for among in [everywhere if searched is None else patterns[searched[row]]]
-        ]
-        return np.array(np.logical_and(reachable, self.answerable[items]), dtype=bool)
+        reachable = np.zeros(len(items), dtype=bool)
+        for row, item in enumerate(items.tolist()):
+            among = everywhere if searched is None else patterns[searched[row]]
+            reachable[row] = any(self.patterns[each] in among for each in self._same.get(item, (item,)))
+        reachable &= self.answerable[items]
+        return reachable
 
     def similarity(self, items: Ints, found: Ints) -> Floats:
         """(items, k): how like its question's nearest true skeleton each one found is. 0 for NO_MATCH."""

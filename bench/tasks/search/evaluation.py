@@ -84,7 +84,7 @@ def _counts(corpus: SearchCorpus, judged: Sequence[Judged]) -> pd.DataFrame:
     for kind, name in metrics.BY_KIND.items():
         if kind in kinds:
             counts[f"{name}_queries"] = (kinds == kind).astype(int)
-            counts[name] = counts["ndcg_at_10"] * (kinds == kind)
+            counts[name] = counts[metrics.MAIN] * (kinds == kind)
     return counts
 
 
@@ -141,7 +141,7 @@ def _worst_queries(
 ) -> list[SearchError]:
     errors: dict[str, SearchError] = {}
     tables = corpus.query_tables
-    scores = [each.metrics["ndcg_at_10"] for each in judged]
+    scores = [each.metrics[metrics.MAIN] for each in judged]
     for item in np.argsort(scores, kind="stable").tolist():
         query = corpus.queries[item]
         if len(errors) == QUERIES_KEPT or scores[item] > 1 - 1e-9:

@@ -60,7 +60,7 @@ class SearchExchange:
     ) -> list[pd.DataFrame]:
         """From a TREC run, or rows of query, candidate and score, with the exported ids or the lake's."""
         lines: Iterable[_Line]
-        if _RECORD_FILES.intersection(suffix.lower() for suffix in file.suffixes[-1:]):
+        if file.suffix.lower() in _RECORD_FILES:
             lines = (
                 (row.line, row.values["query"], row.values["candidate"], read_number(file, row, "score"))
                 for row in read_rows(file, ("query", "candidate", "score"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,14 +48,10 @@ class RecordFile:
         return RecordFile, (self.folder,)
 
 
-class _Unpacker:
-    def __init__(self, packed: RecordFile | Sequence[bytes]) -> None:
-        self._packed = packed
-
-    def __call__(self, position: int) -> Table:
-        return Table.unpack(self._packed[position])
-
-
 def unpacked(packed: RecordFile | Sequence[bytes], positions: Ints | None = None) -> Lazy[Table]:
     """The tables of packed records, or those at `positions`, each decoded when it is asked for."""
-    return Lazy(_Unpacker(packed), range(len(packed)) if positions is None else positions)
+    return Lazy(partial(_table_at, packed), range(len(packed)) if positions is None else positions)
+
+
+def _table_at(packed: RecordFile | Sequence[bytes], position: int) -> Table:
+    return Table.unpack(packed[position])

@@ -21,11 +21,12 @@ from twinbench.core.traits import Traits
 from twinbench.tasks.search.audit import audit
 from twinbench.tasks.search.contract import Retriever
 from twinbench.tasks.search.indexing import IndexedRetriever, kept_readings, timed_index
-from twinbench.tasks.search.metrics import METRICS, TOP, from_counts
+from twinbench.tasks.search.metrics import MAIN, METRICS, TOP, from_counts
 from twinbench.tasks.search.options import for_saved_model, search_options
 from twinbench.tasks.search.ranking import ask, rankings
 from twinbench.tasks.search.record import RECORD_TYPES, SearchAudit
 from twinbench.tasks.search.types import SearchCorpus
+from twinbench.tasks.tables.contract import TableMethod
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +46,7 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
     question = "Which tables of a whole lake are most like this one?"
     protocol = 1
     metrics = METRICS
-    main_metric = "ndcg_at_10"
+    main_metric = MAIN
     latency_metric = "ms_per_query"
     splits = ("lake",)  # the lake is unlabelled training data, and every query is tested
     errors_listed = "The queries that the method ranked worst"
@@ -57,7 +58,7 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
 
     def serves(self, method: type[Method]) -> bool:
         """Retrievers, and every table method."""
-        return method.task in (Retriever.task, "tables")
+        return method.task in (Retriever.task, TableMethod.task)
 
     def adapt(self, prepared: Method) -> Retriever:
         """A retriever as it is, and a table method in its adapter."""

@@ -66,11 +66,8 @@ class TableExchange:
         for record in read_rows(file, ("query", "candidate", "score")):
             sides = record.values["query"], record.values["candidate"]
             if sides not in known:
-                raise problem(
-                    file,
-                    record.line,
-                    "Not a pair of this corpus. Use the ids in the exported folds.csv.",
-                )
+                cure = "Use the ids in the exported folds.csv."
+                raise problem(file, record.line, f"Not a pair of this corpus. {cure}")
             if not record.values["score"]:
                 continue  # a learner's training pair needs none
             number = read_number(file, record, "fold") if "fold" in record.values else None

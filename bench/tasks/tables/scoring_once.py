@@ -13,7 +13,7 @@ from twinbench.core.files import atomic_file
 from twinbench.core.sequences import batches
 from twinbench.core.task import Fold
 from twinbench.tasks.tables.contract import ScoredOnce, TableMethod, TablePair, checked_scores
-from twinbench.tasks.tables.types import TableCorpus
+from twinbench.tasks.tables.types import TableCorpus, table_pairs
 
 # An interrupted run loses one batch at most.
 BATCH_PAIRS = 64
@@ -28,8 +28,7 @@ def score_once(method: TableMethod, corpus: TableCorpus, folds: Sequence[Fold]) 
     folder = method.context.checkpoint_dir
     with progress_bar("Scoring pairs", len(corpus.pairs)) as advance:
         for number, batch in enumerate(_batches(corpus, folds)):
-            firsts = [corpus.pairs[items[0]] for items in batch]
-            pairs = [(corpus.tables[pair.query], corpus.tables[pair.candidate]) for pair in firsts]
+            pairs = table_pairs(corpus, [items[0] for items in batch])
             *batch_scores, seconds = _scores_and_seconds(method, pairs, folder and folder / f"{number}.npy")
             seconds_a_pair.append(seconds / len(pairs))
             for items, score in zip(batch, batch_scores, strict=True):

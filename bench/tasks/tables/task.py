@@ -21,18 +21,12 @@ from twinbench.core.table import Table
 from twinbench.core.task import Evaluation, Exchange, Fold, Task, VectorReader
 from twinbench.core.traits import Traits
 from twinbench.tasks.tables.audit import audit
-from twinbench.tasks.tables.contract import (
-    LabelledPairs,
-    TableEmbedder,
-    TableMethod,
-    TablePair,
-    checked_scores,
-)
+from twinbench.tasks.tables.contract import LabelledPairs, TableEmbedder, TableMethod, checked_scores
 from twinbench.tasks.tables.metrics import METRICS, bin_f1, from_counts
 from twinbench.tasks.tables.record import RECORD_TYPES, SplitAudit, TableAudit
 from twinbench.tasks.tables.scoring_once import score_once
 from twinbench.tasks.tables.splits import SPLITS, Splitter
-from twinbench.tasks.tables.types import TableCorpus
+from twinbench.tasks.tables.types import TableCorpus, table_pairs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -177,7 +171,7 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
         is_repeat = fold.index > 0 and _is_untrained(method)
         is_perturbed = corpus.original_digests is not None
         sample = fold.test[: 0 if is_repeat or is_perturbed else _sample_size(method, SHUFFLED_PAIRS)]
-        shuffled = [(_shuffled(a), _shuffled(b)) for a, b in _contents(corpus, sample)]
+        shuffled = [(_shuffled(a), _shuffled(b)) for a, b in table_pairs(corpus, sample)]
         shuffled_scores = np.full(len(items), np.nan)
         shuffled_scores[len(tuning) : len(tuning) + len(shuffled)] = checked_scores(method, shuffled)
         return pd.DataFrame(
@@ -194,7 +188,7 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
         self, method: TableMethod, corpus: TableCorpus, fold: Fold
     ) -> tuple[Callable[[Any], object], list[Any]]:
         by_query = sorted(fold.test.tolist(), key=lambda item: digest(corpus.pairs[item].query))
-        return method.score, _contents(corpus, np.array(by_query[: _sample_size(method, TIMED_PAIRS)]))
+        return method.score, table_pairs(corpus, by_query[: _sample_size(method, TIMED_PAIRS)])
 
     def threshold(
         self, corpus: TableCorpus, raw: pd.DataFrame, method: type[TableMethod], options: TableOptions
@@ -239,7 +233,7 @@ def _embed_once(method: TableEmbedder, corpus: TableCorpus, folds: Sequence[Fold
     # A batch holds tables that the same folds test, so that no test table can sway a training one.
     tested_in = defaultdict(set)
     for fold in folds:
-        for pair in _contents(corpus, fold.test):
+        for pair in table_pairs(corpus, fold.test):
             for table in pair:
                 tested_in[table].add(fold.index)
     batches = defaultdict(list)
@@ -252,22 +246,16 @@ def _embed_once(method: TableEmbedder, corpus: TableCorpus, folds: Sequence[Fold
 def _scores(method: TableMethod, corpus: TableCorpus, items: Ints) -> Floats:
     if method.scored_once:
         return method.scored_once.scores[items]
-    return checked_scores(method, _contents(corpus, items))
+    return checked_scores(method, table_pairs(corpus, items))
 
 
 def _sample_size(method: TableMethod, usual: int) -> int:
     return SLOW_SAMPLE_PAIRS if method.scored_once and method.scored_once.slow else usual
 
 
-def _contents(corpus: TableCorpus, items: Ints) -> list[TablePair]:
-    pairs = (corpus.pairs[item] for item in items)
-    return [(corpus.tables[pair.query], corpus.tables[pair.candidate]) for pair in pairs]
-
-
 def _labelled(corpus: TableCorpus, items: Ints) -> LabelledPairs:
-    return LabelledPairs(
-        _contents(corpus, items), np.array([corpus.pairs[item].label for item in items], dtype=bool)
-    )
+    labels = np.array([corpus.pairs[item].label for item in items], dtype=bool)
+    return LabelledPairs(table_pairs(corpus, items), labels)
 
 
 def _shuffled(table: Table) -> Table:

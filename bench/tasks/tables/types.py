@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, Self, SupportsIndex
 
 from twinbench.core.hashing import digest
 from twinbench.core.perturbations import Perturbation
@@ -56,3 +56,9 @@ class TableCorpus:
             for query, candidate, label, grade, *rest in pairs
         ]
         return digest(sorted(map(digest, judged)))[:16]
+
+
+def table_pairs(corpus: TableCorpus, items: Iterable[SupportsIndex]) -> list[tuple[Table, Table]]:
+    """The two tables of the pair at each of these positions, which is all that a method sees of a pair."""
+    pairs = (corpus.pairs[item] for item in items)
+    return [(corpus.tables[pair.query], corpus.tables[pair.candidate]) for pair in pairs]
