@@ -1,4 +1,4 @@
-"""The tasks: the one list of their names. Each loads on first use."""
+"""The only list of the tasks' names. A task is imported when it is first used."""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -19,7 +19,7 @@ def get_task(name: str) -> AnyTask:
 
 
 def task_names() -> list[str]:
-    """In the order in which boards are shown."""
+    """The name of every task, in the order in which boards are shown."""
     return list(_NAMES)
 
 

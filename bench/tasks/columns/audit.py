@@ -9,7 +9,7 @@ from twinbench.tasks.columns.types import ColumnCorpus, MatchedTables
 
 
 def audit(corpus: ColumnCorpus) -> ColumnAudit:
-    """Count its tables, columns and matches."""
+    """Count the corpus's tables, columns and matches."""
     columns = [column for table in corpus.tables.values() for column in table.columns]
     matches = [len(pair.matches) for pair in corpus.pairs]
     return ColumnAudit(

@@ -42,5 +42,5 @@ def _all_scores(matcher: ColumnMatcher, pairs: Sequence[tuple[Table, Table]]) ->
 
 
 def _rotated(table: Table) -> Table:
-    """With its first column last."""
+    """The table with its first column moved to the end."""
     return Table.of((row[1:] + row[:1] for row in table.rows), table.caption)

@@ -1,4 +1,4 @@
-"""Pairs of tables out, scores for pairs of their columns in."""
+"""Exporting pairs of tables, and reading the scores that another program gives their columns."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -35,7 +35,7 @@ class ExternalColumnScores(ColumnMatcher):
 
 
 class ColumnExchange:
-    """tables.jsonl and pairs.csv go out, without labels, and scores for pairs of columns come back."""
+    """Writes tables.jsonl and pairs.csv without labels, and reads scores for pairs of columns."""
 
     stand_in = ExternalColumnScores
 

@@ -37,7 +37,7 @@ class PrecisionRecall(Curve):
 
 
 class RecallAtK(Curve):
-    """The share of true matches among the k best candidates of their left column, as a mean likewise."""
+    """The share of true matches among their left column's k best candidates, as a mean over table pairs."""
 
     title = "Recall against the number of suggestions"
     caption = "How many true matches a person finds who reads the k best suggestions for each left column."

@@ -59,12 +59,12 @@ class ColumnTask(Task[ColumnCorpus, ColumnMatcher, Config]):
         check(trial)
 
     def canonical(self, corpus: ColumnCorpus) -> ColumnCorpus:
-        """With its columns and its pairs in the order of their hashes."""
+        """Check the labels, and put the columns and the pairs in the order of their hashes."""
         corpus.require_sound()
         return corpus.shuffled().with_sorted_pairs()
 
     def audit(self, corpus: ColumnCorpus) -> ColumnAudit:
-        """Its counts, and the scores of a random order."""
+        """Count the corpus's columns and matches, and work out what a random order scores."""
         return audit(corpus)
 
     def groups(self, corpus: ColumnCorpus) -> list[str]:
@@ -72,7 +72,7 @@ class ColumnTask(Task[ColumnCorpus, ColumnMatcher, Config]):
         return [pair.group for pair in corpus.pairs]
 
     def perturbation_refusal(self, perturbation: Perturbation) -> str | None:
-        """Columns must stay. Dropping only unmatched ones would keep the labels, but give them away."""
+        """Refuse a change that drops columns. Dropping only the unmatched ones would give the labels away."""
         if perturbation.change_within_columns is None:
             return "its labels are on columns, which that change doesn't keep"
         return None
@@ -83,7 +83,7 @@ class ColumnTask(Task[ColumnCorpus, ColumnMatcher, Config]):
 
     @property
     def exchange(self) -> Exchange:
-        """Pairs of tables out, scores in."""
+        """The files that hold pairs of tables, and the scores of their columns."""
         from twinbench.tasks.columns.exchange import ColumnExchange
 
         return ColumnExchange()

@@ -114,7 +114,7 @@ class ColumnCorpus:
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        """By id. Two ids with one digest are the same table."""
+        """The digest of each table, by id. Two ids with one digest are the same table."""
         return {name: table.digest for name, table in self.tables.items()}
 
     @cached_property

@@ -1,1 +1,1 @@
-"""The pattern task: which known question has the same SQL pattern as this one?"""
+"""The pattern task: which known questions are the best examples for this one?"""

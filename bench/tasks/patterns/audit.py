@@ -18,7 +18,7 @@ _FEW_VALUES = 6
 
 
 def audit(corpus: PatternCorpus, split: str) -> PatternAudit:
-    """Under this split. Train and dev are those of the first fold."""
+    """Audit the corpus under this split. The sizes of train and dev are those of the first fold."""
     questions, truth, folds = corpus.questions, Truth(corpus), splits.folds(corpus, split)
     leaks, unseen, of_training_group = [], 0, 0
     for fold in folds:

@@ -75,7 +75,7 @@ def _fitted(trial: Trial[PatternCorpus, PatternMethod], known: Sequence[Question
 def _answers(
     method: PatternMethod, known: Sequence[Question], asked: Sequence[Asked], k: int = TOP
 ) -> Floats:
-    """(asked, k, 2): each position with its distance."""
+    """The position and the distance of each example, as an array of (asked, k, 2)."""
     found = Ranker.of(method, known).rank(asked, k)
     return np.stack([found.nearest, found.distance], axis=2)
 
@@ -89,7 +89,7 @@ def _check_script(trial: Trial[PatternCorpus, PatternMethod], script: str, *phra
         "cats dogs inns maps oaks pens rugs vans wigs yaks",
     )
 
-    def trouble(ways: Sequence[str], subjects: Sequence[str]) -> bool:
+    def is_blind(ways: Sequence[str], subjects: Sequence[str]) -> bool:
         rows = [
             (way.format(subject), (str(label),))
             for subject, (label, way) in product(subjects, enumerate(ways))
@@ -100,10 +100,10 @@ def _check_script(trial: Trial[PatternCorpus, PatternMethod], script: str, *phra
         return bool((found[:, 0] == NO_MATCH).any() or (found == found[0]).all())
 
     try:
-        blind = trouble(ways, subjects.split())
+        blind = is_blind(ways, subjects.split())
     except UserError:
         return
-    if blind and not trouble(latin[:2], latin[2].split()):
+    if blind and not is_blind(latin[:2], latin[2].split()):
         raise ContractViolation(
             f"The method tells English questions apart, but not {script} ones. Tokenise every script, or "
             "refuse such a pool in fit() with a UserError."

@@ -27,8 +27,8 @@ class Pool:
     Attributes:
         texts: What each question asks.
         patterns: A value for each constituent.
-        schemas: Of each question's database, or None.
-        skeletons: Of each question's SQL, or None.
+        schemas: The schema of each question's database, or None.
+        skeletons: The skeleton of each question's SQL, or None.
         databases: The name of each question's database, or None.
         names: The tables and columns that each question's SQL uses, such as "table rivers" and "column km".
         unanswerable: Known questions that have no answer. They have no position, and are never a match.
@@ -76,7 +76,7 @@ class Matches:
 
     Attributes:
         nearest: Positions in the pool, or `NO_MATCH` where the method has nothing, or no more, to offer.
-        distance: Of the same shape. Lower is surer, and infinite with `NO_MATCH`.
+        distance: The distance to each of those. Lower is surer, and `NO_MATCH` has an infinite one.
     """
 
     nearest: Ints
@@ -84,7 +84,7 @@ class Matches:
 
     @classmethod
     def none(cls, questions: int, k: int) -> Self:
-        """Rows of k without a match, for `rank` to fill in."""
+        """Arrays of (questions, k) that hold no match yet, for `rank` to fill in."""
         return cls(np.full((questions, k), NO_MATCH), np.full((questions, k), np.inf))
 
 
@@ -92,7 +92,7 @@ class PatternMethod(Method):
     """Ranks the known questions by how likely each is to have a new question's SQL pattern.
 
     Define `fit`, and either `rank` or `match`. An answer must not depend on what else is in the batch.
-    The distance to the first known question is also the method's doubt: at β or above, it is rejected.
+    The distance to the first known question says how unsure the method is. At β or above, it is rejected.
 
     Attributes:
         rejects: If false, β is infinite, and the nearest question is always accepted.
@@ -152,5 +152,5 @@ class PatternMethod(Method):
         return None
 
     def embed(self, texts: Sequence[str]) -> Floats | None:
-        """(texts, dimensions), where the method has question vectors."""
+        """The texts' vectors, as an array of (texts, dimensions), or None if the method has no vectors."""
         return None

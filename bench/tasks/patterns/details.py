@@ -17,13 +17,13 @@ from twinbench.tasks.patterns.record import (
 )
 from twinbench.tasks.patterns.types import PatternCorpus
 
-# By how often a question's pattern occurs in training.
+# Questions are banded by how often their pattern occurs in training. Each band has its lowest count here.
 FREQUENCY_BANDS = {"0": 0, "1-9": 1, "10-99": 10, "100-999": 100, "1000+": 1000}
 EXAMPLES_KEPT = 20
 
 
 def breakdowns(corpus: PatternCorpus, folds: Sequence[Fold], test: pd.DataFrame) -> PatternDetails:
-    """From the judged test questions that have an answer."""
+    """The accuracy by constituent and by frequency. `test` has the judged test questions with an answer."""
     patterns = [question.pattern for question in corpus.questions]
     agreements = np.zeros(len(corpus.constituents))
     for item, found, correct in zip(test["item"], test["nearest_item"], test["correct"], strict=True):
@@ -45,7 +45,7 @@ def breakdowns(corpus: PatternCorpus, folds: Sequence[Fold], test: pd.DataFrame)
 
 
 def examples(corpus: PatternCorpus, test: pd.DataFrame) -> PatternExamples:
-    """From the judged test questions."""
+    """Some right matches, the surest wrong ones, and some vectors, from the judged test questions."""
 
     def described(rows: pd.DataFrame) -> list[ExampleMatch]:
         return [

@@ -44,7 +44,7 @@ def judge(corpus: PatternCorpus, truth: Truth, raw: pd.DataFrame) -> pd.DataFram
     if not truth.skeleton_count:
         return judged
     similarity = truth.similarity(items, found)
-    given = np.maximum((found != NO_MATCH).sum(axis=1), 1)  # under 5 only where the pool is
+    given = np.maximum((found != NO_MATCH).sum(axis=1), 1)  # fewer than 5 only if there are too few examples
     return judged.assign(similarity_at_1=similarity[:, 0], similarity_at_5=similarity.sum(axis=1) / given)
 
 
@@ -55,7 +55,7 @@ def with_example_score(truth: Truth, judged: pd.DataFrame) -> pd.DataFrame:
 
 
 def chosen_beta(judged: pd.DataFrame, rejects: bool, target_accuracy: float | None) -> float:
-    """From the dev rows alone: for 65% coverage, or for the target."""
+    """Choose β on the dev rows alone: for the target accuracy if there is one, and else for 65% coverage."""
     dev = judged[judged["part"] == "dev"]
     correct, distances = dev["correct"].to_numpy(), dev["distance"].to_numpy()
     if target_accuracy is None:
@@ -75,7 +75,7 @@ def chosen_beta(judged: pd.DataFrame, rejects: bool, target_accuracy: float | No
 def evaluate(
     corpus: PatternCorpus, outputs: Sequence[tuple[Fold, pd.DataFrame]], rejects: bool, target: float | None
 ) -> Evaluation:
-    """Each fold has its own β. Curves, details and examples pool the folds."""
+    """Judge dev and test. Each fold has its own β, while the curves, details and examples pool the folds."""
     truth = Truth(corpus)
     frames = [judge(corpus, truth, raw).assign(fold=fold.index) for fold, raw in outputs]
     if truth.judges_names([fold for fold, _ in outputs]):

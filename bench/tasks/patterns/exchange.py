@@ -1,4 +1,4 @@
-"""Questions out, matches in."""
+"""Exporting a corpus's questions, and reading the matches that another program finds for them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -83,7 +83,7 @@ class PatternExchange:
 
 
 def _id(corpus: PatternCorpus, fold: Fold, item: int) -> str:
-    """It changes with the corpus, so that matches made for another are refused."""
+    """A question's exported id. It changes with the corpus, so that matches made for another are refused."""
     return f"q{digest(corpus.fingerprint, int(item) + fold.index * len(corpus.questions))[:12]}"
 
 

@@ -69,14 +69,14 @@ def from_counts(counts: Mapping[str, Floats]) -> dict[str, Floats]:
 
 
 def accuracy_by_count(correct: Bools, distances: Floats) -> Floats:
-    """Among the most confident 1, 2, ... n questions, averaged over every order of tied distances."""
+    """The accuracy of the most confident 1, 2, ... n questions, averaged over every order of ties."""
     _, level, sizes = np.unique(distances, return_inverse=True, return_counts=True)
     expected = np.repeat(np.bincount(level, weights=correct) / sizes, sizes)
     return ratio(expected.cumsum(), np.arange(1.0, len(expected) + 1))
 
 
 def accuracy_at(correct: Bools, distances: Floats, coverage: float | Floats) -> Floats:
-    """Among the most confident `coverage` of the questions."""
+    """The accuracy of the most confident questions, which make up the share `coverage` of all."""
     accuracies: Floats = accuracy_by_count(correct, distances)[_count_at(len(correct), coverage) - 1]
     return accuracies
 
@@ -109,7 +109,10 @@ def accuracy_at_shares(correct: Bools, distances: Floats) -> Floats:
 
 
 def at_beta(correct: Bools, distances: Floats, reachable: Bools, betas: Floats) -> dict[str, Floats]:
-    """`reachable` says whether a question of the right pattern was among those searched."""
+    """The accuracies and the shares rejected at each of `betas`.
+
+    `reachable` says for each question whether one of the right pattern was among those searched.
+    """
 
     def accepted(among: Bools) -> Floats:
         return np.searchsorted(np.sort(distances[among]), betas).astype(float)
@@ -124,12 +127,12 @@ def at_beta(correct: Bools, distances: Floats, reachable: Bools, betas: Floats) 
 
 
 def beta_for_coverage(distances: Floats, coverage: float = DEFAULT_COVERAGE) -> float:
-    """The smallest that accepts that share: more, where distances tie."""
+    """The smallest β that accepts this share of the questions. It accepts more where distances tie."""
     return float(np.nextafter(np.sort(distances)[_count_at(len(distances), coverage) - 1], np.inf))
 
 
 def beta_for_accuracy(correct: Bools, distances: Floats, target: float) -> float | None:
-    """The one that accepts most while reaching the target, or None."""
+    """The β that accepts most questions while reaching the target accuracy, or None if none reaches it."""
     betas, accuracies = operating_points(correct, distances)
     enough = accuracies >= target - 1e-12
     return float(betas[enough][-1]) if enough.any() else None

@@ -24,7 +24,7 @@ def pool_items(corpus: PatternCorpus, fold: Fold) -> Ints:
 
 
 def predict(method: PatternMethod, corpus: PatternCorpus, fold: Fold) -> pd.DataFrame:
-    """Dev and test are asked apart, so that no test question can move a distance that β is chosen on."""
+    """Rank examples for dev and for test separately, so that no test question can sway the choice of β."""
     known = pool_items(corpus, fold)
     ranker = Ranker.of(method, (corpus.questions[item] for item in known))
     truth = Truth(corpus)

@@ -64,14 +64,15 @@ class Ranker:
 
     @classmethod
     def of(cls, method: PatternMethod, known: Iterable[Question]) -> Self:
-        """For a method that was fitted on `Pool.of` these questions."""
+        """The ranker of a method that was fitted on `Pool.of` these questions."""
         answerable = [question for question in known if question.pattern != NO_ANSWER]
         return cls(method, [each.pattern for each in answerable], [each.database for each in answerable])
 
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
-        """Arrays of (questions, k). Where the pool has examples of a question's database, only those.
+        """The k best examples for each question, as arrays of (questions, k).
 
-        A row ends in NO_MATCH only if it starts so, or if there are fewer than k examples to choose from.
+        Where the pool has examples of a question's database, only those are returned. A row ends in NO_MATCH
+        only if it starts so, or if there are fewer than k examples to choose from.
         """
         rows_by_width = defaultdict(list)
         for row, question in enumerate(questions):
@@ -145,7 +146,7 @@ class Ranker:
 
 
 class Padder:
-    """Turns any ranking of the pool, be it of one known question, into k of the question's own database."""
+    """Turns a ranking of any length into k examples, which are of the question's database if any are."""
 
     def __init__(self, patterns: Sequence[Pattern], databases: Sequence[str | None]) -> None:
         self._patterns, self._databases = patterns, databases
@@ -158,9 +159,10 @@ class Padder:
         return None if own is None or len(own) == len(self._patterns) else own
 
     def padded(self, given: Matches, k: int, databases: Sequence[str | None]) -> Matches:
-        """A short row goes on, at its last distance, with the patterns most like that of its first.
+        """Keep each row to its question's database, which `databases` names, and bring it to k examples.
 
-        `databases` has that of each row's question.
+        A short row is filled with the examples whose patterns are most like that of its first example. They
+        get the row's last distance.
         """
         found = Matches.none(len(given.nearest), k)
         for row, database in enumerate(databases):

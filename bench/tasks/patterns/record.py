@@ -35,7 +35,7 @@ class PatternAudit(Record):
     schemas: int = 0
     # By metric: the most that any choice from the pool could score on test.
     ceilings: dict[str, float] = {}
-    # These two tell why a copy has another fingerprint: by its texts, or by its labels.
+    # Where a copy has another fingerprint, these two tell whether its texts or its labels differ.
     texts_digest: str | None = None
     questions_by_value: dict[str, int] = {}  # "type: number", for constituents with few values, without SQL
 

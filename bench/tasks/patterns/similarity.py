@@ -9,7 +9,7 @@ from twinbench.core.arrays import Floats
 
 
 def occurrences(tokens: Iterable[str]) -> list[tuple[str, int]]:
-    """A multiset as a set: the first `and`, the second `and`, and so on."""
+    """Number each token's occurrences, such as the first and the second `and`, to make a multiset a set."""
     return [(token, nth) for token, count in Counter(tokens).items() for nth in range(count)]
 
 
@@ -26,7 +26,10 @@ def skeleton_vectors(skeletons: Sequence[str]) -> Floats:
 
 
 def skeleton_similarities(first: Floats, second: Floats) -> Floats:
-    """(first, second), from rows of one `skeleton_vectors`. An empty skeleton is like no other."""
+    """The similarity of each row of `first` to each row of `second`.
+
+    Both must come from one call of `skeleton_vectors`. An empty skeleton has a similarity of 0 to any other.
+    """
     shared = (first @ second.T).astype(float)
     similarities: Floats = shared / np.maximum(first.sum(axis=1)[:, None] + second.sum(axis=1) - shared, 1)
     return similarities

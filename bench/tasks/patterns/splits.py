@@ -45,7 +45,11 @@ def folds_within_databases(questions: Sequence[Question], items: Ints) -> list[F
 
 
 def _own_database_items(corpus: PatternCorpus, split: str) -> Ints:
-    """The test part, or training databases until they are as large. Where we cut the parts, everything."""
+    """The questions that a split within databases cross-validates.
+
+    For `own-database` they are the test part, or the whole corpus if twinbench cut its parts. For
+    `own-database-dev` they are whole training databases, as many as make up the test part's size.
+    """
     questions = corpus.questions
     if not any(question.skeleton for question in questions):
         raise UserError(f"The split '{split}' needs patterns that come from SQL. Leave --split out.")
@@ -65,7 +69,7 @@ def _own_database_items(corpus: PatternCorpus, split: str) -> Ints:
 
 
 def own_fold(corpus: PatternCorpus, split: str) -> Fold:
-    """The parts that the questions name."""
+    """The one fold of the parts that the corpus's questions name."""
     return _fold(corpus.questions, 0, [question.part for question in corpus.questions], split)
 
 

@@ -82,20 +82,20 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
     options = PatternOptions
 
     def check(self, trial: Trial[PatternCorpus, PatternMethod]) -> None:
-        """The contract test."""
+        """Run the contract test of a pattern method."""
         from twinbench.tasks.patterns.checks import check
 
         check(trial)
 
     @property
     def exchange(self) -> Exchange:
-        """Questions out, matches in."""
+        """The files that hold questions, schemas and matches."""
         from twinbench.tasks.patterns.exchange import PatternExchange
 
         return PatternExchange()
 
     def canonical(self, corpus: PatternCorpus) -> PatternCorpus:
-        """In the order of `Pool`, and then by what else a method or a user could tell apart."""
+        """Order the questions as `Pool` does, and break ties by their part, SQL, database and id."""
 
         def key(each: Question) -> tuple[str, ...]:
             return digest((each.text, each.pattern)), each.part, each.sql or "", each.database or "", each.id
@@ -103,7 +103,7 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
         return replace(corpus, questions=tuple(sorted(corpus.questions, key=key)))
 
     def audit(self, corpus: PatternCorpus) -> PatternAudit:
-        """Under the corpus's own split."""
+        """Count the questions, leaks and ceilings under the corpus's own split."""
         return audit(corpus, corpus.split)
 
     def split_audit(self, corpus: PatternCorpus, split: str) -> PatternAudit | None:
@@ -122,11 +122,11 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
         return 0.0 if split == DISJOINT else leaking / max(audit.test, 1)
 
     def groups(self, corpus: PatternCorpus) -> list[str]:
-        """Each question's."""
+        """The group of each question."""
         return [question.group for question in corpus.questions]
 
     def resolve_split(self, corpus: PatternCorpus, asked: str | None) -> str:
-        """The corpus's own, which `authors` also asks for, or one of ours."""
+        """The default is the corpus's own split, which `authors` also asks for."""
         if asked in (None, "", "authors", corpus.split):
             return corpus.split
         split = super().resolve_split(corpus, asked)
@@ -139,21 +139,21 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
     def folds(
         self, corpus: PatternCorpus, split: str, method: type[Any], options: PatternOptions
     ) -> list[Fold]:
-        """The same for every method."""
+        """The split's folds, which are the same for every method."""
         return folds(corpus, split)
 
     def final_fold(self, corpus: PatternCorpus, method: type[Any]) -> Fold:
-        """Every question, test included. A first fit, on the train part, chooses β on dev."""
+        """A saved model learns from every question. A first fit, on the train part, chooses its β on dev."""
         nothing = np.zeros(0, dtype=np.int64)
         first = replace(own_fold(corpus, corpus.split), test=nothing)
         return Fold(0, np.arange(len(corpus.questions)), nothing, nothing, inner=(first,))
 
     def fit(self, method: PatternMethod, corpus: PatternCorpus, fold: Fold) -> None:
-        """On the fold's training questions."""
+        """Fit the method on a pool of the fold's training questions."""
         method.fit(Pool.of((corpus.questions[item] for item in fold.train), corpus.schemas))
 
     def predict(self, method: PatternMethod, corpus: PatternCorpus, fold: Fold) -> pd.DataFrame:
-        """The best five known questions for each of dev and test."""
+        """Find the best five known questions for each dev and test question."""
         from twinbench.tasks.patterns.prediction import predict
 
         return predict(method, corpus, fold)
@@ -161,7 +161,7 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
     def workload(
         self, method: PatternMethod, corpus: PatternCorpus, fold: Fold
     ) -> tuple[Callable[[Any], object], list[Any]]:
-        """Ranking five known questions."""
+        """Latency is that of finding five examples for each of some test questions."""
         asked = [corpus.asked(corpus.questions[item]) for item in fold.test[:TIMED_QUESTIONS]]
         ranker = Ranker.of(method, (corpus.questions[item] for item in fold.train))
         return lambda questions: ranker.rank(questions, TOP), asked

@@ -36,7 +36,7 @@ class Truth:
         self.skeleton_count = len(skeletons) - 1
 
     def right(self, items: Ints, found: Ints) -> Bools:
-        """Whether each of (items, k) has a pattern of its row's question."""
+        """Whether each example in `found`, an array of (items, k), has a right pattern for its item."""
         right: Bools = self.patterns[found] == self.patterns[items, None]
         for row, item in enumerate(items.tolist()):
             if item in self._same:
@@ -56,7 +56,7 @@ class Truth:
         return reachable
 
     def similarity(self, items: Ints, found: Ints) -> Floats:
-        """(items, k): how like its question's nearest true skeleton each one found is. 0 for NO_MATCH."""
+        """The similarity of each example's skeleton to its item's nearest true one. It is 0 for NO_MATCH."""
         similarities = np.zeros(found.shape)
         for row, item in enumerate(items.tolist()):
             distinct, which = np.unique(self._skeletons[found[row]], return_inverse=True)
@@ -91,7 +91,7 @@ class Truth:
         return recalls
 
     def best_schema_recall(self, items: Ints, known: Ints) -> Floats:
-        """What all of `known` together would give each item."""
+        """The schema recall that all of `known` together would give each item."""
         questions = self._corpus.questions
         shown: dict[str | None, set[str]] = defaultdict(set)
         for each in known.tolist():
@@ -103,7 +103,7 @@ class Truth:
         return max(len(shown.intersection(names)) / len(names) if names else 1.0 for names in needs)
 
     def best_similarities(self, items: Ints, known: Ints, k: int) -> Floats:
-        """(items, at most k): the highest that `known` allows, highest first."""
+        """For each item, the k highest similarities that examples among `known` have, the highest first."""
         distinct, counts = np.unique(self._skeletons[known], return_counts=True)
         every = skeleton_similarities(self._vectors[self._skeletons[items]], self._vectors[distinct])
         for row, item in enumerate(items.tolist()):

@@ -25,7 +25,7 @@ UNPARSED = "SQL that can't be parsed"
 
 
 def pattern_distance(first: Pattern, second: Pattern) -> int:
-    """SQLSD: the number of constituents that differ."""
+    """The number of constituents that differ, which the SPS paper calls SQLSD."""
     return sum(a != b for a, b in zip(first, second, strict=True))
 
 
@@ -35,7 +35,7 @@ def pattern_name(pattern: Pattern) -> str:
 
 
 def wording(text: str) -> str:
-    """Equal for questions that differ only in case, spacing, the style of quotes or final punctuation."""
+    """A key that is equal for questions that differ only in case, spacing, quotes or final punctuation."""
     plain = folded(text)
     return plain.rstrip(" .?!。؟") or text
 
@@ -59,7 +59,7 @@ class Asked:
 
     Attributes:
         text: What is asked.
-        schema: Of its database, if there is one.
+        schema: The schema of its database, if there is one.
         database: The name of that database, as in `Pool.databases`. The pool may have no example of it.
     """
 
@@ -105,12 +105,12 @@ class PatternCorpus:
 
     Attributes:
         constituents: The names of a pattern's values.
-        questions: Of all three parts.
+        questions: The questions of all three parts.
         dropped: What the adapter left out, counted by reason.
-        schemas: By `Question.database`. A question whose database isn't here has no schema.
+        schemas: The schemas by `Question.database`. A question whose database isn't here has none.
         split: What boards call the split. `authors` is for parts that the corpus's authors cut.
         cross_validated: Whether boards test every group in turn, and not the test part alone.
-        sql_dialect: Of the queries, by sqlglot's name for it.
+        sql_dialect: The dialect of the queries, by sqlglot's name for it.
         main_metric: What ranks its boards, under any split but those within databases.
     """
 

@@ -9,7 +9,7 @@ from twinbench.tasks.search.types import SearchCorpus
 
 
 def audit(corpus: SearchCorpus) -> SearchAudit:
-    """The corpus's counts."""
+    """Count the lake's tables and judgments, and judge a perfect ranking and a random one."""
     queries = corpus.queries
     relevant = [len(query.relevant) for query in queries]
     nothing = Hits.best([], 1)

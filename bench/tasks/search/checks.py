@@ -13,6 +13,7 @@ from twinbench.tasks.search.indexing import IndexedRetriever, LakeReadings
 from twinbench.tasks.search.ranking import checked_search
 from twinbench.tasks.search.types import Queries, SearchCorpus
 
+# How many of the demo's tables and queries are used, and a small k to compare with a large one.
 _TABLES, _QUERIES, _FEW = 24, 3, 4
 
 
@@ -57,7 +58,7 @@ def _indexed(retriever: Retriever, lake: Sequence[Table]) -> IndexedRetriever:
 
 
 def _scores(retriever: Retriever, queries: Queries, size: int) -> Floats:
-    """(queries, tables), with -inf for a table that isn't returned."""
+    """Every score, as an array of (queries, tables). A table that isn't returned has -inf."""
     scores = np.full((len(queries), size), -np.inf)
     for row, hits in zip(scores, checked_search(retriever, queries, size + 1, size), strict=True):
         row[hits.positions] = hits.scores

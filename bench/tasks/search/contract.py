@@ -32,9 +32,9 @@ class Hits(NamedTuple):
         """The k highest scores with their positions. Equal scores come in the order of their positions.
 
         Args:
-            scores: In any order.
+            scores: The tables' scores, in any order.
             k: How many to keep at most.
-            positions: Of each score's table. Without them, `scores` covers the whole lake in its order.
+            positions: The position of each score's table. By default, `scores` covers the lake in order.
         """
         values = np.asarray(scores)
         if values.dtype.kind != "f":  # unsigned counts and booleans can't be negated
@@ -67,14 +67,16 @@ class Retriever(Method):
     """
 
     task = "search"
-    # If so, a larger k brings in new candidates, so a board doesn't raise it to find the end of a tie.
+    # Whether it re-ranks a list of candidates. A larger k then brings in new ones, so a board doesn't raise k
+    # to find the end of a tie.
     reranks: ClassVar[bool] = False
-    # The default of the option `expand`. A table method may set this and the next too.
+    # The default of the option `expand`. A table method may also set this, and `search_revision`.
     expand_by_default: ClassVar[bool] = False
     # Raise it in place of `version` when only the search task's scores change. Saved models, indexes and the
     # records of other tasks then stay current. The search task's records have the sum of the two.
     search_revision: ClassVar[int] = 0
-    _kept_readings: Sequence[bytes] = ()  # by a board, between its ranking and its timing
+    # A board keeps the lake's readings here, so that timing the retriever doesn't read the lake again.
+    _kept_readings: Sequence[bytes] = ()
 
     def fit(self, lake: Sequence[Table]) -> None:
         """Learn from unlabelled tables. An index that is updated later keeps what was learned here."""
@@ -91,7 +93,7 @@ class Retriever(Method):
         """Find the best tables of the open index. The caller removes copies of the query.
 
         Args:
-            queries: The answer to one doesn't depend on the others.
+            queries: The tables to search by. The answer to one must not depend on the others.
             k: The most hits for a query. It may exceed the lake's size.
 
         Returns:
@@ -100,7 +102,7 @@ class Retriever(Method):
         """
 
     def search_text(self, texts: Sequence[str], k: int) -> Sequence[tuple[Ints, Floats]]:
-        """As search(), from the same index, for keywords or questions. By default it takes none."""
+        """Answer keywords or questions as search() answers tables. By default they are refused."""
         raise UserError("This method can't search by a text. Use one that can, such as sketch or bm25.")
 
     @classmethod
@@ -134,8 +136,8 @@ class Retriever(Method):
         Define it to spare them a second reading. By default they are read again, and given to search().
 
         Args:
-            readings: Those of the whole lake.
-            positions: Of the tables whose nearest are wanted.
+            readings: The readings of the whole lake.
+            positions: The positions of the tables whose neighbours are wanted.
             k: The most hits for a table. They may come from a shortlist.
         """
         raise NotImplementedError
@@ -172,7 +174,7 @@ class StoredRetriever(Retriever):
 
 
 def checked_readings(retriever: Retriever, tables: Sequence[Table]) -> list[bytes]:
-    """read(), with a message if its answer breaks the contract."""
+    """Call read(), and raise UserError if its answer breaks the contract."""
     readings = list(retriever.read(tables))
     if len(readings) != len(tables) or not all(isinstance(each, bytes) for each in readings):
         raise UserError(f"{type(retriever).__name__}.read() must return one bytes object for each table.")
@@ -201,5 +203,5 @@ def build_index(retriever: Retriever, lake: Sequence[Table], scratch: Path) -> P
 
 
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
-    """It is deleted with the last reference to it, as far as the system allows while files are mapped."""
+    """A temporary folder that is deleted with its last reference, unless mapped files prevent that."""
     return tempfile.TemporaryDirectory(prefix="twinbench-index-", ignore_cleanup_errors=True)

@@ -1,4 +1,4 @@
-"""A lake and its queries out, a TREC run in."""
+"""Exporting a lake and its queries, and reading another program's rankings."""
 
 import json
 import math
@@ -40,7 +40,7 @@ class ExternalRanking(Retriever):
 
 
 class SearchExchange:
-    """tables.jsonl and queries.jsonl go out, without names or judgments, and a ranking comes back."""
+    """Writes tables.jsonl and queries.jsonl without names or judgments, and reads a run."""
 
     stand_in: type[Any] = ExternalRanking
 
@@ -58,7 +58,7 @@ class SearchExchange:
     def read(
         self, corpus: SearchCorpus, folds: Sequence[Fold], file: Path, read_rows: RowReader
     ) -> list[pd.DataFrame]:
-        """From a TREC run, or rows of query, candidate and score, with the exported ids or the lake's."""
+        """Read a TREC run, or rows of query, candidate and score. Ids are the exported ones or the lake's."""
         lines: Iterable[_Line]
         if file.suffix.lower() in _RECORD_FILES:
             lines = (
@@ -118,7 +118,7 @@ def _run_lines(file: Path) -> Iterator[_Line]:
 
 
 class _Ids:
-    """What a run's names stand for: queries or positions."""
+    """Finds the queries, or the positions in the lake, that a name in a run stands for."""
 
     def __init__(self, kind: str, file: Path, named: Iterable[tuple[str, int | None]]) -> None:
         self._kind, self._file = kind, file

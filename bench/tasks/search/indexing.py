@@ -48,14 +48,18 @@ class IndexedRetriever:
 
 
 def kept_readings(retriever: Retriever, corpus: SearchCorpus) -> Sequence[bytes]:
-    """Those of the corpus that the retriever was fitted on, made on the first call."""
+    """The lake's readings. The first call makes them, and the retriever keeps them for later calls."""
     if not retriever._kept_readings:
         retriever._kept_readings = LakeReadings(retriever, corpus.lake)
     return retriever._kept_readings
 
 
 def timed_index(retriever: Retriever, corpus: SearchCorpus, clock: Clock) -> tuple[IndexedRetriever, float]:
-    """A new index, and the milliseconds a table of all that led to it. Reading is timed on a sample."""
+    """Build an index, and return it with its cost in milliseconds for each table.
+
+    The cost covers the fit, reading the tables, and writing and opening the index. Reading is timed on a
+    sample.
+    """
     readings, sample = kept_readings(retriever, corpus), _typical_tables(corpus)
     retriever.read(sample[:1])  # the first call pays for lazy set-up
     reading = clock.seconds(lambda: retriever.read(sample)) / len(sample)
@@ -65,7 +69,7 @@ def timed_index(retriever: Retriever, corpus: SearchCorpus, clock: Clock) -> tup
 
 
 def _typical_tables(corpus: SearchCorpus) -> list[Table]:
-    """Evenly spaced by size, since sizes in a lake differ a thousandfold."""
+    """A sample that is evenly spaced by size, since sizes in a lake differ a thousandfold."""
     by_size = np.argsort([len(corpus.packed[record]) for record in corpus.contents.records], kind="stable")
     count, lake = min(TIMED_TABLES, len(by_size)), corpus.lake
     return [lake[by_size[int((step + 0.5) * len(by_size) / count)]] for step in range(count)]

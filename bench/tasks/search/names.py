@@ -35,5 +35,5 @@ class Spellings:
 
 
 def _loose(name: str) -> str:
-    """The same in any letter case, and with any kind of space."""
+    """A form of the name that is the same in any letter case, and with any kind of space."""
     return unicodedata.normalize("NFKC", name).casefold()

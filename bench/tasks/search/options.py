@@ -9,13 +9,13 @@ _MEANING = "In search by a table, let the tables' neighbours count too"
 
 
 class PlainByDefault(Config):
-    """For a method that is expanded only on request."""
+    """The options of a method that is expanded only on request."""
 
     expand: bool = Field(False, description=_MEANING)
 
 
 class ExpandedByDefault(Config):
-    """For a method whose class sets `expand_by_default`."""
+    """The options of a method whose class sets `expand_by_default`."""
 
     expand: bool = Field(True, description=_MEANING)
 

@@ -14,19 +14,20 @@ from twinbench.tasks.search.contract import Hits, Retriever
 from twinbench.tasks.search.metrics import DEPTH, Judged, judge
 from twinbench.tasks.search.types import JudgedQuery, Queries, SearchCorpus
 
-# Past DEPTH, so that one call usually leaves enough once the ignored tables are out, and shows a tie's end.
+# How many hits are asked for at first. It is more than DEPTH, so that one call usually leaves enough once the
+# ignored tables are out, and shows where a tie ends.
 ASKED = 120
 
 
 def ask(retriever: Retriever, queries: Queries, k: int) -> Sequence[tuple[Ints, Floats]]:
-    """search() for tables, and search_text() for texts."""
+    """Call search() for tables, or search_text() for texts."""
     if queries and isinstance(queries[0], str):
         return retriever.search_text(cast(Sequence[str], queries), k)
     return retriever.search(cast(Sequence[Table], queries), k)
 
 
 def checked_search(retriever: Retriever, queries: Queries, k: int, lake_size: int) -> list[Hits]:
-    """ask(), with a message if its answer breaks the contract."""
+    """Call ask(), and raise UserError if the answer breaks the contract."""
     call = "search_text" if queries and isinstance(queries[0], str) else "search"
     answers = ask(retriever, queries, k)
     return _checked_answers(answers, f"{type(retriever).__name__}.{call}", len(queries), k, lake_size)
@@ -35,7 +36,7 @@ def checked_search(retriever: Retriever, queries: Queries, k: int, lake_size: in
 def checked_neighbours(
     retriever: Retriever, readings: Sequence[bytes], positions: Ints, k: int
 ) -> list[Hits]:
-    """neighbours(), with a message if its answer breaks the contract."""
+    """Call neighbours(), and raise UserError if its answer breaks the contract."""
     answers = retriever.neighbours(readings, positions, k)
     return _checked_answers(
         answers, f"{type(retriever).__name__}.neighbours", len(positions), k, len(readings)
@@ -71,7 +72,7 @@ def _checked(positions: np.ndarray, scores: np.ndarray, *, k: int, lake_size: in
 
 
 def without(hits: Hits, positions: Collection[int]) -> Hits:
-    """The hits but those at `positions`."""
+    """The hits without those at `positions`."""
     kept = ~np.isin(hits.positions, list(positions))
     return Hits(hits.positions[kept], hits.scores[kept])
 
@@ -112,5 +113,5 @@ def _is_cut_short(hits: Hits, retriever: Retriever) -> bool:
 
 
 def judge_query(hits: Hits, query: JudgedQuery, corpus: SearchCorpus) -> Judged:
-    """`hits` hold none of the query's ignored tables."""
+    """Judge hits that hold none of the query's ignored tables. The tables that they lack tie for last."""
     return judge(hits, query.relevant, len(corpus.names) - len(query.ignored))

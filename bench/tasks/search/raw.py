@@ -13,7 +13,10 @@ _OTHERS = -1  # the position of a row that stands for several irrelevant tables
 
 
 def frame_of(rankings: Iterable[Hits], corpus: SearchCorpus) -> pd.DataFrame:
-    """Each query's first DEPTH hits. Of a tie that runs on, the relevant tables and the count of the rest."""
+    """A row for each of a query's first DEPTH hits.
+
+    Where a tie runs on past them, its relevant tables get a row each, and one further row counts the others.
+    """
     parts = [_rows(item, hits, corpus.queries[item]) for item, hits in enumerate(rankings)]
     columns = (np.concatenate(column) for column in zip(*parts, strict=True))
     return pd.DataFrame(dict(zip(("item", "position", "score", "tables"), columns, strict=True)))

@@ -64,7 +64,7 @@ class SearchError(Record):
     query: Excerpt
     kind: str
     ndcg_at_10: float
-    relevant: int  # how many tables are
+    relevant: int  # the number of relevant tables
     wrong: list[RankedTable]
     missed: list[RankedTable]
 

@@ -53,13 +53,13 @@ def two_slices(table: Table) -> tuple[Table, Table]:
 
 
 def some_columns(table: Table, generator: random.Random) -> Table:
-    """With half to all of the columns, and two at least where there are two, in another order."""
+    """The table with half to all of its columns, in another order. It keeps at least two if it has two."""
     width = len(table.header)
     kept = generator.sample(range(width), generator.randint(max(min(width, 2), (width + 1) // 2), width))
     return Table(table.caption, tuple(tuple(row[column] for column in kept) for row in table.rows))
 
 
 def _pairs(halves: Sequence[tuple[Table, Table]]) -> LabelledPairs:
-    """Each table's halves together, and its first with the next table's second."""
+    """A table's two halves are similar. Its first half and the next table's second are dissimilar."""
     apart = [(halves[turn - 1][0], second) for turn, (_, second) in enumerate(halves) if len(halves) > 1]
     return LabelledPairs([*halves, *apart], np.arange(len(halves) + len(apart)) < len(halves))

@@ -39,7 +39,7 @@ class TableRetriever(StoredRetriever, Generic[MethodT]):
 
     @property
     def context(self) -> Context:
-        """Setting it sets the table method's too."""
+        """The run's context. Setting it sets the table method's too."""
         return self._context
 
     @context.setter
@@ -55,11 +55,11 @@ class TableRetriever(StoredRetriever, Generic[MethodT]):
             self.method.fit(*training_pairs(lake, kind))
 
     def require_readable(self, tables: Sequence[Table]) -> None:
-        """As the table method does."""
+        """Raise UserError if the table method can't read these tables."""
         self.method.require_readable(tables)
 
     def state(self) -> State:
-        """The table method's, so that a model trained on pairs serves as a retriever's."""
+        """The table method's state, so that a model that was trained on pairs can also search."""
         return self.method.state()
 
     def restore(self, state: State) -> None:
@@ -88,7 +88,7 @@ class LexicalMethod(TableMethod):
         return np.asarray(products.mean(axis=0))
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
-        """similarity() of the pairs' features."""
+        """Score each pair by the similarity() of its features."""
         if not pairs:
             return np.zeros(0)
         tables, sides = distinct_tables(pairs)

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 TIMED_QUERIES = 20
 CHECKED_TABLES = 200  # for whether a method can read the lake
-# By name, since methods lie above tasks.
+# These modules are imported by name, since methods lie in a higher layer than tasks.
 _ADAPTERS = "twinbench.methods.search.adapters"
 _EXPANSION = "twinbench.methods.search.expansion"
 
@@ -57,30 +57,30 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
     step_options = ("expand",)
 
     def serves(self, method: type[Method]) -> bool:
-        """Retrievers, and every table method."""
+        """Retrievers can enter, and so can every table method."""
         return method.task in (Retriever.task, TableMethod.task)
 
     def adapt(self, prepared: Method) -> Retriever:
-        """A retriever as it is, and a table method in its adapter."""
+        """Return a retriever as it is, and wrap a table method in its adapter."""
         if isinstance(prepared, Retriever):
             return prepared
         retriever: Retriever = resolve_name(f"{_ADAPTERS}:retriever_for")(prepared)
         return retriever
 
     def version_of(self, method: type[Method]) -> int:
-        """Its `version` plus its `search_revision`."""
+        """The method's `version` plus its `search_revision`."""
         return method.version + int(getattr(method, "search_revision", 0))
 
     def options_for(self, method: type[Method]) -> type[Config]:
-        """`expand`, with the method's default."""
+        """The only option is `expand`, and the method decides its default."""
         return search_options(method)
 
     def options_for_saved_model(self, method: type[Method]) -> type[Config]:
-        """`expand`, which is off by default."""
+        """For a saved model, `expand` is off by default."""
         return for_saved_model(self.options_for(method))
 
     def with_options(self, method: Retriever, options: Config) -> Retriever:
-        """With expansion by neighbours, if `expand` says so."""
+        """Wrap the retriever in expansion by neighbours, if `expand` says so."""
         if getattr(options, "expand", False):
             method = resolve_name(f"{_EXPANSION}:expanded")(method)
         return method
@@ -104,13 +104,13 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
         return traits.model_copy(update={"needs_labels": False, "reads_captions": reads_captions})
 
     def check(self, trial: Trial[SearchCorpus, Retriever]) -> None:
-        """See checks.py."""
+        """Run the contract test of a retriever."""
         from twinbench.tasks.search.checks import check
 
         check(trial)
 
     def audit(self, corpus: SearchCorpus) -> SearchAudit:
-        """Its duplicates, relevant tables a query, and each metric's ceiling."""
+        """Count the lake's duplicates and relevant tables, and work out each metric's ceiling."""
         return audit(corpus)
 
     def groups(self, corpus: SearchCorpus) -> list[str]:
@@ -118,7 +118,7 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
         return [query.group for query in corpus.queries]
 
     def perturbation_refusal(self, perturbation: Perturbation) -> str | None:
-        """It takes every one."""
+        """No perturbation invalidates a lake's judgments."""
         return None
 
     def tables_under_test(self, corpus: SearchCorpus) -> Iterable[Table]:
@@ -160,13 +160,13 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
 
     @property
     def exchange(self) -> Exchange:
-        """JSON Lines out, a TREC run in."""
+        """The files that hold a lake, its queries and a run."""
         from twinbench.tasks.search.exchange import SearchExchange
 
         return SearchExchange()
 
     def fit(self, method: Retriever, corpus: SearchCorpus, fold: Fold) -> None:
-        """On the lake alone."""
+        """Fit the retriever on the lake's tables, without any judgment."""
         method.fit(corpus.lake)
 
     def predict(self, method: Retriever, corpus: SearchCorpus, fold: Fold) -> pd.DataFrame:
@@ -180,7 +180,7 @@ class SearchTask(Task[SearchCorpus, Retriever, Config]):
     def workload(
         self, method: Retriever, corpus: SearchCorpus, fold: Fold
     ) -> tuple[Callable[[Any], object], list[Any]]:
-        """The ten best for some queries, from their raw content. The call needs an open index."""
+        """Latency is that of finding the ten best for a sample of queries. The call needs an open index."""
         queries = list(sample(corpus.asked, TIMED_QUERIES))
         return lambda batch: ask(method, batch, TOP), queries
 

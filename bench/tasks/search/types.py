@@ -47,22 +47,23 @@ class Query:
 class JudgedQuery:
     """A query of a corpus. Tables are named by their positions in the lake."""
 
-    id: str  # from its table's content, for other programs
+    id: str  # the exported id, which comes from its table's content
     names: tuple[str, ...]  # several where equal queries were merged
-    record: int  # of its table, among the corpus's packed ones
+    record: int  # the position of its table among the corpus's packed tables
     group: str
     kind: str
     relevant: dict[int, float]  # the grades above 0
-    ignored: tuple[int, ...]  # with the query's copies
+    ignored: tuple[int, ...]  # taken out of its ranking; the query's copies are among them
 
 
 @dataclass(frozen=True)
 class LakeContents:
     """All of a corpus but its tables' text."""
 
-    records: tuple[int, ...]  # by position
-    ids: tuple[str, ...]  # by position; from content, for other programs
-    names: tuple[tuple[str, ...], ...]  # by position; several where equal tables were merged
+    # The first three have an item for each position in the lake.
+    records: tuple[int, ...]  # the table's position among the packed tables
+    ids: tuple[str, ...]  # its exported id, which comes from its content
+    names: tuple[tuple[str, ...], ...]  # its ids in the source; several where equal tables were merged
     queries: tuple[JudgedQuery, ...]
     unanswerable: tuple[str, ...]  # the queries with no relevant table
     dropped: dict[str, int]  # what was left out, counted by reason
@@ -152,7 +153,7 @@ class SearchCorpus:
                 yield new.pack()
 
         def new_id(old: str) -> str:
-            """So that a ranking of the unchanged lake isn't mistaken for one of this lake."""
+            """The ids change, so that a ranking of the unchanged lake isn't mistaken for one of this."""
             return old[0] + digest(old, perturbation.name)[: len(old) - 1]
 
         packed = RecordFile.write(folder, changed()) if folder else list(changed())
@@ -172,7 +173,7 @@ class SearchCorpus:
 
     @property
     def lake(self) -> Sequence[Table]:
-        """By position, each decoded when it is asked for."""
+        """The lake's tables by position. Each is decoded when it is asked for."""
         return unpacked(self.packed, np.array(self.contents.records))
 
     @property
@@ -182,12 +183,12 @@ class SearchCorpus:
 
     @property
     def queries(self) -> tuple[JudgedQuery, ...]:
-        """With their judgments, which no method may see."""
+        """The queries with their judgments, which no method may see."""
         return self.contents.queries
 
     @property
     def query_tables(self) -> Sequence[Table]:
-        """In the order of `queries`, each decoded when it is asked for."""
+        """The table of each of `queries`. Each is decoded when it is asked for."""
         return unpacked(self.packed, np.array([query.record for query in self.queries]))
 
     @property
@@ -214,7 +215,16 @@ def _arranged(
     queries: Iterable[Query],
     dropped: Mapping[str, int],
 ) -> LakeContents:
-    """`lake` and `outside` give each id's digest. By digest, `cells` is equal for copies."""
+    """Order the tables and queries by content, merge equal ones, and turn judged ids into positions.
+
+    Args:
+        lake: The digest of each table of the lake, by id.
+        outside: The same for the queries' own tables.
+        records: The position of each digest among the packed tables.
+        cells: For each digest, a key that a table shares with its copies under other captions.
+        queries: The queries with their judgments.
+        dropped: What the adapter left out, counted by reason.
+    """
     positions = {content: position for position, content in enumerate(sorted(set(lake.values())))}
     names: list[list[str]] = [[] for _ in positions]
     for name in sorted(lake):

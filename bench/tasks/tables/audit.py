@@ -42,7 +42,7 @@ def audit(corpus: TableCorpus) -> TableAudit:
 
 
 def _leakage(splitter: Splitter) -> SplitAudit | UnavailableSplit:
-    """Means over the folds."""
+    """How many of its test tables the split lets into training, as a mean over its folds."""
     try:
         folds = splitter.folds()
     except UserError as error:

@@ -29,12 +29,12 @@ class LabelledPairs:
 
     @property
     def tables(self) -> list[Table]:
-        """Each distinct one once."""
+        """The distinct tables of the pairs."""
         return distinct_tables(self.pairs)[0]
 
 
 def distinct_tables(pairs: Sequence[TablePair]) -> tuple[list[Table], Ints]:
-    """The distinct tables, and where each pair's two stand among them: (pairs, 2)."""
+    """The distinct tables, and the positions of each pair's tables among them, with shape (pairs, 2)."""
     positions: dict[Table, int] = {}
     sides = [positions.setdefault(table, len(positions)) for pair in pairs for table in pair]
     return list(positions), np.array(sides, dtype=np.int64).reshape(-1, 2)
@@ -77,14 +77,17 @@ class TableMethod(Method):
 
     @abstractmethod
     def score(self, pairs: Sequence[TablePair]) -> Floats | Sequence[float]:
-        """One finite score a pair: higher is more similar, symmetric, and independent of the batch."""
+        """Return one finite score for each pair. Higher means more similar.
+
+        A score must be the same for both orders of its pair, whatever else is in the batch.
+        """
 
 
 class TableEmbedder(TableMethod):
     """A table method that embeds each table alone, and so is searched by its own vectors.
 
     Define `embed` instead of `score`. One that has no `fit` embeds each table of a corpus once a run.
-    To answer keywords and questions too, define `embed_texts(texts)`, which gives a vector a text.
+    To answer keywords and questions too, define `embed_texts(texts)`, which gives each text a vector.
 
     Attributes:
         metric: "dot" scores a pair by its inner product, "euclidean" by one minus its distance.
@@ -95,7 +98,7 @@ class TableEmbedder(TableMethod):
 
     @abstractmethod
     def embed(self, tables: Sequence[Table]) -> Floats:
-        """A vector a table, whatever else is in the batch: (tables, dimensions)."""
+        """Return an array of (tables, dimensions). A vector must not depend on the rest of the batch."""
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
         """The scores of the pairs' vectors, by `metric`."""
@@ -109,7 +112,7 @@ class TableEmbedder(TableMethod):
         return self.compare(vectors[sides[:, 0]], vectors[sides[:, 1]])
 
     def embed_ahead(self, tables: Sequence[Table]) -> None:
-        """Keep these tables' vectors for score(). Only for a method that no fit will change."""
+        """Keep these tables' vectors for score(). The runner calls this only if the method has no fit()."""
         self._embedded = {**self._embedded, **dict(zip(tables, np.asarray(self.embed(tables)), strict=True))}
 
     @classmethod
@@ -119,7 +122,7 @@ class TableEmbedder(TableMethod):
 
 
 def vector_scores(left: Floats, right: Floats, metric: Literal["dot", "euclidean"]) -> Floats:
-    """Row by row, as `TableEmbedder.metric` defines them."""
+    """The score of each row of `left` with that of `right`, as `TableEmbedder.metric` defines it."""
     if metric == "dot":
         return np.asarray((left * right).sum(axis=-1, dtype=np.float64))
     return np.asarray(1 - np.sqrt(np.square(left - right).sum(axis=-1, dtype=np.float64)))

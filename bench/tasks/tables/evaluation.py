@@ -86,7 +86,7 @@ def _breakdowns(corpus: TableCorpus, tested: pd.DataFrame) -> dict[str, list[Bin
 
 
 def _counts(test: pd.DataFrame, ranked: bool) -> pd.DataFrame:
-    """A row a pair. A query's NDCG stands in the row of its first pair."""
+    """The counts that the metrics sum, with a row for each pair. A query's NDCG is in its first row."""
     labels, grades, scores = (test[name].to_numpy() for name in ("label", "grade", "score"))
     columns: dict[str, Any] = {"fold": test["fold"].to_numpy(), "group": test["group"].to_numpy()}
     columns |= metrics.outcomes(labels, test["predicted"].to_numpy())
@@ -120,7 +120,7 @@ def _shuffle_effect(tested: pd.DataFrame) -> ShuffleEffect | None:
 
 
 def _worst_errors(corpus: TableCorpus, tested: pd.DataFrame) -> list[TableError]:
-    """Those furthest on the wrong side of their fold's threshold, the worst first."""
+    """The pairs that lie furthest on the wrong side of their fold's threshold, the worst first."""
     wrong = tested[tested["predicted"] != tested["label"]]
     wrong = wrong.assign(margin=(wrong["score"] - wrong["threshold"]).abs())
     worst = wrong.sort_values("margin", ascending=False, kind="stable").groupby("label").head(ERRORS_KEPT)

@@ -1,4 +1,4 @@
-"""Table folds out, scores in."""
+"""Exporting the folds of a table corpus, and reading the scores that another program gives its pairs."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -39,7 +39,7 @@ class ScoresWithoutLabels(TableMethod):
 
 
 class TableExchange:
-    """tables.jsonl and folds.csv go out, and a score for each validation and test pair comes back."""
+    """Writes tables.jsonl and folds.csv, and reads a score for each validation and test pair."""
 
     stand_in = ExternalScores
 

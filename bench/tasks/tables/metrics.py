@@ -1,4 +1,4 @@
-"""Classification (CBE) and ranking (RBE) metrics."""
+"""The metrics of classifying pairs of tables, and of ranking each query's candidates."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -83,7 +83,7 @@ def bin_f1(sums: Mapping[str, Floats]) -> Floats:
 
 
 def best_threshold(labels: Bools, scores: Floats) -> float:
-    """The one with the highest macro F1, midway between two scores. Similar means above it."""
+    """The threshold with the highest macro F1, midway between two scores. Pairs above it are similar."""
     return float(best_thresholds(labels, scores, np.ones((1, len(labels))), np.array([0.5]))[0])
 
 
@@ -143,14 +143,14 @@ def steady_threshold(labels: Bools, scores: Floats) -> float:
 
 
 def roc(labels: Bools, scores: Floats) -> tuple[Floats, Floats]:
-    """False and true positive rates."""
+    """The ROC curve, as its false positive rates and its true positive rates."""
     level = np.unique(-scores, return_inverse=True)[1]
     tp, fp = (np.r_[0.0, np.bincount(level, weights=kind).cumsum()] for kind in (labels, ~labels))
     return fp / fp[-1], tp / tp[-1]
 
 
 def ndcg(grades: Floats, scores: Floats, k: int) -> float:
-    """With linear gain, averaged over every order of tied scores. Some grade must be positive."""
+    """NDCG at k with linear gains, averaged over every order of tied scores. Some grade must be positive."""
     positions: Ints = np.arange(len(grades))
     discounts = np.where(positions < k, 1 / np.log2(positions + 2), 0)
     _, level, sizes = np.unique(-scores, return_inverse=True, return_counts=True)

@@ -7,7 +7,7 @@ from twinbench.core.record import Curve, Record, RecordTypes
 
 
 class SplitAudit(Record):
-    """Means over a split's folds. The first two are shares."""
+    """What a split lets into training, as means over its folds. The fields that end in `seen` are shares."""
 
     folds: int
     test_tables_seen: float
@@ -67,7 +67,7 @@ class ShuffleEffect(Record):
 
 
 class TableDetails(Record):
-    """Another program's predictions have no shuffle test."""
+    """The shuffle test of a run. Perturbed corpora and other programs' predictions have none."""
 
     shuffle: ShuffleEffect | None = None
 
@@ -85,7 +85,7 @@ class TableError(Record):
 
 
 class TableExamples(Record):
-    """The worst errors first."""
+    """The errors that the error browser shows, the worst first."""
 
     errors: list[TableError]
 

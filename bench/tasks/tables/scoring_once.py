@@ -21,7 +21,7 @@ SLOW_SECONDS_A_PAIR = 0.005
 
 
 def score_once(method: TableMethod, corpus: TableCorpus, folds: Sequence[Fold]) -> ScoredOnce:
-    """Score each distinct pair. Batches are kept in the method's `checkpoint_dir`, and taken up from it."""
+    """Score each distinct pair. Batches are kept in the method's `checkpoint_dir`, so a run can resume."""
     from twinbench.core.progress import progress_bar
 
     scores, seconds_a_pair = np.full(len(corpus.pairs), np.nan), []

@@ -31,13 +31,13 @@ class Splitter:
         sides = [(digests[pair.query], digests[pair.candidate]) for pair in corpus.pairs]
         # (pairs, 2): tables numbered by content, so that a copy under another id counts as the same.
         self.contents: Ints = np.unique(sides, return_inverse=True)[1].reshape(-1, 2)
-        # What moves as one between training, validation and test.
+        # Pairs of the same unit are always on one side of a cut.
         self.units = [
             f"{pair.query}\n{pair.candidate}" if split == "random" else pair.group for pair in corpus.pairs
         ]
 
     def folds(self) -> list[Fold]:
-        """Without validation slices."""
+        """The split's folds, with training and test pairs, and without validation slices."""
         assigned = self._shipped_folds() if self.split == "authors" else self._balanced_folds()
         folds = []
         for index, number in enumerate(np.unique(assigned)):
@@ -112,7 +112,7 @@ class Splitter:
         return self._balanced(units, min(FOLDS, len(units)))
 
     def _balanced(self, units: list[list[int]], folds: int) -> Ints:
-        """The fold of each pair: largest unit first, each to the fold that has least of its classes."""
+        """The fold of each pair. The largest units go first, each to the fold with least of its classes."""
         totals = np.maximum(self._classes([item for members in units for item in members]), 1)
         loads = np.zeros((folds, 2))
         assigned = np.zeros(len(self.labels), dtype=np.int64)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TIMED_PAIRS = 64
-SHUFFLED_PAIRS = 60  # a fold
+SHUFFLED_PAIRS = 60  # in each fold
 SLOW_SAMPLE_PAIRS = 16  # replaces both numbers for a slow method
 
 
@@ -68,7 +68,7 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
     options = TableOptions
 
     def stated_traits(self, method: type[Any]) -> Traits:
-        """It needs labels if it has a fit() that learns from them."""
+        """A method needs labels if it has a fit() that learns from them."""
         learns = method.learns_from_labels and method.fit is not TableMethod.fit
         return super().stated_traits(method).model_copy(update={"needs_labels": learns})
 
@@ -95,7 +95,7 @@ class TableTask(Task[TableCorpus, TableMethod, TableOptions]):
         return [pair.group for pair in corpus.pairs]
 
     def perturbation_refusal(self, perturbation: Perturbation) -> str | None:
-        """It takes every one."""
+        """No perturbation invalidates the label of a pair."""
         return None
 
     def tables_under_test(self, corpus: TableCorpus) -> Sequence[Table]:
@@ -259,7 +259,7 @@ def _labelled(corpus: TableCorpus, items: Ints) -> LabelledPairs:
 
 
 def _shuffled(table: Table) -> Table:
-    """With its data rows and its columns in another order, the same one every time."""
+    """The table with its data rows and its columns in another order, which is the same every time."""
     generator = random.Random(table.digest)
     columns = generator.sample(range(len(table.header)), len(table.header))
     rows = [table.header, *generator.sample(table.body, len(table.body))]

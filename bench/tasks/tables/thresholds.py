@@ -15,7 +15,8 @@ from twinbench.tasks.tables.types import TableCorpus
 
 # How often the thresholds are chosen again. A record stores a number for each time and metric.
 REPLICATES = 64
-# Fewer than a steady threshold's own resamples, since each replicate needs them all.
+# On a validation slice, each replicate is a mean over this many weightings. That is fewer than the resamples
+# of `metrics.steady_threshold`, to save time.
 _STEADYING_REPLICATES = 25
 # Where each replicate puts a threshold between two tuning scores. The data favour no place, the middle
 # included, and tied test scores may lie on either side of it.

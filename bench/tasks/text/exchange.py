@@ -1,4 +1,4 @@
-"""A lake and its texts out, a TREC run in."""
+"""Exporting a lake with texts as its queries. Rankings are read as in the search task."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -12,12 +12,12 @@ class ExternalTextRanking(ExternalRanking):
 
     @classmethod
     def takes_text(cls) -> bool:
-        """It has answered them already."""
+        """The other program has answered the texts already."""
         return True
 
 
 class TextExchange(SearchExchange):
-    """As for search, but a line of queries.jsonl holds a text."""
+    """The files of the search task, except that a line of queries.jsonl holds a text."""
 
     stand_in = ExternalTextRanking
 

@@ -60,7 +60,7 @@ class TextTask(SearchTask):
     extends_contract = True
 
     def serves(self, method: type[Method]) -> bool:
-        """Retrievers that define search_text(), and table methods that can stand a text beside a table."""
+        """A method can enter if it defines search_text(), embed_texts() or text_features()."""
         if issubclass(method, Retriever):
             return method.takes_text()
         if own_retriever := getattr(method, "retriever_class", None):
@@ -73,11 +73,11 @@ class TextTask(SearchTask):
         return method.version
 
     def options_for(self, method: type[Method]) -> type[Config]:
-        """None: the hits of a text aren't expanded."""
+        """There are no options, since the hits of a text aren't expanded."""
         return Config
 
     def refusal(self, method: type[Method], name: str, dataset: str) -> str:
-        """A method that can search by a table says what it lacks."""
+        """If the method can search by a table, the message says that it can't take a text."""
         if not super().serves(method):
             return super().refusal(method, name, dataset)
         return (
@@ -86,17 +86,17 @@ class TextTask(SearchTask):
         )
 
     def check(self, trial: Trial[SearchCorpus, Retriever]) -> None:
-        """A retriever's contract, with texts for its queries."""
+        """Run the contract test of a retriever, with texts as its queries."""
         from twinbench.tasks.search.checks import check
 
         check(trial, AWKWARD_TEXTS)
 
     def tables_under_test(self, corpus: SearchCorpus) -> Iterable[Table]:
-        """The lake."""
+        """Only the lake holds tables, since the queries are texts."""
         return corpus.lake
 
     def query_properties(self, corpus: SearchCorpus) -> Floats:
-        """A text has none, so it takes the mean of its relevant tables'."""
+        """A text has no rows or columns, so it takes the mean properties of its relevant tables."""
         lake = corpus.lake
         relevant = {position for query in corpus.queries for position in query.relevant}
         properties = {position: table_properties(lake[position]) for position in relevant}
@@ -106,7 +106,7 @@ class TextTask(SearchTask):
 
     @property
     def exchange(self) -> Exchange:
-        """JSON Lines out, a TREC run in."""
+        """The files that hold a lake, its texts and a run."""
         from twinbench.tasks.text.exchange import TextExchange
 
         return TextExchange()

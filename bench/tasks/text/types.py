@@ -17,7 +17,7 @@ class TextQuery:
     """Keywords or a question, and its judgments.
 
     Attributes:
-        id: Unique among the queries. Rankings from other programs may name it so.
+        id: Its name, which no other query may have. Rankings from other programs may use it.
         text: What a retriever is given.
         grades: By id, each table's gain in NDCG. One with 0, or with none, is irrelevant.
         group: The unit of the bootstrap. By default the query is alone in its own.

@@ -22,12 +22,12 @@ _HEADERS = {
 
 
 def dump_dialect(script: str) -> str | None:
-    """That of the server whose dump it says it is, if it says so."""
+    """The dialect of the server that wrote the dump, or None if the dump doesn't say."""
     return next((name for name, header in _HEADERS.items() if header.search(script)), None)
 
 
 def plain_statements(script: str) -> str:
-    """Without what only a client reads, and without routines, which make and drop tables only when called."""
+    """Remove copied rows, client commands, and routines, which make and drop tables only when called."""
     script = _CLIENT_COMMAND.sub(";", _COPIED_ROWS.sub(";", script))
     own_ends = [rf"{re.escape(each)}[ \t\r]*$" for each in set(_OWN_DELIMITER.findall(script))]
     batches = re.split("|".join([_BATCH_END, *own_ends]), script, flags=re.I | re.M)

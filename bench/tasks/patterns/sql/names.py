@@ -6,9 +6,10 @@ TABLE, COLUMN = "table ", "column "
 
 
 def names_of(tree: exp.Expr) -> tuple[str, ...]:
-    """Such as "table rivers" and "column km": sorted, in lower case, and without qualifiers.
+    """The query's tables and columns, such as "table rivers" and "column km".
 
-    What the query itself defines, by AS or WITH, isn't the database's, and is left out.
+    They are sorted, in lower case, and without qualifiers. What the query itself defines, by AS or WITH,
+    isn't the database's, and is left out.
     """
     own_tables = {each.alias.casefold() for each in tree.find_all(exp.CTE)}
     tables = [each for each in tree.find_all(exp.Table) if each.db or each.name.casefold() not in own_tables]

@@ -11,7 +11,7 @@ _AGGREGATES = {"avg", "count", "max", "min", "sum", "total", "median", "stddev",
 
 
 def normalise(query: Parsed) -> exp.Expr:
-    """The query's own tree, changed. It is fit for reading a pattern off, and no longer for running."""
+    """Rewrite the query's tree in place, and return it. It then gives a pattern, but can no longer be run."""
     for node in list(query.tree.find_all(exp.Select, exp.SetOperation)):
         _resolve_aliases(node)
         if isinstance(node, exp.Select):
@@ -84,7 +84,7 @@ def _resolve_aliases(query: exp.Query) -> None:
 
 
 def _aggregate_or_query(node: exp.Expr) -> exp.Expr | None:
-    """The innermost that holds the node."""
+    """The innermost aggregate or query that holds the node."""
     holder = node.find_ancestor(exp.AggFunc, exp.Anonymous, exp.Query)
     while isinstance(holder, exp.Anonymous) and holder.name.lower() not in _AGGREGATES:
         holder = holder.find_ancestor(exp.AggFunc, exp.Anonymous, exp.Query)

@@ -28,7 +28,7 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 
 class Parsed(NamedTuple):
-    """One query."""
+    """One query, with its tokens and its tree."""
 
     sql: str
     tokens: list[Token]
@@ -38,7 +38,7 @@ class Parsed(NamedTuple):
 
 
 def check_dialect(dialect: str) -> None:
-    """Raise `UserError` unless sqlglot knows it."""
+    """Raise `UserError` unless sqlglot knows the dialect."""
     try:
         Dialect.get_or_raise(dialect.lower())
     except ValueError as error:
@@ -47,7 +47,7 @@ def check_dialect(dialect: str) -> None:
 
 
 def parse_query(sql: str, dialect: str) -> Parsed:
-    """Raise `UserError` unless it is one SELECT query."""
+    """Parse one SELECT query. Anything else raises `UserError`."""
     if len(sql) > MAX_SQL_CHARACTERS:
         raise UserError(f"Over the limit of {MAX_SQL_CHARACTERS:,} characters of SQL. Shorten the query.")
     reader = Dialect.get_or_raise(dialect.lower())
@@ -73,7 +73,7 @@ def parse_query(sql: str, dialect: str) -> Parsed:
 
 
 def _with_blanks_filled(tokens: list[Token], sql: str) -> list[Token]:
-    """With one token for each blank of a template: a name where a table stands, and else a value."""
+    """Make each blank of a template one token: a name where a table stands, and else a value."""
     filled: list[Token] = []
     for token in tokens:
         if filled and token.start <= filled[-1].end and sql[filled[-1].end] == "}":

@@ -86,7 +86,7 @@ def pattern_of(query: exp.Expr, dialect: str) -> Pattern:
 
 
 class _PatternWriter:
-    """The dialect spells whatever the lists above don't, such as PIVOT."""
+    """Writes a query's nodes as shapes. Those that aren't listed above, such as PIVOT, follow the dialect."""
 
     def __init__(self, dialect: str) -> None:
         self._dialect = dialect
@@ -257,7 +257,7 @@ def _is_conditional(node: exp.Expr) -> bool:
 def _parts_of_conditional(
     node: exp.Expr,
 ) -> tuple[exp.Expr | None, Sequence[tuple[exp.Expr, exp.Expr]], exp.Expr | None]:
-    """What it compares with, if anything; each test with its outcome; and the outcome if all fail."""
+    """The subject of a CASE, if it has one; each test with its outcome; and the outcome if all fail."""
     if isinstance(node, exp.Case):
         return (
             node.this,
@@ -297,7 +297,7 @@ def _links(count: int) -> str:
 
 
 def _comparison(symbol: str, left: str, right: str) -> str:
-    """With a value or a subquery on the right, and else in one fixed direction."""
+    """Write a comparison with any value or subquery on the right, and else in one fixed direction."""
     first, second = ((side == _VALUE, side.startswith("(select"), side) for side in (left, right))
     if first > second or (first == second and symbol in ("<", "<=")):
         return f"{right} {_MIRRORED.get(symbol, symbol)} {left}"

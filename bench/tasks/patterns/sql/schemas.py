@@ -19,7 +19,7 @@ class _Listed(BaseModel):
 
 
 def listed_schemas(content: Any) -> dict[str, Schema]:
-    """By `db_id`, from the value in a file like Spider's tables.json."""
+    """The schemas by `db_id`, from the parsed content of a file like Spider's tables.json."""
     cure = "Give a list like Spider's tables.json, with db_id, table_names and column_names."
     try:
         listed = TypeAdapter(list[_Listed]).validate_python(
@@ -48,7 +48,10 @@ def listed_schemas(content: Any) -> dict[str, Schema]:
 
 
 def schema_of(tables: Mapping[str, Sequence[str]], links: Iterable[tuple[str, str]]) -> Schema:
-    """From each table's columns, and the pairs of tables that a foreign key joins. Order doesn't count."""
+    """The schema of these tables and their columns. `links` are the pairs that a foreign key joins.
+
+    The order of the tables and of the links makes no difference.
+    """
     names = sorted(name for name in tables if name != "sqlite_sequence")
     position = {name.lower(): number for number, name in enumerate(names)}
     pairs = (sorted(position.get(name.lower(), -1) for name in link) for link in links)

@@ -59,7 +59,7 @@ def table_statements(script: str, dialect: str) -> Iterator[exp.Expr]:
 
 
 def _keyword(token: Token) -> str:
-    """In lower case, and empty if it was in quotes."""
+    """The token's text in lower case, or an empty text if it was in quotes."""
     is_quoted = token.token_type == TokenType.IDENTIFIER or token.token_type.name.endswith("STRING")
     return "" if is_quoted else token.text.lower()
 

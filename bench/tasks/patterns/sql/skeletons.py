@@ -27,7 +27,7 @@ _COLLAPSED = (
 
 
 def skeleton_of(query: Parsed) -> str:
-    """Its keywords and brackets, with `_` for names and values, and without aliases and joins."""
+    """The query's keywords and brackets, with `_` for names and values, and without aliases and joins."""
     skeleton = " ".join(_with_directions(list(_without_joins(_without_join_brackets(_masked(query))))))
     for pattern, shorter in _COLLAPSED:
         skeleton = pattern.sub(shorter, skeleton)
@@ -35,7 +35,7 @@ def skeleton_of(query: Parsed) -> str:
 
 
 def query_key(query: Parsed) -> str:
-    """Equal for queries that differ only in case, spacing, comments, quotes, aliases and qualifiers."""
+    """A key shared by queries that differ only in case, spacing, comments, quotes, aliases and qualifiers."""
     tokens = _without_aliases(query)
     words = [
         token.text.casefold()
@@ -105,7 +105,7 @@ def _without_joins(words: list[str]) -> Iterator[str]:
 
 
 def _with_directions(words: list[str]) -> Iterator[str]:
-    """With `asc` at the end of each ORDER BY that names no direction."""
+    """Add `asc` at the end of each ORDER BY that names no direction."""
     depth, undirected = 0, set[int]()
     for word in words:
         if word in ("asc", "desc"):

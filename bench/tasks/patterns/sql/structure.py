@@ -1,4 +1,4 @@
-"""All that one parse of a query gives."""
+"""A query's pattern, skeleton, key and names, all from one parse."""
 
 from functools import lru_cache
 from typing import NamedTuple
