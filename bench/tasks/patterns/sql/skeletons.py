@@ -37,13 +37,14 @@ def skeleton_of(query: Parsed) -> str:
 def query_key(query: Parsed) -> str:
     """A key shared by queries that differ only in case, spacing, comments, quotes, aliases and qualifiers."""
     tokens = _without_aliases(query)
-    words = [
-        token.text.casefold()
-        for token, after in zip(tokens, [*tokens[1:], None], strict=True)
-        if TokenType.DOT not in (token.token_type, after and after.token_type)
-    ]
-    renamed = {name.name.casefold() for name in query.names.values() if isinstance(name.parent, exp.Alias)}
-    return digest(["" if word in renamed else word for word in words])[:16]
+    aliases = {name.name.casefold() for name in query.names.values() if isinstance(name.parent, exp.Alias)}
+    words = []
+    for token, after in zip(tokens, [*tokens[1:], None], strict=True):
+        if TokenType.DOT not in (token.token_type, after and after.token_type):
+            word = token.text.casefold()
+            # Only a name can stand for an alias. In COUNT(*) AS count, the function doesn't.
+            words.append("" if word in aliases and token.start in query.names else word)
+    return digest(words)[:16]
 
 
 def _is_alias(name: exp.Identifier) -> bool:

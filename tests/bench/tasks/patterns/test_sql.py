@@ -121,6 +121,14 @@ def test_a_querys_key_ignores_its_spelling_but_not_its_names_or_values():
     assert len({structure_of(sql).query_key for sql in same + others}) == 3
 
 
+def test_an_alias_that_is_spelt_like_its_function_leaves_the_key_alone():
+    def key(function, alias):
+        return structure_of(f"SELECT {function}(a) AS {alias} FROM t GROUP BY b ORDER BY {alias}").query_key
+
+    assert key("COUNT", "count") == key("COUNT", "n")
+    assert key("MIN", "min") != key("MAX", "max")
+
+
 @pytest.mark.parametrize(
     ("dialect", "sql", "clause", "shape"),
     [
