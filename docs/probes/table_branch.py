@@ -8,6 +8,7 @@ Each form is trained with captions on every fold, at seed 0. The figures are mea
 import sys
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 from torch import nn
 
 from twinbench import LabelledPairs
@@ -75,8 +76,8 @@ def measure(form, dataset, fold):
     )
     left, right = (method.embed(side) for side in zip(*test.pairs, strict=True))
     parts = np.s_[:, WIDTH:], np.s_[:, :WIDTH], np.s_[:, :]  # φ(t), φ(c), and both
-    aucs = [metrics.auc(test.labels, form.compare(left[part], right[part])) for part in parts]
-    predicted = form.compare(left, right) > form.fixed_threshold
+    aucs = [roc_auc_score(test.labels, method.compare(left[part], right[part])) for part in parts]
+    predicted = method.compare(left, right) > form.fixed_threshold
     outcomes = metrics.outcomes(test.labels, predicted) | metrics.outcomes(test.labels, predicted, "fixed_")
     fixed_f1 = metrics.from_counts({name: each.sum() for name, each in outcomes.items()})["fixed_f1"]
     active = method.embed(test.tables)[:, WIDTH:] > 0
