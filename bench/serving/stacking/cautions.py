@@ -15,9 +15,11 @@ class Cautions:
         self.notes: list[str] = []
         self._label_by_digest: dict[str | None, str] = {}
         self._copies: set[str] = set()
+        self._names: set[str] = set()  # of the earlier tables' columns
 
     def see(self, table: Table, label: str, placements: Sequence[Placement]) -> None:
         """Look at one more table."""
+        is_first = not self._label_by_digest
         digest = table.exact_digest
         if table.body and digest in self._label_by_digest:
             self._copies.add(label)
@@ -29,11 +31,13 @@ class Cautions:
         if all(each.by == "new" for each in placements):
             self.notes.append(f"{label} has no column in common with the tables before it. See --map.")
 
-        has_known_name = any(each.by in ("first", "name", "mapping") for each in placements)
         if any(each.by == "position" for each in placements):
             self.notes.append(f"{label} seems to have no header, so its first line is written as a row.")
-        elif not has_known_name and any(map(NUMBER.fullmatch, table.header)):
+            return
+        names = {name.casefold() for name in table.header if name}
+        if not is_first and names.isdisjoint(self._names) and any(map(NUMBER.fullmatch, names)):
             self.notes.append(f"{label} may lack a header: its first row was taken for one, and is no row.")
+        self._names |= names
 
     def see_overlaps(self, overlaps: Sequence[SharedRows]) -> None:
         """Those of copies have been told already."""

@@ -22,6 +22,7 @@ class Correction(NamedTuple):
     to: str
     table: str = ""  # if empty, any table but the first
     position: int | None = None  # from 0, for a table in which the name is repeated
+    has_no_header: bool = False  # `column` is then a cell of the table's first row
 
 
 class Corrections:
@@ -33,10 +34,10 @@ class Corrections:
         for each in corrections:
             self._by_table.setdefault(_plain_path(each.table), []).append(each)
 
-    def of_table(self, label: str, header: Sequence[str], is_first: bool) -> dict[int, str]:
-        """Where the corrected columns go, by position. A table's own corrections outrank general ones."""
+    def of_table(self, label: str, header: Sequence[str], is_first: bool) -> dict[int, Correction]:
+        """The correction of each column that has one, by position. A table's own outrank general ones."""
         general = [] if is_first else self._by_table.get("", [])
-        targets = {}
+        corrected = {}
         for correction in [*general, *self._by_table.get(_plain_path(label), [])]:
             positions = [position for position, name in enumerate(header) if name == correction.column]
             if len(positions) > 1 and correction.position not in positions:
@@ -46,9 +47,9 @@ class Corrections:
                 )
             if positions:
                 position = correction.position if correction.position in positions else positions[0]
-                targets[position] = correction.to
+                corrected[position] = correction
                 self._unused.pop(correction, None)
-        return targets
+        return corrected
 
     def require_tables(self, labels: Iterable[str]) -> None:
         """Refuse a correction for a table that isn't being stacked."""
@@ -76,7 +77,7 @@ def corrections_of(mapping: MappingLike | None) -> list[Correction]:
         return [_correction(record.values) for record in records]
     if isinstance(mapping, Mapping):
         return [_correction({"column": column, "to": to}) for column, to in mapping.items()]
-    return [each if isinstance(each, Correction) else _correction(each) for each in mapping]
+    return [_correction(record) for record in mapping]
 
 
 def _correction(record: Any) -> Correction:
@@ -89,6 +90,7 @@ def _correction(record: Any) -> Correction:
         clean(record["to"] or ""),
         str(record.get("table") or ""),
         int(position) if position.isdecimal() else None,
+        has_no_header=record.get("by") == "position",
     )
 
 

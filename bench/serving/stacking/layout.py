@@ -14,6 +14,7 @@ from twinbench.core.problems import quoted
 from twinbench.core.table import Table
 from twinbench.methods.features.values import read_column
 from twinbench.serving.relations.grids import Grid
+from twinbench.serving.stacking.corrections import Correction
 
 # For two tables: the positions of each pair of matching columns, and its score.
 MatchColumns: TypeAlias = Callable[[Table, Table], Iterable[tuple[int, int, float]]]
@@ -53,7 +54,7 @@ class Layout:
     _by_name: dict[tuple[str, int], int] = field(default_factory=dict)
     _by_header: dict[tuple[str, ...], dict[int, Placement]] = field(default_factory=dict)
 
-    def place(self, table: Table, label: str, corrected: Mapping[int, str]) -> list[Placement]:
+    def place(self, table: Table, label: str, corrected: Mapping[int, Correction]) -> list[Placement]:
         """A placement for each column: as corrected, or else by its name, or else by the matcher.
 
         A table without a header gets the first table's, by position.
@@ -63,7 +64,7 @@ class Layout:
                 Placement(first.targets.get(position), "position") for position in range(len(table.header))
             ]
         known_columns = len(self.names)
-        placed = self._as_corrected(table, label, corrected)
+        placed = self._as_corrected(label, corrected)
         # Tables with one header go to the same columns, whatever values each happens to hold.
         for position, earlier in self._by_header.get(table.header, {}).items():
             _offer(
@@ -89,18 +90,19 @@ class Layout:
         self._by_header.setdefault(table.header, uncorrected)
         return [placed[position] for position in range(len(table.header))]
 
-    def _as_corrected(self, table: Table, label: str, corrected: Mapping[int, str]) -> dict[int, Placement]:
-        for name, uses in Counter(name.casefold() for name in corrected.values()).items():
+    def _as_corrected(self, label: str, corrected: Mapping[int, Correction]) -> dict[int, Placement]:
+        for name, uses in Counter(each.to.casefold() for each in corrected.values()).items():
             if name and uses > 1:
                 raise UserError(f"The mapping sends {uses} columns of {label} to {quoted(name)}. Keep one.")
         placed = {}
         known = {name.casefold(): target for target, name in enumerate(self.names)}
-        for position, name in sorted(corrected.items()):
+        for position, correction in sorted(corrected.items()):
+            name = correction.to
             target = known.get(name.casefold())
             if name and target is None:
                 target = self._add_column(name)
                 self._by_name.setdefault((name.casefold(), 1), target)
-            placed[position] = Placement(target, "mapping")
+            placed[position] = Placement(target, "position" if correction.has_no_header else "mapping")
         return placed
 
     def _place_by_matcher(self, table: Table, placed: dict[int, Placement]) -> None:

@@ -304,3 +304,22 @@ def test_the_first_row_of_a_table_without_a_header_is_kept(tmp_path):
     assert (result.rows, "no header" in result.notes[0]) == (4, True)
     years = Table.of([["town", "2019", "2020"], ["Graz", "3", "4"]])
     assert stack(["a.csv", years], "years.csv").rows == 3
+
+
+@pytest.mark.parametrize("saved_as", ["records", "mapping.json", "mapping.csv"])
+def test_a_mapping_that_is_given_back_keeps_the_first_row_of_a_table_without_a_header(tmp_path, saved_as):
+    (tmp_path / "bare.csv").write_text("Graz,8010,2\nLinz,4020,5\n")
+    planned = stack(["a.csv", "bare.csv"], dry_run=True)
+    records = planned.records()
+    records[-1]["to"] = "rank"
+    (tmp_path / "mapping.json").write_text(json.dumps(records))
+    pd.DataFrame(records).to_csv("mapping.csv", index=False)
+    result = stack(["a.csv", "bare.csv"], mapping=records if saved_as == "records" else saved_as)
+    assert [row[:4] for row in written()[3:]] == [["Graz", "8010", "", "2"], ["Linz", "4020", "", "5"]]
+    assert result.notes == planned.notes
+
+
+def test_a_correction_that_takes_a_row_for_a_header_gets_a_note(tmp_path):
+    (tmp_path / "bare.csv").write_text("Graz,8010,2\nLinz,4020,5\n")
+    result = stack(["a.csv", "bare.csv"], mapping={"8010": "zip"})
+    assert (result.rows, "bare.csv may lack a header" in result.notes[0]) == (3, True)
