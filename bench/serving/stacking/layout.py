@@ -80,6 +80,8 @@ class Layout:
             if position not in placed:
                 target = self._add_column(name or f"column_{position + 1}")
                 placed[position] = Placement(target, "new" if self._origins else "first")
+        if not self._origins:
+            self._restore_order(placed)
         targets = {position: each.target for position, each in placed.items() if each.target is not None}
         for position, target in targets.items():
             if target >= known_columns:
@@ -104,6 +106,16 @@ class Layout:
                 self._by_name.setdefault((name.casefold(), 1), target)
             placed[position] = Placement(target, "position" if correction.has_no_header else "mapping")
         return placed
+
+    def _restore_order(self, placed: dict[int, Placement]) -> None:
+        """Give the first table's columns their own order, although its corrected ones were added first."""
+        order = [each.target for _, each in sorted(placed.items()) if each.target is not None]
+        moved = {old: new for new, old in enumerate(order)}
+        self.names = [self.names[old] for old in order]
+        self._by_name = {key: moved[old] for key, old in self._by_name.items()}
+        for position, each in placed.items():
+            if each.target is not None:
+                placed[position] = each._replace(target=moved[each.target])
 
     def _place_by_matcher(self, table: Table, placed: dict[int, Placement]) -> None:
         for origin in [*self._origins[:1], *reversed(self._origins[1:][-_LATEST_TABLES:])]:

@@ -138,6 +138,17 @@ def test_the_printed_mapping_can_be_corrected_and_given_back(cli, tmp_path):
     ]
 
 
+def test_a_renamed_column_of_the_first_table_keeps_its_place():
+    later = Table.of([["rank", "city"], ["3", "Lyon"]])
+    stack(["a.csv", "b.csv", later], mapping=[{"table": "a.csv", "column": "size", "to": "rank"}])
+    assert [written()[row] for row in (0, 1, 3, 4)] == [
+        ["city", "zip", "rank", "mayor", "source"],
+        ["Oslo", "0150", "7", "", "a.csv"],
+        ["Graz", "", "2", "Kahr", "b.csv"],
+        ["Lyon", "", "3", "", "table 3"],
+    ]
+
+
 @pytest.mark.parametrize(
     ("mapping", "message"),
     [
