@@ -16,6 +16,7 @@ from twinbench.core.progress import progress_bar
 from twinbench.core.registry import MethodReference
 from twinbench.core.table import Table
 from twinbench.core.urls import scheme_of
+from twinbench.core.wording import counted
 from twinbench.datasets.readers.files import SAMPLE_ROWS
 from twinbench.datasets.sources.references import Location, local_path, one_table, shown, split_reference
 from twinbench.serving.answers import TableLike, Tabular
@@ -80,7 +81,8 @@ class Stacked(Tabular):
         return [asdict(each) for each in self.mapping]
 
     def _caption(self) -> str:
-        return " ".join([f"{self.rows:,} rows in {len(self.columns):,} columns.", *self.notes])
+        size = f"{counted(self.rows, 'row')} in {counted(len(self.columns), 'column')}."
+        return " ".join([size, *self.notes])
 
 
 def stack(
