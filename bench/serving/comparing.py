@@ -29,12 +29,12 @@ def compare(
 
     Args:
         first: A path, with `#2` or `#Sheet` for one of several tables in a file; a `Table`; or a DataFrame.
-        second: Likewise.
+        second: The other table, in any of those forms.
         model: The folder of a trained model, which also gives a verdict.
         method: Without `model`, any method that needs no labels: `sketch` by default. With one, the class or
             "FILE.py:Class" that it was trained with, if that is your own.
-        options: Of an untrained method, as for `--set`.
-        encoding: Of text files. Otherwise it is guessed where they don't say.
+        options: The options of an untrained method, as for `--set`.
+        encoding: The encoding of text files. By default it is guessed where they don't declare it.
         device: cpu, cuda, cuda:N, mps or auto.
         matcher: The column matcher: a name from `twinbench list`, "FILE.py:Class", or the class. By default
             it is `align`.

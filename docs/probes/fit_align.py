@@ -21,7 +21,7 @@ from twinbench.methods.columns.align.method import GUESSER_FILE, Align
 from twinbench.methods.columns.align.name_guesser import NameGuesser
 from twinbench.methods.columns.align.plus import AlignPlus, AlignPlusConfig
 from twinbench.methods.columns.align.reading import load_lexicon, read_profile, with_embeddings
-from twinbench.methods.columns.align.training.fitting import Recipe, examples_of, fit_scorer
+from twinbench.methods.columns.align.training.fitting import FitSettings, examples_of, fit_scorer
 from twinbench.methods.columns.align.training.synthetic import disguised_corpus, with_parts_withheld
 from twinbench.methods.columns.align.training.validation import corpus_left_out, metrics, out_of_fold
 from twinbench.methods.encoders.loading import load_encoder
@@ -82,7 +82,7 @@ def sources(method):
 
 def fitter(tested, left_out=()):
     names = [name for name in tested[DEVELOPMENT[0]][0].similarities if not name.startswith(left_out)]
-    return partial(fit_scorer, similarities=names, recipe=Recipe())
+    return partial(fit_scorer, similarities=names, settings=FitSettings())
 
 
 def print_rows(title, scored, threshold, names=("recall_at_truth",)):

@@ -45,7 +45,7 @@ class SimilarityMatcher(ColumnMatcher):
 
     @abstractmethod
     def similarities(self, left: Sequence[Column], right: Sequence[Column]) -> Floats:
-        """(left, right), mostly from 0 to 1. The columns of each side are distinct, and sorted."""
+        """A similarity for each pair, (left, right), mostly from 0 to 1. Sides are distinct and sorted."""
 
     def score(self, left: Table, right: Table) -> Floats:
         """The similarities after the competition. Equal columns of one table get equal scores."""

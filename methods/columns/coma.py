@@ -40,7 +40,7 @@ class Coma(ValentineMatcher):
     config: ComaConfig
 
     def algorithm(self) -> Any:
-        """With the values, unless they have no weight."""
+        """Valentine's COMA. It reads the values unless they have no weight."""
         from valentine import algorithms
 
         _offer_stop_words()

@@ -38,7 +38,7 @@ class EncodedMatcher(SimilarityMatcher):
         """What the encoder reads of a column."""
 
     def similarities(self, left: Sequence[Column], right: Sequence[Column]) -> Floats:
-        """The cosines."""
+        """The cosine of each pair of columns' vectors."""
         texts = [self.text(column) for column in (*left, *right)]
         vectors = self.encoder.encode(texts, self.context, self.config.max_tokens)
         return vectors[: len(left)] @ vectors[len(left) :].T

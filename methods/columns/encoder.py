@@ -27,6 +27,6 @@ class ColumnEncoder(EncodedMatcher):
     config: ColumnEncoderConfig
 
     def text(self, column: Column) -> str:
-        """Such as "birth date: 1990-04-02, 1984-11-30"."""
+        """The column's name and commonest cells, such as "birth date: 1990-04-02, 1984-11-30"."""
         name = " ".join(header_words(column[0]))
         return column_text(name, ranked(column[1:])[: self.config.values])

@@ -28,7 +28,7 @@ class NamesMatcher(SimilarityMatcher):
     config: NamesConfig
 
     def similarities(self, left: Sequence[Column], right: Sequence[Column]) -> Floats:
-        """With the idf of the two tables' names."""
+        """The cosines of the names, with the idf of the two tables' names."""
         left_names, right_names = (
             [" ".join(header_words(each[0])) for each in side] for side in (left, right)
         )

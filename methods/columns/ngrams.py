@@ -8,7 +8,7 @@ from twinbench.core.arrays import Floats
 
 
 def ngram_cosines(left: Sequence[str], right: Sequence[str], sizes: tuple[int, int]) -> Floats:
-    """(left, right). N-grams of these sizes stay within words. An empty text is like no other."""
+    """The cosine of each pair of texts: (left, right). N-grams stay within words. An empty text gets 0."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     texts = [*left, *right]

@@ -29,7 +29,7 @@ class SimilarityFlooding(ValentineMatcher):
     config: FloodingConfig
 
     def algorithm(self) -> Any:
-        """With valentine's default policy and formula."""
+        """Valentine's Similarity Flooding, with its default policy and formula."""
         from valentine import algorithms
 
         return algorithms.SimilarityFlooding(

@@ -65,13 +65,13 @@ _OTHER_SPREAD = 3
 _OTHER_SCALE = 10  # numbers this many times as large, in a range apart, measure something else
 
 
-class Column(NamedTuple):
+class ColumnSummary(NamedTuple):
     """What stackability needs to know of a column.
 
     Attributes:
-        name: From `column_names`.
-        low: Of numbers, the 5th percentile. Otherwise NaN.
-        high: Their 95th.
+        name: The header as `column_names` gives it.
+        low: The 5th percentile of its numbers, or NaN if it has none.
+        high: Their 95th percentile.
         is_sparse: Whether it has few of the numbers in that range, as amounts do, and ages or years don't.
         distinct: The number of different values.
         signature: The bytes of their MinHash signature.
@@ -99,11 +99,11 @@ class Column(NamedTuple):
         return 10 * self.distinct >= 9 * self.rows
 
 
-Schema: TypeAlias = Sequence[Column]
+Schema: TypeAlias = Sequence[ColumnSummary]
 
 
 def schema_of(header: Sequence[str], columns: Sequence[ColumnValues]) -> Schema:
-    """From a table's header and its columns' values."""
+    """Summarise each column of a table, from its header and its values."""
     sets = [set(column.values) - {""} for column in columns]
     owners = np.repeat(np.arange(len(sets)), list(map(len, sets)))
     signatures = min_hashes(text_hashes(value for each in sets for value in each), owners, len(sets))
@@ -112,7 +112,9 @@ def schema_of(header: Sequence[str], columns: Sequence[ColumnValues]) -> Schema:
     for cell, name, column, values, signature in described:
         numbers = _described_numbers(column)
         schema.append(
-            Column(cell, name, column.kind, *numbers, len(values), signature.tobytes(), len(column.values))
+            ColumnSummary(
+                cell, name, column.kind, *numbers, len(values), signature.tobytes(), len(column.values)
+            )
         )
     return schema
 
@@ -133,10 +135,10 @@ def margin(
 
     Args:
         left: A table's columns.
-        right: Another's.
+        right: The other table's columns.
         pairs: Each left column's match.
         wider_by: Overrides the difference of the tables' widths.
-        rare_names: Those that no other kind of table in the lake has.
+        rare_names: The names that no other kind of table in the lake has.
     """
     wider_by = abs(len(left) - len(right)) if wider_by is None else wider_by
     matched = [(left[i], right[j]) for i, j in pairs.items()]
@@ -197,24 +199,24 @@ def may_match(one: Kind, other: Kind) -> bool:
     return one == other or not {"empty", "flag"}.isdisjoint((one, other))
 
 
-def share_text(one: Column, other: Column) -> bool:
+def share_text(one: ColumnSummary, other: ColumnSummary) -> bool:
     """Whether both are columns of text, and one has a fifth of the other's values."""
     return one.kind == other.kind == "text" and 5 * _shared_values(one, other) >= min(
         one.distinct, other.distinct
     )
 
 
-def _share_most_values(one: Column, other: Column) -> bool:
+def _share_most_values(one: ColumnSummary, other: ColumnSummary) -> bool:
     return 2 * _shared_values(one, other) > min(one.distinct, other.distinct)
 
 
-def _shared_values(one: Column, other: Column) -> float:
+def _shared_values(one: ColumnSummary, other: ColumnSummary) -> float:
     similarity = float(jaccard(*(np.frombuffer(each.signature, np.uint16) for each in (one, other))))
     return similarity * (one.distinct + other.distinct) / (1 + similarity)
 
 
 def _described_numbers(column: ColumnValues) -> tuple[float, float, bool]:
-    """A `Column`'s `low`, `high` and `is_sparse`."""
+    """A `ColumnSummary`'s `low`, `high` and `is_sparse`."""
     if column.kind != "number":
         return math.nan, math.nan, False
     values = column.values[:: 1 + len(column.values) // _NUMBERS_READ]
@@ -225,13 +227,13 @@ def _described_numbers(column: ColumnValues) -> tuple[float, float, bool]:
     return numbers[outliers], numbers[-1 - outliers], is_sparse
 
 
-def _have_same_range(one: Column, other: Column) -> bool:
+def _have_same_range(one: ColumnSummary, other: ColumnSummary) -> bool:
     span = max(one.high, other.high) - min(one.low, other.low)
     overlap = min(one.high, other.high) - max(one.low, other.low)
     return 2 * overlap >= span
 
 
-def _evidence(one: Column, other: Column) -> float:
+def _evidence(one: ColumnSummary, other: ColumnSummary) -> float:
     by_name = _name_evidence(one.header)
     if one.name != other.name:
         by_name = min(max(by_name, _name_evidence(other.header), _RENAMED / 2), _RENAMED)
@@ -260,8 +262,8 @@ def _name_evidence(header: str) -> float:
     return _LONG if len(name) >= _LONG_NAME and not _thing_identified(header) else _ORDINARY
 
 
-def _tells_the_subject(one: Column, other: Column) -> bool:
-    """Not yes/no columns, which all surveys have, nor ids, which a database's tables have of each other."""
+def _tells_the_subject(one: ColumnSummary, other: ColumnSummary) -> bool:
+    """Whether a match hints at the tables' subject. Flags and ids don't, since many tables have them."""
     return not (
         "flag" in (one.kind, other.kind)
         or _GENERIC_NAMES.fullmatch(one.name)
@@ -307,19 +309,19 @@ def _thing_identified(header: str) -> frozenset[str]:
     return frozenset(words[:-1] if words and words[-1] in _ID_WORDS else ())
 
 
-def _differ_in_spread(one: Column, other: Column) -> bool:
-    """As daily and monthly returns do."""
+def _differ_in_spread(one: ColumnSummary, other: ColumnSummary) -> bool:
+    """Whether one column's numbers spread far wider than the other's, as monthly and daily returns do."""
     narrow, wide = sorted((one, other), key=lambda column: column.high - column.low)
     return narrow.distinct > _FEW_VALUES and wide.high - wide.low > _OTHER_SPREAD * (narrow.high - narrow.low)
 
 
-def _lie_apart(one: Column, other: Column) -> bool:
+def _lie_apart(one: ColumnSummary, other: ColumnSummary) -> bool:
     """Whether both have many numbers, and their usual ranges don't meet."""
     is_apart = one.high < other.low or other.high < one.low
     return is_apart and min(one.distinct, other.distinct) > _FEW_VALUES
 
 
-def _conflict(one: Column, other: Column) -> bool:
+def _conflict(one: ColumnSummary, other: ColumnSummary) -> bool:
     """Whether the values show that two matched columns hold different things after all."""
     if {one.kind, other.kind} in ({"number", "text"}, {"number", "date"}):
         numbers = one if one.kind == "number" else other
@@ -330,8 +332,8 @@ def _conflict(one: Column, other: Column) -> bool:
     return is_apart and smaller.distinct > _FEW_VALUES and abs(larger.high) > _OTHER_SCALE * abs(smaller.high)
 
 
-def _differ_in_categories(one: Column, other: Column) -> bool:
-    """A column with a single value may be what the tables were split by."""
+def _differ_in_categories(one: ColumnSummary, other: ColumnSummary) -> bool:
+    """Whether both have a few categories, and share none. A single one may be what tables were split by."""
     are_categories = all(
         each.kind == "text" and 1 < each.distinct <= _FEW_VALUES and each.rows >= 3 * each.distinct
         for each in (one, other)
@@ -340,7 +342,7 @@ def _differ_in_categories(one: Column, other: Column) -> bool:
 
 
 def _split_columns(one: Schema, other: Schema) -> int:
-    """The columns of `one` that `other` has several of, as doubles have two winners and singles one."""
+    """Count the columns of `one` that `other` has several of, as doubles have two winners and singles one."""
     names = {column.name for column in one}
     others = [_words(column.header) for column in other if column.name not in names]
     if len(others) < 2:

@@ -58,7 +58,7 @@ def _installed_version() -> str:
 
 
 def _frame(columns: Sequence[Column], first_mark: int) -> pd.DataFrame:
-    """With numbers as numbers and empty cells as missing, since valentine goes by the columns' types."""
+    """A data frame with numbers as numbers and empty cells as missing, since valentine goes by types."""
     import pandas as pd
 
     named = {}

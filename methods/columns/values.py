@@ -37,7 +37,7 @@ class ValuesMatcher(SimilarityMatcher):
     config: ValuesConfig
 
     def similarities(self, left: Sequence[Column], right: Sequence[Column]) -> Floats:
-        """With the idf of the two tables' columns."""
+        """The cosines of the values, with the idf of the two tables' columns."""
         left_texts, right_texts = (list(map(self._text, side)) for side in (left, right))
         return ngram_cosines(left_texts, right_texts, (self.config.shortest, self.config.longest))
 

@@ -41,8 +41,8 @@ class Join:
         right: The header in the second.
         containment: The share of the contained column's distinct values that the key holds, over all rows.
         contained: Which column that is, `left` or `right`. The other is the key.
-        left_position: In the first table, from 0.
-        right_position: In the second.
+        left_position: The column's position in the first table, from 0.
+        right_position: The column's position in the second table.
     """
 
     left: str
@@ -53,7 +53,7 @@ class Join:
     right_position: int
 
     def summary(self) -> str:
-        """In words."""
+        """The join, described in a line."""
         share = percentage(self.containment)
         if self.contained == "left":
             return f"{share} of the values of {self.left} are in the second table's {self.right}"
@@ -61,7 +61,7 @@ class Join:
 
 
 def percentage(containment: float) -> str:
-    """Rounded down, so that 100% means every value."""
+    """A share as a percentage. It is rounded down, so that 100% means every value."""
     return f"{math.floor(round(100 * containment, 9))}%"
 
 
@@ -70,7 +70,7 @@ class _Side(NamedTuple):
 
     column: Column
     hashes: Hashes
-    cells: Sequence[str]  # some of them, with numbers in their plain spelling
+    cells: Sequence[str]  # a sample of its cells, with numbers written plainly
 
 
 def joins_between(first: Table, second: Table, names: tuple[str, str] = ("", "")) -> list[Join]:
@@ -78,7 +78,7 @@ def joins_between(first: Table, second: Table, names: tuple[str, str] = ("", "")
 
     Args:
         first: A table, or a sample of one. All its rows count if it was read with `every_row`.
-        second: Likewise.
+        second: The other table or sample.
         names: Their paths, if they have any. They tell that `customer_id` means the `id` of `customers.csv`.
     """
     with ExitStack() as files:
@@ -104,7 +104,7 @@ def _sides(table: Table, name: str, files: ExitStack) -> list[_Side]:
         if len(values.hashes):
             column = Column(name, table.header[position], position, values.distinct, values.filled)
             sides += [
-                _Side(column, _out_of_memory(each, files), columns[position]) for each in values.spellings
+                _Side(column, _mapped_if_long(each, files), columns[position]) for each in values.spellings
             ]
     return sides
 
@@ -121,7 +121,7 @@ def _holds_measurements(cells: Sequence[str]) -> bool:
     return 2 * sum(bool(_FRACTION.fullmatch(cell)) for cell in top) > len(top)
 
 
-def _out_of_memory(hashes: Hashes, files: ExitStack) -> Hashes:
+def _mapped_if_long(hashes: Hashes, files: ExitStack) -> Hashes:
     """A long column's hashes are mapped from a temporary file, since a table may have many such."""
     if len(hashes) <= _MOST_VALUES_IN_MEMORY:
         return hashes
@@ -160,7 +160,10 @@ def _contained_in_keys(
 
 
 def _name_likeness(column: Column, key: Column) -> float:
-    """Any two tables may number their own rows in an `id`, or in a column without a name."""
+    """How far the names suggest a join, from 0 to 1.
+
+    An `id` without repeats, or a column without a name, gets 0: any table may number its own rows so.
+    """
     if is_placeholder(column.name) or (column.name.casefold() == "id" and column.distinct == column.filled):
         return 0.0
     found = evidence(column, key, 1)

@@ -10,7 +10,7 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.row_hash import Hashes, mixed, row_hashes
 from twinbench.serving.relations.rows import occurring_once
 
-# So many pairs of rows are compared cell by cell, but fewer of very wide tables.
+# How many pairs of rows are compared cell by cell. Very wide tables get fewer, to bound the pairs of cells.
 _MOST_ANCHORS, _FEWEST_ANCHORS, _CELL_PAIRS = 200, 20, 10**8
 
 
@@ -44,7 +44,7 @@ def _keys_in_any_order(cells: Hashes) -> tuple[Hashes, Ints]:
 
 
 def _keys_by_whole_columns(cells: Hashes) -> tuple[Hashes, Ints]:
-    """Each column is named by its whole content, which tells rows apart even in a copy of a 0/1 matrix."""
+    """Row keys that know each column by its whole content, which tells rows apart even in a 0/1 matrix."""
     keys, rows = _keys_in_any_order(cells)
     for _ in range(2):
         keys = row_hashes(cells, mixed(row_hashes(cells.T, mixed(keys))))
@@ -52,6 +52,6 @@ def _keys_by_whole_columns(cells: Hashes) -> tuple[Hashes, Ints]:
 
 
 def _keys_by_rare_cells(cells: Hashes) -> tuple[Hashes, Ints]:
-    """A value that occurs once in each table, which also pairs rows where columns were dropped or added."""
+    """The values that occur only once, as row keys. They pair rows even if columns were dropped or added."""
     values, positions = occurring_once(cells)
     return values, positions // cells.shape[1]

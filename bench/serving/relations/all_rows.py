@@ -1,4 +1,4 @@
-"""The ways to the rows that a long table's sample lacks."""
+"""Readers for all the rows of a long table, of which only a sample is in memory."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class _SourceRows:
 
     @cached_property
     def _table(self) -> Table:
-        with guessed_encodings():  # named at the first reading
+        with guessed_encodings():  # the first reading has already reported any guess
             table = self.read(Cap(SAMPLE_ROWS, every_row=True))
         if (table.header, table.row_count) != (self.sample.header, self.sample.row_count):
             raise UserError("A table changed while it was being compared. Run this again.")
@@ -37,7 +37,7 @@ class _SourceRows:
 
 
 def spooled_rows(table: Table) -> AllRows | None:
-    """The way to all rows of a sample that was read with `every_row`. None for any other table."""
+    """A reader for all rows of a sample that was read with `every_row`, or None for any other table."""
     if not table.sampled_from:
         return None
     from twinbench.datasets.sampling.spool import SpooledTable
@@ -46,7 +46,7 @@ def spooled_rows(table: Table) -> AllRows | None:
 
 
 def rows_behind(sample: Table, read: Callable[[Cap], Table]) -> AllRows | None:
-    """The way to all rows of a sample whose table `read` gives. None for a table that is whole."""
+    """A reader that gets all rows of a sample's table from `read`, or None if the table is whole."""
     return _SourceRows(sample, read) if sample.sampled_from else None
 
 

@@ -1,4 +1,4 @@
-"""Whether the rows that two tables share identify themselves, or would be equal by chance anyway.
+"""Whether two tables share rows because they hold the same records, or only by chance.
 
 Any two slices of a survey with three yes/no questions have the same eight rows. That doesn't make one a
 copy of the other, and it doesn't show which question is which.
@@ -27,7 +27,7 @@ def row_bits(columns: Iterable[Sequence[str]]) -> float:
 
 
 def pairing_bits(pairs: int, width: int) -> float:
-    """What it takes off the evidence that `pairs` of `width` columns were chosen to make rows agree."""
+    """The bits of evidence that are lost by choosing `pairs` of `width` columns so that rows agree."""
     return (math.lgamma(width + 1) - math.lgamma(width - pairs + 1)) / math.log(2)
 
 
@@ -36,7 +36,7 @@ def is_no_accident(shorter: Hashes, longer: Hashes, bits_per_row: float, bits_sp
 
     Args:
         shorter: The hash of each row of the table that has fewer, in order.
-        longer: Those of the other table.
+        longer: The hash of each row of the other table, in order.
         bits_per_row: The `row_bits` of the longer table.
         bits_spent: The `pairing_bits`, if the columns were paired by these very rows.
     """
@@ -56,12 +56,13 @@ def is_no_accident(shorter: Hashes, longer: Hashes, bits_per_row: float, bits_sp
     if shared < len(own) or shared < 2:
         return False
 
-    # Rows that mostly repeat still betray a copy or a filter by their counts, and a slice by their order.
+    # Where rows mostly repeat, equal counts still show a copy or a filter, and equal order shows a slice.
     if (own_counts[in_own] == other_counts[in_others]).all():
         counts = np.sort(own_counts[own_counts > 1])[:-1]
         if np.log2(2 * np.pi * counts).sum() / 2 >= needed:
             return True
     changes = int(np.count_nonzero(shorter[1:] != shorter[:-1]))
+    # NumPy can't search for a subarray, but `bytes` can.
     return changes >= max(_SHORTEST_RUN, needed) and shorter.tobytes() in longer.tobytes()
 
 

@@ -1,4 +1,4 @@
-"""Columns of a long table's rows. Most repeat their cells, so each is hashed and read only once."""
+"""Dictionary-encoded columns. Most repeat their cells, so each distinct text is hashed and read only once."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class CodedColumn(Sequence[str]):
 
     @classmethod
     def of(cls, texts: NDArray[np.object_], codes: Ints) -> CodedColumn:
-        """With only the texts that a cell uses."""
+        """The column with these codes. It keeps only the texts that one of its cells uses."""
         if not len(codes):
             return cls(texts[:0], codes)
         lowest = codes.min()
@@ -45,7 +45,7 @@ def picked(column: Sequence[str], rows: Ints) -> Sequence[str]:
 
 
 def converted(column: Sequence[str], convert: Callable[[Sequence[str]], Sequence[str]]) -> Sequence[str]:
-    """`convert(column)`, where it treats each cell on its own."""
+    """Apply `convert` to a column. It must treat each cell on its own, since it may see each text once."""
     if isinstance(column, CodedColumn):
         return CodedColumn(np.array(convert(column.texts.tolist()), object), column.codes)
     return convert(column)

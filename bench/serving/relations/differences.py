@@ -25,7 +25,7 @@ _EXAMPLES_KEPT, _EXAMPLES_TOLD = 10, 3
 
 
 def differences(rows: RowComparison, names: Names) -> list[TableDifference]:
-    """All that differs, with what loses most if it is overlooked first."""
+    """All that differs between the tables. The differences that matter most come first."""
     left, right = rows.grids
     if not (left.is_complete and right.is_complete):
         unseen = TableDifference("unseen", 0, "only samples of the rows were compared, and others may differ")
@@ -122,7 +122,7 @@ def _whole_rows(rows: RowComparison, side: int, positions: Ints) -> list[Example
 
 
 def _formatting(rows: RowComparison) -> Iterator[TableDifference]:
-    """One for each column."""
+    """A difference for each column in which equal values are written differently."""
     for column in range(len(rows.pairs)):
         count, examples = 0, []
         for pairs in (rows.reformatted, rows.edited):

@@ -1,4 +1,4 @@
-"""From what two tables have in common to the verdict."""
+"""Deciding how two tables relate, from the columns and rows that they have in common."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ def explain(
     Args:
         first: A table. Where a verdict depends on the rows that a sample lacks, they are used if it was read
             with `every_row`, and otherwise the verdict is `estimated`.
-        second: Likewise.
-        matcher: By default `align`.
-        second_rows: Another way to all rows of the second.
+        second: The other table, which is treated in the same way.
+        matcher: The column matcher. By default it is `align`.
+        second_rows: A reader for all rows of the second table, if that wasn't read with `every_row`.
     """
     grids = side_by_side(first, second, (spooled_rows(first), second_rows or spooled_rows(second)))
     overlap = find_overlap(*grids, matcher or Matcher.named(None))

@@ -32,8 +32,8 @@ class ColumnMatch:
         left: The header in the first table.
         right: The header in the second.
         score: 1 where shared rows or a shared header settle the match, and otherwise the matcher's score.
-        left_position: In the first table, from 0. Headers may be empty or repeated, and positions aren't.
-        right_position: In the second table.
+        left_position: The column's position in the first table, from 0. Unlike a header, it is unique.
+        right_position: The column's position in the second table.
     """
 
     left: str
@@ -71,9 +71,9 @@ class TableDifference:
             `headers`; `order`; `left_rows`, `right_rows`, `left_columns` or `right_columns`, which only that
             table has; `other_content` of a table's file, such as a workbook's formulas or other sheets;
             `unseen`, where only samples were compared; or `same_file`, where two paths lead to one file.
-        count: Of those cells, headers, rows or columns.
-        text: The same in words.
-        examples: The first ten.
+        count: The number of those cells, headers, rows or columns.
+        text: A description of the difference.
+        examples: The first ten places where it occurs.
     """
 
     kind: DifferenceKind

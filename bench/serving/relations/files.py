@@ -20,7 +20,7 @@ def with_file_differences(
     second: object,
     encodings: tuple[str | None, str | None] = (None, None),
 ) -> Explanation:
-    """The explanation of the tables at two references. It stays `exact` only if either may be deleted."""
+    """Add how the tables' files differ to an explanation. It stays `exact` only if either may be deleted."""
     if explanation.relation not in ("duplicate", "contains", "contained"):
         return explanation
     if explanation.exact and _are_one_file(first, second):
@@ -38,7 +38,7 @@ def other_content_of(source: object, encoding: str | None) -> OtherContent | Non
     if not (isinstance(source, str | os.PathLike) and may_have_other_content(os.fspath(source))):
         return None
     try:
-        with guessed_encodings():  # named when the table was read
+        with guessed_encodings():  # reading the table has already reported any guess
             return other_content_at(source, encoding)
     except (UserError, OSError):
         return OtherContent("is in a file that couldn't be checked for other content", os.fspath(source))

@@ -30,11 +30,11 @@ class Grid:
     """A table without its empty rows, and without a column that only numbers the rows.
 
     Attributes:
-        table: As it was read. It may be a sample.
-        positions: Of the grid's columns in the table.
-        columns: Their cells, without the header.
+        table: The table as it was read, which may be a sample.
+        positions: Where the grid's columns are in the table.
+        columns: The cells of those columns, without the header.
         has_header: False where the table's first row turned out to be data, and is in `columns`.
-        all_rows: Where the table is a sample, the way to its other rows, if there is one.
+        all_rows: A reader for all rows of a table that is a sample, if they can still be read.
     """
 
     table: Table
@@ -45,7 +45,7 @@ class Grid:
 
     @classmethod
     def of(cls, table: Table, numbered: bool | None = None, all_rows: AllRows | None = None) -> Grid:
-        """`numbered` says whether the first column is left out. By default it is if it counts the rows."""
+        """The grid of a table. `numbered` drops the first column, by default if it just counts the rows."""
         if numbered is None:
             numbered = _counts_rows(table, _row_numbers(table))
         positions = range(numbered, len(table.header))
@@ -55,7 +55,7 @@ class Grid:
 
     @property
     def header(self) -> tuple[str, ...]:
-        """One cell for each of the grid's columns."""
+        """The header cell of each of the grid's columns."""
         return self.table.header[self.positions.start :]
 
     @property
@@ -82,7 +82,7 @@ class Grid:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """See `column_names`."""
+        """The headers in a form that is unique, and that ignores case and separators."""
         return column_names(self.header)
 
     @cached_property
@@ -113,7 +113,7 @@ class Grid:
         return all(_is_empty(self.columns[other]) for other in others)
 
     def batches(self, columns: Sequence[int]) -> Iterable[Columns]:
-        """Those columns of every row that can be had, in one batch or more."""
+        """These columns of every row that can be read, in one batch or more."""
         if self.all_rows is None:
             return [[self.columns[column] for column in columns]]
         first_row = [] if self.has_header else [[[self.header[column]] for column in columns]]
@@ -142,7 +142,7 @@ def side_by_side(
     right = Grid.of(
         second, bool(counting and second_numbers and (first_numbers or extra_columns < 0)), all_rows[1]
     )
-    return _with_lost_row(left, right), _with_lost_row(right, left)
+    return _with_header_as_row(left, right), _with_header_as_row(right, left)
 
 
 def _is_empty(cells: Sequence[str]) -> bool:
@@ -162,7 +162,7 @@ def _counts_rows(table: Table, numbers: list[int]) -> bool:
     return bool(numbers) and max(numbers) <= table.row_count
 
 
-def _with_lost_row(grid: Grid, other: Grid) -> Grid:
+def _with_header_as_row(grid: Grid, other: Grid) -> Grid:
     """A header that is a row of the other table is a row here too: this file has no header."""
     if grid.width != other.width or grid.header == other.header:
         return grid

@@ -29,9 +29,9 @@ class Member:
             rows in the other too.
         to: The name of that other table.
         rows: Its number of rows.
-        different_rows: Of a near copy, the rows that either table has and the other lacks. A row that was
-            edited counts once. Of an overlapping table, its rows that the other lacks.
-        differences: Of a near copy or a subset, all that differs from the other. This is the left table.
+        different_rows: For a near copy, the rows that either table has and the other lacks. A row that was
+            edited counts once. For an overlapping table, its rows that the other lacks.
+        differences: For a near copy or a subset, all that differs from the other. This one is the left table.
         estimated: Whether the verdict rests on samples of long tables, whose source couldn't be read.
     """
 

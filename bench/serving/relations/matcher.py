@@ -32,7 +32,7 @@ class Matcher:
 
     @classmethod
     def named(cls, reference: MethodReference | None, device: str = "cpu") -> Matcher:
-        """The default one, or that of `--matcher`, which is checked at once."""
+        """The matcher that `--matcher` names, or the default for None. A wrong name raises `UserError`."""
         if reference is None or reference == DEFAULT_MATCHER:
             return _default()
         found = registry.find_method(reference)
@@ -50,7 +50,7 @@ class Matcher:
 
     @cached_property
     def method(self) -> ColumnMatcher:
-        """Ready to score."""
+        """The matcher itself, prepared and ready to score."""
         found = registry.find_method(self.reference).cls
         assert issubclass(found, ColumnMatcher)  # `named` checked it
         # What users compare is theirs: it stays out of the cache.
@@ -62,7 +62,7 @@ class Matcher:
         return Matcher.named, (self.reference, self.device)
 
     def scores(self, left: Grid, right: Grid, *, headers: bool = True) -> Floats:
-        """For each pair of the grids' columns, up to `MOST_COLUMNS` of each, with or without `headers`."""
+        """A score for each pair of columns, up to `MOST_COLUMNS` of each grid. `headers=False` hides them."""
         scores = checked_scores(self.method, _as_matched(left, headers), _as_matched(right, headers))
         return scores[left.positions.start :, right.positions.start :]
 

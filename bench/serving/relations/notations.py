@@ -16,13 +16,8 @@ def agreed_notations(left: Grid, right: Grid, pairs: dict[int, int]) -> tuple[li
     )
 
 
-def is_spelt_alike(left: Grid, right: Grid, pairs: dict[int, int]) -> bool:
-    """Whether one program seems to have written both tables, so that equal values are equal text."""
-    return all(spelling(left, i) == spelling(right, j) for i, j in pairs.items())
-
-
-def spelling(grid: Grid, column: int) -> str:
-    """A text that is equal for columns that write their values in the same way."""
+def format_signature(grid: Grid, column: int) -> str:
+    """A text that is equal for columns that write their values alike, so that equal values are equal text."""
     kind, values, notation = grid.read[column]
     cells = dict(zip(grid.columns[column], values, strict=True))
     missing = sorted(cell for cell, value in cells.items() if cell and not value)
@@ -36,8 +31,9 @@ def spelling(grid: Grid, column: int) -> str:
 
 
 def _beside(cells: Sequence[str], own: ColumnValues, other: ColumnValues) -> Notation:
+    """A column's notation, adjusted by what its match in the other table shows."""
     notation = own.notation
-    if notation.flags and other.kind != "flag":  # the F of an extract that has no M
+    if notation.flags and other.kind != "flag":  # in an extract of women, F doesn't mean false
         notation = notation._replace(flags=False)
     if other.notation.currency not in ("", notation.currency):  # five dollars aren't five euros
         notation = notation._replace(currency="")

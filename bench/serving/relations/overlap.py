@@ -27,10 +27,10 @@ NEAR_DUPLICATE = 0.9  # the share of cells that must be the same, in both tables
 
 @dataclass(frozen=True)
 class Overlap:
-    """Of two grids. `Explanation` describes the fields that it has too.
+    """What two grids have in common. `Explanation` describes the fields that it has too.
 
     Attributes:
-        rows: None for exact copies, and for tables that share no rows.
+        rows: The comparison of their rows. It is None for exact copies, and for tables that share no rows.
         left_is_inside: Whether the right table has every row and every column of the left.
         may_be_part: Whether samples suggest that one table is inside the other, but don't show it.
         closeness: The share of the longer table's cells that the other has too, or 0 if their columns differ.
@@ -53,7 +53,7 @@ class Overlap:
 
     @property
     def changed_rows(self) -> int:
-        """Counted only when asked, since that reads the rows that aren't shared again."""
+        """The rows that differ in one cell. Counting them reads the unshared rows again, so it is lazy."""
         if not (self.rows and self.rows_identify):
             return 0
         edited = self.rows.edited
@@ -107,7 +107,7 @@ def _exact_pairing(left: Grid, right: Grid, matcher: Matcher) -> Pairing:
 
 
 def _pairings_of_all_rows(left: Grid, right: Grid, pairing: Pairing, matcher: Matcher) -> Iterator[Pairing]:
-    """Those under which one table could be a copy or a part of the other, perhaps with columns of its own."""
+    """The pairings under which one table could be a copy or a part of the other, with any further columns."""
     narrower = min(left.width, right.width)
     by_name = same_names(left.names, right.names)
     named = Pairing(by_name, {i: pairing.scores.get(i, 0.0) for i in by_name})

@@ -30,8 +30,8 @@ class Pairing:
 
     Attributes:
         pairs: The right column of each left one that has a match, in the left table's order.
-        scores: By left column: 1 where shared rows or a shared header settle the match, or else the
-            matcher's.
+        scores: The score of each left column's match. It is 1 where shared rows or a shared header settle
+            the match, and otherwise the matcher's.
         bits_spent: The `pairing_bits`, if the columns were paired to make the rows agree.
     """
 
@@ -86,7 +86,7 @@ def settled(pairs: dict[int, int]) -> Pairing:
 
 
 def _by_header(left: Grid, right: Grid, by_name: dict[int, int], matcher: Matcher) -> dict[int, int]:
-    """Where two headers are nearly the same, equal names match, also among many columns that look alike."""
+    """The pairs of equal names, if the headers are nearly the same. They settle columns that look alike."""
     if not matcher.is_default:
         return {}
     named = {i: j for i, j in by_name.items() if not is_placeholder(left.header[i])}
@@ -96,7 +96,7 @@ def _by_header(left: Grid, right: Grid, by_name: dict[int, int], matcher: Matche
 
 
 def _by_values(left: Grid, right: Grid, matcher: Matcher) -> Pairing | None:
-    """Headers in two languages speak against every match. Without them, all columns may match clearly."""
+    """The pairing found without the headers, if it is complete. Headers in two languages mislead `align`."""
     if not matcher.is_default or left.width != right.width:
         return None
     texts = [

@@ -15,7 +15,7 @@ from twinbench.core.row_hash import Hashes, row_hashes
 from twinbench.methods.features.values import Notation, values_in
 from twinbench.serving.relations.coded_columns import converted, picked
 from twinbench.serving.relations.grids import Columns, Grid, hashed
-from twinbench.serving.relations.notations import agreed_notations, is_spelt_alike
+from twinbench.serving.relations.notations import agreed_notations, format_signature
 from twinbench.serving.relations.rows import edited_rows, equal_rows
 
 _MOST_CELLS_HELD = 2_000_000  # of the rows that differ, for each table
@@ -27,11 +27,11 @@ class RowPairs:
     """Rows of the two tables, paired one to one, with their text in the matching columns.
 
     Attributes:
-        count: Of all such pairs. Only the first are held where there are very many.
-        left_rows: Positions in the left grid.
-        right_rows: Those of their partners.
+        count: The number of all such pairs. If there are very many, only the first are held.
+        left_rows: The positions of the held rows in the left grid.
+        right_rows: The positions of their partners in the right grid.
         left: The text of the left rows, column by column.
-        right: That of their partners.
+        right: The text of their partners.
         unequal: Which cells have different values: (pairs, columns).
     """
 
@@ -48,15 +48,15 @@ class RowPairs:
         return self.count > len(self.left_rows)
 
     def scaled(self, found: SupportsInt) -> int:
-        """From a count in the pairs that are held to that in all."""
+        """Extrapolate a count from the pairs that are held to all pairs."""
         return round(int(found) * self.count / max(len(self.left_rows), 1))
 
 
 class RowComparison:
-    """Rows are equal if their text is, or else their values are.
+    """Finds the rows that two grids share. Rows are equal if their text is, or else if their values are.
 
     Attributes:
-        hashes: Of each row of each table. Equal rows have equal ones.
+        hashes: For each table, the hash of each row. Equal rows have equal hashes.
         shared: The positions in each table of the equal rows, paired one to one.
     """
 
@@ -130,7 +130,7 @@ class RowComparison:
 
     @cached_property
     def notations(self) -> tuple[list[Notation], list[Notation]]:
-        """Of each table's matching columns."""
+        """For each table, the notation of each of its matching columns."""
         return agreed_notations(*self.grids, self.pairs)
 
     def _text_hashes(self, side: int) -> Hashes:
@@ -142,10 +142,13 @@ class RowComparison:
     def _pair_by_values(self) -> None:
         unshared = self.unshared(0), self.unshared(1)
         as_text = set()
-        # Values take ten times as long as text: too long to spend on a few odd cells of two long tables.
+        # Values take ten times as long as text, so long tables are read by value only where formats differ.
         if max(map(len, unshared)) > self._most_rows:
-            pairs = enumerate(self.pairs.items())
-            as_text = {at for at, (i, j) in pairs if is_spelt_alike(*self.grids, {i: j})}
+            as_text = {
+                at
+                for at, (i, j) in enumerate(self.pairs.items())
+                if format_signature(self.grids[0], i) == format_signature(self.grids[1], j)
+            }
             if len(as_text) == len(self.pairs):
                 return
         left, right = (

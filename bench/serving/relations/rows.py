@@ -22,7 +22,7 @@ def equal_rows(left: Hashes, right: Hashes) -> tuple[Ints, Ints]:
 
 
 def _numbered(hashes: Hashes) -> Hashes:
-    """Repeats are told apart by their number, so that sets of these behave as multisets."""
+    """Distinct hashes, in which repeats are told apart by their number. Sets of them act as multisets."""
     order = np.argsort(hashes, kind="stable")
     repeat = np.empty(len(hashes), np.uint64)
     repeat[order] = np.arange(len(hashes)) - np.searchsorted(hashes[order], hashes[order])
@@ -36,7 +36,7 @@ def edited_rows(left: Hashes, right: Hashes, key: int | None) -> tuple[Ints, Int
 
     Args:
         left: The hashes of the cells of rows that the other table lacks: (rows, columns).
-        right: Likewise.
+        right: The same for the right table.
         key: A column that is different in every row of each table, if there is one.
     """
     partners, width = np.full(len(left), -1), left.shape[1]

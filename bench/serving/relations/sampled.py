@@ -1,4 +1,4 @@
-"""Tables that are held as samples: what their samples show, and what takes all their rows."""
+"""What the samples of long tables show about their shared rows, and when all rows must be read."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ import numpy as np
 from twinbench.core.arrays import Ints
 from twinbench.core.table import Table
 from twinbench.serving.relations.grids import Grid
-from twinbench.serving.relations.notations import spelling
+from twinbench.serving.relations.notations import format_signature
 
 # Fewer shared rows than this in a sample don't show that a whole table is contained.
-_LEAST_WITNESSES = 5
+_FEWEST_SHARED_ROWS = 5
 # With this many of one table's rows expected in the other's sample, their absence settles the matter.
-_ENOUGH_WITNESSES = 100
+_ENOUGH_EXPECTED_ROWS = 100
 _ROWS_LOOKED_UP = 200
 
 
@@ -33,7 +33,7 @@ class Shares:
 
 
 def estimated_shares(left: Grid, right: Grid, shared_rows: Ints) -> Shares:
-    """From the positions of the shared rows in the left grid, where either grid is a sample."""
+    """Estimate the shares where either grid is a sample. `shared_rows` are positions in the left grid."""
     if not len(shared_rows):
         return Shares(0, 0, False, False)
     from twinbench.datasets.sampling.hashes import sample_keys
@@ -55,7 +55,7 @@ def estimated_shares(left: Grid, right: Grid, shared_rows: Ints) -> Shares:
     else:
         first, second = len(keys[0]) * rates[1], len(keys[1]) * rates[0]
         found, margin = shared, 2 * math.sqrt(shared)
-    telling = shared >= _LEAST_WITNESSES
+    telling = shared >= _FEWEST_SHARED_ROWS
     sides = zip((left, right), keys, rates, strict=True)
     return Shares(
         found / max(first, found),
@@ -67,14 +67,14 @@ def estimated_shares(left: Grid, right: Grid, shared_rows: Ints) -> Shares:
 
 
 def samples_rule_out_copies(left: Grid, right: Grid, shared_rows: int) -> bool:
-    """Whether the samples would have met far more if either table were a copy or a part of the other."""
+    """Whether the samples would share far more rows if either table were a copy or a part of the other."""
     shorter, longer = sorted((left, right), key=lambda grid: grid.row_count)
-    witnesses = min(shorter.row_count * longer.height / longer.row_count, shorter.height)
+    expected = min(shorter.row_count * longer.height / longer.row_count, shorter.height)
     return (
-        witnesses >= _ENOUGH_WITNESSES
+        expected >= _ENOUGH_EXPECTED_ROWS
         and shared_rows < 0.4 * shorter.row_count
         and left.positions == right.positions == range(left.width)
-        and _spellings(left) == _spellings(right)
+        and _format_signatures(left) == _format_signatures(right)
     )
 
 
@@ -101,8 +101,8 @@ def without_other_rows(grid: Grid) -> Grid:
     return replace(grid, all_rows=None) if grid.all_rows else grid
 
 
-def _spellings(grid: Grid) -> list[str]:
-    return sorted(spelling(grid, column) for column in range(grid.width))
+def _format_signatures(grid: Grid) -> list[str]:
+    return sorted(format_signature(grid, column) for column in range(grid.width))
 
 
 def _with_rows(grid: Grid, rows: list[tuple[str, ...]]) -> Grid:

@@ -9,7 +9,7 @@ from twinbench.serving.stacking.overlaps import SharedRows
 
 
 class Cautions:
-    """Collects a sentence for each, as the tables are seen."""
+    """Collects notes on copies, on missing headers and on shared rows, as the tables are seen."""
 
     def __init__(self) -> None:
         self.notes: list[str] = []
@@ -40,5 +40,5 @@ class Cautions:
         self._names |= names
 
     def see_overlaps(self, overlaps: Sequence[SharedRows]) -> None:
-        """Those of copies have been told already."""
+        """Add a note for each overlap, except those of copies, which have a note already."""
         self.notes += [each.summary() for each in overlaps if each.table not in self._copies]

@@ -7,18 +7,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twinbench.datasets.readers.arrow_text import column_text
-from twinbench.serving.stacking.waiting import Part
+from twinbench.serving.stacking.buffer import Chunk
 
 _MOST_DIGITS = 38  # of a decimal
 
 
-def column_types(parts: Callable[[], Iterable[Part]], targets: Iterable[int]) -> dict[int, Any]:
-    """The type of each of these columns of the output. Each call of `parts` gives all rows."""
+def column_types(chunks: Callable[[], Iterable[Chunk]], targets: Iterable[int]) -> dict[int, Any]:
+    """The type of each of these columns of the output. Each call of `chunks` gives all rows."""
     columns = unsettled = {target: _ColumnType() for target in targets}
     while unsettled:
-        for part in parts():
-            for target in unsettled.keys() & part.columns.keys():
-                unsettled[target].see(part.columns[target].texts)
+        for chunk in chunks():
+            for target in unsettled.keys() & chunk.columns.keys():
+                unsettled[target].see(chunk.columns[target].texts)
         unsettled = {target: each.restarted() for target, each in unsettled.items() if not each.is_settled}
         columns = columns | unsettled
     return {target: each.arrow_type for target, each in columns.items()}
@@ -51,7 +51,7 @@ class _ColumnType:
         self._has_seen_text = True
 
     def restarted(self) -> "_ColumnType":
-        """For another pass over the column, with the candidates that are left."""
+        """A new search for another pass over the column, with the candidates that are left."""
         return _ColumnType(self._candidates)
 
     @property

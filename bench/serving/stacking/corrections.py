@@ -69,7 +69,7 @@ class Corrections:
 
 
 def corrections_of(mapping: MappingLike | None) -> list[Correction]:
-    """From a file or records with `column`, `to` and perhaps `table`, or from names by column."""
+    """Read the corrections from a file, from records with `column` and `to`, or from a dict of names."""
     if mapping is None:
         return []
     if isinstance(mapping, str | os.PathLike):

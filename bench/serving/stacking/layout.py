@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from twinbench.core.errors import UserError
 from twinbench.core.problems import quoted
 from twinbench.core.table import Table
 from twinbench.methods.features.values import read_column
+from twinbench.serving.relations.explaining import match_columns
 from twinbench.serving.relations.grids import Grid
+from twinbench.serving.relations.matcher import Matcher
 from twinbench.serving.stacking.corrections import Correction
-
-# For two tables: the positions of each pair of matching columns, and its score.
-MatchColumns: TypeAlias = Callable[[Table, Table], Iterable[tuple[int, int, float]]]
 
 # A table is matched with the first, and with this many of the latest others that brought new columns.
 _LATEST_TABLES = 5
@@ -41,13 +40,14 @@ class _Origin(NamedTuple):
 
 @dataclass
 class Layout:
-    """Grows as tables are placed in it. A table's columns never move once they are placed.
+    """The output's columns, which grow as tables are placed. A table's columns never move once it is placed.
 
     Attributes:
-        names: Of the output's columns. They differ in more than case, as databases need.
+        matcher: It pairs the columns whose names differ.
+        names: The names of the output's columns. They differ in more than case, as databases need.
     """
 
-    match: MatchColumns
+    matcher: Matcher
     names: list[str] = field(default_factory=list)
     _origins: list[_Origin] = field(default_factory=list)
     # The output's column for a header, and its number among equal headers of its table.
@@ -122,9 +122,10 @@ class Layout:
             free = set(origin.targets.values()) - {each.target for each in placed.values()}
             if not free or len(placed) == len(table.header):
                 continue
-            for theirs, ours, score in self.match(origin.table, table):
-                if theirs in origin.targets:
-                    _offer(placed, ours, Placement(origin.targets[theirs], "matcher", score))
+            for match in match_columns(origin.table, table, self.matcher):
+                target = origin.targets.get(match.left_position)
+                if target is not None:
+                    _offer(placed, match.right_position, Placement(target, "matcher", match.score))
 
     def _add_column(self, name: str) -> int:
         self.names.append(unused_name(name, self.names))

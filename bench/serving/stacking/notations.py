@@ -20,7 +20,7 @@ from twinbench.methods.features.values import Kind, Notation, read_columns
 from twinbench.methods.features.values.dates import read_date
 from twinbench.methods.features.values.numbers import Number, read_number
 from twinbench.serving.relations.grids import Grid
-from twinbench.serving.stacking.waiting import Part, WaitingRows
+from twinbench.serving.stacking.buffer import Chunk, RowBuffer
 
 # The way in which a cell is written. With the last three, it can be read in two ways.
 Way: TypeAlias = Literal["point", "comma", "month first", "day first", "1.234", "1,234", "either first"]
@@ -35,11 +35,11 @@ _DAY_AND_MONTH = re.compile(r"^\d\d?(?:/\d\d?/|-\d\d?-)(?:\d{4}|\d\d)\b")
 _LONGEST_DAY = len("13/01/2024 ")
 
 
-class _Column(NamedTuple):
+class _ColumnNotation(NamedTuple):
     """How one table writes one column.
 
     Attributes:
-        ways: Those that its cells have, or are taken to have.
+        ways: The ways in which its cells are written, or are taken to be.
         has_both_marks: Whether its cells, or failing those its table's, show a decimal comma and a point.
     """
 
@@ -52,22 +52,24 @@ class _Column(NamedTuple):
 class Notations:
     """How each table writes each column of the output. Tables are known by their order, from 0."""
 
-    def __init__(self, rows: WaitingRows) -> None:
+    def __init__(self, rows: RowBuffer) -> None:
         self._rows = rows
-        self._columns: list[dict[int, _Column]] = []  # by table, then by the output's column
+        self._columns: list[dict[int, _ColumnNotation]] = []  # by table, then by the output's column
         self._delimiters: list[str] = []
         self._shown: defaultdict[int, dict[Way, str]] = defaultdict(dict)  # the first table with each way
 
     def see(self, sample: Grid, targets: Sequence[int | None]) -> None:
         """Look at the next table. `targets` are the output's columns for those of its grid."""
         read = zip(targets, sample.read, strict=True)
-        self._columns.append({at: _Column(each.kind, each.notation) for at, each in read if at is not None})
+        self._columns.append(
+            {at: _ColumnNotation(each.kind, each.notation) for at, each in read if at is not None}
+        )
         self._delimiters.append(sample.table.delimiter)
 
     def judge(self) -> None:
         """Go through all rows, once all tables are seen."""
         # Most stacks have no cell that could be read in two ways.
-        columns = (texts for part in self._rows for texts in self._numbers_and_dates(part).values())
+        columns = (texts for chunk in self._rows for texts in self._numbers_and_dates(chunk).values())
         if not any(map(_may_differ, columns)):
             return
         for table, label in enumerate(self._rows.labels):
@@ -77,12 +79,12 @@ class Notations:
                     self._shown[target].setdefault(way, label)
 
     def of(self, table: int, target: int) -> Notation:
-        """That of a table in one of the output's columns."""
+        """The notation of a table in one of the output's columns."""
         return self._columns[table][target].notation
 
     @cached_property
     def _with_points(self) -> list[int]:
-        """Once one column gets points, all with decimal commas do, since readers take one mark for a file."""
+        """The columns that get decimal points. All with commas do if one must, since a file has one mark."""
         return self._showing("comma") if self._showing(*_MARKS) else []
 
     @cached_property
@@ -90,22 +92,22 @@ class Notations:
         return self._showing(*_ORDERS)
 
     def misleading_columns(self, verbatim: bool) -> set[int]:
-        """Those in which a `1.234` that stays as it is may stand for over a thousand."""
+        """The columns in which a `1.234` that stays as it is may stand for over a thousand."""
         rewritten = [] if verbatim else self._with_points
         return {*self._showing("comma")}.difference(rewritten).union(self._showing("1.234"))
 
-    def rewritten(self, part: Part) -> Part:
-        """With points and ISO dates in the columns whose tables contradict each other."""
-        columns = dict(part.columns)
-        for target in {*self._with_points, *self._with_iso_dates} & self._numbers_and_dates(part).keys():
-            column = self._columns[part.table][target]
+    def rewritten(self, chunk: Chunk) -> Chunk:
+        """The chunk with decimal points and ISO dates in the columns whose tables contradict each other."""
+        columns = dict(chunk.columns)
+        for target in {*self._with_points, *self._with_iso_dates} & self._numbers_and_dates(chunk).keys():
+            column = self._columns[chunk.table][target]
             texts = columns[target].texts.to_pylist()
             if target in self._with_points:
                 texts = [_with_decimal_point(text, column) for text in texts]
             if target in self._with_iso_dates:
                 texts = [_with_iso_date(text, column.notation.day_first) for text in texts]
             columns[target] = columns[target]._replace(texts=text_array(texts))
-        return part._replace(columns=columns)
+        return chunk._replace(columns=columns)
 
     def notes(self, names: Sequence[str], verbatim: bool) -> Iterator[str]:
         """A sentence for each conflict. `names` are those of the output's columns."""
@@ -137,16 +139,16 @@ class Notations:
         """The columns that have all of these ways."""
         return sorted(target for target, shown in self._shown.items() if all(way in shown for way in ways))
 
-    def _numbers_and_dates(self, part: Part) -> dict[int, Any]:
-        """The `texts` of its columns of other kinds than text. A comma in a text is no decimal mark."""
-        columns = self._columns[part.table]
-        return {at: part.columns[at].texts for at, column in columns.items() if column.kind != "text"}
+    def _numbers_and_dates(self, chunk: Chunk) -> dict[int, Any]:
+        """The `texts` of a chunk's columns, except columns of text, where a comma is no decimal mark."""
+        columns = self._columns[chunk.table]
+        return {at: chunk.columns[at].texts for at, column in columns.items() if column.kind != "text"}
 
     def _judge_table(self, table: int) -> None:
-        """One cell of each way stands for a column, which is then read by the same rules as in `compare`."""
+        """Find a table's notations. One example of each way stands for a column, read as `compare` would."""
         examples: defaultdict[int, dict[Way, str]] = defaultdict(dict)
-        for part in self._rows.of_table(table):
-            for target, texts in self._numbers_and_dates(part).items():
+        for chunk in self._rows.of_table(table):
+            for target, texts in self._numbers_and_dates(chunk).items():
                 examples[target].update(_examples_in(texts))
         read = read_columns([list(each.values()) for each in examples.values()], self._delimiters[table])
         in_table = {way for each in examples.values() for way in each}
@@ -157,7 +159,7 @@ class Notations:
             )
             has_both_marks = len(found.keys() & _MARKS or in_table.intersection(_MARKS)) == len(_MARKS)
             ways = frozenset(_settled(way, notation, has_both_marks) for way in found)
-            self._columns[table][target] = _Column(column.kind, notation, ways, has_both_marks)
+            self._columns[table][target] = _ColumnNotation(column.kind, notation, ways, has_both_marks)
 
 
 def _may_differ(texts: Any) -> bool:
@@ -167,7 +169,7 @@ def _may_differ(texts: Any) -> bool:
 
 
 def _examples_in(texts: Any) -> Iterator[tuple[Way, str]]:
-    """At least one for each way that some text of an Arrow array has."""
+    """At least one example of each way in which the texts of an Arrow array are written."""
     numbers = texts.filter(pc.match_substring_regex(texts, _MARKED_NUMBER))
     # Only the length and the first digit of each run of digits matter, which leaves few texts to read.
     for text in pc.replace_substring_regex(numbers, r"\B\d", "1").unique().to_pylist():
@@ -200,8 +202,8 @@ def _number(cell: str) -> Number | None:
     return read_number(" ".join(cell.split()))
 
 
-def _with_decimal_point(cell: str, column: _Column) -> str:
-    """Only marks change: every digit stays, and so does a currency or a percent sign."""
+def _with_decimal_point(cell: str, column: _ColumnNotation) -> str:
+    """Rewrite a number with a decimal point. Every digit stays, and so does a currency or a percent sign."""
     number = _number(cell)
     if number is None:
         return cell
@@ -215,7 +217,7 @@ def _with_decimal_point(cell: str, column: _Column) -> str:
 
 
 def _with_iso_date(cell: str, is_day_first: bool | None) -> str:
-    """A time after the date stays as it is, and so does a date that could be either of two."""
+    """Rewrite a date as year-month-day. A time after it stays, and so does a date with two readings."""
     found = _DAY_AND_MONTH.match(cell)
     date = read_date(found[0]) if found else None
     if found is None or date is None:

@@ -16,9 +16,9 @@ import pyarrow.csv
 from twinbench.core.errors import UserError
 from twinbench.core.files import atomic_file
 from twinbench.datasets.sampling.batches import take, text_array
+from twinbench.serving.stacking.buffer import Chunk, DictionaryColumn, RowBuffer
 from twinbench.serving.stacking.column_types import column_types, has_text
 from twinbench.serving.stacking.notations import Notations
-from twinbench.serving.stacking.waiting import Cells, Part, WaitingRows
 
 EXTENSIONS = (".csv", ".parquet")
 _ROW_GROUP_BYTES = 2**26
@@ -80,45 +80,45 @@ class StackedFile:
     """Writes the output, whole or not at all.
 
     Args:
-        to: The output.
-        rows: All that it gets.
-        notations: Of their tables, judged.
+        to: The file to write.
+        rows: The rows of all tables.
+        notations: The tables' notations, after `judge`.
         verbatim: Whether no cell is changed.
 
     Attributes:
         formulas: How many cells were kept from being a spreadsheet's formula.
     """
 
-    def __init__(self, to: Path, rows: WaitingRows, notations: Notations, verbatim: bool) -> None:
+    def __init__(self, to: Path, rows: RowBuffer, notations: Notations, verbatim: bool) -> None:
         self._to, self._rows, self._notations, self._verbatim = to, rows, notations, verbatim
         self.formulas = 0
 
     def write(self, names: Sequence[str], source_name: str) -> None:
-        """The column that names each row's table comes last."""
+        """Write all rows. The column that names each row's table comes last."""
         with atomic_file(self._to) as draft, draft.open("wb") as file:
             if self._to.suffix.lower() == ".parquet":
                 schema = pa.schema(
                     zip([*names, source_name], [*self._types(len(names)), pa.string()], strict=True)
                 )
-                _write_parquet((self._batch(part, schema) for part in self._parts()), schema, file)
+                _write_parquet((self._batch(chunk, schema) for chunk in self._chunks()), schema, file)
                 return
-            header = Cells(text_array(names), np.arange(len(names)))
+            header = DictionaryColumn(text_array(names), np.arange(len(names)))
             names = self._without_formulas(header).texts.to_pylist()
             schema = pa.schema((name, pa.string()) for name in [*names, source_name])
             with pyarrow.csv.CSVWriter(file, schema) as writer:
-                for part in self._parts():
-                    columns = {at: self._without_formulas(cells) for at, cells in part.columns.items()}
-                    writer.write_batch(self._batch(part._replace(columns=columns), schema))
+                for chunk in self._chunks():
+                    columns = {at: self._without_formulas(cells) for at, cells in chunk.columns.items()}
+                    writer.write_batch(self._batch(chunk._replace(columns=columns), schema))
 
-    def _parts(self) -> Iterator[Part]:
+    def _chunks(self) -> Iterator[Chunk]:
         return iter(self._rows) if self._verbatim else map(self._notations.rewritten, self._rows)
 
     def _types(self, width: int) -> list[Any]:
         misleading = self._notations.misleading_columns(self._verbatim)
-        types = column_types(self._parts, set(range(width)) - misleading)
+        types = column_types(self._chunks, set(range(width)) - misleading)
         return [types.get(target, pa.string()) for target in range(width)]
 
-    def _without_formulas(self, cells: Cells) -> Cells:
+    def _without_formulas(self, cells: DictionaryColumn) -> DictionaryColumn:
         if self._verbatim:
             return cells
         # Far quicker than the search, and it rules out most columns.
@@ -132,8 +132,8 @@ class StackedFile:
         texts = pc.replace_substring_regex(cells.texts, _FORMULA, r"'\0", max_replacements=1)
         return cells._replace(texts=texts)
 
-    def _batch(self, part: Part, schema: Any) -> Any:
-        table, height, columns = part
+    def _batch(self, chunk: Chunk, schema: Any) -> Any:
+        table, height, columns = chunk
         arrays = [
             _arrow_column(columns[target], arrow_type) if target in columns else pa.nulls(height, arrow_type)
             for target, arrow_type in enumerate(schema.types[:-1])
@@ -142,7 +142,7 @@ class StackedFile:
         return pa.RecordBatch.from_arrays([*arrays, sources], schema=schema)
 
 
-def _arrow_column(cells: Cells, arrow_type: Any) -> Any:
+def _arrow_column(cells: DictionaryColumn, arrow_type: Any) -> Any:
     """A value for each row, or null where its cell is empty."""
     texts, is_filled = cells.texts, has_text(cells.texts)
     if is_filled.false_count:
@@ -151,7 +151,7 @@ def _arrow_column(cells: Cells, arrow_type: Any) -> Any:
 
 
 def _write_parquet(batches: Iterator[Any], schema: Any, file: Any) -> None:
-    """Small batches are joined, since each write makes a row group."""
+    """Write the batches. Small ones are joined, since each write makes a row group."""
     import pyarrow.parquet as pq
 
     with pq.ParquetWriter(file, schema) as writer:

@@ -16,12 +16,12 @@ from twinbench.methods.features.runs import find, firsts_of
 from twinbench.methods.features.values import values_in
 from twinbench.serving.relations.chance import is_no_accident, row_bits
 from twinbench.serving.relations.grids import Grid
-from twinbench.serving.relations.notations import spelling
+from twinbench.serving.relations.notations import format_signature
 from twinbench.serving.relations.rows import equal_rows
+from twinbench.serving.stacking.buffer import DictionaryColumn, RowBuffer
 from twinbench.serving.stacking.notations import Notations
-from twinbench.serving.stacking.waiting import Cells, WaitingRows
 
-# Tables with the same columns are always compared, and also with those of so many other sets of columns.
+# A table is compared with those that have the same columns, and with those of the first few other sets.
 _MOST_COLUMN_SETS = 20
 
 
@@ -30,9 +30,9 @@ class SharedRows:
     """Rows of a table that an earlier table has too, so that the stack holds them twice.
 
     Attributes:
-        table: As the output's last column names it.
+        table: The table, as the output's last column names it.
         earlier: The other table.
-        rows: How many have equal values in all `columns`.
+        rows: How many rows have equal values in all `columns`.
         table_rows: How many rows the table has.
         columns: The output's columns that both tables fill.
     """
@@ -44,7 +44,7 @@ class SharedRows:
     columns: list[str]
 
     def summary(self) -> str:
-        """In a sentence."""
+        """The overlap, described for a note."""
         share = "all of its" if self.rows == self.table_rows else f"{self.rows:,} of its"
         return (
             f"{self.table} shares {share} {counted(self.table_rows, 'row')} with {self.earlier}, in the "
@@ -52,32 +52,32 @@ class SharedRows:
         )
 
 
-class _Column(NamedTuple):
+class _SampledColumn(NamedTuple):
     """What a table's sample shows of one column."""
 
-    spelling: str
+    format_signature: str
     bits: float  # how unlikely two records are to agree in it
 
 
 class Overlaps:
     """Finds the rows that tables share beyond chance: any two slices of a survey have equal rows."""
 
-    def __init__(self, rows: WaitingRows, notations: Notations) -> None:
+    def __init__(self, rows: RowBuffer, notations: Notations) -> None:
         self._rows, self._notations = rows, notations
-        self._columns: list[dict[int, _Column]] = []  # by table, then by the output's column
+        self._columns: list[dict[int, _SampledColumn]] = []  # by table, then by the output's column
 
     def see(self, sample: Grid, targets: Sequence[int | None]) -> None:
         """Look at the next table. `targets` are the output's columns for those of its grid."""
         self._columns.append(
             {
-                target: _Column(spelling(sample, column), row_bits([sample.columns[column]]))
+                target: _SampledColumn(format_signature(sample, column), row_bits([sample.columns[column]]))
                 for column, target in enumerate(targets)
                 if target is not None
             }
         )
 
     def find(self, names: Sequence[str]) -> list[SharedRows]:
-        """In the order of the tables, once all are seen. `names` are those of the output's columns."""
+        """The overlaps in the order of the tables, once all are seen. `names` is the output's header."""
         by_columns = defaultdict(list)
         for table, columns in enumerate(self._columns):
             by_columns[frozenset(columns)].append(table)
@@ -94,12 +94,16 @@ class Overlaps:
     def _between(
         self, some: list[int], others: list[int], columns: list[int]
     ) -> Iterator[tuple[int, int, int, int]]:
-        """A table of one list, an earlier one of the other, their shared rows, and the table's rows."""
+        """Find the overlaps between two lists of tables, in these columns.
+
+        Yields:
+            A table, an earlier table of the other list, their shared rows, and the first one's rows.
+        """
         tables = sorted({*some, *others})
         if len(tables) < 2 or not columns:
             return
         by_value = {
-            target for target in columns if len({self._spelling(table, target) for table in tables}) > 1
+            target for target in columns if len({self._format(table, target) for table in tables}) > 1
         }
         # Most tables share no rows, and the most varied column alone often shows that.
         most_varied = max(
@@ -117,18 +121,18 @@ class Overlaps:
                     shared = len(equal_rows(hashes[table], hashes[original])[0])
                     yield table, original, shared, len(hashes[table])
 
-    def _spelling(self, table: int, target: int) -> object:
-        return self._columns[table][target].spelling, self._notations.of(table, target)
+    def _format(self, table: int, target: int) -> object:
+        return self._columns[table][target].format_signature, self._notations.of(table, target)
 
     def _hashes(self, table: int, columns: list[int], by_value: set[int]) -> Hashes:
-        """Of each row. Values take ten times as long as text, so only the columns `by_value` are read."""
-        parts = [np.zeros(0, np.uint64)]
-        for part in self._rows.of_table(table):
-            cells = [self._cell_hashes(part.columns[at], table, at, at in by_value) for at in columns]
-            parts.append(row_hashes(np.stack(cells, axis=1)))
-        return np.concatenate(parts)
+        """The hash of each row. Only the columns `by_value` are read as values, which is ten times slower."""
+        hashes = [np.zeros(0, np.uint64)]
+        for chunk in self._rows.of_table(table):
+            cells = [self._cell_hashes(chunk.columns[at], table, at, at in by_value) for at in columns]
+            hashes.append(row_hashes(np.stack(cells, axis=1)))
+        return np.concatenate(hashes)
 
-    def _cell_hashes(self, cells: Cells, table: int, target: int, by_value: bool) -> Hashes:
+    def _cell_hashes(self, cells: DictionaryColumn, table: int, target: int, by_value: bool) -> Hashes:
         if by_value:
             hashes = text_hashes(values_in(cells.texts.to_pylist(), self._notations.of(table, target)))
         else:
@@ -137,7 +141,7 @@ class Overlaps:
 
 
 def _tables_that_meet(hashes: dict[int, Hashes]) -> list[int]:
-    """Those with a hash that another table has too."""
+    """The tables that have a hash in common with another table."""
     distinct = {table: _distinct(each) for table, each in hashes.items()}
     ordered = np.sort(np.concatenate(list(distinct.values())))
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
@@ -161,5 +165,6 @@ def _first_holders(
 
 
 def _distinct(hashes: Hashes) -> Hashes:
+    """As `np.unique`, whose hash table is slower than a sort for values that are mostly distinct."""
     ordered = np.sort(hashes)
     return ordered[firsts_of(ordered)]

@@ -20,16 +20,15 @@ from twinbench.core.wording import counted
 from twinbench.datasets.readers.files import SAMPLE_ROWS
 from twinbench.datasets.sources.references import Location, local_path, one_table, shown, split_reference
 from twinbench.serving.answers import TableLike, Tabular
-from twinbench.serving.relations.explaining import match_columns
 from twinbench.serving.relations.grids import Grid
 from twinbench.serving.relations.matcher import Matcher
+from twinbench.serving.stacking.buffer import RowBuffer
 from twinbench.serving.stacking.cautions import Cautions
 from twinbench.serving.stacking.corrections import Corrections, MappingLike, corrections_of
 from twinbench.serving.stacking.layout import Layout, unused_name
 from twinbench.serving.stacking.notations import Notations
 from twinbench.serving.stacking.output import SOURCE_COLUMN, StackedFile, require_safe
 from twinbench.serving.stacking.overlaps import Overlaps, SharedRows
-from twinbench.serving.stacking.waiting import WaitingRows
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,13 @@ class StackedColumn:
     """Where one column of one table went.
 
     Attributes:
-        table: As the output's last column names it.
-        position: In that table, from 0.
+        table: The table, as the output's last column names it.
+        position: The column's position in that table, from 0.
         column: Its header there.
         to: The output's column. It is empty if the mapping left this one out.
         by: Why: `first` in the first table, `name`, `matcher`, `mapping`, `position` in a table without
             a header, or `new` if it matched no column.
-        score: The matcher's, if that placed it.
+        score: The matcher's score, if the matcher placed it.
     """
 
     table: str
@@ -60,7 +59,7 @@ class Stacked(Tabular):
 
     Attributes:
         to: The file. It is None after a dry run.
-        rows: How many there are below the header.
+        rows: The number of rows below the header.
         columns: The header. The last column names each row's table.
         mapping: Where each column of each table went.
         notes: What to check, such as a table that is a copy of another.
@@ -77,7 +76,7 @@ class Stacked(Tabular):
     fields = ("table", "position", "column", "to", "by", "score")
 
     def records(self) -> list[dict[str, Any]]:
-        """One for each column of each table. `stack` takes them back, corrected, as its `mapping`."""
+        """A record for each column of each table. `stack` takes them back, corrected, as its `mapping`."""
         return [asdict(each) for each in self.mapping]
 
     def _caption(self) -> str:
@@ -108,7 +107,7 @@ def stack(
             name leaves it out. Or give records with `table`, `column` and `to`, such as those of an earlier
             result, or a CSV or JSON file of them.
         matcher: A method for columns, for those whose names differ: `align` by default.
-        encoding: Of text files. Otherwise it is guessed where they don't say.
+        encoding: The encoding of text files. By default it is guessed where they don't declare it.
         dry_run: Find the mapping and the notes, and write nothing.
         replace: Let `to` be a file that exists. An earlier stack of these tables is replaced anyway.
         verbatim: Change no cell. Otherwise a column whose tables differ in their decimal mark, or in the
@@ -127,16 +126,11 @@ def stack(
     require_safe(output, _local_paths([*sources, mapping]), paths, replace or dry_run)
     corrections = Corrections(corrections_of(mapping))
     corrections.require_tables(labels)
-    chosen = Matcher.named(matcher)
-
-    def match(first: Table, second: Table) -> list[tuple[int, int, float]]:
-        found = match_columns(first, second, chosen)
-        return [(each.left_position, each.right_position, each.score) for each in found]
+    layout = Layout(Matcher.named(matcher))
 
     if not dry_run:
         output.parent.mkdir(parents=True, exist_ok=True)
-    layout = Layout(match)
-    rows = WaitingRows(None if dry_run else output.parent)
+    rows = RowBuffer(None if dry_run else output.parent)
     cautions = Cautions()
     notations = Notations(rows)
     overlaps = Overlaps(rows, notations)

@@ -35,7 +35,7 @@ class NameGuesser:
 
     @classmethod
     def fit(cls, profiles: Iterable[TableProfile]) -> NameGuesser:
-        """On any tables with headers and rows. It needs no labels."""
+        """Fit the regression on any tables with headers and rows. It needs no labels."""
         pairs = [(_inputs(profile), profile.vectors["name_vector"]) for profile in profiles]
         inputs, names = (np.concatenate(side, dtype=np.float64) for side in zip(*pairs, strict=True))
         mean = inputs.mean(axis=0)
@@ -47,7 +47,7 @@ class NameGuesser:
         return cls(*(array.astype(np.float16).astype(np.float32) for array in (mean, weights @ axes, axes.T)))
 
     def write(self, path: Path) -> None:
-        """As a NumPy archive. `fit` has rounded the weights to half precision already."""
+        """Store the weights as a NumPy archive. `fit` has rounded them to half precision already."""
         np.savez(path, **{name: array.astype(np.float16) for name, array in vars(self).items()})
 
     @classmethod

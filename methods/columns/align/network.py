@@ -35,10 +35,10 @@ class Network:
 
 @dataclass(frozen=True)
 class Scorer:
-    """Both networks also see the pair's traits, which decide how much each similarity counts.
+    """The two networks. Both also see the pair's traits, which decide how much each similarity counts.
 
     Attributes:
-        similarities: The names of those that it weighs.
+        similarities: The names of the similarities that it weighs.
         evidence: Weighs a pair's similarities. None has a negative weight.
         verdict: Weighs that evidence against the other pairs'.
     """
@@ -74,7 +74,7 @@ class Scorer:
         return np.asarray(1 / (1 + np.exp(-log_odds.astype(np.float64))))
 
     def write(self, path: Path) -> None:
-        """As a NumPy archive."""
+        """Store the weights as a NumPy archive."""
         arrays = {f"evidence.{name}": array for name, array in vars(self.evidence).items()}
         arrays |= {f"verdict.{name}": array for name, array in vars(self.verdict).items()}
         np.savez(path, similarities=self.similarities, **arrays)

@@ -37,7 +37,7 @@ class AlignPlus(Align):
 
     @classmethod
     def inputs(cls, config: Any) -> Mapping[str, str | Path]:
-        """Those of `align`, and the encoder."""
+        """The inputs of `align`, and the encoder."""
         return {**super().inputs(config), **encoder_inputs(config.encoder)}
 
     def prepare(self) -> None:

@@ -20,7 +20,7 @@ _ENCODED_CELLS, _CELL_CHARACTERS, _MOST_TOKENS = 8, 40, 48
 
 
 def load_lexicon() -> Lexicon:
-    """With the word vectors that are distilled from MiniLM."""
+    """The lexicon, with the word vectors that are distilled from MiniLM."""
     vectors = distilled_vectors(_DIMENSIONS)
     return Lexicon(vectors.lookup, vectors.tokenizer.pieces)
 

@@ -32,9 +32,13 @@ def indexed(tmp_path, tables):
 def groups_of(tables):
     """Without an index. A table's name is its position."""
     with WorkerPool(1) as pool:
-        names = [[str(number)] for number in range(len(tables))]
         lake = Lake(
-            names, lambda number, _: StoredTable(tables[number].pack(), Table.unpack), pool.results, False
+            names=[[str(number)] for number in range(len(tables))],
+            stored=lambda number, _: StoredTable(tables[number].pack(), Table.unpack),
+            run_on_workers=pool.results,
+            has_sources=False,
+            name_order=str,
+            other_content=lambda name: None,
         )
         return find_groups(lake, Matcher.named(None))
 

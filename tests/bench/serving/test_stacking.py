@@ -10,7 +10,7 @@ import pytest
 import twinbench
 from twinbench import Table, UserError
 from twinbench.datasets.sources.references import one_table
-from twinbench.serving.stacking import waiting
+from twinbench.serving.stacking import buffer
 
 
 class ByReversedName(twinbench.ColumnMatcher):
@@ -99,7 +99,7 @@ def test_a_type_that_a_later_table_needs_must_fit_the_earlier_ones(cells, expect
 def test_rows_beyond_the_memory_limit_give_the_same_result(monkeypatch):
     tables = [orders(range(1500)), orders(range(1400, 3000)), orders(range(10))]
     expected = stack(tables), written()
-    monkeypatch.setattr(waiting, "_MOST_BYTES_IN_MEMORY", 60_000)  # the first table fits
+    monkeypatch.setattr(buffer, "_MOST_BYTES_IN_MEMORY", 60_000)  # the first table fits
     assert (stack(tables, replace=True), written()) == expected
     assert [each.rows for each in expected[0].overlaps] == [100, 10]
 

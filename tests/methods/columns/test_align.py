@@ -9,7 +9,7 @@ from twinbench.core.table import Table
 from twinbench.methods.columns.align import Align, network
 from twinbench.methods.columns.align.network import Scorer
 from twinbench.methods.columns.align.reading import load_lexicon
-from twinbench.methods.columns.align.training.fitting import Recipe, examples_of, fit_scorer
+from twinbench.methods.columns.align.training.fitting import FitSettings, examples_of, fit_scorer
 from twinbench.methods.columns.align.training.synthetic import disguised_corpus
 from twinbench.methods.columns.align.training.validation import chances, metrics, out_of_fold
 
@@ -101,8 +101,8 @@ def test_training_learns_from_disguised_tables(align, tmp_path):
     fits = []
 
     def fit(sources):
-        recipe = Recipe(evidence_units=2, verdict_units=1, iterations=20)
-        scorer = fit_scorer(sources, list(examples[0].similarities), recipe)
+        settings = FitSettings(evidence_units=2, verdict_units=1, iterations=20)
+        scorer = fit_scorer(sources, list(examples[0].similarities), settings)
         fits.append((scorer, {origin for each in sources[0] for origin in each.origins}))
         return scorer
 

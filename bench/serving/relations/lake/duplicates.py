@@ -12,14 +12,14 @@ from twinbench.methods.features.columns.equal_names import column_names, same_na
 from twinbench.methods.features.minhash import similar_pairs
 from twinbench.serving.relations.lake.fingerprints import Fingerprints
 from twinbench.serving.relations.lake.links import Link, link_of
-from twinbench.serving.relations.lake.tables import Lake, Task
+from twinbench.serving.relations.lake.tables import Lake, WorkItem
 from twinbench.serving.relations.matcher import Matcher
 from twinbench.serving.relations.overlap import NEAR_DUPLICATE, find_overlap
 
 _BANDS, _PAIRS_A_BATCH = 12, 32
 # Near copies share half their rows or more: a Jaccard index of a third, less the error of MinHash.
 _LEAST_JACCARD = 0.2
-# Of long tables of one size: so few are all compared, and otherwise each is weighed against so many.
+# Long tables of one size are all compared if they are few. Otherwise each is checked against the next ones.
 _FEW_OF_A_SIZE, _MOST_OF_A_SIZE = 6, 64
 
 
@@ -41,7 +41,7 @@ def near_copies(lake: Lake, prints: Fingerprints, ranked: Ints, matcher: Matcher
     of_one_size = of_one_size[np.fromiter(starmap(_could_be_same_columns, headers), bool)]
     pairs = ranked[np.unique(np.concatenate([candidates, of_one_size]), axis=0)]
 
-    def task(later: int, original: int) -> Task:
+    def item(later: int, original: int) -> WorkItem:
         names = lake.names[later][0], lake.names[original][0]
         tables = [lake.stored(table, prints.facts["sampled"][table]) for table in (later, original)]
         return (names, original), tables
@@ -50,8 +50,8 @@ def near_copies(lake: Lake, prints: Fingerprints, ranked: Ints, matcher: Matcher
     guesses: dict[int, int] = {}
     for earlier, later in pairs.tolist():
         guesses.setdefault(later, guesses.get(earlier, earlier))
-    tasks = starmap(task, guesses.items())
-    results = lake.map(_compared, matcher, tasks, len(guesses), "comparing near copies", _PAIRS_A_BATCH)
+    items = starmap(item, guesses.items())
+    results = lake.map(_compared, matcher, items, len(guesses), "comparing near copies", _PAIRS_A_BATCH)
     checked = dict(zip(guesses.items(), chain.from_iterable(results), strict=True))
 
     links: dict[int, Link] = {}
@@ -61,13 +61,13 @@ def near_copies(lake: Lake, prints: Fingerprints, ranked: Ints, matcher: Matcher
         if later in links:
             continue
         if (later, original) not in checked:
-            checked[later, original] = _compared(matcher, [task(later, original)])[0]
+            checked[later, original] = _compared(matcher, [item(later, original)])[0]
         if link := checked[later, original]:
             links[later] = link
     return links
 
 
-def _compared(matcher: Matcher, batch: list[Task]) -> list[Link | None]:
+def _compared(matcher: Matcher, batch: list[WorkItem]) -> list[Link | None]:
     links = []
     for (names, original), (first, second) in batch:
         overlap = find_overlap(*first.beside(second), matcher)
@@ -90,7 +90,7 @@ def _plausible(prints: Fingerprints, ranked: Ints, pairs: Ints) -> Ints:
 def _of_one_size(prints: Fingerprints, ranked: Ints) -> Ints:
     """Pairs of ranks of long tables that may be copies although their samples hardly meet.
 
-    Row numbers, or dates in another spelling, change the keys by which rows are sampled.
+    Row numbers, or dates in another format, change the keys by which rows are sampled.
     """
     facts = prints.facts[ranked]
     ranks = np.flatnonzero(facts["sampled"])
@@ -103,12 +103,12 @@ def _of_one_size(prints: Fingerprints, ranked: Ints) -> Ints:
         alike = np.flatnonzero(sizes[step:] == sizes[:-step])
         left, right = ranks[alike], ranks[alike + step]
         meet = (prints.rows[ranked[left]] == prints.rows[ranked[right]]).any(axis=1)
-        spelt_otherwise = facts["spelling"][left] != facts["spelling"][right]
-        pairs.append(np.stack([left, right], axis=1)[(few[alike] | meet) & spelt_otherwise])
+        formats_differ = facts["format"][left] != facts["format"][right]
+        pairs.append(np.stack([left, right], axis=1)[(few[alike] | meet) & formats_differ])
     return np.concatenate(pairs)
 
 
 def _could_be_same_columns(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether two headers are the same, or mostly renamed. Two cuts of one wide table are neither."""
+    """Whether two headers are the same, or mostly renamed. Two projections of one wide table are neither."""
     shared = len(same_names(column_names(first), column_names(second)))
     return shared == len(first) or 3 * shared <= len(first)

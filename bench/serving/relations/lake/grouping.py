@@ -22,7 +22,7 @@ from twinbench.serving.relations.matcher import Matcher
 
 
 def find_groups(lake: Lake, matcher: Matcher) -> list[Group]:
-    """By relation, and then from the largest down."""
+    """The lake's groups, ordered by relation, and then from the largest down."""
     if not lake.names:
         return []
     prints = fingerprints_of(lake)
@@ -52,7 +52,7 @@ def find_groups(lake: Lake, matcher: Matcher) -> list[Group]:
 
 
 def _names_of_identical_sets(lake: Lake, prints: Fingerprints) -> list[Sequence[str]]:
-    """One table of each set gets the names of all, and the others get none."""
+    """The names of each table. Among identical tables, one gets all their names, and the others get none."""
     names = list(lake.names)
     firsts = identical_sets(prints)
     sets = defaultdict(list)
@@ -67,9 +67,9 @@ def _names_of_identical_sets(lake: Lake, prints: Fingerprints) -> list[Sequence[
 
 
 def _ranked(prints: Fingerprints, names: Sequence[Sequence[str]]) -> Ints:
-    """The tables that have names, those that best stand for their copies first.
+    """The tables that have names, ordered so that the best original of any copies comes first.
 
-    They are the longest and widest, then the most often copied, and then those with most text, which have
+    That is the longest and widest, then the most often copied, and then the one with most text, which has
     not lost leading zeros or digits.
     """
     by_name = np.array(sorted((n for n, each in enumerate(names) if each), key=lambda n: names[n][0]))
@@ -108,7 +108,7 @@ class _GroupBuilder:
     def stackable(
         self, unions: list[Union], copies: dict[int, Link], inside: dict[int, Link], ranks: Ints
     ) -> Iterator[Group]:
-        """Of each union, one version of each table that no other contains, if that leaves two."""
+        """A group for each union that has two tables left without its copies, subsets and other versions."""
         # One that overlaps with no row of its own is a subset with a column of its own.
         used = {
             table

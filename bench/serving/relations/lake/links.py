@@ -13,10 +13,10 @@ class Link(NamedTuple):
     """How one table relates to another that stands for it, by their numbers in the lake.
 
     Attributes:
-        member: Of the first table.
-        to: The number of the other.
-        columns: By the name of each matched column of the first table, that of its match. None if they are
-            matched by their names.
+        member: What the first table is to the other.
+        to: The number of the other table.
+        columns: Maps the name of each matched column of the first table to the name of its match. It is
+            None if columns match by their names.
     """
 
     member: Member
@@ -25,7 +25,7 @@ class Link(NamedTuple):
 
 
 def link_of(overlap: Overlap, names: tuple[str, str], to: int) -> Link:
-    """For a left table that is a copy, a near copy or a part of the right one."""
+    """The link from the left table to the right one, of which it is a copy, a near copy or a part."""
     left, right, rows = overlap.left, overlap.right, overlap.rows
     columns = {left.names[i]: right.names[j] for i, j in overlap.pairing.pairs.items()}
     if rows is None:

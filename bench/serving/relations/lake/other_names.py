@@ -15,7 +15,7 @@ from twinbench.methods.features.characters import hashed_words
 from twinbench.methods.features.columns.headers import is_placeholder
 from twinbench.methods.features.minhash import MinHashes, jaccard, min_hashes, similar_pairs
 from twinbench.serving.relations.lake.same_names import Family
-from twinbench.serving.relations.lake.tables import Lake, StoredTable, Task
+from twinbench.serving.relations.lake.tables import Lake, StoredTable, WorkItem
 from twinbench.serving.relations.matcher import Matcher
 from twinbench.serving.relations.pairing import pair_columns
 
@@ -32,7 +32,7 @@ class Matched(NamedTuple):
 
     Attributes:
         margin: 1 or more if they are stackable.
-        names: By the name of each matched column of the first, that of its match.
+        names: Maps the name of each matched column of the first table to the name of its match.
     """
 
     margin: float
@@ -40,7 +40,7 @@ class Matched(NamedTuple):
 
 
 def joined_by_matcher(lake: Lake, families: list[Family], matcher: Matcher) -> list[list[Family]]:
-    """Each family is checked against the very first of the group that it joins, so there are no chains."""
+    """Gather the families into groups. Each is checked against its group's first, so there are no chains."""
     firsts = [int(family.first.tables[0]) for family in families]
     candidates = _likely_pairs(lake, families, firsts)
     results = match_pairs(lake, [(firsts[later], firsts[earlier]) for earlier, later in candidates], matcher)
@@ -66,9 +66,9 @@ def joined_by_matcher(lake: Lake, families: list[Family], matcher: Matcher) -> l
 
 
 def _likely_pairs(lake: Lake, families: list[Family], firsts: list[int]) -> list[tuple[int, int]]:
-    """Of families, by the words in their headers and cells. In a small lake, all that could be stackable."""
-    tasks = ((None, [lake.stored(table, False)]) for table in firsts)
-    parts = lake.map(_word_signatures, None, tasks, len(firsts), "reading words")
+    """The pairs of families that share most words. In a small lake, any pair may be among them."""
+    items = ((None, [lake.stored(table, False)]) for table in firsts)
+    parts = lake.map(_word_signatures, None, items, len(firsts), "reading words")
     in_headers, in_cells = np.concatenate(list(parts), axis=1)
     if len(families) <= _FEW_FAMILIES:
         pairs = np.array(list(combinations(range(len(families)), 2)), np.int64).reshape(-1, 2)
@@ -85,8 +85,8 @@ def _likely_pairs(lake: Lake, families: list[Family], firsts: list[int]) -> list
     return found
 
 
-def _word_signatures(_: None, batch: list[Task]) -> MinHashes:
-    """(2, tables, SIZE): of the words in each table's header, and of those in its columns of text."""
+def _word_signatures(_: None, batch: list[WorkItem]) -> MinHashes:
+    """The MinHash signatures of the words in each table's header, and in its cells: (2, tables, SIZE)."""
     grids = [table.grid() for _, (table,) in batch]
     headers = [" ".join(cell for cell in grid.header if not is_placeholder(cell)) for grid in grids]
     cells = [
@@ -113,12 +113,12 @@ def _kinds_allow(narrow: Schema, wide: Schema) -> bool:
 
 def match_pairs(lake: Lake, pairs: Sequence[tuple[int, int]], matcher: Matcher) -> list[Matched]:
     """Ask the matcher about each pair of tables."""
-    tasks = ((None, [lake.stored(table, False) for table in pair]) for pair in pairs)
-    parts = lake.map(_match_batch, matcher, tasks, len(pairs), "matching columns", _PAIRS_A_BATCH)
+    items = ((None, [lake.stored(table, False) for table in pair]) for pair in pairs)
+    parts = lake.map(_match_batch, matcher, items, len(pairs), "matching columns", _PAIRS_A_BATCH)
     return list(chain.from_iterable(parts))
 
 
-def _match_batch(matcher: Matcher, batch: list[Task]) -> list[Matched]:
+def _match_batch(matcher: Matcher, batch: list[WorkItem]) -> list[Matched]:
     return [_matched(matcher, *tables) for _, tables in batch]
 
 

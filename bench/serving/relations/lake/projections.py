@@ -12,11 +12,11 @@ import numpy as np
 
 from twinbench.core.arrays import Bools, Ints
 from twinbench.core.row_hash import Hashes, text_hashes
-from twinbench.methods.columns.stackability import Column
+from twinbench.methods.columns.stackability import ColumnSummary
 from twinbench.serving.relations.lake.unions import Union
 
 WHOLE_PROJECTIONS = 2  # the first of a schema's own, which cover all its columns
-# Limits that only a union of very many schemas meets. They keep the work in line with its size.
+# Only a union of very many schemas reaches these limits. They keep the work linear in its size.
 _MOST_PROJECTIONS, _SCHEMAS_INTERSECTED = 256, 24
 _MOST_COLUMNS_PAIRED = 16
 
@@ -33,7 +33,7 @@ class Projections:
     """Several ways to hash the rows of one schema's tables.
 
     Attributes:
-        names: Of the schema's columns.
+        names: The names of the schema's columns.
         weights: The `columns` of `row_hashes`, and 0 for a column that is left out: (names, projections).
     """
 
@@ -44,7 +44,7 @@ class Projections:
         return int(self.weights.shape[1])
 
     def hash_rows(self, cells: Hashes, names: Sequence[str]) -> Hashes:
-        """For a table with these `names`: (projections, rows)."""
+        """The row hashes of a table whose columns have these `names`: (projections, rows)."""
         return np.asarray((cells @ self._weights_of(names)).T)
 
     def uses(self, names: Sequence[str]) -> Bools:
@@ -60,11 +60,11 @@ class Projections:
 
 @dataclass(frozen=True, slots=True)
 class SchemaProjections:
-    """For the tables of one schema.
+    """The projections that the tables of one schema are hashed under.
 
     Attributes:
-        own: Those under which their witnesses are hashed.
-        held: Those under which their rows are looked up among the witnesses of others.
+        own: The projections under which their own probe rows are hashed.
+        held: The projections under which all their rows are looked up among the probe rows of others.
     """
 
     tables: Ints
@@ -73,7 +73,7 @@ class SchemaProjections:
 
 
 def projections_of(unions: Sequence[Union]) -> list[SchemaProjections]:
-    """For each schema of each union."""
+    """The projections of each schema of each union."""
     return [each for number, union in enumerate(unions) for each in _of_union(union, number)]
 
 
@@ -136,16 +136,16 @@ def _first_few(projections: Iterable[_Projection]) -> list[_Projection]:
     return list(dict.fromkeys(islice(projections, _MOST_PROJECTIONS)))
 
 
-def _is_renamed(schema: dict[int, Column], first: dict[int, Column]) -> bool:
+def _is_renamed(schema: dict[int, ColumnSummary], first: dict[int, ColumnSummary]) -> bool:
     return any(at in first and first[at].name != column.name for at, column in schema.items())
 
 
-def _by_variety(schema: dict[int, Column]) -> list[int]:
+def _by_variety(schema: dict[int, ColumnSummary]) -> list[int]:
     return sorted(schema, key=lambda at: -schema[at].distinct)
 
 
-def _anchors(schema: dict[int, Column]) -> list[_Projection]:
-    """Its two most varied columns, if they tell its rows apart."""
+def _anchors(schema: dict[int, ColumnSummary]) -> list[_Projection]:
+    """The projection on a schema's two most varied columns, if they tell its rows apart."""
     columns = _by_variety(schema)[:2]
     if len(columns) < 2 or 2 * schema[columns[0]].distinct <= schema[columns[0]].rows:
         return []

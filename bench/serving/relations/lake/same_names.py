@@ -7,13 +7,13 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 
 from twinbench.core.arrays import Ints
-from twinbench.methods.columns.stackability import Column, Schema, margin
+from twinbench.methods.columns.stackability import ColumnSummary, Schema, margin
 from twinbench.methods.features.columns.equal_names import same_names
 
-# A schema is weighed against the families that have one of its rarest names, and against this many of each.
+# A schema is compared with the families that have one of its rarest names, up to a limit for each name.
 _NAMES_LOOKED_UP, _FAMILIES_A_NAME = 4, 12
-# Where a lake has one table in several cuts of its columns, a further cut takes only part of the evidence.
-_SEVERAL_CUTS, _SHARE_FOR_A_CUT = 3, 0.5
+# Where a lake has several projections of one table, a further one needs only part of the evidence.
+_SEVERAL_PROJECTIONS, _SHARE_FOR_A_PROJECTION = 3, 0.5
 # With fewer families than this, a lake doesn't show which names are rare.
 _MANY_FAMILIES = 10
 
@@ -31,21 +31,21 @@ class Family:
     """Schemas that can be stacked by their names. The first is the widest.
 
     Attributes:
-        columns: By name, those of all its schemas.
-        cuts: The first few of their different sets of names.
+        columns: The columns of all its schemas, by name.
+        name_sets: The first few of their different sets of names.
     """
 
     members: list[SameSchema]
-    columns: dict[str, Column] = field(default_factory=dict)
-    cuts: set[frozenset[str]] = field(default_factory=set)
+    columns: dict[str, ColumnSummary] = field(default_factory=dict)
+    name_sets: set[frozenset[str]] = field(default_factory=set)
 
     @property
     def first(self) -> SameSchema:
-        """It stands for the family."""
+        """The widest schema, which stands for the family."""
         return self.members[0]
 
     def margin_of(self, schema: Schema, rare_names: Container[str]) -> float:
-        """That of a schema no wider than the first. Columns of any member count as matched."""
+        """The `margin` for adding a schema that is no wider than the first. Any member's columns count."""
         first = self.first.schema
         names = [column.name for column in schema]
         first_names = [column.name for column in first]
@@ -59,9 +59,10 @@ class Family:
         ]
         pairs = same_names(names, [column.name for column in known])
         found = margin(schema, known, pairs, len(first) - len(schema), rare_names)
-        is_new_extract = 1 < len(names) == len(pairs) and frozenset(names) not in self.cuts
-        is_one_more_cut = is_new_extract and len(self.cuts) >= _SEVERAL_CUTS
-        return found / _SHARE_FOR_A_CUT if is_one_more_cut else found
+        is_new_extract = 1 < len(names) == len(pairs) and frozenset(names) not in self.name_sets
+        if is_new_extract and len(self.name_sets) >= _SEVERAL_PROJECTIONS:
+            return found / _SHARE_FOR_A_PROJECTION
+        return found
 
 
 class Families:
@@ -104,7 +105,7 @@ class Families:
         return best if best is not None and margins[best] >= 1 else None
 
     def _is_rare(self, name: str, own: int) -> bool:
-        """Whether only one family has it, besides the family numbered `own`."""
+        """Whether only one family has this name, besides the family numbered `own`."""
         holders = self._by_name.get(name, ())
         if len(self._families) < _MANY_FAMILIES or len(holders) > _FAMILIES_A_NAME:
             return False
@@ -114,8 +115,8 @@ class Families:
         family = self._families[number]
         family.members += members
         for member in members:
-            if len(family.cuts) < _SEVERAL_CUTS:
-                family.cuts.add(frozenset(column.name for column in member.schema))
+            if len(family.name_sets) < _SEVERAL_PROJECTIONS:
+                family.name_sets.add(frozenset(column.name for column in member.schema))
         for column in (column for member in members for column in member.schema):
             if column.name not in family.columns:
                 family.columns[column.name] = column

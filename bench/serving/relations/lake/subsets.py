@@ -1,7 +1,7 @@
 """Finding the tables that are contained in another of their union, so that none is stacked on its own rows.
 
-A few rows of each table are its witnesses. Every table's rows are looked up among those, and a table that has
-all the witnesses of another is then compared with it in full.
+A few rows of each table are its probe rows. Every table's rows are looked up among those, and a table that
+has all the probe rows of another is then compared with it in full.
 """
 
 from __future__ import annotations
@@ -20,17 +20,17 @@ from twinbench.serving.relations.chance import is_no_accident, row_bits
 from twinbench.serving.relations.differences import layout_differences, own_rows
 from twinbench.serving.relations.grids import Grid, side_by_side
 from twinbench.serving.relations.groups import Member
-from twinbench.serving.relations.lake.fingerprints import WITNESSES, Fingerprints
+from twinbench.serving.relations.lake.fingerprints import PROBE_ROWS, Fingerprints
 from twinbench.serving.relations.lake.links import Link, link_of
+from twinbench.serving.relations.lake.probes import ProbeIndex, tables_that_hold
 from twinbench.serving.relations.lake.projections import projections_of
-from twinbench.serving.relations.lake.tables import Lake, Task
+from twinbench.serving.relations.lake.tables import Lake, WorkItem
 from twinbench.serving.relations.lake.unions import Union
-from twinbench.serving.relations.lake.witnesses import Witnesses, tables_that_hold
 from twinbench.serving.relations.matcher import Matcher
 from twinbench.serving.relations.overlap import find_overlap
 
 _MOST_CANDIDATES = 8  # for each table, the longest
-# A sample holds the witnesses of a part that is this many times shorter, all but certainly.
+# A sample almost certainly holds the probe rows of a part that is up to this many times shorter.
 _SHORTEST_PART = 50
 _FEW_ROWS = 20
 
@@ -48,14 +48,14 @@ def subsets(
     for union in unions if lake.has_sources else ():
         if long_tables := _too_long_for_samples(prints, union):
             in_full[long_tables] = near_long[union.tables] = True
-    witnesses = Witnesses.of(prints, projections, ranks, sought, near_long)
-    tasks = (
+    probes = ProbeIndex.of(prints, projections, ranks, sought, near_long)
+    items = (
         ((table, each.held), [lake.stored(table, in_full[table])])
         for each in projections
         for table in each.tables.tolist()
     )
     count = sum(len(each.tables) for each in projections)
-    parts = lake.map(tables_that_hold, witnesses, tasks, count, "looking for subsets")
+    parts = lake.map(tables_that_hold, probes, items, count, "looking for subsets")
     pairs = np.concatenate([np.zeros((0, 3), np.int64), *parts])
     pairs = pairs[np.lexsort((ranks[pairs[:, 1]], pairs[:, 2], pairs[:, 0]))]
 
@@ -65,32 +65,32 @@ def subsets(
 
 
 def _too_long_for_samples(prints: Fingerprints, union: Union) -> list[int]:
-    """The tables whose sample may lack the witnesses of one that they contain."""
+    """The tables whose sample may lack the probe rows of one that they contain."""
     tables = union.tables
     facts = prints.facts[tables]
     if not facts["sampled"].any():
         return []
     tables, facts = tables[facts["rows"] > 0], facts[facts["rows"] > 0]
-    # Rows have the same keys in two samples only if both have the same columns, spelt alike.
+    # Rows have the same keys in two samples only if both have the same columns, formatted alike.
     fewest_rows: dict[int, int] = {}
-    for spelling, rows in sorted(facts[["spelling", "rows"]].tolist(), key=itemgetter(1)):
-        fewest_rows.setdefault(spelling, rows)
+    for signature, rows in sorted(facts[["format", "rows"]].tolist(), key=itemgetter(1)):
+        fewest_rows.setdefault(signature, rows)
     shortest = list(fewest_rows.items())[:2]
     return [
         table
-        for table, (spelling, rows, is_sample) in zip(
-            tables.tolist(), facts[["spelling", "rows", "sampled"]].tolist(), strict=True
+        for table, (signature, rows, is_sample) in zip(
+            tables.tolist(), facts[["format", "rows", "sampled"]].tolist(), strict=True
         )
         if is_sample
         and (
-            fewest_rows[spelling] * _SHORTEST_PART < rows
-            or any(other != spelling and other_rows <= rows for other, other_rows in shortest)
+            fewest_rows[signature] * _SHORTEST_PART < rows
+            or any(other != signature and other_rows <= rows for other, other_rows in shortest)
         )
     ]
 
 
-def _comparisons(lake: Lake, prints: Fingerprints, pairs: Ints) -> Iterator[Task]:
-    """Each table, followed by those that may contain it."""
+def _comparisons(lake: Lake, prints: Fingerprints, pairs: Ints) -> Iterator[WorkItem]:
+    """A work item for each table, which holds it and then the tables that may contain it."""
     is_long = prints.facts["sampled"]
     for inner, found in groupby(map(np.ndarray.tolist, pairs), itemgetter(0)):
         tables = [inner, *(outer for _, outer, _ in found)][: 1 + _MOST_CANDIDATES]
@@ -98,7 +98,7 @@ def _comparisons(lake: Lake, prints: Fingerprints, pairs: Ints) -> Iterator[Task
         yield (tables, names), [lake.stored(table, is_long[table]) for table in tables]
 
 
-def _verified(matcher: Matcher, batch: list[Task]) -> list[tuple[int, Link]]:
+def _verified(matcher: Matcher, batch: list[WorkItem]) -> list[tuple[int, Link]]:
     links = []
     for (tables, names), (inner, *outers) in batch:
         best = None
@@ -136,7 +136,7 @@ def _containment(inner: Grid, outer: Grid, names: tuple[str, str], to: int, matc
         columns = [outer.columns[column] for column in pairs.values()]
         rows = Counter(zip(*(inner.columns[column] for column in pairs), strict=True))
         missing = (rows - Counter(zip(*columns, strict=True))).total()
-        if missing and inner.height - missing >= WITNESSES:
+        if missing and inner.height - missing >= PROBE_ROWS:
             return None
         if not missing:
             hashes = row_hashes(inner.texts[:, list(pairs)]), row_hashes(outer.texts[:, list(pairs.values())])

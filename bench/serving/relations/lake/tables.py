@@ -20,7 +20,7 @@ from twinbench.serving.relations.grids import AllRows, Grid, side_by_side
 
 Result = TypeVar("Result")
 
-_BATCH_TASKS, _BATCH_BYTES = 1024, 2**20
+_BATCH_ITEMS, _BATCH_BYTES = 1024, 2**20
 
 
 class StoredTable(NamedTuple):
@@ -32,7 +32,7 @@ class StoredTable(NamedTuple):
     encoding: str | None = None
 
     def open(self) -> tuple[Table, AllRows | None]:
-        """The table or its sample, and the way to its other rows."""
+        """The table or its sample, and a reader for all rows of a sample that has a source."""
         table = self.unpack(self.packed)
         if self.reference is None:
             return table, None
@@ -43,7 +43,7 @@ class StoredTable(NamedTuple):
         return table, rows_behind(table, read)
 
     def grid(self) -> Grid:
-        """Of the table on its own."""
+        """The table's grid, as it is read without another table beside it."""
         table, all_rows = self.open()
         return Grid.of(table, all_rows=all_rows)
 
@@ -53,8 +53,8 @@ class StoredTable(NamedTuple):
         return side_by_side(first, second, (first_rows, second_rows))
 
 
-# Anything that a function needs to know of some tables, and those tables.
-Task: TypeAlias = tuple[Any, Sequence[StoredTable]]
+# One piece of work for `Lake.map`: whatever the function needs to know about some tables, and those tables.
+WorkItem: TypeAlias = tuple[Any, Sequence[StoredTable]]
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ class Lake:
     """The distinct tables that are grouped, numbered from 0.
 
     Attributes:
-        names: For each table, those of the places that hold it. The first stands for all.
+        names: For each table, the names of the places that hold it. The first name stands for all.
         stored: Gives a table by its number, and with its source if that is asked for.
-        spread: As `WorkerPool.results`.
+        run_on_workers: Runs calls in other processes, as `WorkerPool.results` does.
         name_order: A sort key for the names of identical tables. The first is the one to keep.
         has_sources: Whether the sources of long tables can be read.
         other_content: Gives what a table's file holds beside it, by the table's name.
@@ -72,28 +72,28 @@ class Lake:
 
     names: Sequence[Sequence[str]]
     stored: Callable[[int, bool], StoredTable]
-    spread: Callable[..., Iterator[tuple[Any, Any]]]
+    run_on_workers: Callable[..., Iterator[tuple[Any, Any]]]
     has_sources: bool
-    name_order: Callable[[str], Any] = str
-    other_content: Callable[[str], OtherContent | None] = lambda name: None
+    name_order: Callable[[str], Any]
+    other_content: Callable[[str], OtherContent | None]
 
     def map(
         self,
-        function: Callable[[Any, list[Task]], Result],
+        function: Callable[[Any, list[WorkItem]], Result],
         shared: object,
-        tasks: Iterable[Task],
+        items: Iterable[WorkItem],
         count: int,
         description: str,
-        batch_size: int = _BATCH_TASKS,
+        batch_size: int = _BATCH_ITEMS,
     ) -> Iterator[Result]:
-        """`function(shared, batch)` for batches of `count` tasks, in order, on any workers."""
+        """Split the `count` items into batches, and yield `function(shared, batch)` for each, in order."""
         calls = (
             ((function, number, batch), len(batch))
-            for number, batch in enumerate(_batches(tasks, batch_size))
+            for number, batch in enumerate(_batches(items, batch_size))
         )
         waiting, next_number = {}, 0
         with progress_bar(description, count) as advance:
-            for (_, number, batch), result in self.spread(_call, shared, calls, count):
+            for (_, number, batch), result in self.run_on_workers(_call, shared, calls, count):
                 waiting[number] = result
                 advance(len(batch))
                 while next_number in waiting:
@@ -101,14 +101,16 @@ class Lake:
                     next_number += 1
 
 
-def _call(shared: object, call: tuple[Callable[[Any, list[Task]], Result], int, list[Task]]) -> Result:
+def _call(
+    shared: object, call: tuple[Callable[[Any, list[WorkItem]], Result], int, list[WorkItem]]
+) -> Result:
     function, _, batch = call
     return function(shared, batch)
 
 
-def _batches(tasks: Iterable[Task], most: int) -> Iterator[list[Task]]:
-    def size_of(task: Task) -> int:
+def _batches(items: Iterable[WorkItem], most: int) -> Iterator[list[WorkItem]]:
+    def size_of(item: WorkItem) -> int:
         """A table that is read again from its source fills a batch."""
-        return sum(_BATCH_BYTES if table.reference else len(table.packed) for table in task[1])
+        return sum(_BATCH_BYTES if table.reference else len(table.packed) for table in item[1])
 
-    return batches_by_size(tasks, size_of, _BATCH_BYTES, most)
+    return batches_by_size(items, size_of, _BATCH_BYTES, most)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
-from twinbench.methods.columns.stackability import Column, Schema, may_match
+from twinbench.methods.columns.stackability import ColumnSummary, Schema, may_match
 from twinbench.methods.features.columns.headers import is_placeholder
 from twinbench.serving.relations.lake.other_names import Matched
 from twinbench.serving.relations.lake.same_names import Family, SameSchema
@@ -31,7 +31,7 @@ def in_doubt(group: list[Family], matcher: Matcher) -> Iterator[SameSchema]:
 
 
 def _names_beside(members: list[SameSchema], first: Schema) -> dict[str, set[str]]:
-    """For each name that the first schema lacks, those of its names that stand in one table with it."""
+    """For each name that the first schema lacks, the first schema's names that share a table with it."""
     first_names = {column.name for column in first}
     beside: defaultdict[str, set[str]] = defaultdict(set)
     for member in members:
@@ -41,7 +41,7 @@ def _names_beside(members: list[SameSchema], first: Schema) -> dict[str, set[str
     return beside
 
 
-def _may_be_renamed(column: Column, first: Schema, beside: set[str]) -> bool:
+def _may_be_renamed(column: ColumnSummary, first: Schema, beside: set[str]) -> bool:
     return any(other.name not in beside and may_match(column.kind, other.kind) for other in first)
 
 
@@ -50,8 +50,8 @@ def numbered_columns(
 ) -> Iterator[tuple[SameSchema, dict[str, int]]]:
     """Each schema, with the group's column for each of its names. Those of the first schema count from 0.
 
-    `answers` has the matcher's, by the last table of each schema that was `in_doubt`. A schema that a user's
-    matcher doesn't find stackable is left out.
+    `answers` has the matcher's result for each schema that was `in_doubt`, under its last table. A schema
+    that a user's matcher doesn't find stackable is left out.
     """
     first = group[0].first
     of_first = {column.name: number for number, column in enumerate(first.schema)}

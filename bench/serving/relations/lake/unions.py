@@ -18,7 +18,7 @@ from twinbench.methods.columns.stackability import Schema, hold_same_records
 from twinbench.serving.relations.lake.fingerprints import Fingerprints
 from twinbench.serving.relations.lake.other_names import joined_by_matcher, match_pairs
 from twinbench.serving.relations.lake.same_names import Families, SameSchema
-from twinbench.serving.relations.lake.tables import Lake, Task
+from twinbench.serving.relations.lake.tables import Lake, WorkItem
 from twinbench.serving.relations.lake.union_columns import in_doubt, numbered_columns
 from twinbench.serving.relations.matcher import Matcher
 
@@ -30,8 +30,8 @@ class Union:
     """Tables that could be stacked.
 
     Attributes:
-        members: Those of each schema, the widest first.
-        columns: For each member, by the name of each of its columns, the union's column. They count from 0.
+        members: The tables of each schema, with the widest schema first.
+        columns: For each member, a map from its columns' names to the union's columns, which count from 0.
     """
 
     members: list[SameSchema]
@@ -60,7 +60,7 @@ class Union:
 
     @property
     def tables(self) -> Ints:
-        """Those of all members."""
+        """The tables of all members."""
         return np.concatenate([np.zeros(0, np.int64), *(member.tables for member in self.members)])
 
 
@@ -75,7 +75,7 @@ def find_unions(lake: Lake, prints: Fingerprints, ranked: Ints, matcher: Matcher
         if sum(len(member.tables) for family in group for member in family.members) > 1
     ]
     questions = [(member, group[0].first) for group in groups for member in in_doubt(group, matcher)]
-    # The last table of a schema is another than its first, where it has two.
+    # A schema's last table is used, so that the first schema isn't matched with the very same table.
     pairs = [(int(member.tables[-1]), int(first.tables[0])) for member, first in questions]
     answers = dict(zip((table for table, _ in pairs), match_pairs(lake, pairs, matcher), strict=True))
     numbered = (list(numbered_columns(group, answers, matcher)) for group in groups)
@@ -84,16 +84,16 @@ def find_unions(lake: Lake, prints: Fingerprints, ranked: Ints, matcher: Matcher
 
 
 def _schemas(lake: Lake, prints: Fingerprints, ranked: Ints) -> Iterator[SameSchema]:
-    """The widest first."""
+    """The tables gathered by their schema, with the widest schema first."""
     by_width = ranked[np.argsort(-prints.facts["width"][ranked], kind="stable")]
     same: defaultdict[int, list[int]] = defaultdict(list)
     for table, schema in zip(by_width.tolist(), prints.facts["schema"][by_width].tolist(), strict=True):
-        same[schema or -1 - table].append(table)
-    tasks = ((None, [lake.stored(tables[0], False)]) for tables in same.values())
-    schemas = chain.from_iterable(lake.map(_schemas_of, None, tasks, len(same), "reading schemas"))
+        same[schema or -1 - table].append(table)  # a table whose names say little stays on its own
+    items = ((None, [lake.stored(tables[0], False)]) for tables in same.values())
+    schemas = chain.from_iterable(lake.map(_schemas_of, None, items, len(same), "reading schemas"))
     for tables, schema in zip(same.values(), schemas, strict=True):
         yield SameSchema(np.array(tables), schema)
 
 
-def _schemas_of(_: None, batch: list[Task]) -> list[Schema]:
+def _schemas_of(_: None, batch: list[WorkItem]) -> list[Schema]:
     return [table.grid().schema for _, (table,) in batch]

@@ -18,7 +18,7 @@ _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 
 
 class Disguiser:
-    """All of its choices come from `random`."""
+    """Renames columns and rewrites their cells. All of its choices come from `random`."""
 
     def __init__(self, lexicon: Lexicon, random: Random) -> None:
         self._lexicon = lexicon
@@ -73,7 +73,7 @@ class Disguiser:
         return list(map(self._random.choice([str.lower, str.upper, str.title]), cells))
 
     def _with_synonym(self, words: list[str]) -> list[str]:
-        """In place of the whole name, or else of one of its words."""
+        """The words with a synonym in place of the whole name, or else of one of its words."""
         position = self._random.randrange(len(words))
         for start, stop in ((0, len(words)), (position, position + 1)):
             phrase = singular(" ".join(words[start:stop]))

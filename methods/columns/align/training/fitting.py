@@ -21,7 +21,7 @@ from twinbench.tasks.columns.types import ColumnCorpus
 
 
 @dataclass(frozen=True)
-class Example:
+class TrainingPair:
     """One pair of tables. The last two axes of each array are (left columns, right columns)."""
 
     similarities: Mapping[str, Floats]
@@ -31,8 +31,8 @@ class Example:
     origins: Sequence[str]  # the ids of the tables that the two were made from
 
 
-def examples_of(corpus: ColumnCorpus, read: Callable[[Table], TableProfile]) -> list[Example]:
-    """One for each pair. Ids that end alike, after their last slash, are versions of one table."""
+def examples_of(corpus: ColumnCorpus, read: Callable[[Table], TableProfile]) -> list[TrainingPair]:
+    """The corpus's pairs, ready for fitting. Ids that end alike after a slash are versions of one table."""
     profile = cache(lambda name: read(corpus.tables[name]))
     examples = []
     for pair in corpus.pairs:
@@ -40,24 +40,24 @@ def examples_of(corpus: ColumnCorpus, read: Callable[[Table], TableProfile]) -> 
         rows = slice(0, left.width)
         origins = [name.rpartition("/")[2] for name in (pair.left, pair.right)]
         features = all_similarities(left, right, rows), pair_traits(left, right, rows)
-        examples.append(Example(*features, *corpus.labels(pair), origins))
+        examples.append(TrainingPair(*features, *corpus.labels(pair), origins))
     return examples
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FitSettings:
     """How both networks are fitted.
 
     Attributes:
         evidence_units: The hidden units of the network that weighs a pair alone.
-        verdict_units: Those of the network that weighs it among the others.
+        verdict_units: The hidden units of the network that weighs it among the others.
         evidence_decay: The first network's penalty on its squared weights.
-        verdict_decay: The second's.
+        verdict_decay: The second network's penalty.
         caution: What the log-odds of a pair lose where a column has no name. Such pairs are seldom certain,
             so without it too few of those above the threshold would be right.
         sample: About how many pairs of columns a fit sees.
-        iterations: The most that L-BFGS takes.
-        seed: For the sample and the first weights.
+        iterations: The most iterations that L-BFGS takes.
+        seed: The seed of the sample and of the first weights.
     """
 
     evidence_units: int = 16
@@ -70,7 +70,9 @@ class Recipe:
     seed: int = 0
 
 
-def fit_scorer(sources: Sequence[Sequence[Example]], similarities: Sequence[str], recipe: Recipe) -> Scorer:
+def fit_scorer(
+    sources: Sequence[Sequence[TrainingPair]], similarities: Sequence[str], settings: FitSettings
+) -> Scorer:
     """A scorer of the named similarities. Each source counts the same, and each pair of tables about so."""
     examples = [example for source in sources for example in source]
     labels = np.concatenate([example.truth[example.judged] for example in examples])
@@ -83,23 +85,23 @@ def fit_scorer(sources: Sequence[Sequence[Example]], similarities: Sequence[str]
         ]
         rows = _Rows(np.concatenate(judged), labels, weights)
         rising = np.arange(rows.inputs.shape[1]) >= len(examples[0].traits)
-        return _fit_network(rows, rising, units, decay, recipe)
+        return _fit_network(rows, rising, units, decay, settings)
 
     planes = (np.array([each.similarities[name] for name in similarities]) for each in examples)
     alone = [with_contrasts(each, each.sum(axis=1), each.shape[1]) for each in planes]
-    evidence = fit(alone, recipe.evidence_units, recipe.evidence_decay)
+    evidence = fit(alone, settings.evidence_units, settings.evidence_decay)
 
     in_context = [
         context_features(evidence(each.traits, own)) for each, own in zip(examples, alone, strict=True)
     ]
-    verdict = fit(in_context, recipe.verdict_units, recipe.verdict_decay)
-    verdict.bias[0] -= recipe.caution
-    verdict.linear[TRAITS.index("named")] += recipe.caution
+    verdict = fit(in_context, settings.verdict_units, settings.verdict_decay)
+    verdict.bias[0] -= settings.caution
+    verdict.linear[TRAITS.index("named")] += settings.caution
     return Scorer(tuple(similarities), evidence, verdict)
 
 
-def _weights(source: Sequence[Example]) -> Floats:
-    """One for each judged pair of columns. The weights of the source's true matches add up to 1."""
+def _weights(source: Sequence[TrainingPair]) -> Floats:
+    """A weight for each judged pair of columns. Those of the source's true matches add up to 1."""
     shares = [1 / (example.truth.sum() + 2) for example in source]
     matches = sum(share * example.truth.sum() for share, example in zip(shares, source, strict=True))
     weights: Floats = np.repeat(shares, [example.judged.sum() for example in source]) / matches
@@ -119,14 +121,14 @@ class _Rows:
         return _Rows(self.inputs[kept], self.labels[kept], self.weights[kept] / chances[kept])
 
 
-def _fit_network(rows: _Rows, rising: Bools, units: int, decay: float, recipe: Recipe) -> Network:
-    """Most pairs are plainly no match. A linear model finds the others, and the network sees mostly those."""
-    generator = np.random.default_rng(recipe.seed)
-    first_sample = rows.sample(np.where(rows.labels, 10, 1), recipe.sample // 2, generator)
-    linear = _minimise_loss(first_sample, rising, 0, decay, recipe.iterations, generator)
+def _fit_network(rows: _Rows, rising: Bools, units: int, decay: float, settings: FitSettings) -> Network:
+    """Fit a network mostly on the hard pairs, which a linear model finds. Most pairs are plainly no match."""
+    generator = np.random.default_rng(settings.seed)
+    first_sample = rows.sample(np.where(rows.labels, 10, 1), settings.sample // 2, generator)
+    linear = _minimise_loss(first_sample, rising, 0, decay, settings.iterations, generator)
     errors = np.abs(expit(linear(rows.inputs.T)) - rows.labels)
-    second_sample = rows.sample(errors + 0.02, recipe.sample, generator)
-    return _minimise_loss(second_sample, rising, units, decay, recipe.iterations, generator)
+    second_sample = rows.sample(errors + 0.02, settings.sample, generator)
+    return _minimise_loss(second_sample, rising, units, decay, settings.iterations, generator)
 
 
 def _minimise_loss(

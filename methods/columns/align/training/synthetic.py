@@ -20,14 +20,14 @@ _MOST_ROWS = 30
 
 
 @dataclass(frozen=True)
-class _Column:
+class _TracedColumn:
     origin: str  # its first name: columns of one origin match
     schema: Sequence[str]  # the header of the table that it came from
     header: str
     cells: Sequence[str]
 
 
-_Sides: TypeAlias = tuple[list[_Column], list[_Column]]
+_Sides: TypeAlias = tuple[list[_TracedColumn], list[_TracedColumn]]
 
 
 def disguised_corpus(tables: Sequence[Table], size: int, lexicon: Lexicon, seed: int = 0) -> ColumnCorpus:
@@ -69,13 +69,13 @@ def with_parts_withheld(corpus: ColumnCorpus, seed: int = 0) -> ColumnCorpus:
     return ColumnCorpus(tables, tuple(pairs))
 
 
-def _surely_differ(first: _Column, second: _Column) -> bool:
+def _surely_differ(first: _TracedColumn, second: _TracedColumn) -> bool:
     """Nothing says whether one table's "Date" is another's "Release date", so such pairs aren't judged."""
     share_no_word = set(header_words(first.origin)).isdisjoint(header_words(second.origin))
     return first.schema == second.schema or share_no_word
 
 
-def _siblings(columns: Sequence[_Column]) -> list[tuple[int, int]]:
+def _siblings(columns: Sequence[_TracedColumn]) -> list[tuple[int, int]]:
     """The positions of each two columns of one kind. If some also share a word, only those."""
     pairs = list(combinations(range(len(columns)), 2))
     words = [set(header_words(column.header)) for column in columns]
@@ -152,18 +152,18 @@ class _PairMaker:
         left, right = map(self._table_columns, self._random.sample(self._schemas, 2))
         return left, right
 
-    def _some(self, columns: list[_Column], share: float) -> list[_Column]:
+    def _some(self, columns: list[_TracedColumn], share: float) -> list[_TracedColumn]:
         return [each for each in columns if self._random.random() < share] or columns
 
-    def _with_strangers(self, columns: list[_Column]) -> list[_Column]:
-        """Now and then with the columns of other tables, of which a wide table has many."""
+    def _with_strangers(self, columns: list[_TracedColumn]) -> list[_TracedColumn]:
+        """Now and then, add the columns of other tables, as a wide table has many without a match."""
         by_origin = {column.origin: column for column in columns}
         for schema in self._random.sample(self._schemas, self._random.choices([0, 1, 12], [70, 26, 4])[0]):
             for column in self._table_columns(schema):
                 by_origin.setdefault(column.origin, column)
         return list(by_origin.values())
 
-    def _disguised(self, columns: list[_Column]) -> list[_Column]:
+    def _disguised(self, columns: list[_TracedColumn]) -> list[_TracedColumn]:
         random = self._random
         renamed_share, rewritten_share = random.choice([0.2, 0.6, 1]), random.choice([0, 0.7])
         subject = random.choice(random.choice(self._schemas))
@@ -176,7 +176,7 @@ class _PairMaker:
             disguised.append(column)
         return disguised
 
-    def _table_columns(self, schema: tuple[str, ...]) -> list[_Column]:
+    def _table_columns(self, schema: tuple[str, ...]) -> list[_TracedColumn]:
         table = self._random.choice(self._by_schema[schema])
         return self._columns(schema, table.body, self._flag_names(schema))
 
@@ -188,10 +188,10 @@ class _PairMaker:
 
     def _columns(
         self, schema: Sequence[str], rows: Sequence[Sequence[str]], flags: Sequence[str]
-    ) -> list[_Column]:
+    ) -> list[_TracedColumn]:
         random = self._random
         rows = random.sample(rows, min(len(rows), random.choice([3, _MOST_ROWS, _MOST_ROWS])))
         cells = dict(zip(schema, map(list, zip(*rows, strict=True)), strict=True))
         spellings = random.choice(FLAG_SPELLINGS)
         cells |= {name: random.choices(spellings, k=len(rows)) for name in flags}
-        return [_Column(name, schema, name, cells[name]) for name in cells]
+        return [_TracedColumn(name, schema, name, cells[name]) for name in cells]

@@ -10,13 +10,13 @@ import numpy as np
 
 from twinbench.core.arrays import Floats
 from twinbench.methods.columns.align.network import Scorer
-from twinbench.methods.columns.align.training.fitting import Example
+from twinbench.methods.columns.align.training.fitting import TrainingPair
 from twinbench.methods.features.hashes import checksum
 from twinbench.tasks.columns.metrics import from_counts, pair_counts
 
-Sources: TypeAlias = Mapping[str, Sequence[Example]]
-Fit: TypeAlias = Callable[[Sequence[Sequence[Example]]], Scorer]
-Scored: TypeAlias = dict[str, list[tuple[Example, Floats]]]
+Sources: TypeAlias = Mapping[str, Sequence[TrainingPair]]
+Fit: TypeAlias = Callable[[Sequence[Sequence[TrainingPair]]], Scorer]
+Scored: TypeAlias = dict[str, list[tuple[TrainingPair, Floats]]]
 
 _FOLDS = 4
 
@@ -47,8 +47,8 @@ def corpus_left_out(tested: Sources, trained: Sources, fit: Fit) -> Scored:
     return scored
 
 
-def chances(scorer: Scorer, example: Example) -> Floats:
-    """As the matcher would score the example's tables."""
+def chances(scorer: Scorer, example: TrainingPair) -> Floats:
+    """The scores that the matcher would give the example's tables."""
     return scorer.chances(
         lambda rows: {name: planes[rows] for name, planes in example.similarities.items()},
         lambda rows: example.traits[:, rows],
@@ -56,12 +56,12 @@ def chances(scorer: Scorer, example: Example) -> Floats:
     )
 
 
-def metrics(scored: Sequence[tuple[Example, Floats]], threshold: float) -> dict[str, float]:
+def metrics(scored: Sequence[tuple[TrainingPair, Floats]], threshold: float) -> dict[str, float]:
     """The task's metrics, as a board would give them."""
     counts = [pair_counts(each.truth, each.judged, scores, threshold) for each, scores in scored]
     sums = {name: np.sum([each[name] for each in counts]) for name in counts[0]}
     return {name: float(value) for name, value in from_counts(sums).items()}
 
 
-def _folds(example: Example) -> set[int]:
+def _folds(example: TrainingPair) -> set[int]:
     return {checksum(name) % _FOLDS for name in example.origins}

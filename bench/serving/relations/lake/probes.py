@@ -1,4 +1,4 @@
-"""Looking up a table's rows among a few rows of every other table of its union."""
+"""Looking up a table's rows among the probe rows, which are a few rows of each other table of its union."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ from twinbench.methods.features.columns.equal_names import column_names
 from twinbench.methods.features.runs import ranges
 from twinbench.serving.relations.coded_columns import converted, picked
 from twinbench.serving.relations.grids import Grid, hashed
-from twinbench.serving.relations.lake.fingerprints import WITNESSES, Fingerprints
+from twinbench.serving.relations.lake.fingerprints import PROBE_ROWS, Fingerprints
 from twinbench.serving.relations.lake.lookup_values import lookup_hashes, lookup_values
 from twinbench.serving.relations.lake.projections import WHOLE_PROJECTIONS, Projections, SchemaProjections
-from twinbench.serving.relations.lake.tables import Task
+from twinbench.serving.relations.lake.tables import WorkItem
 
-# Limits that only a lake of very many near-equal tables meets. They keep the work in line with its size.
-_MOST_TABLES_A_WITNESS, _MOST_HOLDERS_A_BATCH = 64, 8
+# Only a lake of very many near-equal tables reaches these limits. They keep the work linear in its size.
+_MOST_TABLES_A_PROBE, _MOST_HOLDERS_A_BATCH = 64, 8
 _BINS_A_HASH, _FEWEST_BINS, _MOST_BINS = 16, 2**16, 2**25
 
 
 class _HashFilter:
-    """Tells at once that nearly any hash isn't among some, and never says so of one that is."""
+    """A Bloom filter with one hash function. It rules out most absent hashes, and never one that is there."""
 
     def __init__(self, hashes: Hashes) -> None:
         self._is_used = np.zeros(np.clip(_BINS_A_HASH * hashes.size, _FEWEST_BINS, _MOST_BINS) + 1, bool)
@@ -36,16 +36,16 @@ class _HashFilter:
 
 
 @dataclass(frozen=True)
-class Witnesses:
-    """Sets of witnesses: a table has one by its text and one by its values, under each of its projections.
+class ProbeIndex:
+    """The probe rows of many tables. Under each projection, a table has one set by text and one by value.
 
     Attributes:
-        rows: The hashes of each set's rows, the rarest first: (sets, WITNESSES). Their first column rises.
-        owners: Each set's table.
+        rows: The hashes of each set's rows, the rarest first: (sets, PROBE_ROWS). Their first column rises.
+        owners: The table that each set belongs to.
         is_partial: Whether a set covers only some of its table's columns.
-        ranks: Each table's. A table can only be inside one of a lower rank.
-        any_row: Of all `rows`.
-        any_cell: Of the cells of those witnesses that are sought in long tables.
+        ranks: The rank of each table. A table can only be inside one of a lower rank.
+        any_row: A filter of all `rows`.
+        any_cell: A filter of the cells of the probe rows that are sought in long tables.
     """
 
     rows: Hashes
@@ -63,17 +63,17 @@ class Witnesses:
         ranks: Ints,
         sought: Bools,
         near_long: Bools,
-    ) -> Witnesses:
-        """Of the `sought` tables. `near_long` marks those in a union with a table that is read in full."""
+    ) -> ProbeIndex:
+        """Index the `sought` tables. `near_long` marks those whose union has a table that is read in full."""
         most = sum(2 * len(each.own) * len(each.tables) for each in projections)
-        rows, owners, count = np.zeros((most, WITNESSES), np.uint64), np.zeros(most, np.int64), 0
+        rows, owners, count = np.zeros((most, PROBE_ROWS), np.uint64), np.zeros(most, np.int64), 0
         is_partial = np.ones(most, bool)
         for each in projections:
             for table in each.tables[sought[each.tables]].tolist():
                 names, start = column_names(prints.headers[table]), prints.starts[table]
-                hashes = each.own.hash_rows(prints.witnesses[:, start : start + len(names)], names)
+                hashes = each.own.hash_rows(prints.probe_cells[:, start : start + len(names)], names)
                 stop = count + 2 * len(hashes)
-                rows[count:stop], owners[count:stop] = hashes.reshape(-1, WITNESSES), table
+                rows[count:stop], owners[count:stop] = hashes.reshape(-1, PROBE_ROWS), table
                 is_partial[count : count + 2 * WHOLE_PROJECTIONS] = False
                 count = stop
         # Most tables' values are their text, or nearly: one set then serves for both.
@@ -84,19 +84,23 @@ class Witnesses:
         _, which, counts = np.unique(rows, return_inverse=True, return_counts=True)
         rows = np.take_along_axis(rows, np.argsort(counts[which].reshape(rows.shape), axis=1), axis=1)
         order = np.argsort(rows[:, 0])
-        cells = prints.witnesses[:, np.repeat(near_long, prints.facts["width"])]
+        cells = prints.probe_cells[:, np.repeat(near_long, prints.facts["width"])]
         filters = _HashFilter(rows), _HashFilter(cells)
         return cls(np.asfortranarray(rows[order]), owners[order], is_partial[order], ranks, *filters)
 
 
-def tables_that_hold(witnesses: Witnesses, batch: list[Task]) -> Ints:
-    """A table, one of the batch that has all its witnesses, and 1 if only in some columns: (pairs, 3)."""
+def tables_that_hold(probes: ProbeIndex, batch: list[WorkItem]) -> Ints:
+    """Find the tables of a batch that have all the probe rows of another table.
+
+    Returns:
+        (pairs, 3): the other table, the one that holds its rows, and 1 if only in some of its columns.
+    """
     parts, numbers = [np.zeros(0, np.uint64)], [0]
     for (number, projections), (table,) in batch:
         grid = table.grid()
-        for cells in _cells_to_look_up(grid, projections, witnesses.any_cell):
+        for cells in _cells_to_look_up(grid, projections, probes.any_cell):
             hashes = projections.hash_rows(cells, grid.names)
-            parts.append(hashes[witnesses.any_row.may_have(hashes)])
+            parts.append(hashes[probes.any_row.may_have(hashes)])
             numbers.append(number)
     holders = np.repeat(numbers, list(map(len, parts)))
     rows = np.concatenate(parts)
@@ -104,22 +108,22 @@ def tables_that_hold(witnesses: Witnesses, batch: list[Task]) -> Ints:
     held, firsts = np.unique(rows + mixed(holders.astype(np.uint64)), return_index=True)
     rows, holders = rows[firsts], holders[firsts]
 
-    starts, stops = (np.searchsorted(witnesses.rows[:, 0], rows, side) for side in ("left", "right"))
-    counts = np.minimum(stops - starts, _MOST_TABLES_A_WITNESS)
+    starts, stops = (np.searchsorted(probes.rows[:, 0], rows, side) for side in ("left", "right"))
+    counts = np.minimum(stops - starts, _MOST_TABLES_A_PROBE)
     sets, holders = ranges(starts, counts), np.repeat(holders, counts)
-    owners = witnesses.owners[sets]
-    has_all = np.isin(witnesses.rows[sets] + mixed(holders.astype(np.uint64))[:, None], held).all(axis=1)
-    found = has_all & (witnesses.ranks[holders] < witnesses.ranks[owners])
-    pairs = np.stack([owners, holders, witnesses.is_partial[sets]], axis=1)[found]
+    owners = probes.owners[sets]
+    has_all = np.isin(probes.rows[sets] + mixed(holders.astype(np.uint64))[:, None], held).all(axis=1)
+    found = has_all & (probes.ranks[holders] < probes.ranks[owners])
+    pairs = np.stack([owners, holders, probes.is_partial[sets]], axis=1)[found]
     pairs = pairs[np.argsort(pairs[:, 2])]
     pairs = pairs[np.unique(pairs[:, :2], axis=0, return_index=True)[1]]
-    pairs = pairs[np.lexsort((witnesses.ranks[pairs[:, 1]], pairs[:, 2], pairs[:, 0]))]
+    pairs = pairs[np.lexsort((probes.ranks[pairs[:, 1]], pairs[:, 2], pairs[:, 0]))]
     places = np.arange(len(pairs)) - np.searchsorted(pairs[:, 0], pairs[:, 0])
     return np.asarray(pairs[places < _MOST_HOLDERS_A_BATCH])
 
 
 def _cells_to_look_up(grid: Grid, projections: Projections, known: _HashFilter) -> Iterator[Hashes]:
-    """The hashes of a table's cells by text and by value. Of a long one, only in likely rows."""
+    """The hashes of a table's cells by text and by value. A long table gives only its likely rows."""
     if grid.all_rows is None:
         yield np.vstack([grid.texts, lookup_hashes(grid)])
         return
