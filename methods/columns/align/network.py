@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -56,22 +55,30 @@ class Scorer:
         """The chance of each match. The two functions are asked for a block of left columns at a time."""
         step = max(_PAIRS_AT_ONCE // shape[1], 1)
         blocks = [slice(start, min(start + step, shape[0])) for start in range(0, shape[0], step)]
-
-        # Contrasts need sums over all blocks. Wide tables' similarities are too large to keep, so all but
-        # the first few blocks are worked out twice.
-        @lru_cache(maxsize=4)
-        def planes(block: int) -> Floats:
-            found = similarities_of(blocks[block])
-            return np.array([found[name] for name in self.similarities])
-
-        column_sums = np.sum([planes(block).sum(axis=1) for block in reversed(range(len(blocks)))], axis=0)
-        evidence = [
-            self.evidence(traits_of(rows), with_contrasts(planes(block), column_sums, shape[0]))
-            for block, rows in enumerate(blocks)
-        ]
-        context = context_features(np.concatenate(evidence))
+        context = context_features(self._pair_evidence(similarities_of, traits_of, blocks, shape))
         log_odds = np.concatenate([self.verdict(traits_of(rows), context[:, rows]) for rows in blocks])
         return np.asarray(1 / (1 + np.exp(-log_odds.astype(np.float64))))
+
+    def _pair_evidence(
+        self,
+        similarities_of: Callable[[slice], Mapping[str, Floats]],
+        traits_of: Callable[[slice], Floats],
+        blocks: Sequence[slice],
+        shape: tuple[int, int],
+    ) -> Floats:
+        """The log-odds of each pair, taken alone: (left columns, right columns)."""
+        # Contrasts need sums over all blocks. Keeping them takes no more memory than the context does later.
+        planes = np.empty((len(self.similarities), *shape), np.float32)
+        for rows in blocks:
+            found = similarities_of(rows)
+            for plane, name in zip(planes, self.similarities, strict=True):
+                plane[rows] = found[name]
+        column_sums = planes.sum(axis=1)
+        evidence = [
+            self.evidence(traits_of(rows), with_contrasts(planes[:, rows], column_sums, shape[0]))
+            for rows in blocks
+        ]
+        return np.concatenate(evidence)
 
     def write(self, path: Path) -> None:
         """Store the weights as a NumPy archive."""
