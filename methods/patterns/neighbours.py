@@ -57,7 +57,9 @@ class NeighbourMethod(PatternMethod):
 
     def restore_vote(self, state: State) -> None:
         """Choose examples as the method did that had this state."""
-        if "vote" not in state:
-            # The model is older than the vote, and its β fits only the distances of neighbours.
-            self.config = self.config.model_copy(update={"vote": False})
-        self.vote = NeighbourVote.from_state(state["vote"], self.config) if state.get("vote") else None
+        if state.get("vote"):
+            self.vote = NeighbourVote.from_state(state["vote"], self.config)
+        else:
+            # A model that is older than the option gets its default, which is to vote. But its β fits only
+            # the distances of neighbours, so it must not start voting when examples are added.
+            self.vote, self.config = None, self.config.model_copy(update={"vote": False})

@@ -105,12 +105,16 @@ def test_neighbours_outvote_the_nearest_unless_it_is_the_question_itself():
     assert examples(voting, odd.text.upper(), "shop", known)[0] == odd
 
 
-def test_a_model_from_before_the_vote_never_votes_even_with_added_examples():
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_model_from_before_the_vote_never_votes_even_with_added_examples(saved_again):
     plain = fitted(Bm25Neighbour, KNOWN, vote=False)
     old_state = fitted(Bm25Neighbour, KNOWN[:100], vote=False).state()
     del old_state["vote"]
     old = Bm25Neighbour(config_class(Bm25Neighbour)(), Context())
     old.restore(old_state)
+    if saved_again:
+        new_state, old = old.state(), Bm25Neighbour(config_class(Bm25Neighbour)(), Context())
+        old.restore(new_state)
     old.extend(Pool.of(KNOWN, {}), 100)
     asked = [Asked("Show the stock of goods sorted by maker")]
     assert old.rank(asked, 5).distance.tolist() == plain.rank(asked, 5).distance.tolist()
