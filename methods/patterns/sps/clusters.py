@@ -42,13 +42,17 @@ class LexicalClusters:
         used = np.unique(cls(words, means.cluster_centers_).nearest(questions))
         return cls(words, means.cluster_centers_[used])
 
-    def nearest(self, questions: Sequence[Sequence[str]]) -> Ints:
-        """The cluster of each question."""
+    def __len__(self) -> int:
+        return len(self._half_squares)
+
+    def nearest(self, questions: Sequence[Sequence[str]], left_out: Sequence[int] = ()) -> Ints:
+        """The nearest cluster of each question, among those that aren't `left_out`."""
         clusters = np.empty(len(questions), dtype=np.int64)
-        step = max(1, SCORES_AT_ONCE // len(self._half_squares))
+        step = max(1, SCORES_AT_ONCE // len(self))
         for start in range(0, len(questions), step):
             closeness = binary_bags(questions[start : start + step], self._columns) @ self._centres
             closeness -= self._half_squares
+            closeness[:, list(left_out)] = -np.inf
             clusters[start : start + step] = closeness.argmax(axis=1)
         return clusters
 

@@ -51,14 +51,18 @@ class Sps(ReadsWords, PatternMethod):
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
         """The k nearest members of each question's nearest cluster."""
         words = self._read([question.text for question in questions])
-        found = self.index.search(*self._locate(words), k)
+        found = self.index.search(
+            self.regressor.encode(words, self.context), self._searched_clusters(words), k
+        )
         wordless = np.array([not each for each in words], dtype=bool)
         found.nearest[wordless], found.distance[wordless] = NO_MATCH, np.inf
         return found
 
     def candidates(self, texts: Sequence[str]) -> list[Ints]:
         """The members of each text's nearest cluster."""
-        return [self.index.members[cluster] for cluster in self.clusters.nearest(self._read(texts)).tolist()]
+        return [
+            self.index.members[cluster] for cluster in self._searched_clusters(self._read(texts)).tolist()
+        ]
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """The LSTM's last states."""
@@ -80,6 +84,11 @@ class Sps(ReadsWords, PatternMethod):
 
     def _read(self, texts: Sequence[str]) -> list[list[str]]:
         return [self.words_of(text)[: self.config.max_tokens] for text in texts]
+
+    def _searched_clusters(self, questions: Sequence[Sequence[str]]) -> Ints:
+        """Each question's nearest cluster that has members. Removing examples can leave one with none."""
+        empty = [cluster for cluster in range(len(self.clusters)) if cluster not in self.index.members]
+        return self.clusters.nearest(questions, left_out=empty)
 
     def _locate(self, questions: Sequence[Sequence[str]]) -> tuple[Floats, Ints]:
         """Each question's vector and cluster."""

@@ -74,6 +74,16 @@ def test_clusters_divide_the_pool_and_hold_their_own_questions():
     assert sum(map(len, clusters)) == len(KNOWN)
 
 
+def test_a_cluster_whose_examples_were_all_removed_gives_way_to_the_next():
+    method, pool = fitted(Sps, KNOWN, clusters=6), Pool(KNOWN)
+    [removed] = method.candidates(TEXTS[:1])
+    kept = np.setdiff1d(np.arange(len(pool)), removed)
+    method.shrink(Pool((pool.texts[position], pool.patterns[position]) for position in kept), kept)
+    found = method.match(TEXTS).nearest
+    assert NO_MATCH not in found
+    assert all(position in members for position, members in zip(found, method.candidates(TEXTS), strict=True))
+
+
 def test_one_cluster_is_the_whole_pool():
     [members] = fitted(Sps, KNOWN, clusters=1).candidates(["anything"])
     assert members.tolist() == list(range(len(KNOWN)))
