@@ -13,6 +13,7 @@ from twinbench.methods.patterns.linking import Linked
 from twinbench.methods.patterns.nearest import SCORES_AT_ONCE, group_positions
 from twinbench.methods.patterns.selection.kinds import Kind, kinds_as_lists, kinds_from_lists, kinds_of, label
 from twinbench.methods.patterns.selection.known import ExampleSet, KnownExamples
+from twinbench.methods.patterns.selection.same_wording import overridden
 from twinbench.methods.patterns.selection.selector import SelectionConfig, SetSelector, as_distances
 from twinbench.methods.patterns.selection.terms import read_linked
 from twinbench.tasks.patterns.contract import NO_MATCH, Matches, Pool
@@ -20,8 +21,6 @@ from twinbench.tasks.patterns.types import Asked, wording
 
 Search: TypeAlias = Callable[[Sequence[Asked], int], Matches]
 
-# Neighbours with the question's very wording get this share of the votes, as in sps-plus.
-_SAME_WORDING_SHARE = 0.9
 # The farthest voter keeps a little weight, so that equally near ones share the vote.
 _LEAST_MARGIN = 1e-9
 
@@ -113,14 +112,13 @@ class NeighbourVote:
     def _voted(
         self, question: Asked, linked: Linked, own: ExampleSet | None, neighbours: Matches, k: int
     ) -> tuple[Ints, Floats]:
+        """Up to k positions with their distances, as chosen from the votes of these neighbours."""
         voters, votes = neighbours.nearest, _votes(neighbours.distance)
+        chances: Floats = np.bincount(self._labels[voters], votes, len(self._kinds)).astype(float)
         trust = self._known.trust(question, linked, own)
         asked = wording(question.text)
-        same = np.array([self._wordings[voter] == asked for voter in voters.tolist()])
-        if same.any():
-            votes = (1 - _SAME_WORDING_SHARE) * votes + _SAME_WORDING_SHARE * same / same.sum()
-            trust = max(trust, _SAME_WORDING_SHARE)
-        chances = np.bincount(self._labels[voters], votes, len(self._kinds)).astype(float)
+        if copies := [voter for voter in voters.tolist() if self._wordings[voter] == asked]:
+            chances, trust = overridden(chances, trust, self._labels[copies])
         if own is not None and own.needs_a_set:
             positions, worths = self._selector.choose(own, linked, chances, k)
         else:

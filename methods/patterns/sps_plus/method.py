@@ -11,6 +11,7 @@ from twinbench.methods.patterns.linking import Linked, link
 from twinbench.methods.patterns.nearest import SCORES_AT_ONCE, GroupedIndex
 from twinbench.methods.patterns.selection.kinds import Kind, kinds_of, label
 from twinbench.methods.patterns.selection.known import UNNAMED, ExampleSet, KnownExamples
+from twinbench.methods.patterns.selection.same_wording import overridden
 from twinbench.methods.patterns.selection.selector import SetSelector, as_distances
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
 from twinbench.methods.patterns.sps_plus.reading import Questions
@@ -186,11 +187,9 @@ class SpsPlus(ReadsWords, PatternMethod):
             trust = self.known.trust(question, linked, own)
         if own and self.specialist and own.database in self.specialist.databases:
             chances = self.specialist.mixed(chances, self._chances(self.specialist.scorer, [linked])[0])
-        alike, weight = self.wordings.like(question.text)
+        alike, share = self.wordings.like(question.text)
         if alike:
-            chances = chances * (1 - weight)
-            np.add.at(chances, self.index.groups[alike], weight / len(alike))
-            trust = max(trust, weight)
+            chances, trust = overridden(chances, trust, self.index.groups[alike], share)
         if own and own.needs_a_set:
             positions, worths = self.selector.choose(own, linked, chances, k)
         else:

@@ -1,19 +1,23 @@
-"""Known questions with the query's wording, or close to it. Their kind overrides the models' prediction."""
+"""Finding the known questions that have the query's wording, and the added ones that come close to it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from twinbench.methods.features.tokens import tokenize
+from twinbench.methods.patterns.selection.same_wording import SAME_WORDING_SHARE
 from twinbench.tasks.patterns.types import wording
 
-_WEIGHT_OF_A_COPY = 0.9
 # The Jaccard index of words at which an untrained question starts to count. At 1 it counts as a copy.
 _LEAST_OVERLAP = 0.4
 
 
 class KnownWordings:
-    """The wording at each position of the pool, and the positions that no model was trained on."""
+    """Looks known questions up by their wording.
+
+    `wordings` has that of each position in the pool. `untrained` has the positions that no model was
+    trained on, which are also found by a similar wording.
+    """
 
     def __init__(self, wordings: Sequence[str], untrained: Iterable[int]) -> None:
         self.wordings = wordings
@@ -27,9 +31,12 @@ class KnownWordings:
                 self._holders[word].append(position)
 
     def like(self, text: str) -> tuple[list[int], float]:
-        """The positions of its copies, or else of the nearest untrained question, and their weight."""
+        """The positions of the text's copies, or else of the nearest untrained question, if any.
+
+        They come with the share of the probability that their kinds should get.
+        """
         if copies := self._copies.get(wording(text)):
-            return copies, _WEIGHT_OF_A_COPY
+            return copies, SAME_WORDING_SHARE
         words = set(tokenize(wording(text))) if self._words else set()
         shared = Counter(chain.from_iterable(self._holders.get(word, ()) for word in words))
         overlaps = {
@@ -40,4 +47,4 @@ class KnownWordings:
         if nearest is None or overlaps[nearest] <= _LEAST_OVERLAP:
             return [], 0.0
         closeness = (overlaps[nearest] - _LEAST_OVERLAP) / (1 - _LEAST_OVERLAP)
-        return [nearest], _WEIGHT_OF_A_COPY * closeness**0.5
+        return [nearest], SAME_WORDING_SHARE * closeness**0.5
