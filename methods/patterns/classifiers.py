@@ -14,7 +14,7 @@ from twinbench.core.arrays import Bools, Floats, Ints
 from twinbench.core.contracts import State
 from twinbench.methods.indexes.top_k import top_k
 from twinbench.methods.patterns.encoding import softmax
-from twinbench.methods.patterns.linking import Linked
+from twinbench.methods.patterns.linking import Linked, is_wordless
 from twinbench.methods.patterns.nearest import group_positions
 from twinbench.methods.patterns.ngrams import features_of
 from twinbench.methods.patterns.selection.bags import Bags, TfidfCosines, weighted_sum_of_rows
@@ -22,6 +22,7 @@ from twinbench.methods.patterns.selection.kinds import Kind, kinds_as_lists, kin
 from twinbench.methods.patterns.selection.known import KnownExamples
 from twinbench.methods.patterns.selection.selector import SelectionConfig, SetSelector, as_distances
 from twinbench.methods.patterns.selection.terms import read_linked, words_of
+from twinbench.methods.patterns.selection.worth import ranked_examples
 from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
 from twinbench.tasks.patterns.types import NO_ANSWER, Asked
 
@@ -53,7 +54,7 @@ class KindClassifier(PatternMethod):
         """A set from the question's database. Without one, the nearest questions of the best kinds."""
         found = Matches.none(len(questions), k)
         for row, (question, linked) in enumerate(zip(questions, read_linked(questions), strict=True)):
-            if not any(map(str.isalnum, question.text)):
+            if is_wordless(question):
                 continue
             chances, own = self.chances(features_of(linked)), self.known.own_examples(question, linked)
             if own and own.needs_a_set:
@@ -85,12 +86,12 @@ class KindClassifier(PatternMethod):
         self._members = group_positions(labels)
 
     def _nearest_of_best_kinds(self, question: Linked, chances: Floats, k: int) -> tuple[Ints, Floats]:
-        places = self.selector.worths.best_of_pool(chances, k)
+        """Examples of the best kinds, and their worths. Within a kind, the nearest by words come first."""
+        ranking = self.selector.worths.best_of_pool(chances, k)
         cosines = self.known.whole.cosines.of(words_of(question))
-        members = {kind: self._members[kind] for _, kind, _ in places}
+        members = {entry.kind: self._members[entry.kind] for entry in ranking}
         nearest = {kind: some[top_k(cosines[some], k)] for kind, some in members.items()}
-        positions = [nearest[kind][nth] for _, kind, nth in places]
-        return np.array(positions), np.array([worth for worth, _, _ in places])
+        return ranked_examples(ranking, nearest)
 
 
 class SvmConfig(SelectionConfig):

@@ -8,7 +8,7 @@ from twinbench.core.contracts import State
 from twinbench.methods.encoders.contract import EncoderConfig
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.patterns.cosine import CosineNeighbour
-from twinbench.methods.patterns.linking import Link, link
+from twinbench.methods.patterns.linking import Link, is_wordless, link
 from twinbench.methods.patterns.nearest import GroupedIndex
 from twinbench.methods.patterns.selection.voting import NeighbourConfig
 from twinbench.tasks.patterns.contract import Pool
@@ -57,7 +57,7 @@ class EncoderNeighbour(CosineNeighbour):
     def directions(self, questions: Sequence[Asked]) -> Floats:
         """The embeddings, and zeros for a question without a letter or digit."""
         vectors = self.encoder.encode(list(map(self.text_of, questions)), self.context).copy()
-        vectors[[not any(map(str.isalnum, each.text)) for each in questions]] = 0
+        vectors[list(map(is_wordless, questions))] = 0
         return vectors
 
     def state(self) -> State:

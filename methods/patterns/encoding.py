@@ -29,8 +29,8 @@ class Sequences:
         self.words = list(number)
         self.lengths: Ints = np.array([len(tokens) for tokens in questions], dtype=np.int64)
         self.ids: Ints = np.zeros((len(questions), self.lengths.max(initial=0)), dtype=np.int64)
-        filled = np.arange(self.ids.shape[1]) < self.lengths[:, None]
-        self.ids[filled] = [number[token] for tokens in questions for token in tokens]
+        self.filled = np.arange(self.ids.shape[1]) < self.lengths[:, None]  # False for padding
+        self.ids[self.filled] = [number[token] for tokens in questions for token in tokens]
 
 
 def binary_bags(questions: Iterable[Iterable[str]], columns: Mapping[str, int]) -> csr_array:
@@ -44,6 +44,12 @@ def binary_bags(questions: Iterable[Iterable[str]], columns: Mapping[str, int]) 
         (np.ones(len(indices), dtype=np.float32), np.array(indices, np.int32), np.array(ends, np.int32)),
         shape=(len(ends) - 1, len(columns)),
     )
+
+
+def scale_to_unit_rows(vectors: csr_array) -> None:
+    """Scale each row that has entries to length 1, in place."""
+    lengths = np.sqrt((vectors * vectors).sum(axis=1))
+    vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
 
 
 def one_hot_constituents(patterns: Sequence[Pattern]) -> Floats:

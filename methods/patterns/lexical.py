@@ -13,7 +13,7 @@ from twinbench.methods.features.tfidf import HashedTfidf
 from twinbench.methods.features.tokens import tokenize
 from twinbench.methods.indexes import bm25
 from twinbench.methods.indexes.top_k import top_k
-from twinbench.methods.patterns.encoding import binary_bags, numbered
+from twinbench.methods.patterns.encoding import binary_bags, numbered, scale_to_unit_rows
 from twinbench.methods.patterns.neighbours import NeighbourMethod
 from twinbench.methods.patterns.selection.voting import NeighbourConfig
 from twinbench.tasks.patterns.contract import Matches, Pool
@@ -78,7 +78,7 @@ class TfidfNeighbour(NeighbourMethod):
     def _common(self, vectors: csr_array) -> csr_array:
         """Only the common terms, at unit length again."""
         common = vectors[:, self.terms]
-        common.data /= np.repeat(np.sqrt((common * common).sum(axis=1)), np.diff(common.indptr))
+        scale_to_unit_rows(common)
         return common
 
 

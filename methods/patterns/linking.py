@@ -90,16 +90,26 @@ def link(question: Asked, max_tokens: int, any_script: bool = True) -> Linked:
     return Linked(tokens, joined, links, tables, to_join)
 
 
+def is_wordless(question: Asked) -> bool:
+    """Whether the question has no letter and no digit, so that nothing can match it."""
+    return not any(map(str.isalnum, question.text))
+
+
 @lru_cache(maxsize=2**15)
 def stems_of(name: str) -> tuple[str, ...]:
-    """The stems of the words in a name or a token, which is split at underscores and capitals."""
-    return tuple(map(stem, plain_words(_HUMP.sub(" ", name))))
+    """The stems of the words in a name or a token."""
+    return tuple(map(stem, _words_in(name)))
 
 
 @lru_cache(maxsize=2**15)
 def stem(word: str) -> str:
     """The same for an English noun and its plural."""
     return _ENDING.sub("", word.lower())
+
+
+def _words_in(name: str) -> list[str]:
+    """A name is split at underscores and capitals."""
+    return plain_words(_HUMP.sub(" ", name))
 
 
 class _Names:
@@ -110,7 +120,7 @@ class _Names:
         for number, (table, columns) in enumerate(schema.tables):
             unqualified = table.rpartition(".")[2]
             for kind, name in ((Link.TABLE, unqualified), *((Link.COLUMN, column) for column in columns)):
-                words = plain_words(_HUMP.sub(" ", name))
+                words = _words_in(name)
                 self._add(words, kind, number)
                 self._add(["".join(words)], kind, number)
                 for word in set(words) - _FUNCTION_WORDS:

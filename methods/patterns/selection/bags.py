@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
-from twinbench.methods.patterns.encoding import binary_bags, numbered
+from twinbench.methods.patterns.encoding import binary_bags, numbered, scale_to_unit_rows
 
 
 class Bags:
@@ -71,7 +71,7 @@ class TfidfCosines:
         self._weights = np.sqrt(np.log((bags.matrix.shape[0] + 1) / (bags.counts() + 0.5)))
         vectors = csr_array(bags.matrix, dtype=float, copy=True)
         vectors.data = self._weights[vectors.indices]
-        vectors.data /= np.repeat(np.sqrt((vectors * vectors).sum(axis=1)), np.diff(vectors.indptr))
+        scale_to_unit_rows(vectors)
         self.vectors, self._postings = vectors, vectors.T.tocsr()
 
     def idf(self, term: str) -> float:

@@ -1,6 +1,6 @@
 """What the choice of examples keeps of a pool: each question's words, database, tables and columns."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,6 +19,7 @@ from twinbench.methods.patterns.selection.familiarity import Familiarity, trust
 from twinbench.methods.patterns.selection.names import NameRegression, NeededNames
 from twinbench.methods.patterns.selection.terms import linked_words, word_pairs_of, words_of
 from twinbench.tasks.patterns.contract import Pool
+from twinbench.tasks.patterns.ranking import positions_by_database
 from twinbench.tasks.patterns.types import Asked
 
 Reader: TypeAlias = Callable[[Sequence[Asked]], list[Linked]]
@@ -40,9 +41,14 @@ class ExampleSet:
         self._known, self.database, self.positions = known, database, positions
 
     @property
+    def is_whole_pool(self) -> bool:
+        """Whether the pool has no other examples."""
+        return len(self.positions) == len(self._known.databases)
+
+    @property
     def needs_a_set(self) -> bool:
-        """False if these are the whole pool and have no SQL: then only their patterns can be chosen among."""
-        return len(self.positions) < len(self._known.databases) or bool(self._known.names.terms)
+        """Whether examples are chosen from these as a set. A whole pool without SQL is ranked by kind."""
+        return not self.is_whole_pool or bool(self._known.names.terms)
 
     @cached_property
     def words(self) -> Bags:
@@ -75,7 +81,7 @@ class ExampleSet:
         return self.needed_names.regression(np.arange(len(self.positions)))
 
     def _own(self, bags: Bags) -> Bags:
-        return bags if len(self.positions) == bags.matrix.shape[0] else bags.of_rows(self.positions)
+        return bags if self.is_whole_pool else bags.of_rows(self.positions)
 
 
 @dataclass(frozen=True)
@@ -133,12 +139,10 @@ class KnownExamples:
         )
 
     @cached_property
-    def by_database(self) -> dict[str, ExampleSet]:
-        """The examples of each."""
-        positions = defaultdict(list)
-        for position, database in enumerate(self.databases):
-            positions[database].append(position)
-        return {name: ExampleSet(self, name, np.array(some)) for name, some in positions.items()}
+    def by_database(self) -> dict[str | None, ExampleSet]:
+        """The examples of each database."""
+        positions = positions_by_database(self.databases)
+        return {name: ExampleSet(self, name, some) for name, some in positions.items()}
 
     @cached_property
     def only(self) -> ExampleSet | None:
@@ -151,25 +155,29 @@ class KnownExamples:
         return self.only or ExampleSet(self, None, np.arange(len(self.databases)))
 
     def own_examples(self, question: Asked, linked: Linked, added: Collection[str] = ()) -> ExampleSet | None:
-        """Those of the question's database. Where it names none, its words may tell which that is.
+        """The examples of the question's database, or None if the pool seems to have none.
 
         `added` has the databases that a user added to the pool, which questions are likelier to be about.
         """
         if question.database in self.by_database:
             return self.by_database[question.database]
-        # Examples that name no database may be of any, but those that name another are not of this one.
-        if self.only:
-            return self.only if question.database is None or self.only.database == UNNAMED else None
-        if question.database is not None and UNNAMED not in added:
-            return None
-        votes = self._votes(linked)
+        if question.database is None:
+            return self.only or self._guessed_examples(linked, added)
+        # No example names this database, but those that name none may be of it.
+        if self.only or (UNNAMED in added and self._votes(linked)[UNNAMED] > 0):
+            return self.by_database.get(UNNAMED)
+        return None
+
+    def _guessed_examples(self, question: Linked, added: Collection[str]) -> ExampleSet | None:
+        """The examples of the database that the question's words point to, if they point to one."""
+        votes = self._votes(question)
         for database, share in votes.most_common():
-            if database in added and (question.database is None or database == UNNAMED) and share > 0:
+            if database in added and share > 0:
                 return self.by_database[database]
         [(database, share)] = votes.most_common(1)
         own = self.by_database[database]
-        is_about_it = share > _LEAST_VOTES and self._share_of_words(linked, own) >= _LEAST_WORDS
-        return own if is_about_it and question.database is None else None
+        is_about_it = share > _LEAST_VOTES and self._share_of_words(question, own) >= _LEAST_WORDS
+        return own if is_about_it else None
 
     def _votes(self, question: Linked) -> Counter[str]:
         """Each database's share of the cosines of the nearest questions."""

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
+from twinbench.core.sequences import batches
 from twinbench.methods.patterns.linking import Linked
 from twinbench.methods.patterns.nearest import SCORES_AT_ONCE, group_positions
 from twinbench.methods.patterns.selection.kinds import Kind, kinds_as_lists, kinds_from_lists, kinds_of, label
@@ -16,6 +17,7 @@ from twinbench.methods.patterns.selection.known import ExampleSet, KnownExamples
 from twinbench.methods.patterns.selection.same_wording import overridden
 from twinbench.methods.patterns.selection.selector import SelectionConfig, SetSelector, as_distances
 from twinbench.methods.patterns.selection.terms import read_linked
+from twinbench.methods.patterns.selection.worth import ranked_examples
 from twinbench.tasks.patterns.contract import NO_MATCH, Matches, Pool
 from twinbench.tasks.patterns.types import Asked, wording
 
@@ -92,19 +94,16 @@ class NeighbourVote:
     ) -> Iterator[tuple[int, Matches]]:
         """Each question's position and its voters: the nearest questions, of its own database if known."""
         size = len(self._labels)
+        # A search covers the whole pool, so the nearest questions of one database can be anywhere in it.
+        allowed = {row: own.positions for row, own in enumerate(owns) if own and not own.is_whole_pool}
         rows_by_width = defaultdict(list)
-        for row, own in enumerate(owns):
-            is_part_of_pool = own is not None and len(own.positions) < size
-            rows_by_width[size if is_part_of_pool else min(size, self._config.voters)].append(row)
+        for row in range(len(questions)):
+            rows_by_width[size if row in allowed else min(size, self._config.voters)].append(row)
         for width, rows in rows_by_width.items():
-            step = max(1, SCORES_AT_ONCE // width)
-            for start in range(0, len(rows), step):
-                some = rows[start : start + step]
+            for some in batches(rows, max(1, SCORES_AT_ONCE // width)):
                 found = search([questions[row] for row in some], width)
                 for row, nearest, distances in zip(some, found.nearest, found.distance, strict=True):
-                    own, usable = owns[row], nearest != NO_MATCH
-                    if own is not None and len(own.positions) < size:
-                        usable = np.isin(nearest, own.positions)
+                    usable = np.isin(nearest, allowed[row]) if row in allowed else nearest != NO_MATCH
                     voters = np.flatnonzero(usable)[: self._config.voters]
                     if len(voters):
                         yield row, Matches(nearest[voters], distances[voters])
@@ -129,13 +128,12 @@ class NeighbourVote:
 
     def _nearest_of_best_kinds(self, voters: Ints, chances: Floats, k: int) -> tuple[Ints, Floats]:
         """Examples of the likeliest kinds, and their worths. Within a kind, its voters come first."""
-        places = self._selector.worths.best_of_pool(chances, k)
+        ranking = self._selector.worths.best_of_pool(chances, k)
         members = {}
-        for kind in {kind for _, kind, _ in places}:
+        for kind in {entry.kind for entry in ranking}:
             nearest_first = np.r_[voters[self._labels[voters] == kind], self._members[kind][:k]]
             members[kind] = list(dict.fromkeys(nearest_first.tolist()))
-        positions = [members[kind][nth] for _, kind, nth in places]
-        return np.array(positions), np.array([worth for worth, _, _ in places])
+        return ranked_examples(ranking, members)
 
 
 def _votes(distances: Floats) -> Floats:

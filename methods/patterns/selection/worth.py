@@ -1,6 +1,7 @@
 """What an example of each kind is expected to be worth, given the chances of the kinds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,22 @@ KINDS_WEIGHED = 128
 REPEAT = 0.25
 # Models are too sure that a question has an answer, so a root of the other chance counts against it.
 _NO_ANSWER_POWER = 0.25
+
+
+class RankedKind(NamedTuple):
+    """One entry of a ranking, before it is settled which example of the kind stands there."""
+
+    worth: float
+    kind: int
+    nth: int  # how many examples of this kind rank before it
+
+
+def ranked_examples(
+    ranking: Sequence[RankedKind], examples: Mapping[int, Sequence[int] | Ints]
+) -> tuple[Ints, Floats]:
+    """The position and the worth of each entry, given the `examples` of each kind, best first."""
+    positions = [examples[entry.kind][entry.nth] for entry in ranking]
+    return np.array(positions), np.array([entry.worth for entry in ranking])
 
 
 class KindWorths:
@@ -50,19 +67,19 @@ class KindWorths:
         """From 0 to 1: how far the question is trusted to have an answer."""
         return float(1 - chances[self._no_answer].sum() ** _NO_ANSWER_POWER)
 
-    def best_of_pool(self, chances: Floats, k: int) -> list[tuple[float, int, int]]:
-        """Up to k of (a worth, a kind, which of its examples from 0), the best first."""
+    def best_of_pool(self, chances: Floats, k: int) -> list[RankedKind]:
+        """The kinds of the k examples of the whole pool that are worth most, best first."""
         likeliest = self._likeliest(chances, KINDS_WEIGHED if self._weight else k)
         similar, exact = self.of_kinds(chances, likeliest)
         best = top_k(snap(exact + similar), k)
         repeats = REPEAT ** np.arange(min(k, max(self._sizes[kind] for kind in likeliest[best])))
         worths = snap(self.answerable(chances) * (similar[best, None] + exact[best, None] * repeats))
-        places = [
-            (worth, kind, nth)
+        entries = [
+            RankedKind(worth, kind, nth)
             for kind, row in zip(likeliest[best].tolist(), worths.tolist(), strict=True)
             for nth, worth in enumerate(row[: self._sizes[kind]])
         ]
-        return sorted(places, key=lambda place: -place[0])[:k]
+        return sorted(entries, key=lambda entry: -entry.worth)[:k]
 
     def _likeliest(self, chances: Floats, count: int) -> Ints:
         return self._answers[top_k(chances[self._answers], count)]

@@ -11,6 +11,7 @@ from torch import nn
 
 from twinbench.core.arrays import Floats
 from twinbench.core.contracts import Context, State
+from twinbench.core.sequences import position_batches
 from twinbench.methods.patterns import training
 from twinbench.methods.patterns.encoding import Sequences, numbered, one_hot_constituents, random_stream
 from twinbench.methods.patterns.sps.config import SpsConfig
@@ -88,8 +89,7 @@ class Regressor:
         if tuned := [row for row, word in enumerate(sequences.words) if word in self.tuned_words]:
             table[tuned] += encoder.offsets[[self.tuned_words[sequences.words[row]] for row in tuned]].float()
         encoded = np.empty((len(questions), self.config.hidden), dtype=np.float32)
-        for start in range(0, len(questions), _ENCODED_AT_ONCE):
-            rows = np.arange(start, min(start + _ENCODED_AT_ONCE, len(questions)))
+        for rows in position_batches(len(questions), _ENCODED_AT_ONCE):
             batch = PaddedQuestions.of(sequences, rows, device)
             encoded[rows] = encoder(table[batch.words].double(), batch).cpu().numpy()
         return encoded

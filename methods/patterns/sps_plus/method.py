@@ -7,12 +7,14 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.contracts import State
-from twinbench.methods.patterns.linking import Linked, link
+from twinbench.core.sequences import batches
+from twinbench.methods.patterns.linking import Linked, is_wordless, link
 from twinbench.methods.patterns.nearest import SCORES_AT_ONCE, GroupedIndex
 from twinbench.methods.patterns.selection.kinds import Kind, kinds_of, label
 from twinbench.methods.patterns.selection.known import UNNAMED, ExampleSet, KnownExamples
 from twinbench.methods.patterns.selection.same_wording import overridden
 from twinbench.methods.patterns.selection.selector import SetSelector, as_distances
+from twinbench.methods.patterns.selection.worth import ranked_examples
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
 from twinbench.methods.patterns.sps_plus.reading import Questions
 from twinbench.methods.patterns.sps_plus.scorer import Scorer
@@ -81,10 +83,8 @@ class SpsPlus(ReadsWords, PatternMethod):
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
         """A set from the question's database. Without one, the nearest questions of the best kinds."""
         found = Matches.none(len(questions), k)
-        rows = [row for row, each in enumerate(questions) if any(map(str.isalnum, each.text))]
-        step = max(1, SCORES_AT_ONCE // len(self.scorer.kinds))
-        for start in range(0, len(rows), step):
-            some = rows[start : start + step]
+        rows = [row for row, each in enumerate(questions) if not is_wordless(each)]
+        for some in batches(rows, max(1, SCORES_AT_ONCE // len(self.scorer.kinds))):
             linked = self._read([questions[row] for row in some])
             encoded = self._encode(self.scorer, linked)
             chances = self.scorer.chances(linked, encoded)
@@ -200,15 +200,14 @@ class SpsPlus(ReadsWords, PatternMethod):
         self, encoded: Floats, chances: Floats, alike: list[int], k: int
     ) -> tuple[Ints, Floats]:
         """Within a kind, the `alike` questions come first, and then those with the nearest vectors."""
-        places = self.selector.worths.best_of_pool(chances, k)
-        kinds = [kind for _, kind, nth in places if nth == 0]
+        ranking = self.selector.worths.best_of_pool(chances, k)
+        kinds = [entry.kind for entry in ranking if entry.nth == 0]
         queries = _directions(encoded[None]).repeat(len(kinds), axis=0)
         members = {}
         for kind, nearest in zip(kinds, self.index.search(queries, np.array(kinds), k).nearest, strict=True):
             first = [position for position in alike if self.index.groups[position] == kind]
             members[kind] = list(dict.fromkeys(first + nearest.tolist()))
-        positions = [members[kind][nth] for _, kind, nth in places]
-        return np.array(positions), np.array([worth for worth, _, _ in places])
+        return ranked_examples(ranking, members)
 
 
 def _directions(encoded: Floats) -> Floats:

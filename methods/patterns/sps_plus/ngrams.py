@@ -72,9 +72,9 @@ class NgramModel:
     def encode(self, questions: Sequence[Linked]) -> Floats:
         """(questions, rank)."""
         encoded = np.zeros((len(questions), self._vectors.shape[1]))
-        for vector, features in zip(
-            encoded, map(features_of, questions) if self._columns else (), strict=False
-        ):
+        if not self._columns:
+            return encoded
+        for vector, features in zip(encoded, map(features_of, questions), strict=True):
             rows = sorted(self._columns[feature] for feature in features if feature in self._columns)
             vector[:] = self._vectors[rows].sum(axis=0) * len(features) ** -0.5
         return encoded

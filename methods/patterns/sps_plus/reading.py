@@ -45,7 +45,6 @@ class Questions(Sequences):
 
     def __init__(self, linked: Sequence[Linked], with_shapes: bool = True) -> None:
         super().__init__([[token.lower() for token in each.tokens] for each in linked])
-        self.filled = np.arange(self.ids.shape[1]) < self.lengths[:, None]
         self.shapes: Ints = np.zeros_like(self.ids)
         self.links: Ints = np.zeros_like(self.ids)
         if with_shapes:
