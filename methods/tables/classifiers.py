@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from twinbench.methods.features.tfidf import BUCKETS, HashedTfidf, count
 from twinbench.methods.features.tokens import keras_words, tokenize
 from twinbench.methods.tables.foreign import foreign_offsets, learned_scripts, refuse_foreign
 from twinbench.methods.tables.parameters import Hyperplane, Trees
-from twinbench.methods.tables.parts import cell_text, require_both_labels
+from twinbench.methods.tables.parts import caption_and_cells, cell_text, require_both_labels
+from twinbench.methods.tables.shared_cache import SharedCache
 from twinbench.methods.tables.word_sums import WordVectorMethod
 from twinbench.methods.word_vectors.vectors import WordVectors
 from twinbench.tasks.tables.contract import LabelledPairs, TablePair, distinct_tables
@@ -36,16 +37,6 @@ class _Reading(NamedTuple):
     mean: Floats
 
 
-class _SharedReadings(dict[str, _Reading]):
-    """Copies of a method share one, so that its many fits read each training text once."""
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-    def __reduce__(self) -> tuple[type[Self], tuple[()]]:
-        return type(self), ()  # cheaper to read again than to send between processes
-
-
 class DifferenceClassifier(WordVectorMethod):
     """A scikit-learn classifier on the differences between two tables. Only its parameters are kept."""
 
@@ -57,7 +48,7 @@ class DifferenceClassifier(WordVectorMethod):
 
     def __init__(self, config: Config, context: Context) -> None:
         super().__init__(config, context)
-        self._readings = _SharedReadings()
+        self._readings: SharedCache[str, _Reading] = SharedCache()  # of the training texts
         # Those of the training tables. None in a version 1 model, which splits words by Keras's rule alone.
         self.scripts: list[str] | None = []
 
@@ -87,11 +78,10 @@ class DifferenceClassifier(WordVectorMethod):
         if not pairs:
             return np.zeros(0)
         tables, sides = distinct_tables(pairs)
-        captions, cells = _texts(tables)
-        scores = self.parameters.predict(self._differences([self._read(captions), self._read(cells)], sides))
+        scores = self.parameters.predict(self.features(tables, sides))
         if self.scripts is None:
             return scores
-        texts = list(map(" ".join, zip(captions, cells, strict=True)))
+        texts = list(map(caption_and_cells, tables))
         offsets = foreign_offsets(texts, self.scripts, self.vectors, _OFFSET_DIMENSIONS)
         apart = np.square(offsets[sides[:, 0]] - offsets[sides[:, 1]]).sum(axis=1)
         return np.asarray(scores * np.maximum(1 - apart, 0))
@@ -102,9 +92,11 @@ class DifferenceClassifier(WordVectorMethod):
             cells = self.tfidfs[1]
             refuse_foreign(tables, lambda words: cells.transform_seen([" ".join(words)]).nnz > 0)
 
-    def features(self, pairs: Sequence[TablePair]) -> csr_array:
-        """Absolute differences of the captions' tf-idf and mean word vector, then of the cells'."""
-        tables, sides = distinct_tables(pairs)
+    def features(self, tables: Sequence[Table], sides: Ints) -> csr_array:
+        """For each pair of `sides`, the absolute differences of the two tables' tf-idf and mean word vectors.
+
+        Those of the captions come first, and then those of the cells.
+        """
         return self._differences([self._read(texts) for texts in _texts(tables)], sides)
 
     def state(self) -> State:

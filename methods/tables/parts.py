@@ -24,6 +24,11 @@ def cell_text(table: Table) -> str:
     return " ".join(chain.from_iterable(table.rows))
 
 
+def caption_and_cells(table: Table) -> str:
+    """The caption and every cell, as one text."""
+    return f"{table.caption} {cell_text(table)}"
+
+
 def require_both_labels(train: LabelledPairs) -> None:
     """Raise UserError unless there are similar and dissimilar pairs."""
     if len(np.unique(train.labels)) < 2:

@@ -10,7 +10,7 @@ from twinbench.core.contracts import State
 from twinbench.core.table import Table
 from twinbench.methods.features.english import without_stop_words
 from twinbench.methods.features.tfidf import HashedTfidf
-from twinbench.methods.tables.parts import cell_text, paired_products
+from twinbench.methods.tables.parts import caption_and_cells, paired_products
 from twinbench.tasks.search.table_retriever import LexicalMethod
 from twinbench.tasks.tables.contract import LabelledPairs, TablePair, distinct_tables
 
@@ -57,4 +57,4 @@ class CharacterTfidf(LexicalMethod):
 
 
 def _texts(tables: Sequence[Table]) -> list[str]:
-    return [f"{table.caption} {cell_text(table)}" for table in tables]
+    return list(map(caption_and_cells, tables))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from twinbench.methods.features.tfidf import Unit, count
 from twinbench.methods.tables.hybrid.embeddings import embed, embed_tables, readings_with
 from twinbench.methods.tables.hybrid.texts import word_views
 from twinbench.methods.tables.outline import Outline
+from twinbench.methods.tables.shared_cache import SharedCache
 from twinbench.methods.tables.sketch.vocabulary import Vocabulary
 from twinbench.methods.word_vectors.vectors import WordVectors
 from twinbench.tasks.tables.contract import TablePair
@@ -42,14 +43,8 @@ class HybridProfile:
     words: dict[str, list[str]]  # of each view in MATCHED, distinct
 
 
-class Memo(dict[Any, Any]):
-    """Shared by a method's deep copies, so that fitting again costs little. It isn't pickled."""
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Memo, ()
+class Memo(SharedCache[Any, Any]):
+    """A shared cache that fills itself, and is emptied when it grows too large."""
 
     def through(self, keys: Sequence[Key], make: Callable[[list[Key]], list[Value]]) -> list[Value]:
         """The value of each key. Those that are missing are made in one batch."""

@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from twinbench.core.arrays import Ints
+from twinbench.core.sequences import batches_by_size
 from twinbench.core.table import Table
 from twinbench.methods.features.runs import firsts_of, offsets_of
 from twinbench.methods.features.text_terms import CELL_BREAK, FIELD_TERMS, TermField, TextWords
@@ -32,15 +33,9 @@ class _Text(NamedTuple):
 def read_terms(tables: Sequence[Table]) -> list[bytes]:
     """For each table, its terms and in how many of its distinct cells each stands."""
     readings: list[bytes] = []
-    held: list[_Text] = []
-    characters = 0
-    for number, table in enumerate(tables, 1):
-        for field, text in _texts(table):
-            held.append(_Text(number - 1 - len(readings), field, text))
-            characters += len(text)
-        if characters >= _CHARACTERS_AT_ONCE or number == len(tables):
-            readings += _read_batch(held)
-            held, characters = [], 0
+    texts_by_table = (list(_texts(table)) for table in tables)
+    for batch in batches_by_size(texts_by_table, _characters_in, _CHARACTERS_AT_ONCE):
+        readings += _read_batch([_Text(row, *each) for row, texts in enumerate(batch) for each in texts])
     return readings
 
 
@@ -60,8 +55,12 @@ def _texts(table: Table) -> Iterator[tuple[TermField, str]]:
         yield TermField.WORDS, CELL_BREAK.join(cells[start : start + _CELLS_A_TEXT])
 
 
+def _characters_in(texts: list[tuple[TermField, str]]) -> int:
+    return sum(len(text) for _, text in texts)
+
+
 def _read_batch(texts: list[_Text]) -> list[bytes]:
-    """A large table is read in parts too."""
+    """A reading for each table that these texts are from. A large table is read in parts."""
     characters = np.cumsum([len(each.text) for each in texts])
     bounds = [*firsts_of(characters // _CHARACTERS_AT_ONCE).tolist(), len(texts)]
     found = [keys for start, end in pairwise(bounds) for keys in _keys(texts[start:end])]

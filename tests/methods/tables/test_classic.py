@@ -20,7 +20,7 @@ from twinbench.methods.tables.jaccard import Jaccard
 from twinbench.methods.tables.tfidf import CharacterTfidf
 from twinbench.methods.tables.word_sums import WordVectorConfig, WordVectorMethod
 from twinbench.tasks.search.table_retriever import LexicalMethod
-from twinbench.tasks.tables.contract import LabelledPairs
+from twinbench.tasks.tables.contract import LabelledPairs, distinct_tables
 
 texts = st.lists(st.sampled_from(["rain", "Rain,", "snow", "1.5", "雨", "-"]), max_size=3).map(" ".join)
 tables = st.builds(Table.of, st.lists(st.lists(texts, min_size=1, max_size=4), min_size=1, max_size=3), texts)
@@ -87,7 +87,7 @@ def test_classifiers_see_absolute_differences():
     left, right = Table.of([["east", "north"]], "east"), Table.of([["north"]], "west")
     method = on_compass(Logistic)
     method.fit(LabelledPairs([(left, right), (left, left)], np.array([False, True])), NO_PAIRS)
-    features = method.features([(left, right)]).toarray()[0]
+    features = method.features(*distinct_tables([(left, right)])).toarray()[0]
     east = 1 + math.log(3 / 2)
     length = math.hypot(east, 1)
     assert features[:4] == pytest.approx([1, 1, 2, 0])
@@ -113,8 +113,8 @@ def test_the_arrays_predict_as_scikit_learn_does(kind):
     method, train, test = create(kind), topic_pairs(60), topic_pairs(40, seed=1)
     noisy = LabelledPairs(train.pairs, train.labels ^ (np.arange(60) % 5 == 0))  # for deep trees
     method.fit(noisy, NO_PAIRS)
-    estimator = method.new_classifier().fit(method.features(noisy.pairs), noisy.labels)
-    expected = estimator.predict_proba(method.features(test.pairs))[:, 1]
+    estimator = method.new_classifier().fit(method.features(*distinct_tables(noisy.pairs)), noisy.labels)
+    expected = estimator.predict_proba(method.features(*distinct_tables(test.pairs)))[:, 1]
     assert method.score(test.pairs) == pytest.approx(expected, abs=1e-6)
 
 
