@@ -21,7 +21,7 @@ def numbered(words: Iterable[str]) -> dict[str, int]:
     return {word: number for number, word in enumerate(dict.fromkeys(words))}
 
 
-class Sequences:
+class WordSequences:
     """Questions as rows of indices into their own distinct words, so that each word is looked up once."""
 
     def __init__(self, questions: Sequence[Sequence[str]]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
-from twinbench.methods.patterns.encoding import Sequences, random_stream
+from twinbench.methods.patterns.encoding import WordSequences, random_stream
 from twinbench.methods.patterns.nearest import GroupedIndex
 from twinbench.methods.patterns.sps.clusters import LexicalClusters
 from twinbench.methods.patterns.sps.config import SpsConfig
@@ -31,7 +31,7 @@ class Sps(ReadsWords, PatternMethod):
 
         sizes = self.config.sizes(len(pool))
         questions = self._read(pool.texts)
-        sequences = Sequences(questions)
+        sequences = WordSequences(questions)
         self.regressor = Regressor(
             self.config, self.vectors, sequences.words if self.config.tune_vectors else []
         )

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from twinbench.core.arrays import Ints
-from twinbench.methods.patterns.encoding import Sequences
+from twinbench.methods.patterns.encoding import WordSequences
 
 
 class PaddedQuestions(NamedTuple):
@@ -19,7 +19,7 @@ class PaddedQuestions(NamedTuple):
     rank: Tensor  # (questions,) where each question stands once they are sorted by length
 
     @classmethod
-    def of(cls, sequences: Sequences, rows: Ints, device: torch.device) -> Self:
+    def of(cls, sequences: WordSequences, rows: Ints, device: torch.device) -> Self:
         """The tensors for those rows of the sequences."""
         order = np.argsort(-sequences.lengths[rows], kind="stable")
         lengths = sequences.lengths[rows[order]]

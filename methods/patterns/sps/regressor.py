@@ -13,7 +13,7 @@ from twinbench.core.arrays import Floats
 from twinbench.core.contracts import Context, State
 from twinbench.core.sequences import position_batches
 from twinbench.methods.patterns import training
-from twinbench.methods.patterns.encoding import Sequences, numbered, one_hot_constituents, random_stream
+from twinbench.methods.patterns.encoding import WordSequences, numbered, one_hot_constituents, random_stream
 from twinbench.methods.patterns.sps.config import SpsConfig
 from twinbench.methods.patterns.sps.network import PaddedQuestions, QuestionEncoder, all_pairs_loss
 from twinbench.methods.word_vectors.vectors import WordVectors
@@ -43,7 +43,7 @@ class Regressor:
         """The weights, without the pretrained vectors."""
         return {"tuned_words": list(self.tuned_words), "encoder": training.weights_of(self.encoder)}
 
-    def train(self, pool: Pool, sequences: Sequences, batch_size: int, context: Context) -> None:
+    def train(self, pool: Pool, sequences: WordSequences, batch_size: int, context: Context) -> None:
         """Fit distances to SQLSD over all pairs of each batch. `sequences` is the pool's words."""
         device = torch.device(context.device)
         self.encoder.initialise(training.torch_stream(random_stream(context.seed, "weights")))
@@ -84,7 +84,7 @@ class Regressor:
         has_float64 = torch.device(context.device).type != "mps"
         encoder = self.encoder.to(context.device if has_float64 else "cpu").double()
         device = encoder.offsets.device
-        sequences = Sequences(questions)
+        sequences = WordSequences(questions)
         table = torch.tensor(self.vectors.lookup(sequences.words), device=device)
         if tuned := [row for row, word in enumerate(sequences.words) if word in self.tuned_words]:
             table[tuned] += encoder.offsets[[self.tuned_words[sequences.words[row]] for row in tuned]].float()

@@ -17,7 +17,7 @@ from twinbench.methods.patterns.selection.selector import SetSelector, as_distan
 from twinbench.methods.patterns.selection.worth import ranked_examples
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
 from twinbench.methods.patterns.sps_plus.reading import Questions
-from twinbench.methods.patterns.sps_plus.scorer import Scorer
+from twinbench.methods.patterns.sps_plus.scorer import KindScorer
 from twinbench.methods.patterns.sps_plus.specialist import (
     Specialist,
     first_scorers_share,
@@ -113,7 +113,7 @@ class SpsPlus(ReadsWords, PatternMethod):
         if "scorer" not in state:
             state = from_format_1(state, self.config.constituents)
         self.restore_words(state)
-        self.scorer = Scorer.from_state(state["scorer"])
+        self.scorer = KindScorer.from_state(state["scorer"])
         self.index = GroupedIndex(**state["index"])
         self.trained_count = state["recall"]["learnt"]
         self.known = KnownExamples.from_state(state["known"]) if state.get("known") else None
@@ -129,7 +129,7 @@ class SpsPlus(ReadsWords, PatternMethod):
 
     def _trained(
         self, answerable: list[Asked], their_kinds: list[Kind], unanswerable: list[Asked]
-    ) -> tuple[Scorer, Ints, list[Linked]]:
+    ) -> tuple[KindScorer, Ints, list[Linked]]:
         """A scorer, with the label and the reading of each question that has an answer."""
         asked, kinds = answerable + unanswerable, list[Kind]()
         labels = label(kinds, their_kinds + [Kind(NO_ANSWER)] * len(unanswerable))
@@ -138,7 +138,9 @@ class SpsPlus(ReadsWords, PatternMethod):
         without_schema[with_schema] = len(asked) + np.arange(len(with_schema))
         rows = self._read(asked + [Asked(asked[row].text) for row in with_schema])
         row_labels = np.r_[labels, labels[with_schema]]
-        scorer = Scorer.fit(self.config, self.context, self.vectors, rows, kinds, row_labels, without_schema)
+        scorer = KindScorer.fit(
+            self.config, self.context, self.vectors, rows, kinds, row_labels, without_schema
+        )
         return scorer, labels[: len(answerable)], rows[: len(answerable)]
 
     def _specialist(self, pool: Pool, positions: Ints) -> Specialist:
@@ -168,10 +170,10 @@ class SpsPlus(ReadsWords, PatternMethod):
         shown = questions if self.config.schema_links else [Asked(each.text) for each in questions]
         return [link(each, most, self.any_script) for each in shown]
 
-    def _encode(self, scorer: Scorer, linked: Sequence[Linked], exact: bool = True) -> Floats:
+    def _encode(self, scorer: KindScorer, linked: Sequence[Linked], exact: bool = True) -> Floats:
         return scorer.network.encode(Questions(linked, self.config.shapes), self.vectors, exact)
 
-    def _chances(self, scorer: Scorer, linked: Sequence[Linked]) -> Floats:
+    def _chances(self, scorer: KindScorer, linked: Sequence[Linked]) -> Floats:
         return scorer.chances(linked, self._encode(scorer, linked))
 
     def _answer(

@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from twinbench.core.arrays import Ints
-from twinbench.methods.patterns.encoding import Sequences
+from twinbench.methods.patterns.encoding import WordSequences
 from twinbench.methods.patterns.linking import Link, Linked
 from twinbench.methods.patterns.nearest import group_positions
 
@@ -40,7 +40,7 @@ def _shape(token: str, joined: bool) -> int:
     return 2 * _FORMS.index(form_of(token)) + joined
 
 
-class Questions(Sequences):
+class Questions(WordSequences):
     """Beside the words' `ids`: `shapes` and `links` of the same layout, and each question's `joins`."""
 
     def __init__(self, linked: Sequence[Linked], with_shapes: bool = True) -> None:

@@ -25,7 +25,7 @@ _SOFTENING = 0.85  # both models are too sure of what they were trained on
 
 
 @dataclass(frozen=True)
-class Scorer:
+class KindScorer:
     """A kind's score is its prior and the sum of its parts', which are linear in both models' vectors."""
 
     network: TrainedNetwork

@@ -9,7 +9,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
-from twinbench.methods.patterns.sps_plus.scorer import Scorer
+from twinbench.methods.patterns.sps_plus.scorer import KindScorer
 
 # Examples are trained on once they are this many, and this share of those that they join.
 _FEWEST_ADDED, _LEAST_SHARE = 10, 0.2
@@ -29,7 +29,7 @@ class Specialist:
         first_share: The first scorer's share of the chances, for these databases.
     """
 
-    scorer: Scorer
+    scorer: KindScorer
     kinds: Ints
     databases: list[str]
     positions: Ints
@@ -48,7 +48,7 @@ class Specialist:
     @classmethod
     def from_state(cls, state: State) -> Self:
         """The one whose `state()` this is."""
-        scorer = Scorer.from_state(state["scorer"])
+        scorer = KindScorer.from_state(state["scorer"])
         return cls(scorer, state["kinds"], state["databases"], state["positions"], state["first_share"])
 
 

@@ -22,7 +22,7 @@ _PLACEHOLDER = re.compile(r"(?:col|column|field|unnamed|var)[ _:]*\d+", re.IGNOR
 
 
 @dataclass(frozen=True)
-class Cells:
+class SampledCells:
     """Distinct, filled cells of several tables, in fields. A field is a caption, a header or a column."""
 
     texts: list[str]
@@ -32,7 +32,7 @@ class Cells:
     field_sizes: Ints
 
     @classmethod
-    def of(cls, tables: Sequence[Table]) -> Cells:
+    def of(cls, tables: Sequence[Table]) -> SampledCells:
         """In the order of `tables`."""
         texts: list[str] = []
         described: list[tuple[int, int, int]] = []

@@ -14,7 +14,7 @@ from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.table import Table
 from twinbench.methods.features.characters import HASH_BITS, Characters
 from twinbench.methods.features.runs import firsts_of, offsets_of, totals
-from twinbench.methods.tables.sketch.cells import COLUMN, HEADER, Cells, most_cells
+from twinbench.methods.tables.sketch.cells import COLUMN, HEADER, SampledCells, most_cells
 from twinbench.methods.tables.sketch.vocabulary import DIMENSIONS, Vocabulary
 
 TERM = np.dtype([("key", "<u4"), ("value", "<f2")])  # a key is a view, then a hash
@@ -71,7 +71,7 @@ def read(tables: Sequence[Table], vocabulary: Vocabulary, more: Floats | None = 
 
 
 def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> tuple[Floats, list[bytes]]:
-    cells = Cells.of(tables)
+    cells = SampledCells.of(tables)
     text = Characters(cells.texts)
     in_body = cells.kinds == COLUMN
     # Every column weighs the same, however many values it has.
@@ -105,11 +105,11 @@ def _read_batch(tables: Sequence[Table], vocabulary: Vocabulary) -> tuple[Floats
     return vectors, [terms[start:end].tobytes() for start, end in pairwise(bounds)]
 
 
-def _word_views(cells: Cells, holders: Ints) -> Ints:
+def _word_views(cells: SampledCells, holders: Ints) -> Ints:
     return np.where(cells.kinds[holders] == COLUMN, TermView.BODY_WORDS, TermView.HEAD_WORDS)
 
 
-def _foreign_stems(cells: Cells, text: Characters, starts: Ints, ends: Ints) -> _Terms:
+def _foreign_stems(cells: SampledCells, text: Characters, starts: Ints, ends: Ints) -> _Terms:
     """Words in other scripts less their endings, since no word vector joins their inflected forms."""
     shortest, longest = _FOREIGN_STEM
     chosen = np.flatnonzero(~text.are_latin(starts) & (ends - starts > shortest))
@@ -118,7 +118,7 @@ def _foreign_stems(cells: Cells, text: Characters, starts: Ints, ends: Ints) -> 
     return _word_views(cells, holders), holders, text.hashes(starts, starts + lengths)
 
 
-def _head_terms(cells: Cells, text: Characters) -> Iterator[_Terms]:
+def _head_terms(cells: SampledCells, text: Characters) -> Iterator[_Terms]:
     starts, ends = text.words(split_case=False)
     in_head = cells.kinds[text.owners(starts)] != COLUMN
     starts, ends = starts[in_head], ends[in_head]
@@ -132,7 +132,7 @@ def _head_terms(cells: Cells, text: Characters) -> Iterator[_Terms]:
     yield TermView.HEADERS, header, text.hashes(text.starts[header], text.ends[header])
 
 
-def _body_terms(cells: Cells, text: Characters) -> Iterator[_Terms]:
+def _body_terms(cells: SampledCells, text: Characters) -> Iterator[_Terms]:
     body = np.flatnonzero(cells.kinds == COLUMN)
     starts, ends = text.starts[body], text.ends[body]
     yield TermView.CELLS, body, text.hashes(starts, ends)

@@ -18,7 +18,7 @@ from twinbench.methods.tables.tabsim.inputs import Reader, TabSimVocabulary
 from twinbench.methods.tables.tabsim.network.siamese import SiameseNetwork, WordRows
 from twinbench.methods.tables.tabsim.network.sizes import MARGIN, WIDTH
 from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
-from twinbench.methods.tables.tabsim.training import Examples, train_network
+from twinbench.methods.tables.tabsim.training import PairInputs, train_network
 from twinbench.methods.tables.tabsim.version_1 import upgraded_weights
 from twinbench.methods.word_vectors.vectors import WordVectors
 from twinbench.tasks.tables.contract import LabelledPairs, distinct_tables
@@ -68,11 +68,11 @@ class TabSimModel:
             vectors[part] += MARGIN * foreign_offsets(texts, self.scripts, self.vectors, vectors.shape[1])
         return vectors
 
-    def examples(self, labelled: LabelledPairs, device: str) -> Examples:
+    def examples(self, labelled: LabelledPairs, device: str) -> PairInputs:
         """The pairs as the network takes them."""
         tables, sides = distinct_tables(labelled.pairs)
         similar = torch.tensor(labelled.labels, dtype=torch.bool, device=device)
-        return Examples(*self._inputs(tables, device), sides, similar)
+        return PairInputs(*self._inputs(tables, device), sides, similar)
 
     def state(self) -> State:
         """The word vectors, the vocabularies and the weights."""

@@ -21,7 +21,7 @@ _WATCHED_TABLES = 64  # of the training tables, where there are no validation ta
 
 
 @dataclass(frozen=True)
-class Examples:
+class PairInputs:
     """Labelled pairs, as the network takes them."""
 
     tables: DistinctTables
@@ -32,8 +32,8 @@ class Examples:
 
 def train_network(
     network: SiameseNetwork,
-    training: Examples,
-    validation: Examples | None,
+    training: PairInputs,
+    validation: PairInputs | None,
     config: SiameseConfig,
     context: Context,
 ) -> None:
@@ -61,7 +61,7 @@ def train_network(
 
 
 def train_epoch(
-    network: SiameseNetwork, optimiser: RmsProp, examples: Examples, order: Ints, batch_size: int
+    network: SiameseNetwork, optimiser: RmsProp, examples: PairInputs, order: Ints, batch_size: int
 ) -> float:
     """One step for each batch of the pairs in `order`. Returns the mean loss."""
     network.train()

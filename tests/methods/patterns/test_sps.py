@@ -6,7 +6,7 @@ import torch
 
 from support.plain_sps import PlainSps, assert_same_matches
 from support.toy_questions import correct, fitted, toy_questions
-from twinbench.methods.patterns.encoding import Sequences, one_hot_constituents
+from twinbench.methods.patterns.encoding import WordSequences, one_hot_constituents
 from twinbench.methods.patterns.sps import AcceptAll, Sps, SpsConfig
 from twinbench.methods.patterns.sps.clusters import LexicalClusters
 from twinbench.methods.patterns.sps.network import PaddedQuestions, QuestionEncoder, all_pairs_loss
@@ -18,7 +18,7 @@ TEXTS = [text for text, _ in ASKED]
 
 
 def test_encoder_gives_the_states_and_gradients_of_a_plain_lstm():
-    sequences = Sequences([list("abca"), list("b"), [], list("ddabcde"), list("ceab")])
+    sequences = WordSequences([list("abca"), list("b"), [], list("ddabcde"), list("ceab")])
     encoder = QuestionEncoder(6, 5, 0).double()
     encoder.initialise(torch.Generator().manual_seed(0))
     table = torch.tensor(np.random.default_rng(0).normal(size=(5, 6)), requires_grad=True)

@@ -10,7 +10,7 @@ from twinbench.core.contracts import Context, State
 from twinbench.methods.encoders.loading import load_encoder
 from twinbench.methods.tables.hybrid.version_1.lexical import Lexical
 from twinbench.methods.tables.hybrid.version_1.reading import Reading
-from twinbench.methods.tables.hybrid.version_1.semantic import Spread, word_matches
+from twinbench.methods.tables.hybrid.version_1.semantic import EmbeddingMoments, word_matches
 from twinbench.methods.word_vectors.vectors import WordVectors
 from twinbench.tasks.tables.contract import TablePair, distinct_tables
 
@@ -30,7 +30,7 @@ class FirstVersion:
         if self._without != "lexical":
             families |= Lexical.from_state(model["lexical"]).features(reading, sides)
         if self._without != "semantic":
-            families |= Spread(**model["spread"]).features(reading, sides)
+            families |= EmbeddingMoments(**model["spread"]).features(reading, sides)
             families["matches"] = word_matches(reading, sides, self._vectors)
         kept = [each for family, features in families.items() if family != self._without for each in features]
         probabilities: Floats = expit(np.column_stack(kept) @ model["weights"] + model["intercept"])

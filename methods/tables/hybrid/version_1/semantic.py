@@ -21,7 +21,7 @@ _RAREST = 90_000  # the rank given to a word that it lacks
 
 
 @dataclass(frozen=True)
-class Spread:
+class EmbeddingMoments:
     """The mean and covariance of the training tables' embeddings, by view."""
 
     means: dict[str, Floats]

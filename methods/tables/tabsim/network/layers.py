@@ -11,7 +11,7 @@ from twinbench.core.arrays import Ints
 from twinbench.methods.tables.tabsim.network.sizes import MARGIN, WIDTH
 from twinbench.methods.tables.tabsim.shortcuts.batch_norm import CountedBatchNorm
 from twinbench.methods.tables.tabsim.shortcuts.embedding import Embedding
-from twinbench.methods.tables.tabsim.shortcuts.kernels import Dense, take
+from twinbench.methods.tables.tabsim.shortcuts.kernels import KerasDense, take
 from twinbench.methods.tables.tabsim.shortcuts.lstm import BiLstm
 
 
@@ -51,7 +51,7 @@ class Mlp(nn.Module):
 
     def __init__(self, inputs: int, scale: float = 1.0) -> None:
         super().__init__()
-        self.dense = Dense(inputs, WIDTH)
+        self.dense = KerasDense(inputs, WIDTH)
         self.norm = CountedBatchNorm(WIDTH, scale)
 
     def forward(self, rows: Tensor, counts: Ints) -> Tensor:

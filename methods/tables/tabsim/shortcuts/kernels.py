@@ -21,7 +21,7 @@ def take(rows: Tensor, positions: Ints) -> Tensor:
     return rows.index_select(0, index).view(*positions.shape, *rows.shape[1:])
 
 
-class Dense(nn.Linear):
+class KerasDense(nn.Linear):
     """A linear layer with Keras's initial weights."""
 
     def reset_parameters(self) -> None:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from twinbench.core.arrays import Ints
-from twinbench.methods.tables.tabsim.shortcuts.kernels import Dense
+from twinbench.methods.tables.tabsim.shortcuts.kernels import KerasDense
 from twinbench.methods.tables.tabsim.shortcuts.prefixes import DIRECTIONS, Prefixes
 from twinbench.methods.tables.tabsim.shortcuts.recurrence import GATES, last_states
 
@@ -15,7 +15,7 @@ class BiLstm(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.units = units = outputs // DIRECTIONS
-        self.input = Dense(inputs, DIRECTIONS * GATES * units)
+        self.input = KerasDense(inputs, DIRECTIONS * GATES * units)
         self.recurrent = nn.Parameter(torch.empty(DIRECTIONS, units, GATES * units))
         with torch.no_grad():
             for weight, recurrent in zip(self.input.weight.chunk(DIRECTIONS), self.recurrent, strict=True):

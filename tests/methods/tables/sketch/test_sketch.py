@@ -11,7 +11,7 @@ from support.toy_tables import AWKWARD, NO_PAIRS, shuffled, topic_pairs
 from twinbench.core.state import read_state, write_state
 from twinbench.core.table import Table
 from twinbench.methods.tables.sketch import Sketch
-from twinbench.methods.tables.sketch.cells import Cells, named_header
+from twinbench.methods.tables.sketch.cells import SampledCells, named_header
 from twinbench.tasks.tables.contract import LabelledPairs
 
 NAMES = ["price", "weight", "height", "speed", "income", "score", "depth", "width", "count", "level"]
@@ -55,7 +55,7 @@ def test_a_reading_depends_on_neither_the_batch_nor_the_order_of_rows_and_column
 
 def test_what_is_read_of_a_long_table_is_bounded_and_shared_with_its_half():
     rows = [[f"item {row}"] for row in range(5000)]
-    whole, half = (set(Cells.of([Table.of([["id"], *part])]).texts) for part in (rows, rows[::2]))
+    whole, half = (set(SampledCells.of([Table.of([["id"], *part])]).texts) for part in (rows, rows[::2]))
     assert len(whole) == len(half) == 1 + 64
     assert len(whole & half) > 20
 

@@ -16,7 +16,7 @@ from twinbench.methods.tables.tabsim import TabSim, TabSimC, TabSimL
 from twinbench.methods.tables.tabsim.inputs import Reader
 from twinbench.methods.tables.tabsim.network.siamese import WordRows, contrastive_loss
 from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
-from twinbench.methods.tables.tabsim.shortcuts.kernels import Dense
+from twinbench.methods.tables.tabsim.shortcuts.kernels import KerasDense
 from twinbench.methods.tables.tabsim.shortcuts.lstm import BiLstm, Prefixes
 from twinbench.methods.tables.tabsim.shortcuts.rmsprop import RmsProp
 from twinbench.methods.tables.tabsim.training import train_epoch
@@ -74,7 +74,7 @@ def test_weights_and_scores_match_after_training(cls, options):
 
 def test_a_large_dense_layer_equals_torchs_in_single_precision():
     torch.manual_seed(0)
-    dense, rows, pull = Dense(200, 400), torch.randn(150, 200, requires_grad=True), torch.randn(150, 400)
+    dense, rows, pull = KerasDense(200, 400), torch.randn(150, 200, requires_grad=True), torch.randn(150, 400)
     torch.nn.init.normal_(dense.bias)
     outputs = dense(rows), torch.nn.functional.linear(rows, dense.weight, dense.bias)
     gradients = [torch.autograd.grad(each, [rows, dense.weight, dense.bias], pull) for each in outputs]
