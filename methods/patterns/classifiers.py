@@ -26,7 +26,8 @@ from twinbench.methods.patterns.selection.worth import ranked_examples
 from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
 from twinbench.tasks.patterns.types import NO_ANSWER, Asked
 
-_SMALLEST_WEIGHT = 0.003  # of the SVM. Most are smaller, and dropping them keeps a model small.
+# Most of the SVM's weights are smaller than this, and dropping them keeps a model small.
+_SMALLEST_WEIGHT = 0.003
 
 
 class KindClassifier(PatternMethod):
@@ -40,7 +41,7 @@ class KindClassifier(PatternMethod):
         """The chance of each kind, for a question with these n-grams."""
 
     def fit(self, pool: Pool) -> None:
-        """Learn the kinds, "no answer" among them."""
+        """Label each question with its kind, "no answer" included, and keep the n-grams that recur."""
         self.kinds: list[Kind] = []
         self.labels = label(self.kinds, kinds_of(pool) + [Kind(NO_ANSWER)] * len(pool.unanswerable))
         features = [features_of(each) for each in read_linked(pool.questions + pool.unanswerable)]
@@ -51,7 +52,7 @@ class KindClassifier(PatternMethod):
         self._get_ready()
 
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
-        """A set from the question's database. Without one, the nearest questions of the best kinds."""
+        """Choose a set from the question's database, or else the nearest questions of the best kinds."""
         found = Matches.none(len(questions), k)
         for row, (question, linked) in enumerate(zip(questions, read_linked(questions), strict=True)):
             if is_wordless(question):
@@ -73,7 +74,7 @@ class KindClassifier(PatternMethod):
         return labelled | {"features": self.features.state(), "known": self.known.state()}
 
     def restore(self, state: State) -> None:
-        """From `state()`."""
+        """Take on what `state()` gave."""
         self.kinds, self.labels = kinds_from_lists(state["kinds"]), state["labels"]
         self.features = Bags(**state["features"])
         self.known = KnownExamples.from_state(state["known"])
@@ -112,7 +113,7 @@ class Svm(KindClassifier):
     config: SvmConfig
 
     def fit(self, pool: Pool) -> None:
-        """One classifier for each common kind."""
+        """Train one classifier for each of the commonest kinds."""
         super().fit(pool)
         self.predicted = top_k(np.bincount(self.labels), self.config.most_kinds)
         vectors = self.tfidf.vectors
@@ -123,19 +124,19 @@ class Svm(KindClassifier):
         self.biases = np.array([bias for _, bias in fitted])
 
     def chances(self, features: set[str]) -> Floats:
-        """0 for the kinds that are too rare to be predicted."""
+        """The softmax of the margins. A kind that is too rare to be predicted gets 0."""
         margins = weighted_sum_of_rows(self.weights, *self.tfidf.vector(features)) + self.biases
         chances = np.zeros(len(self.kinds))
         chances[self.predicted] = softmax(self.config.sharpness * margins, axis=0)
         return chances
 
     def state(self) -> State:
-        """With the weights."""
+        """The base class's state, and the classifiers' weights."""
         own = {"predicted": self.predicted, "weights": self.weights, "biases": self.biases}
         return super().state() | own
 
     def restore(self, state: State) -> None:
-        """From `state()`."""
+        """Take on what `state()` gave."""
         super().restore(state)
         self.predicted, self.weights, self.biases = state["predicted"], state["weights"], state["biases"]
 
@@ -164,7 +165,7 @@ class VoteNeighbours(KindClassifier):
 
 
 def _one_against_the_rest(vectors: csr_array, is_of_kind: Bools, c: float) -> tuple[csr_array, float]:
-    """A row of weights, and the bias."""
+    """The row of weights and the bias of a classifier that tells one kind from all others."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 

@@ -26,11 +26,11 @@ class Majority(PatternMethod):
         self.position = pool.patterns.index(commonest)
 
     def match(self, texts: Sequence[str]) -> Matches:
-        """That question, at distance 0."""
+        """Answer every text with that question, at distance 0."""
         return Matches(np.full(len(texts), self.position), np.zeros(len(texts)))
 
     def restore(self, state: State) -> None:
-        """Format 1 had another name for the one value."""
+        """Take the state's only value, which had another name in format 1."""
         [self.position] = state.values()
 
 

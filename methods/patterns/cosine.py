@@ -11,7 +11,8 @@ from twinbench.methods.patterns.neighbours import NeighbourMethod
 from twinbench.tasks.patterns.contract import Matches, Pool
 from twinbench.tasks.patterns.types import Asked
 
-# A zero vector has no cosine. Known ones stand in a group that none searches, and asked ones search none.
+# A zero vector has no cosine. So a known question with one is put in a group that is never searched, and a
+# new question with one searches a group that is empty.
 _NEVER_FOUND, _SEARCHED, _FINDS_NOTHING = range(3)
 
 
@@ -29,13 +30,13 @@ class CosineNeighbour(NeighbourMethod):
         self.index = GroupedIndex(known, _groups(known, _NEVER_FOUND))
 
     def extend(self, pool: Pool, start: int) -> None:
-        """Embed the new ones alone."""
+        """Embed only the new questions."""
         super().fit(pool)
         new = self.directions(pool.questions[start:])
         self.index = self.index.extended(new, _groups(new, _NEVER_FOUND))
 
     def shrink(self, pool: Pool, kept: Ints) -> None:
-        """Drop the others' vectors."""
+        """Drop the vectors of the removed questions."""
         super().fit(pool)
         self.index = self.index.shrunk(kept)
 

@@ -43,7 +43,7 @@ class MeanEmbeddings(ReadsWords, CosineNeighbour):
         return self.words_state() | self.vote_state() | {"index": self.index.state()}
 
     def restore(self, state: State) -> None:
-        """Needs no download."""
+        """Take on what `state()` gave, which needs no download."""
         self.restore_words(state)
         self.restore_vote(state)
         self.index = GroupedIndex(**state["index"])

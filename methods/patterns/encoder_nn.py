@@ -65,7 +65,7 @@ class EncoderNeighbour(CosineNeighbour):
         return self.vote_state() | {"encoder": self.encoder.identity.digest, "index": self.index.state()}
 
     def restore(self, state: State) -> None:
-        """Refuses an encoder that has changed."""
+        """Take on what `state()` gave. An encoder that has changed since is refused."""
         self.encoder = load_encoder(self.config.encoder, state["encoder"])
         self.restore_vote(state)
         self.index = GroupedIndex(**state["index"])

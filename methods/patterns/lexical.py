@@ -21,7 +21,10 @@ from twinbench.tasks.patterns.types import Asked
 
 
 def _by_products(asked: csr_array, postings: csr_array, k: int) -> Matches:
-    """From (questions, terms) and (terms, pool). The distance is 1 minus the product, which is at most 1."""
+    """The k highest products of each row of `asked`, (questions, terms), with `postings`, (terms, pool).
+
+    A product is at most 1, and the distance is 1 minus it.
+    """
     found = Matches.none(asked.shape[0], k)
     # Nearly all questions share some term, so a product of many rows at once would be dense.
     for row, (start, end) in enumerate(pairwise(asked.indptr)):
@@ -70,7 +73,7 @@ class TfidfNeighbour(NeighbourMethod):
         return self.vote_state() | own
 
     def restore(self, state: State) -> None:
-        """From `state()`."""
+        """Take on what `state()` gave."""
         self.restore_vote(state)
         self.tfidf = HashedTfidf.from_state(state["tfidf"])
         self.terms, self.postings = state["terms"], state["postings"]
@@ -111,7 +114,7 @@ class Bm25Neighbour(NeighbourMethod):
         relative_lengths = lengths / (lengths.mean() or 1)
         weights = bm25.saturation(counts, relative_lengths[owners], self.config.k1, self.config.b)
         self.postings = csr_array((weights, (words, owners)), (len(self.columns), len(bags)))
-        holders = np.append(np.diff(self.postings.indptr), 0)  # and last, of a word that the pool lacks
+        holders = np.append(np.diff(self.postings.indptr), 0)  # the last is for words that the pool lacks
         self.idf = bm25.idf(holders, len(bags)).astype(np.float32)
 
     def neighbours(self, questions: Sequence[Asked], k: int) -> Matches:

@@ -29,7 +29,7 @@ class NeighbourMethod(PatternMethod):
 
     @property
     def keeps_to_database(self) -> bool:  # type: ignore[override]
-        """A vote does. The neighbours themselves are of any database."""
+        """A vote keeps to the question's database, whereas the neighbours can be of any."""
         return self.vote is not None
 
     def fit(self, pool: Pool) -> None:
@@ -47,7 +47,7 @@ class NeighbourMethod(PatternMethod):
         return super().state() | self.vote_state()
 
     def restore(self, state: State) -> None:
-        """From `state()`."""
+        """Take on what `state()` gave."""
         super().restore(state)
         self.restore_vote(state)
 

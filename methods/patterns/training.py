@@ -28,7 +28,7 @@ History: TypeAlias = list[dict[str, float]]
 
 
 def torch_stream(random: np.random.Generator, device: str = "cpu") -> torch.Generator:
-    """Not torch's global generator, which fits in other threads would share."""
+    """A generator for one fit. torch's global one would be shared with fits in other threads."""
     return torch.Generator(device).manual_seed(int(random.integers(2**62)))
 
 
@@ -60,7 +60,7 @@ def train_epochs(
 
 
 def weights_of(network: nn.Module) -> dict[str, Floats]:
-    """By name, in float32."""
+    """The network's weights by name, in float32."""
     return {name: value.float().cpu().numpy() for name, value in network.state_dict().items()}
 
 

@@ -70,7 +70,7 @@ class SentenceTables(TableEmbedder):
         return self.options.prompt is None and declared not in (None, self.encoder.default_prompt)
 
     def embed_passages(self, tables: Sequence[Table]) -> Floats:
-        """As `embed`, after the model's passage prompt."""
+        """The tables' vectors, made with the model's passage prompt."""
         texts = [table_text(table) for table in tables]
         prompt = self.encoder.prompt_for("passage")
         return self._vectors(texts, prompt)

@@ -1,1 +1,1 @@
-"""From a method's chances of the kinds of query to a set of examples, and how sure it is of them."""
+"""Choosing the examples and their distances, given a method's probability for each kind of query."""

@@ -14,7 +14,7 @@ from twinbench.methods.patterns.encoding import binary_bags, numbered, scale_to_
 
 
 class Bags:
-    """`matrix` is (questions, terms), with 1 where a question has the term."""
+    """The terms of each question. `matrix` is (questions, terms), with 1 where a question has the term."""
 
     def __init__(self, terms: list[str], indices: Ints, offsets: Ints) -> None:
         self.terms = terms
@@ -32,11 +32,11 @@ class Bags:
         return numbered(self.terms)
 
     def known(self, terms: Iterable[str]) -> list[int]:
-        """The columns, ascending, of those that some question has."""
+        """The columns of these terms, ascending. Terms that no question has are left out."""
         return sorted({self.columns[term] for term in terms if term in self.columns})
 
     def extended(self, bags: Sequence[Iterable[str]]) -> Self:
-        """With these questions after its own."""
+        """New bags, which have these questions after the present ones."""
         columns = numbered([*self.terms, *sorted(set().union(*bags))])
         new = binary_bags(bags, columns)
         offsets = np.r_[self.matrix.indptr, self.matrix.nnz + new.indptr[1:]]
@@ -75,20 +75,20 @@ class TfidfCosines:
         self.vectors, self._postings = vectors, vectors.T.tocsr()
 
     def idf(self, term: str) -> float:
-        """Highest for one that no known bag has."""
+        """The term's idf, which is highest if no known bag has it."""
         column = self._bags.columns.get(term)
         return (
             math.log(2 * self.vectors.shape[0] + 2) if column is None else float(self._weights[column]) ** 2
         )
 
     def vector(self, terms: Iterable[str]) -> tuple[list[int], Floats]:
-        """Its columns and its values, at unit length. Terms that no known bag has don't count."""
+        """The columns and the values of a new bag's unit vector. Terms that no known bag has don't count."""
         columns = self._bags.known(terms)
         weights = self._weights[columns]
         return columns, weights / (np.linalg.norm(weights) or 1)
 
     def of(self, terms: Iterable[str]) -> Floats:
-        """The cosine with each known bag."""
+        """The cosine of a new bag with each known one."""
         return weighted_sum_of_rows(self._postings, *self.vector(terms))
 
 

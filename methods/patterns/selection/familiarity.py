@@ -30,7 +30,7 @@ class Familiarity:
         self._lengths = np.sort(np.diff(words.matrix.indptr)).tolist()
 
     def score(self, question: Linked, is_known: bool = False) -> float:
-        """Higher is more familiar. A question that `is_known` doesn't count as a witness of itself.
+        """Higher is more familiar. If the question `is_known`, its own terms are taken out of the counts.
 
         A value may be anything, and counts neither way. A name of the schema is a known word.
         """
@@ -54,6 +54,6 @@ class Familiarity:
 
 
 def trust(score: float, typical_score: float) -> float:
-    """1 for a question that is likelier than not to be one for the pool, and falling to 0 below that."""
+    """Twice the probability that a question with this familiarity is meant for the pool, but at most 1."""
     log_odds = _LOG_ODDS_OF_A_TYPICAL_QUESTION + score - typical_score
     return min(1.0, 1 + math.tanh(log_odds / 2))

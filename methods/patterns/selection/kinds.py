@@ -11,21 +11,21 @@ from twinbench.tasks.patterns.types import Pattern
 
 
 class Kind(NamedTuple):
-    """What a model chooses among. Questions without an answer are the kind with an empty pattern."""
+    """A pattern together with a skeleton. Questions without an answer are the kind with an empty pattern."""
 
     pattern: Pattern
     skeleton: str = ""
 
 
 def kinds_of(pool: Pool) -> list[Kind]:
-    """At each position."""
+    """The kind at each position of the pool."""
     return [
         Kind(pattern, skeleton or "") for pattern, skeleton in zip(pool.patterns, pool.skeletons, strict=True)
     ]
 
 
 def label(kinds: list[Kind], wanted: Iterable[Kind]) -> Ints:
-    """The position of each in `kinds`, to which those that it lacks are appended."""
+    """The position in `kinds` of each wanted kind. Those that the list lacks are appended to it."""
     numbers = {kind: number for number, kind in enumerate(kinds)}
     labels = np.array([numbers.setdefault(kind, len(numbers)) for kind in wanted], dtype=np.int64)
     kinds[:] = numbers
@@ -33,7 +33,7 @@ def label(kinds: list[Kind], wanted: Iterable[Kind]) -> Ints:
 
 
 def kinds_as_lists(kinds: Iterable[Kind]) -> list[list[object]]:
-    """For a state, which holds no tuples."""
+    """The kinds as a method's state holds them, since it can't hold tuples."""
     return [[list(kind.pattern), kind.skeleton] for kind in kinds]
 
 

@@ -77,7 +77,7 @@ class ExampleSet:
 
     @cached_property
     def whole_regression(self) -> NameRegression:
-        """On all of these examples."""
+        """The regression of names that is fitted on all of these examples."""
         return self.needed_names.regression(np.arange(len(self.positions)))
 
     def _own(self, bags: Bags) -> Bags:
@@ -89,8 +89,8 @@ class KnownExamples:
     """The pool, by database.
 
     Attributes:
-        databases: At each position.
-        words: Of each question.
+        databases: The database at each position.
+        words: The words of each question.
         pairs: Its word pairs, as read both with its schema and without.
         names: The tables and columns that its SQL uses.
         name_words: The stems in each of those names.
@@ -107,7 +107,7 @@ class KnownExamples:
     typical_by_database: dict[str, list[float]] = field(default_factory=dict)
 
     def extended(self, pool: Pool, read: Reader) -> Self:
-        """With the questions of the pool that come after its own."""
+        """A copy that also has the pool's new questions, which come after the present ones."""
         start, questions = len(self.databases), pool.questions
         new_databases = [database or UNNAMED for database in pool.databases[start:]]
         plain, linked = _read_both_ways(questions[start:], read)
@@ -130,7 +130,7 @@ class KnownExamples:
         return replace(grown, typical=typical, typical_by_database=self.typical_by_database | by_database)
 
     def shrunk(self, kept: Ints) -> Self:
-        """The examples at these positions alone."""
+        """A copy that has only the examples at these positions."""
         words, pairs, names = (bags.of_rows(kept) for bags in (self.words, self.pairs, self.names))
         databases = [self.databases[position] for position in kept.tolist()]
         name_words = {name: self.name_words[name] for name in names.terms}
@@ -146,7 +146,7 @@ class KnownExamples:
 
     @cached_property
     def only(self) -> ExampleSet | None:
-        """The pool's database, if it has just one."""
+        """The examples of the pool's database, if it has just one."""
         return next(iter(self.by_database.values())) if len(self.by_database) == 1 else None
 
     @cached_property
@@ -188,12 +188,16 @@ class KnownExamples:
         return votes
 
     def _share_of_words(self, question: Linked, own: ExampleSet) -> float:
+        """The share of the question's plain words, weighted by rarity, that these examples have."""
         rarities = {word: self.whole.cosines.idf(word) ** 2 for word in linked_words(question, Link.NONE)}
         shared = fsum(rarity for word, rarity in rarities.items() if word in own.words.columns)
         return shared / (fsum(rarities.values()) or 1)
 
     def trust(self, question: Asked, linked: Linked, own: ExampleSet | None) -> float:
-        """From 0 to 1: low where the question is unlike those of its database, or else of the pool."""
+        """A factor from 0 to 1, which is low for a question that is unlike the known ones.
+
+        It is compared with those of its own database if they are enough, and else with the whole pool.
+        """
         examples, typical = self.whole, self.typical
         if own is not None and own.database is not None and len(own.positions) >= _FEWEST_TO_JUDGE:
             examples, typical = own, self.typical_by_database[own.database]
@@ -207,18 +211,19 @@ class KnownExamples:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        """Those whose `state()` this is."""
+        """The examples whose `state()` this is."""
         bags: State = {name: Bags(**state[name]) for name in ("words", "pairs", "names")}
         return cls(**state | bags)
 
 
 def _read_both_ways(questions: Sequence[Asked], read: Reader) -> tuple[list[Linked], list[Linked]]:
-    """Without their schemas, and with them."""
+    """The questions as they are read without their schemas, and as they are read with them."""
     plain = read([Asked(question.text) for question in questions])
     return plain, read(questions) if any(question.schema for question in questions) else plain
 
 
 def _typical(examples: ExampleSet, questions: Sequence[Asked], read: Reader) -> list[float]:
+    """The median familiarity of a sample of the examples, read without and with their schemas."""
     step = max(1, len(examples.positions) // _QUESTIONS_SAMPLED)
     sample = [questions[position] for position in examples.positions[::step].tolist()]
     return [
@@ -228,7 +233,10 @@ def _typical(examples: ExampleSet, questions: Sequence[Asked], read: Reader) -> 
 
 
 def _name_words(pool: Pool, start: int) -> dict[str, list[str]]:
-    """A name is in lower case. Its schema has the capitals that show where its words end."""
+    """The stems in each name that the questions from `start` on use.
+
+    A name is in lower case, so it is looked up in the schemas, whose capitals show where its words end.
+    """
     spellings: dict[str, str] = {}
     for schema in {id(schema): schema for schema in pool.schemas[start:] if schema}.values():
         for table, columns in schema.tables:

@@ -44,7 +44,7 @@ class NeededNames:
         self._mentions_by_known_words = self._mentions[: len(words.terms)]
 
     def regression(self, examples: Ints) -> NameRegression:
-        """Fitted on these examples."""
+        """Fit a regression on the examples at these positions."""
         uses, vectors = self._uses[examples], self._vectors[examples]
         names = np.unique(uses.indices)
         used = uses.toarray()[:, names].astype(float)

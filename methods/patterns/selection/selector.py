@@ -17,10 +17,10 @@ from twinbench.methods.patterns.selection.terms import words_of
 from twinbench.methods.patterns.selection.worth import KINDS_WEIGHED, REPEAT, KindWorths
 from twinbench.tasks.patterns.metrics import TOP
 
-# Of a larger database, only some examples are weighed: of the best kinds, and with the nearest words.
+# In a database with more examples, only those of the best kinds and those with the nearest words are weighed.
 _MOST_WEIGHED, _BEST_WEIGHED, _NEAREST_WEIGHED = 256, 32, 64
-# How much the names that an example adds count at each place. The first is chosen for its shape alone, and
-# early places cover little at a cost, since later ones may cover it for free.
+# How much an example's new names count, at each place of the set. The first example is chosen for its shape
+# alone. Early places give up little shape for a name, since a later example may show that name anyway.
 _NAME_WEIGHTS = (0.0, 0.3, 0.6, 0.9, 1.2)
 # The regression gives many names a small chance, which together would outweigh the few that are needed.
 _SHARPENING = 2
@@ -64,13 +64,14 @@ class SetSelector:
             }
             regression = own.needed_names.regression(np.array(sorted(candidates)))
         needs = own.needed_names.chances(regression, words, cosines) ** _SHARPENING
-        # Similarity is a mean over the examples, where each name counts once for them all.
+        # The metric averages similarity over the TOP examples, but counts a name once for the whole set.
         needs *= TOP * self._schema_weight / (needs.sum() or 1)
         chosen, worths = self._greedy(regression, labels, cosines, chances, needs, k)
         worths = np.minimum.accumulate(self.worths.answerable(chances) * worths)
         return own.positions[regression.examples[chosen]], worths
 
     def _of_best_kinds(self, labels: Ints, cosines: Floats, chances: Floats) -> Ints:
+        """The positions in `labels` of the examples that are worth most. Ties go to the nearest."""
         present = np.flatnonzero(np.bincount(labels))
         likeliest = present[top_k(chances[present], KINDS_WEIGHED)]
         similar, exact = self.worths.of_kinds(chances, likeliest)

@@ -57,7 +57,7 @@ class NeighbourVote:
 
     @classmethod
     def of(cls, pool: Pool, config: NeighbourConfig) -> Self:
-        """For the examples of this pool."""
+        """The vote among the examples of this pool."""
         kinds: list[Kind] = []
         labels = label(kinds, kinds_of(pool))
         known = KnownExamples().extended(pool, read_linked)
@@ -85,7 +85,7 @@ class NeighbourVote:
 
     @classmethod
     def from_state(cls, state: State, config: NeighbourConfig) -> Self:
-        """The one whose `state()` this is."""
+        """The vote whose `state()` this is."""
         kinds, known = kinds_from_lists(state["kinds"]), KnownExamples.from_state(state["known"])
         return cls(kinds, state["labels"], state["wordings"], known, config)
 

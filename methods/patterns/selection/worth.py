@@ -58,13 +58,13 @@ class KindWorths:
         if not self._weight:
             return np.zeros(len(kinds)), exact
         likeliest = self._likeliest(chances, KINDS_WEIGHED)
-        # The kinds that aren't weighed are taken to be like those that are. No answer is like nothing.
+        # The likeliest kinds stand in for all that have an answer. "No answer" is similar to no skeleton.
         weights = chances[likeliest] * chances[self._answers].sum() / (chances[likeliest].sum() or 1)
         similarities = skeleton_similarities(self._skeletons[kinds], self._skeletons[likeliest])
         return self._weight * (similarities @ weights), exact
 
     def answerable(self, chances: Floats) -> float:
-        """From 0 to 1: how far the question is trusted to have an answer."""
+        """A factor from 0 to 1, which falls with the chance that the question has no answer."""
         return float(1 - chances[self._no_answer].sum() ** _NO_ANSWER_POWER)
 
     def best_of_pool(self, chances: Floats, k: int) -> list[RankedKind]:

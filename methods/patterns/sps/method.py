@@ -45,7 +45,7 @@ class Sps(ReadsWords, PatternMethod):
         self.index = self.index.extended(*self._locate(self._read(pool.texts[start:])))
 
     def shrink(self, pool: Pool, kept: Ints) -> None:
-        """Drop the others' vectors."""
+        """Drop the vectors of the removed questions."""
         self.index = self.index.shrunk(kept)
 
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
@@ -74,7 +74,7 @@ class Sps(ReadsWords, PatternMethod):
         return self.words_state() | self.regressor.state() | searched
 
     def restore(self, state: State) -> None:
-        """Needs no download."""
+        """Take on what `state()` gave, which needs no download."""
         from twinbench.methods.patterns.sps.regressor import Regressor
 
         self.restore_words(state)

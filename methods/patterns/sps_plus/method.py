@@ -56,7 +56,10 @@ class SpsPlus(ReadsWords, PatternMethod):
         self._get_ready(list(map(wording, pool.texts)))
 
     def extend(self, pool: Pool, start: int) -> None:
-        """A new pattern is scored by its parts. A database that is mostly new gets a specialist."""
+        """Index the new questions. A new kind is scored by its parts, without training.
+
+        A database with many added examples gets a specialist.
+        """
         kinds = list(self.scorer.kinds)
         labels = label(kinds, kinds_of(pool)[start:])
         if pool.unanswerable:
@@ -71,7 +74,7 @@ class SpsPlus(ReadsWords, PatternMethod):
         self._get_ready(list(map(wording, pool.texts)))
 
     def shrink(self, pool: Pool, kept: Ints) -> None:
-        """The others are never found again. What the models learnt from them stays."""
+        """Drop the removed questions from the index. What the models learnt from them stays."""
         self.index = self.index.shrunk(kept)
         self.trained_count = int((kept < self.trained_count).sum())
         self.known = self.known and self.known.shrunk(kept)
@@ -81,7 +84,7 @@ class SpsPlus(ReadsWords, PatternMethod):
         self._get_ready(list(map(wording, pool.texts)))
 
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
-        """A set from the question's database. Without one, the nearest questions of the best kinds."""
+        """Choose a set from the question's database, or else the nearest questions of the best kinds."""
         found = Matches.none(len(questions), k)
         rows = [row for row, each in enumerate(questions) if not is_wordless(each)]
         for some in batches(rows, max(1, SCORES_AT_ONCE // len(self.scorer.kinds))):
@@ -109,7 +112,7 @@ class SpsPlus(ReadsWords, PatternMethod):
         }
 
     def restore(self, state: State) -> None:
-        """Needs no download and no torch."""
+        """Take on a state of any format, which needs no download and no torch."""
         if "scorer" not in state:
             state = from_format_1(state, self.config.constituents)
         self.restore_words(state)
@@ -144,6 +147,7 @@ class SpsPlus(ReadsWords, PatternMethod):
         return scorer, labels[: len(answerable)], rows[: len(answerable)]
 
     def _specialist(self, pool: Pool, positions: Ints) -> Specialist:
+        """Train a second scorer on the examples at these positions, and weigh the first against it."""
         questions, kinds = pool.questions, self.scorer.kinds
         databases = {pool.databases[position] or UNNAMED for position in positions.tolist()}
         scorer, _, _ = self._trained(

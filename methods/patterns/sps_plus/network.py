@@ -92,7 +92,7 @@ class PatternNetwork(nn.Module):
         tokens = tokens + self.shape(batch.shapes) + self.link(batch.links)
         states, _ = self.lstm(_drop(tokens, tokens.shape[1:], self.config.dropout, noise))
         attended = torch.einsum("sqh,sqd->qhd", (states @ self.attention.T).softmax(dim=0), states)
-        # The sum lets it count, as of conditions.
+        # The sum lets the network count things, such as conditions.
         pooled = torch.cat(
             [states.max(dim=0).values, attended.flatten(1), SUM_SCALE * states.sum(dim=0)], dim=1
         )

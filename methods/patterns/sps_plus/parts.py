@@ -17,7 +17,7 @@ _FEWEST_OF_ITS_OWN = 5
 
 
 def own_part(kind: Kind) -> str:
-    """The part that it shares with no other kind."""
+    """The name of the part that a kind shares with no other."""
     return f"kind {kind.pattern} {kind.skeleton}"
 
 
@@ -33,12 +33,15 @@ def shared_parts(kind: Kind) -> list[str]:
 
 
 def constituent_name(position: int, value: str) -> str:
-    """The part that a constituent's value is."""
+    """The name of the part that stands for one value of a constituent."""
     return f"constituent {position} {value}"
 
 
 def parts_to_learn(kinds: Sequence[Kind], sizes: Ints, shared: bool) -> list[str]:
-    """Those that several kinds have, and a kind's own where it is common or would else equal another."""
+    """The parts that get a weight: those that several kinds share, and some kinds' own.
+
+    A kind has its own if it is common, has no skeleton, or could otherwise not be told from another.
+    """
     if not shared:
         return [own_part(kind) for kind in kinds]
     parts = [shared_parts(kind) for kind in kinds]

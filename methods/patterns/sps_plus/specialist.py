@@ -11,7 +11,7 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.contracts import State
 from twinbench.methods.patterns.sps_plus.scorer import KindScorer
 
-# Examples are trained on once they are this many, and this share of those that they join.
+# A database gets a specialist once it has this many added examples, and they are this share of all it has.
 _FEWEST_ADDED, _LEAST_SHARE = 10, 0.2
 # Between these worths of its answers to the added questions, the first scorer's share grows to the largest.
 _POOR_WORTH, _GOOD_WORTH, _LARGEST_SHARE = 0.45, 0.8, 0.7
@@ -19,13 +19,13 @@ _POOR_WORTH, _GOOD_WORTH, _LARGEST_SHARE = 0.45, 0.8, 0.7
 
 @dataclass(frozen=True)
 class Specialist:
-    """It is trained on those databases alone, whose SQL may be unlike any that the first scorer saw.
+    """A scorer that is trained on a few databases alone, whose SQL may be unlike any that the first saw.
 
     Attributes:
-        scorer: Of their kinds.
-        kinds: The position of each of those among the first scorer's.
-        databases: Those that it serves.
-        positions: Of the examples that it was trained on.
+        scorer: Scores the kinds that these databases have.
+        kinds: The position of each of those kinds among the first scorer's.
+        databases: The databases that it serves.
+        positions: The positions of the examples that it was trained on.
         first_share: The first scorer's share of the chances, for these databases.
     """
 
@@ -47,7 +47,7 @@ class Specialist:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        """The one whose `state()` this is."""
+        """The specialist whose `state()` this is."""
         scorer = KindScorer.from_state(state["scorer"])
         return cls(scorer, state["kinds"], state["databases"], state["positions"], state["first_share"])
 
@@ -68,5 +68,5 @@ def positions_to_train_on(databases: Sequence[str], trained_count: int, present:
 
 
 def first_scorers_share(worth: float) -> float:
-    """From the mean worth that the first scorer gives the added examples for their own questions."""
+    """The first scorer's share, given the mean worth that it gave each added example for its own question."""
     return _LARGEST_SHARE * float(np.clip((worth - _POOR_WORTH) / (_GOOD_WORTH - _POOR_WORTH), 0, 1))

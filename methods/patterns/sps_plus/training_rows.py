@@ -15,7 +15,7 @@ class TrainingRows(NamedTuple):
     """Labelled rows: one for each question, and then one more for each that has a schema, read without it."""
 
     labels: Ints  # (rows,) positions among the kinds
-    without_schema: Ints  # (questions,) the row that reads each so
+    without_schema: Ints  # (questions,) the row in which each is read without its schema
     membership: csr_array  # (kinds, parts)
     log_sizes: Floats  # (kinds,)
 

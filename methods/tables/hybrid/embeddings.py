@@ -56,7 +56,7 @@ def embed_tables(
 
 
 def recipe_for(encoder: TextEncoder) -> SketchRecipe:
-    """`sketch`'s, with two more vectors: see `readings_with`."""
+    """The recipe of `sketch`, with shares for the two vectors that `readings_with` adds."""
     return SketchRecipe(
         RECIPE.views, ((DIMENSIONS, 2.0), (encoder.dimensions, 3.5), (encoder.dimensions, 2.5))
     )

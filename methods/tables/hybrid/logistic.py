@@ -52,7 +52,10 @@ def chosen_penalty(features: Floats, labels: Bools, sides: Ints) -> float:
 
 
 def _groups(sides: Ints) -> Ints:
-    """Pairs that tables connect, or where those are most of all pairs, those of one first table."""
+    """A group for each pair. Pairs that shared tables link are in one group.
+
+    If that puts most pairs in one group, they are grouped by their first table instead.
+    """
     tables = sides.max() + 1
     links = coo_array((np.ones(len(sides)), tuple(sides.T)), (tables, tables))
     groups = connected_components(links, directed=False)[1][sides[:, 0]]

@@ -68,7 +68,7 @@ class Hybrid(TableMethod):
 
     @classmethod
     def retriever_class(cls) -> type[SketchRetriever]:
-        """An index of sketches, until it is trained."""
+        """The index of sketches. A trained model re-ranks instead: see `prefers_reranking`."""
         return SketchRetriever
 
     @property
@@ -97,7 +97,7 @@ class Hybrid(TableMethod):
         return readings_with(tables, embeddings, self.profiler.vocabulary)
 
     def read_texts(self, texts: Sequence[str]) -> list[ParsedText]:
-        """For search: a text's embedding meets both of a table's."""
+        """Parse texts for search. A text's embedding is compared with both of a table's embeddings."""
         embeddings = embed([text.strip() for text in texts], self.profiler.encoder, self.context)
         return [
             ParsedText.of(text, self.profiler.vocabulary, np.tile(embedding, 2))
@@ -149,7 +149,7 @@ class Hybrid(TableMethod):
         return scores
 
     def state(self) -> State:
-        """With the word vectors, and the encoder's digest. Its weights stay where they are."""
+        """The classifiers, the word vectors and the encoder's digest. The encoder's weights aren't saved."""
         if self._first_version:
             return self._first_version.state
         return {

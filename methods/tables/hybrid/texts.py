@@ -59,7 +59,7 @@ def _words(texts: Iterable[str]) -> str:
 
 
 def _names(texts: Iterable[str]) -> str:
-    """The words of such as COCO, ResNet-50 or p53."""
+    """The words of the names in these texts, such as COCO, ResNet-50 or p53."""
     return _words(
         word
         for word in _COMPOUND.findall(" ".join(texts))

@@ -33,7 +33,7 @@ class SampledCells:
 
     @classmethod
     def of(cls, tables: Sequence[Table]) -> SampledCells:
-        """In the order of `tables`."""
+        """The sampled cells of these tables, table after table."""
         texts: list[str] = []
         described: list[tuple[int, int, int]] = []
         for row, table in enumerate(tables):
@@ -90,7 +90,7 @@ def _clipped(cells: set[str]) -> set[str]:
 
 
 def _sample(cells: set[str], count: int) -> set[str]:
-    """Those of smallest hash, as in MinHash: columns that share values tend to keep the same ones."""
+    """The cells of smallest hash, as in MinHash: columns that share values tend to keep the same ones."""
     try:
         hashes = np.fromiter(map(crc32, map(str.encode, cells)), np.uint32, len(cells))
     except UnicodeEncodeError:  # JSON can hold half a surrogate pair

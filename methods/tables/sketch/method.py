@@ -71,7 +71,7 @@ class Sketch(TableMethod):
         return read(tables, self.vocabulary)
 
     def read_texts(self, texts: Sequence[str]) -> list[ParsedText]:
-        """For search: keywords or questions as queries."""
+        """Parse keywords or questions, for search."""
         return [ParsedText.of(text, self.vocabulary) for text in texts]
 
     def score(self, pairs: Sequence[TablePair]) -> Floats:
@@ -83,10 +83,10 @@ class Sketch(TableMethod):
         return sketches.products(sides).round(6).clip(0, 1)
 
     def state(self) -> State:
-        """With the word vectors, so that a saved model or index needs no encoder."""
+        """The statistics and the word vectors, so that a saved model or index needs no encoder."""
         return {"vocabulary": dict(vars(self.vocabulary)), "statistics": dict(vars(self.statistics))}
 
     def restore(self, state: State) -> None:
-        """From state() alone."""
+        """Take on what `state()` gave, which needs no encoder."""
         self.vocabulary = Vocabulary(**state["vocabulary"])
         self.statistics = Statistics(**state["statistics"])

@@ -43,7 +43,7 @@ class SketchRetriever(TableRetriever[Any]):
         return list(map(joined, self.method.read(tables), read_terms(tables)))
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """The sketches' index and the terms'. After a small change, only the new tables are read."""
+        """Write the index of sketches and that of terms. After a small change, only new tables are read."""
         sketch_readings, term_readings = parts_of(readings)
         self._write_sketches(sketch_readings, folder, previous)
         counts = map(parse_terms, batches(added(term_readings, previous), _BATCH))
@@ -55,7 +55,7 @@ class SketchRetriever(TableRetriever[Any]):
         self._terms = TextIndex(folder / _TERMS)
 
     def search(self, queries: Sequence[Table], k: int, exact: bool = False) -> list[Hits]:
-        """Scores from 0 to 1, which a copy gets. `exact` scores every table, however large the lake."""
+        """Scores go from 0 to 1, and a copy gets 1. `exact` scores every table, however large the lake."""
         hits = []
         recipe, expand = self.method.recipe, self.method.config.expand
         for tables in batches(queries, _BATCH):
@@ -68,7 +68,7 @@ class SketchRetriever(TableRetriever[Any]):
         return hits
 
     def neighbours(self, readings: Sequence[bytes], positions: Ints, k: int) -> list[Hits]:
-        """Those that the index has found already, for a method that re-ranks its hits."""
+        """The tables' neighbours as the index holds them, for a method that re-ranks its hits."""
         graph, hits = self._sketches.graph, []
         for position in positions.tolist():
             is_other = graph.neighbours[position] != position

@@ -47,7 +47,10 @@ TEXT_WEIGHTS = TextWeights(
 
 @dataclass(frozen=True)
 class ParsedText:
-    """Words weigh by their rarity in English: "which" and "did" are rare in tables, but say nothing."""
+    """A text as a query.
+
+    Its words weigh by their rarity in English, since "which" and "did" are rare in tables but say nothing.
+    """
 
     terms: Ints  # distinct
     weights: Floats  # of each term
@@ -100,7 +103,7 @@ class TextScorer:
         return np.arange(len(scores))
 
     def _cosines(self, vector: Floats, positions: Ints) -> Floats:
-        """(positions, parts of the vector)."""
+        """The cosine of each part of the vector with that of each table: (positions, parts)."""
         parts = self.statistics.distinctive(vector[None], self.recipe)
         cosines = np.zeros((len(positions), len(parts)))
         for batch in position_batches(len(positions), _TABLES_AT_ONCE):

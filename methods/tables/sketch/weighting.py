@@ -79,7 +79,7 @@ class Statistics:
         return cls(keys[shared], idf.astype(np.float32), mean, np.array([count / smoothed], np.float32))
 
     def only_of(self, slots: Ints) -> Statistics:
-        """Without the terms that fill none of these ascending slots: those of tables that have all gone."""
+        """A copy with only the terms that fill one of these ascending slots, and so are still in the lake."""
         kept = find(slots, _slots(self.keys)) >= 0
         return replace(self, keys=self.keys[kept], idf=self.idf[np.append(kept, True)])
 
@@ -104,7 +104,7 @@ class Statistics:
         return parts
 
     def sketches(self, readings: SketchReadings, recipe: SketchRecipe) -> Sketches:
-        """Each depends on its own reading alone."""
+        """The sketch of each reading. It doesn't depend on the other readings of the batch."""
         tables, views, weights = self.term_weights(readings)
         shares = np.tile([recipe.views[view] for view in TermView], (len(readings.vectors), 1))
         values = np.bincount(tables[views == TermView.CELLS], minlength=len(shares))
