@@ -79,7 +79,8 @@ class _DistinctCells:
 
     def has_doubtful_commas(self) -> bool:
         """Whether it has a number like `1,234`, which has decimals only in its other reading."""
-        return any(cell.usual != cell.other and "." in cell.other for cell in self._read)
+        numbers = (cell for cell in self._read if cell.kind == "number")
+        return any(number.usual != number.other and "." in number.other for number in numbers)
 
     def read(self, decimal_comma: bool, day_first: bool | None) -> ColumnValues:
         """The arguments are the table's ways, which hold unless the column shows its own."""
