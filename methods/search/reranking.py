@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -57,6 +58,8 @@ class Reranker(TableRetriever[TableMethod]):
 
     def open_index(self, folder: Path) -> None:
         """Open the first stage's index, and map the tables."""
+        # A shallow copy of this retriever shares its first stage, and may have another index open.
+        self._first = copy.copy(self._first)
         self.first_stage.open_index(folder / _FIRST)
         self._packed = RecordFile(folder / _TABLES)
 

@@ -1,5 +1,6 @@
 """A table method's retriever gives the method's own scores."""
 
+import copy
 from unittest.mock import Mock
 
 import numpy as np
@@ -72,6 +73,17 @@ def test_queries_are_reranked_together_within_bounds(monkeypatch, limit, value, 
     retriever.method.score = Mock(wraps=retriever.method.score)
     assert np.array_equal(retriever.search(queries, 3), alone)
     assert [len(call.args[0]) for call in retriever.method.score.call_args_list] == calls
+
+
+def test_a_copy_of_a_reranker_opens_an_index_of_its_own():
+    lake = [topic_table(topic, 0, rows) for topic in ("river", "bread") for rows in range(3, 9)]
+    retriever = retriever_for(made(SameHeight), first_stage="jaccard")
+    retriever.candidates = 6
+    retriever.index(lake)
+    before = retriever.search(lake[:1], 3)
+    twin = copy.copy(retriever)
+    twin.index(lake[::-1])
+    assert np.array_equal(retriever.search(lake[:1], 3), before)
 
 
 def test_vectors_that_arent_finite_are_refused():
