@@ -23,5 +23,5 @@ def checksums(texts: Iterable[str]) -> Iterator[int]:
 def word_counts(words: Sequence[str] | Counter[str]) -> tuple[Ints, Floats]:
     """The words' distinct hashes, ascending, and how often each occurs."""
     counts = Counter(words)
-    terms, merged = np.unique(np.fromiter(map(checksum, counts), np.int64, len(counts)), return_inverse=True)
+    terms, merged = np.unique(np.fromiter(checksums(counts), np.int64, len(counts)), return_inverse=True)
     return terms, np.bincount(merged, list(counts.values())).astype(np.float64)

@@ -44,6 +44,16 @@ def totals(keys: Ints, values: Floats) -> tuple[Ints, Floats]:
     return distinct, np.bincount(groups, summands).astype(np.float32)
 
 
+def group_means(matrix: Floats | Ints, rows: Ints, counts: Ints) -> Floats:
+    """The float32 mean of each run of `counts` entries of `matrix[rows]`. An empty run gives zeros."""
+    means = np.zeros((len(counts), matrix.shape[1]), np.float32)
+    starts, shares = counts.cumsum() - counts, (1 / np.maximum(counts, 1)).astype(np.float32)
+    for offset in range(counts.max(initial=0)):
+        groups = np.flatnonzero(counts > offset)
+        means[groups] += matrix[rows[starts[groups] + offset]] * shares[groups, None]
+    return means
+
+
 def find(ordered: Ints, keys: Ints) -> Ints:
     """Each key's position in `ordered`, or -1."""
     if not len(ordered):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from twinbench.core.arrays import Floats, Ints, unit_rows
+from twinbench.methods.features.runs import group_means
 from twinbench.methods.features.scripts import is_wide
 from twinbench.methods.features.tokens import character_ngrams
 
@@ -34,16 +35,6 @@ def spelling_vectors(words: Sequence[str], dimensions: int) -> Floats:
         counts = np.array([len(each) for each in grams])
         vectors[start : start + _BLOCK] = group_means(noise(rows, dimensions), np.concatenate(grams), counts)
     return unit_rows(vectors)
-
-
-def group_means(matrix: Floats | Ints, rows: Ints, counts: Ints) -> Floats:
-    """The float32 mean of each run of `counts` entries of `matrix[rows]`. An empty run gives zeros."""
-    means = np.zeros((len(counts), matrix.shape[1]), np.float32)
-    starts, shares = counts.cumsum() - counts, (1 / np.maximum(counts, 1)).astype(np.float32)
-    for offset in range(counts.max(initial=0)):
-        groups = np.flatnonzero(counts > offset)
-        means[groups] += matrix[rows[starts[groups] + offset]] * shares[groups, None]
-    return means
 
 
 def _grams(word: str) -> list[str]:

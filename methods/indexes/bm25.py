@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -11,8 +11,7 @@ import scipy
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.methods.indexes.arrays import ArrayStore
-from twinbench.methods.indexes.inverted import TERMS, InvertedIndex
-from twinbench.methods.indexes.updates import spliced
+from twinbench.methods.indexes.inverted import TERMS, InvertedIndex, write_with_lengths
 from twinbench.tasks.search.contract import Previous
 
 K1, B = 1.2, 0.75  # the textbook's defaults
@@ -55,19 +54,13 @@ class Bm25Index:
         field_terms: int = TERMS,
     ) -> None:
         """Index documents, given as `InvertedIndex.write` takes them."""
-        parts = [np.zeros((0, fields), np.float32)]
 
-        def measured() -> Iterator[scipy.sparse.csr_array]:
-            for batch in counts:
-                by_field = batch.data.astype(np.float32), batch.indices // field_terms, batch.indptr
-                parts.append(scipy.sparse.csr_array(by_field, (batch.shape[0], fields)).toarray())
-                yield batch
+        def field_lengths(batch: scipy.sparse.csr_array) -> Floats:
+            by_field = batch.data.astype(np.float32), batch.indices // field_terms, batch.indptr
+            return np.asarray(scipy.sparse.csr_array(by_field, (batch.shape[0], fields)).toarray())
 
-        InvertedIndex.write(folder, measured(), previous)
-        lengths = np.vstack(parts)
-        if previous:
-            lengths = spliced(ArrayStore(previous.folder)["lengths"], lengths, previous)
-        ArrayStore(folder).append(lengths=lengths, field_terms=np.array([field_terms]))
+        write_with_lengths(folder, counts, field_lengths, previous)
+        ArrayStore(folder).append(field_terms=np.array([field_terms]))
 
     def scores(self, terms: Ints, weights: Floats | float = 1.0) -> Floats:
         """Each document's score for distinct terms, each of which counts as much as its weight."""

@@ -6,7 +6,7 @@ A document is a sparse vector over terms, which are whole numbers below TERMS.
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from twinbench.core.arrays import Floats, Ints
 from twinbench.core.sequences import batches_by_size
 from twinbench.methods.features.runs import find, firsts_of, offsets_of, ranges
 from twinbench.methods.indexes.arrays import ArrayStore
-from twinbench.methods.indexes.updates import new_positions
+from twinbench.methods.indexes.updates import new_positions, spliced
 from twinbench.tasks.search.contract import Previous
 
 TERMS = 2**40
@@ -86,6 +86,31 @@ class InvertedIndex:
         entries = ranges(self.postings.indptr[rows] + (lengths - kept) * documents // self.documents, kept)
         parts = self.postings.data[entries], self.postings.indices[entries], offsets_of(kept).astype(np.int32)
         return scipy.sparse.csr_array(parts, (len(rows), self.documents))
+
+
+def write_with_lengths(
+    folder: Path,
+    batches: Iterable[scipy.sparse.csr_array],
+    lengths_of: Callable[[scipy.sparse.csr_array], Floats],
+    previous: Previous | None = None,
+) -> None:
+    """Index documents as `InvertedIndex.write` does, and store the array "lengths" with a row for each.
+
+    `lengths_of` gives those rows for a batch. The previous index's documents keep the rows that they had.
+    """
+    # An update may add no document, so an empty batch gives the array its type and width.
+    parts = [lengths_of(scipy.sparse.csr_array((0, TERMS), dtype=np.float32))]
+
+    def measured() -> Iterator[scipy.sparse.csr_array]:
+        for batch in batches:
+            parts.append(lengths_of(batch))
+            yield batch
+
+    InvertedIndex.write(folder, measured(), previous)
+    lengths = np.vstack(parts)
+    if previous:
+        lengths = spliced(ArrayStore(previous.folder)["lengths"], lengths, previous)
+    ArrayStore(folder).append(lengths=lengths)
 
 
 class _Segment(NamedTuple):

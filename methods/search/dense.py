@@ -36,21 +36,18 @@ class DenseRetriever(TableRetriever[TableEmbedder]):
         """Map the vectors."""
         self.nearest = NearestVectors(folder)
 
-    def search(self, queries: Sequence[Table], k: int, exact: bool = False) -> list[Hits]:
-        """`exact` reads every vector, however large the lake."""
-        return self._nearest_to(self._embed(queries), self.nearest, k, exact)
+    def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
+        """Find the tables whose vectors are nearest to each query's."""
+        return self._nearest_to(self._embed(queries), self.nearest, k)
 
     def neighbours(self, readings: Sequence[bytes], positions: Ints, k: int) -> list[Hits]:
         """By the stored vectors."""
         return self._nearest_to(self.nearest.vectors[positions], self.nearest, k)
 
-    def _nearest_to(
-        self, queries: Floats, nearest: NearestVectors, k: int, exact: bool = False
-    ) -> list[Hits]:
-        find = nearest.exact_positions if exact else nearest.positions
+    def _nearest_to(self, queries: Floats, nearest: NearestVectors, k: int) -> list[Hits]:
         hits = []
         for vector in queries:
-            positions = find(vector, k)
+            positions = nearest.positions(vector, k)
             hits.append(Hits.best(self.method.compare(vector, nearest.vectors[positions]), k, positions))
         return hits
 

@@ -67,6 +67,6 @@ class GivenVectorsByDistance(GivenVectors):
 class _Retriever(DenseTextRetriever):
     method: GivenVectors
 
-    def search(self, queries: Sequence[Table], k: int, exact: bool = False) -> list[Hits]:
+    def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
         vectors = np.stack([self.method.query_vectors[query.digest] for query in queries])
-        return self._nearest_to(vectors.astype("<f4"), self.nearest, k, exact)
+        return self._nearest_to(vectors.astype("<f4"), self.nearest, k)

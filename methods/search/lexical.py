@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,8 +14,8 @@ from twinbench.core.table import Table
 from twinbench.methods.features.runs import owners_of
 from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.documents import pack, unpack, unpack_in_batches
-from twinbench.methods.indexes.inverted import InvertedIndex
-from twinbench.methods.indexes.updates import added, spliced
+from twinbench.methods.indexes.inverted import InvertedIndex, write_with_lengths
+from twinbench.methods.indexes.updates import added
 from twinbench.tasks.search.contract import Hits, Previous
 from twinbench.tasks.search.table_retriever import LexicalMethod, TableRetriever
 
@@ -32,18 +32,8 @@ class LexicalRetriever(TableRetriever[LexicalMethod]):
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
         """The postings, and each table's squared length in each view."""
         views = len(self.method.features([Table.of([[""]])]))
-        parts: list[Floats] = [np.zeros((0, views))]
-
-        def measured() -> Iterator[scipy.sparse.csr_array]:
-            for documents in unpack_in_batches(added(readings, previous)):
-                parts.append(_squared_lengths(documents, views))
-                yield documents
-
-        InvertedIndex.write(folder, measured(), previous)
-        lengths = np.vstack(parts)
-        if previous:
-            lengths = spliced(ArrayStore(previous.folder)["lengths"], lengths, previous)
-        ArrayStore(folder).append(lengths=lengths)
+        documents = unpack_in_batches(added(readings, previous))
+        write_with_lengths(folder, documents, lambda batch: _squared_lengths(batch, views), previous)
 
     def open_index(self, folder: Path) -> None:
         """Map the postings."""

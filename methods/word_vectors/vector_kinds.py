@@ -11,8 +11,9 @@ import numpy as np
 from twinbench.core.arrays import Bools, Floats
 from twinbench.core.contracts import State
 from twinbench.methods.encoders.subwords import Subwords
+from twinbench.methods.features.runs import group_means
 from twinbench.methods.features.scripts import other_script
-from twinbench.methods.features.spelling import group_means, noise, spelling_vectors
+from twinbench.methods.features.spelling import noise, spelling_vectors
 
 # All vectors made here have this mean length, so that choosing among them changes meaning, not scale.
 MEAN_LENGTH = 2.5

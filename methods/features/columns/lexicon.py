@@ -10,6 +10,7 @@ from twinbench.methods.features.columns.wordnet import ANTONYMS_FILE, SYNONYMS_F
 from twinbench.methods.features.rarity import word_rarities
 
 _RARE_DIGITS = 6  # a number this long is as rare as an unknown word
+_LEAST_NAME_WEIGHT = 0.25
 
 
 class Lexicon:
@@ -36,6 +37,10 @@ class Lexicon:
         if text.isdecimal():
             return min(len(text) / _RARE_DIGITS, 1)
         return self._rarities.get(text, 1) if text.isascii() else 1
+
+    def weight_in_name(self, word: str) -> float:
+        """How much a word counts in a column's name. Rare words count more, but every word counts."""
+        return _LEAST_NAME_WEIGHT + self.rarity(word)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

@@ -24,7 +24,6 @@ _LONGEST_PHRASE = 3
 _SYNONYM, _ABBREVIATION, _DOUBTFUL_ABBREVIATION = 0.8, 0.9, 0.5
 _EVERYDAY_RARITY = 0.5  # a commoner word, such as "age" or "count", probably abbreviates nothing
 _UNRELATED_COSINE = 0.2  # unrelated words' vectors reach about this
-_LEAST_WORD_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,8 @@ class NameWords:
         starts = np.cumsum([0, *lengths])
 
         holders = Counter(word for name in names for word in set(name))
-        rarities = np.array([_LEAST_WORD_WEIGHT + lexicon.rarity(word) for word in words])
-        weights = rarities * idf(np.array([holders[word] for word in words]), len(names))
+        weights = np.array([lexicon.weight_in_name(word) for word in words])
+        weights *= idf(np.array([holders[word] for word in words]), len(names))
         weights /= np.add.reduceat(weights, starts[:-1]).repeat(lengths)
 
         rows = {word: row for row, word in enumerate(holders)}

@@ -105,7 +105,7 @@ def _name_terms(header: str, name: Sequence[str], lexicon: Lexicon) -> list[dict
     return [
         {joined: 1} if name else {},
         {placeholder: 1} if placeholder else {},
-        {singular(word): 0.25 + lexicon.rarity(word) for word in name},
+        {singular(word): lexicon.weight_in_name(word) for word in name},
         dict.fromkeys(chain(character_ngrams(marked, 3), character_ngrams(marked, 4)), 1),
     ]
 

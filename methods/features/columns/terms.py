@@ -13,6 +13,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, Ints
 from twinbench.methods.features.hashes import checksums
+from twinbench.methods.features.runs import ranges
 
 # A term that more of a table's columns hold tells none of them apart, and would make products slow.
 _MOST_HOLDERS = 256
@@ -80,7 +81,7 @@ class TermVectors:
         first = other.keys.searchsorted(keys, "left")
         counts = other.keys.searchsorted(keys, "right") - first
         ours = np.arange(len(keys)).repeat(counts)
-        theirs = np.arange(len(ours)) + (first - counts.cumsum() + counts)[ours]
+        theirs = ranges(first, counts)
 
         views, height, width = self.shape[0], stop - start, other.shape[1]
         cells = ((keys[ours] >> 32) * height + items[ours]) * width + other.items[theirs]

@@ -18,7 +18,7 @@ from twinbench.core.arrays import Floats, Ints, unit_rows
 from twinbench.core.table import Table
 from twinbench.methods.features.columns.texts import ranked_columns
 from twinbench.methods.features.hashes import checksum
-from twinbench.methods.features.spelling import group_means
+from twinbench.methods.features.runs import group_means
 from twinbench.methods.features.tokens import character_ngrams, plain_words
 from twinbench.methods.word_vectors.vectors import WordVectors
 

@@ -13,7 +13,7 @@ from twinbench.core.table import Table
 from twinbench.methods.encoders.reading import ReadableText
 from twinbench.methods.encoders.subwords import Subwords
 from twinbench.methods.features.columns.texts import ranked_columns
-from twinbench.methods.features.hashes import checksum
+from twinbench.methods.features.hashes import checksums
 from twinbench.methods.features.runs import find
 from twinbench.methods.features.tokens import tokenize
 
@@ -83,4 +83,4 @@ def _words(cells: Sequence[str]) -> list[str]:
 
 
 def _hashes(words: Sequence[str]) -> Ints:
-    return np.fromiter(map(checksum, words), np.uint32, len(words))
+    return np.fromiter(checksums(words), np.uint32, len(words))
