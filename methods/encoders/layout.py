@@ -78,7 +78,7 @@ class PoolingSettings(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Dense:
+class DenseSettings:
     """A linear layer after the pooling."""
 
     folder: Path
@@ -94,7 +94,7 @@ class ModelLayout:
     architecture: Architecture
     max_tokens: int
     pooling: PoolingSettings = field(default_factory=PoolingSettings)
-    head: tuple[Dense | Literal["normalize"], ...] = ()  # the steps after the pooling
+    head: tuple[DenseSettings | Literal["normalize"], ...] = ()  # the steps after the pooling
     lower_case: bool = False  # of the text, before the tokenizer
     uncased_vocabulary: bool = True  # matters only where vocab.txt is all of the tokenizer
     prompts: dict[str, str] = field(default_factory=dict)
@@ -106,7 +106,7 @@ class ModelLayout:
     @property
     def weight_folders(self) -> list[Path]:
         """The folders that must each hold one of WEIGHTS."""
-        return [self.folder, *(step.folder for step in self.head if isinstance(step, Dense))]
+        return [self.folder, *(step.folder for step in self.head if isinstance(step, DenseSettings))]
 
     def large_files(self) -> list[Path | None]:
         """The tokenizer's file, then each folder's weights. None stands for one that is missing."""
@@ -153,22 +153,23 @@ def _read(root: Path, name: str) -> ModelLayout:
     _require_plain_transformer(transformer, name)
     limit = _token_limit(transformer, tokenizer, name) or architecture.most_tokens
     prompts = {key: text or "" for key, text in (model.get("prompts") or {}).items()}
+    possible_files = (folder / file for folder in (root, *folders) for file in SETTINGS)
     return ModelLayout(
-        folders[0],
-        architecture,
-        int(min(limit, architecture.most_tokens)),
-        _pooling(_json(folders[1] / "config.json")) if len(folders) > 1 else PoolingSettings(),
-        tuple(
+        folder=folders[0],
+        architecture=architecture,
+        max_tokens=int(min(limit, architecture.most_tokens)),
+        pooling=_pooling(_json(folders[1] / "config.json")) if len(folders) > 1 else PoolingSettings(),
+        head=tuple(
             _dense(folder, name) if kind == "Dense" else "normalize"
             for kind, folder in zip(kinds[2:], folders[2:], strict=True)
         ),
-        bool(transformer.get("do_lower_case")),
-        bool(tokenizer.get("do_lower_case", True)),
-        prompts,
-        prompts[model["default_prompt_name"]] if model.get("default_prompt_name") else "",
-        model.get("truncate_dim"),
-        _similarity(model),
-        tuple(path for folder in (root, *folders) for file in SETTINGS if (path := folder / file).is_file()),
+        lower_case=bool(transformer.get("do_lower_case")),
+        uncased_vocabulary=bool(tokenizer.get("do_lower_case", True)),
+        prompts=prompts,
+        default_prompt=prompts[model["default_prompt_name"]] if model.get("default_prompt_name") else "",
+        kept_dimensions=model.get("truncate_dim"),
+        similarity=_similarity(model),
+        settings_files=tuple(path for path in possible_files if path.is_file()),
     )
 
 
@@ -229,14 +230,14 @@ def _pooling(config: dict[str, Any]) -> PoolingSettings:
     return PoolingSettings.model_validate({**config, "modes": [modes] if isinstance(modes, str) else modes})
 
 
-def _dense(folder: Path, name: str) -> Dense:
+def _dense(folder: Path, name: str) -> DenseSettings:
     config = _json(folder / "config.json")
     activation = config.get("activation_function", "Tanh").rpartition(".")[2]
     if activation not in _DENSE_ACTIVATIONS:
         _refuse(name, f"has the activation {activation!r}")
     if {config.get("module_input_name"), config.get("module_output_name")} - {None, "sentence_embedding"}:
         _refuse(name, "has a Dense module that isn't for sentence vectors")
-    return Dense(folder, activation, bool(config.get("use_residual")))
+    return DenseSettings(folder, activation, bool(config.get("use_residual")))
 
 
 def _refuse(name: str, reason: str) -> NoReturn:

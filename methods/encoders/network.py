@@ -18,7 +18,7 @@ from twinbench.core.arrays import Floats
 from twinbench.core.errors import UserError
 from twinbench.core.progress import progress_bar
 from twinbench.methods.encoders.bert import Bert, PackedTexts
-from twinbench.methods.encoders.layout import WEIGHTS, Dense, ModelLayout, Pooling, first_present
+from twinbench.methods.encoders.layout import WEIGHTS, DenseSettings, ModelLayout, Pooling, first_present
 
 # On a CPU, a batch should stay in the processor's cache.
 _CPU_BATCH_TOKENS = 512
@@ -28,7 +28,7 @@ _GPU_BATCH_TOKENS = 32_768
 class DenseLayer(nn.Module):
     """sentence-transformers' Dense module."""
 
-    def __init__(self, settings: Dense) -> None:
+    def __init__(self, settings: DenseSettings) -> None:
         super().__init__()
         saved = {name: weight.float() for name, weight in _weights(settings.folder).items()}
         self.weight = nn.Buffer(saved["linear.weight"])
@@ -59,7 +59,7 @@ class SentenceNetwork(nn.Module):
         super().__init__()
         self.transformer = Bert(_weights(layout.folder), layout.architecture)
         self.pooling, self.kept_dimensions = layout.pooling, layout.kept_dimensions
-        steps = (DenseLayer(step) if isinstance(step, Dense) else Normalize() for step in layout.head)
+        steps = (DenseLayer(step) if isinstance(step, DenseSettings) else Normalize() for step in layout.head)
         self.head = nn.Sequential(*steps)
         self.dimensions: int = self(PackedTexts.of([[0]], "cpu")).shape[1]
 
@@ -93,14 +93,14 @@ class SentenceNetwork(nn.Module):
         network = self.on(device)
         vectors = torch.empty(len(texts), self.dimensions, device=device)
         with progress_bar("Encoding", sum(map(len, texts))) as advance:
-            for rows in batches(texts, device):
+            for rows in batches_by_length(texts, device):
                 chosen = [texts[row] for row in rows]
                 vectors[rows] = network(PackedTexts.of(chosen, device), prompt_tokens)
                 advance(sum(map(len, chosen)))
         return vectors.cpu().numpy()
 
 
-def batches(texts: Sequence[Sequence[int]], device: str) -> Iterator[list[int]]:
+def batches_by_length(texts: Sequence[Sequence[int]], device: str) -> Iterator[list[int]]:
     """The rows of each batch, of a size that suits the device. The longest texts come first."""
     most = _CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS
     rows: list[int] = []

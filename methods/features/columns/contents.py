@@ -26,7 +26,7 @@ _ASCII_SHAPES |= dict.fromkeys(range(ord("A"), ord("Z") + 1), "A")
 
 
 @dataclass(frozen=True)
-class Contents:
+class ColumnContents:
     """One column's distinct values, the commonest first. The order of the rows makes no difference.
 
     Attributes:
@@ -53,7 +53,7 @@ class Contents:
         return text.split("\n") if self.examples else []
 
 
-def table_contents(table: Table) -> list[Contents]:
+def table_contents(table: Table) -> list[ColumnContents]:
     """For each column. All rows are read, since a column may be a sorted list or mostly empty."""
     limit = max(_EXAMPLES, min(_MOST_VALUES, _MOST_VALUES_OF_A_TABLE // len(table.header)))
     filled = _filled_cells(table)
@@ -75,7 +75,7 @@ def _filled_cells(table: Table) -> list[list[str]]:
     return columns
 
 
-def _contents(cells: Sequence[str], column: ColumnValues, distinct_share: float) -> Contents:
+def _contents(cells: Sequence[str], column: ColumnValues, distinct_share: float) -> ColumnContents:
     values = list(dict.fromkeys(filter(None, column.values)))
     present = [cell for cell, value in zip(cells, column.values, strict=False) if value]
     examples = [" ".join(cell[:_MOST_CHARACTERS].split()) for cell in present[:_EXAMPLES]]
@@ -83,4 +83,4 @@ def _contents(cells: Sequence[str], column: ColumnValues, distinct_share: float)
     pattern = _YEAR if column.kind == "date" else _NUMBER
     found = (pattern.search(value, 0, _MOST_CHARACTERS) for value in values[:_EXAMPLES])
     numbers = [] if column.kind == "flag" else [float(number[0]) for number in found if number]
-    return Contents(column.kind, values, examples, words, numbers, distinct_share)
+    return ColumnContents(column.kind, values, examples, words, numbers, distinct_share)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from twinbench.core.arrays import Floats, unit_rows
-from twinbench.methods.features.columns.contents import Contents
+from twinbench.methods.features.columns.contents import ColumnContents
 from twinbench.methods.features.hashes import checksum
 
 _SHAPE_BINS = 128
@@ -20,7 +20,7 @@ _COUNT_CENTRES = np.linspace(0, 4.5, 10)  # the same
 _MAGNITUDE_CENTRES = np.linspace(-8, 16, 97)  # of `_magnitudes`
 
 
-def form_vectors(columns: Sequence[Contents]) -> dict[str, Floats]:
+def form_vectors(columns: Sequence[ColumnContents]) -> dict[str, Floats]:
     """By view, a row for each column. "Ann Lee 42" has the shape "Aaa Aaa 99" and the outline "a 9"."""
     shapes = [column.shapes() for column in columns]
     joined = ["\n".join(each) for each in shapes]
@@ -40,7 +40,7 @@ def form_vectors(columns: Sequence[Contents]) -> dict[str, Floats]:
     }
 
 
-def number_range(column: Contents) -> tuple[float, float]:
+def number_range(column: ColumnContents) -> tuple[float, float]:
     """The mean and the variance of the magnitudes of a column's numbers. Both are 0 if it has none."""
     if not column.numbers:
         return 0, 0
@@ -73,7 +73,7 @@ def _smooth_histograms(columns: Sequence[Floats], centres: Floats) -> Floats:
     return unit_rows(np.sqrt(counts.reshape(len(columns), -1) @ spread)).astype(np.float32)
 
 
-def _kind_vector(column: Contents) -> list[float]:
+def _kind_vector(column: ColumnContents) -> list[float]:
     """Flag, text, date, number, and whether the numbers are fractions. Years are both dates and numbers."""
     is_number = column.kind == "number" and bool(column.numbers)
     fractions = is_number and not all(number.is_integer() for number in column.numbers)

@@ -12,7 +12,7 @@ import numpy as np
 
 from twinbench.core.arrays import Floats, unit_rows
 from twinbench.core.table import Table
-from twinbench.methods.features.columns.contents import Contents, table_contents
+from twinbench.methods.features.columns.contents import ColumnContents, table_contents
 from twinbench.methods.features.columns.forms import form_vectors, number_range
 from twinbench.methods.features.columns.headers import header_words, is_placeholder, singular
 from twinbench.methods.features.columns.lexicon import Lexicon
@@ -110,7 +110,9 @@ def _name_terms(header: str, name: Sequence[str], lexicon: Lexicon) -> list[dict
     ]
 
 
-def _value_terms(column: Contents, rarities: dict[str, float], lexicon: Lexicon) -> list[dict[str, float]]:
+def _value_terms(
+    column: ColumnContents, rarities: dict[str, float], lexicon: Lexicon
+) -> list[dict[str, float]]:
     """The views `cells` to `codes`. Flags have no terms: any two columns of yes and no share their values."""
     if column.kind == "flag":
         return [{}, {}, {}, {}]
@@ -125,7 +127,7 @@ def _value_terms(column: Contents, rarities: dict[str, float], lexicon: Lexicon)
 
 
 def _value_vectors(
-    columns: Sequence[Contents], rarities: dict[str, float], lexicon: Lexicon
+    columns: Sequence[ColumnContents], rarities: dict[str, float], lexicon: Lexicon
 ) -> tuple[Floats, Floats]:
     """Two means of the vectors of each column's words.
 
@@ -145,7 +147,7 @@ def _value_vectors(
     return unit_rows(topics), unit_rows(types)
 
 
-def _traits(name: Sequence[str], column: Contents) -> list[float]:
+def _traits(name: Sequence[str], column: ColumnContents) -> list[float]:
     """In the order of TRAITS."""
     kinds = (column.kind == kind for kind in ("flag", "number", "date", "text"))
     return [bool(name), column.kind != "empty", *kinds]

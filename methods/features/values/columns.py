@@ -57,7 +57,7 @@ class ColumnValues(NamedTuple):
     notation: Notation
 
 
-class _Cell(NamedTuple):
+class _ParsedCell(NamedTuple):
     """`usual` is the value with a decimal point or the month first, and `other` the other way."""
 
     kind: Kind
@@ -141,7 +141,7 @@ def _which(evidence: Iterable[str], yes: str, no: str, otherwise: bool | None) -
     return otherwise if has_yes == has_no else has_yes
 
 
-def _value(cell: _Cell, notation: Notation) -> str:
+def _value(cell: _ParsedCell, notation: Notation) -> str:
     if notation.flags and cell.usual in _FLAGS:
         return _FLAGS[cell.usual]
     if cell.kind == "number":
@@ -155,26 +155,26 @@ def _value(cell: _Cell, notation: Notation) -> str:
 
 
 @lru_cache(maxsize=2**17)
-def _read_cell(cell: str) -> _Cell:
+def _read_cell(cell: str) -> _ParsedCell:
     # The commonest cells of a long table come first, by quicker ways.
     if cell.isdecimal() and cell.isascii():
         number = cell.lstrip("0") or "0"
-        return _Cell("number", number, number)
+        return _ParsedCell("number", number, number)
     if _COMMON_DECIMAL.fullmatch(cell):
         number = rounded(float(cell))
-        return _Cell("number", number, number, "point")
+        return _ParsedCell("number", number, number, "point")
 
     text = " ".join(cell.casefold().split())
     if text in _MISSING:
-        return _Cell("empty", "", "")
+        return _ParsedCell("empty", "", "")
     if len(text) > _LONGEST_VALUE or not _DIGIT.search(text):
-        return _Cell("text", text, text)
+        return _ParsedCell("text", text, text)
     if amount := read_number(text):
         point, comma = amount.with_point, amount.with_comma
         evidence = "" if point and comma else "point" if point else "comma"
-        return _Cell("number", point or comma or "", comma or point or "", evidence, amount.currency)
+        return _ParsedCell("number", point or comma or "", comma or point or "", evidence, amount.currency)
     if date := read_date(text):
         month, day = date
         evidence = "" if month and day else "month" if month else "day"
-        return _Cell("date", month or day or "", day or month or "", evidence, text=text)
-    return _Cell("text", text, text)
+        return _ParsedCell("date", month or day or "", day or month or "", evidence, text=text)
+    return _ParsedCell("text", text, text)

@@ -18,18 +18,18 @@ class ByteVectors:
         self.steps: Ints = ArrayStore(folder)["steps"]
 
     @staticmethod
-    def to_steps(vectors: Floats) -> Ints:
+    def quantise(vectors: Floats) -> Ints:
         """The bytes that stand for vectors."""
         return np.asarray(np.rint(vectors * _BYTE_STEPS).clip(-127, 127), np.int8)
 
     @staticmethod
-    def from_steps(steps: Ints) -> Floats:
+    def dequantise(steps: Ints) -> Floats:
         """The vectors that bytes stand for."""
         return steps.astype(np.float32) / _BYTE_STEPS
 
     @staticmethod
     def append(folder: Path, steps: Ints) -> None:
-        """Store more vectors, given as `to_steps` makes them."""
+        """Store more vectors, given as `quantise` makes them."""
         ArrayStore(folder).append(steps=steps)
 
     def products(self, query: Floats, positions: Ints | None = None) -> Floats:

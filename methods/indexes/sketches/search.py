@@ -13,7 +13,7 @@ from twinbench.methods.indexes.neighbours import UNSCORED, NeighbourGraph
 from twinbench.methods.indexes.sketches.candidates import Effort, query_candidates
 from twinbench.methods.indexes.sketches.linking import write_graph
 from twinbench.methods.indexes.sketches.sketches import Sketches
-from twinbench.methods.indexes.sketches.store import SketchStore, rounded
+from twinbench.methods.indexes.sketches.store import SketchStore, quantised
 from twinbench.tasks.search.contract import Hits, Previous
 
 _EFFORT = Effort(postings=50_000, shortlist=800, kept=140)
@@ -46,7 +46,7 @@ class SketchIndex:
         Otherwise the postings that were read didn't tell the tables apart, as when all share one header, and
         better ones have probably been missed. The search then widens, in the end to every table.
         """
-        query = rounded(query)
+        query = quantised(query)
         if exact or self.store.is_small:
             return self._exactly(query, k, expand)
         wanted = max(k, _CHECKED)

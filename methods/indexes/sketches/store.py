@@ -26,9 +26,9 @@ _TABLES_AT_ONCE = 2048
 _scratch = threading.local()
 
 
-def rounded(sketches: Sketches) -> Sketches:
+def quantised(sketches: Sketches) -> Sketches:
     """As a store gives them back, so that a query equals its copy in the lake."""
-    return _from_steps(_to_steps(sketches.sparse), ByteVectors.to_steps(sketches.dense))
+    return _dequantise(_quantise(sketches.sparse), ByteVectors.quantise(sketches.dense))
 
 
 class SketchStore:
@@ -46,7 +46,7 @@ class SketchStore:
         """Stream the sketches into `folder`. With `previous`, the batches hold only those that it lacks."""
         arrays = ArrayStore(folder)
         steps: Iterator[tuple[scipy.sparse.csr_array, Ints]]
-        steps = ((_to_steps(batch.sparse), ByteVectors.to_steps(batch.dense)) for batch in batches)
+        steps = ((_quantise(batch.sparse), ByteVectors.quantise(batch.dense)) for batch in batches)
         if previous:
             steps = cls(previous.folder)._with_added(list(steps), previous)
 
@@ -66,7 +66,7 @@ class SketchStore:
         return len(self.dense.steps)
 
     def __getitem__(self, positions: Ints) -> Sketches:
-        return _from_steps(self._sparse[positions], self.dense.steps[positions])
+        return _dequantise(self._sparse[positions], self.dense.steps[positions])
 
     @property
     def is_small(self) -> bool:
@@ -76,7 +76,7 @@ class SketchStore:
     @cached_property
     def all_dense(self) -> Floats:
         """Every dense part, in memory: for small lakes only."""
-        return ByteVectors.from_steps(self.dense.steps)
+        return ByteVectors.dequantise(self.dense.steps)
 
     def all_products(self, query: Sketches) -> Floats:
         """The similarity of one sketch to every table."""
@@ -117,14 +117,14 @@ class SketchStore:
             yield rows, spliced(self.dense.steps, dense[new], part)
 
 
-def _to_steps(sparse: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
+def _quantise(sparse: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     steps = np.rint(sparse.data * WEIGHT_STEPS).astype(np.uint16)
     return scipy.sparse.csr_array((steps, sparse.indices, sparse.indptr), sparse.shape)
 
 
-def _from_steps(sparse: scipy.sparse.csr_array, dense: Ints) -> Sketches:
+def _dequantise(sparse: scipy.sparse.csr_array, dense: Ints) -> Sketches:
     weights = sparse.data.astype(np.float32) / WEIGHT_STEPS
     return Sketches(
         scipy.sparse.csr_array((weights, sparse.indices, sparse.indptr), sparse.shape),
-        ByteVectors.from_steps(dense),
+        ByteVectors.dequantise(dense),
     )

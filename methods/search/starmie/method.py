@@ -19,9 +19,9 @@ from twinbench.methods.encoders.contract import CHECKED_TEXTS, MINILM
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.search.column_matching import ColumnRetriever
 from twinbench.methods.search.starmie.sequences import (
-    Columns,
     Frequencies,
     Serialised,
+    TokenisedColumns,
     column_words,
     serialise,
 )
@@ -117,9 +117,9 @@ class StarmieMini(ColumnRetriever):
         sequences = list(chain.from_iterable(serialised))
         model = self.model.to(self.context.device)
         vectors = model.embed(self._transformer, [sequence.columns for sequence in sequences])
-        for row, reading in enumerate(chain.from_iterable(sequence.readings for sequence in sequences)):
-            if reading.spelt:
-                vectors[row] = reading.completed(vectors[row])
+        for row, text in enumerate(chain.from_iterable(sequence.texts for sequence in sequences)):
+            if text.spelt:
+                vectors[row] = text.completed(vectors[row])
         widths = [sum(len(sequence.columns) for sequence in each) for each in serialised]
         return [vectors[start:end] for start, end in pairwise(np.cumsum([0, *widths]))]
 
@@ -146,7 +146,7 @@ class StarmieMini(ColumnRetriever):
         in_order = (batch for epoch in epochs for batch in batches(epoch, config.batch_size))
         return [[self._views(each, chance) for each in batch] for batch in islice(in_order, config.max_steps)]
 
-    def _views(self, columns: Columns, chance: random.Random) -> Views:
+    def _views(self, columns: TokenisedColumns, chance: random.Random) -> Views:
         if self.config.augmentation == "drop-column":
             return drop_column(columns, chance)
         return drop_words(columns, self.encoder.tokenizer.pieces, chance)

@@ -12,8 +12,8 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from twinbench.core.arrays import Floats
 from twinbench.methods.encoders.bert import Bert, PackedTexts
-from twinbench.methods.encoders.network import batches
-from twinbench.methods.search.starmie.sequences import Columns
+from twinbench.methods.encoders.network import batches_by_length
+from twinbench.methods.search.starmie.sequences import TokenisedColumns
 from twinbench.methods.search.starmie.views import Views
 
 
@@ -28,12 +28,12 @@ class StarmieNetwork(nn.Module):
         self.projection = nn.Parameter(torch.eye(transformer.words.shape[1]))
         self.requires_grad_(True)
 
-    def forward(self, transformer: Bert, sequences: Sequence[Columns]) -> Tensor:
+    def forward(self, transformer: Bert, sequences: Sequence[TokenisedColumns]) -> Tensor:
         """A unit vector for each column of the sequences, in order: (columns, width)."""
         texts = [list(chain.from_iterable(columns)) for columns in sequences]
         device = self.projection.device
         vectors: dict[int, Tensor] = {}
-        for rows in batches(texts, device.type):
+        for rows in batches_by_length(texts, device.type):
             batch = PackedTexts.of([texts[row] for row in rows], device)
             hidden = transformer(batch, self.depth)
             for layer in self.top:
@@ -44,7 +44,7 @@ class StarmieNetwork(nn.Module):
         return functional.normalize(torch.cat([vectors[row] for row in range(len(texts))]) @ self.projection)
 
     @torch.no_grad()
-    def embed(self, transformer: Bert, sequences: Sequence[Columns]) -> Floats:
+    def embed(self, transformer: Bert, sequences: Sequence[TokenisedColumns]) -> Floats:
         """forward(), as an array."""
         vectors: Floats = self(transformer, sequences).cpu().numpy()
         return vectors

@@ -18,7 +18,7 @@ from twinbench.methods.features.runs import find
 from twinbench.methods.features.tokens import tokenize
 
 # The columns of one sequence: the token ids of each, its start mark first.
-Columns: TypeAlias = list[list[int]]
+TokenisedColumns: TypeAlias = list[list[int]]
 
 MAX_TOKENS = 128
 # A wider table becomes several sequences, so that every column has a few tokens.
@@ -54,8 +54,8 @@ class Frequencies:
 class Serialised:
     """Some columns of one table, which the network reads together."""
 
-    columns: Columns
-    readings: list[ReadableText]
+    columns: TokenisedColumns
+    texts: list[ReadableText]
 
 
 def serialise(table: Table, frequencies: Frequencies, tokenizer: Subwords) -> list[Serialised]:
@@ -65,9 +65,9 @@ def serialise(table: Table, frequencies: Frequencies, tokenizer: Subwords) -> li
     sequences = []
     for part in (columns[first::count] for first in range(count)):
         budget = MAX_TOKENS // len(part) - len(tokenizer.opening)
-        readings = [ReadableText.of(" ".join(frequencies.rarest(words, budget)), tokenizer) for words in part]
-        pieces = tokenizer.split([reading.text for reading in readings], budget)
-        sequences.append(Serialised([[*tokenizer.opening, *ids] for ids in pieces], readings))
+        texts = [ReadableText.of(" ".join(frequencies.rarest(words, budget)), tokenizer) for words in part]
+        pieces = tokenizer.split([each.text for each in texts], budget)
+        sequences.append(Serialised([[*tokenizer.opening, *ids] for ids in pieces], texts))
     return sequences
 
 

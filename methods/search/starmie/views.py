@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from twinbench.methods.search.starmie.sequences import Columns
+from twinbench.methods.search.starmie.sequences import TokenisedColumns
 
 _CONTINUATION = "##"  # how WordPiece marks a piece that doesn't start a word
 
@@ -16,19 +16,19 @@ _CONTINUATION = "##"  # how WordPiece marks a piece that doesn't start a word
 class Views:
     """A sequence and its second view, whose columns are the twins of those at `kept` in the first."""
 
-    first: Columns
-    second: Columns
+    first: TokenisedColumns
+    second: TokenisedColumns
     kept: list[int]
 
 
-def drop_column(columns: Columns, chance: random.Random) -> Views:
+def drop_column(columns: TokenisedColumns, chance: random.Random) -> Views:
     """The second view lacks one column. There must be at least two."""
     kept = list(range(len(columns)))
     kept.remove(chance.choice(kept))
     return Views(columns, [columns[position] for position in kept], kept)
 
 
-def drop_words(columns: Columns, pieces: Sequence[str], chance: random.Random) -> Views:
+def drop_words(columns: TokenisedColumns, pieces: Sequence[str], chance: random.Random) -> Views:
     """The second view has half of each column's words, and at least one. `pieces` is the vocabulary."""
     halved = []
     for mark, *ids in columns:
