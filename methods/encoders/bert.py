@@ -41,7 +41,7 @@ class PackedTexts:
 
     @classmethod
     def of(cls, texts: Sequence[Sequence[int]], device: str | torch.device) -> PackedTexts:
-        """From token ids. It is quickest where texts of one length stand together."""
+        """Pack texts, given as token ids. Attention is quickest where texts of one length stand together."""
         ids = list(chain.from_iterable(texts))
         positions = [position for text in texts for position in range(len(text))]
         spare = [0] * (-len(ids) % _ROW_STEP)
@@ -67,11 +67,11 @@ class Affine(nn.Module):
         )
 
     def forward(self, rows: Tensor) -> Tensor:
-        """As a linear layer: (rows, inputs) -> (rows, outputs), in the layout that it is given."""
+        """Apply them as a linear layer: (rows, inputs) -> (rows, outputs), in the input's memory layout."""
         return functional.linear(rows, self.weight, self.bias)
 
     def normalise(self, rows: Tensor, epsilon: float) -> Tensor:
-        """As a layer norm."""
+        """Apply them as a layer norm."""
         return functional.layer_norm(rows, self.weight.shape, self.weight, self.bias, epsilon)
 
 
@@ -161,7 +161,7 @@ def _relative_buckets(tokens: int) -> Tensor:
 
 
 def _fast(rows: Tensor) -> Tensor:
-    """In the layout that multiplies fastest here. `to_dense()` undoes it."""
+    """The rows in the memory layout that multiplies fastest here. `to_dense()` undoes it."""
     return rows.to_mkldnn() if _ONEDNN and rows.is_cpu else rows
 
 
@@ -170,7 +170,7 @@ def _frozen(weight: Tensor) -> nn.Parameter:
 
 
 def _plain_name(name: str) -> str:
-    """Without the prefix of a checkpoint that has a task's head, or TensorFlow's names for a layer norm."""
+    """A weight's name without the prefix that a task's head adds, and with torch's names for a norm."""
     for prefix in ("bert.", "roberta.", "mpnet."):
         name = name.removeprefix(prefix)
     return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")

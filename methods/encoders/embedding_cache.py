@@ -14,13 +14,13 @@ _WAIT_SECONDS = 120
 
 
 class EmbeddingCache:
-    """A key must stand for all that its vector depends on. The file is made at first use."""
+    """Stored vectors. A key must stand for all that its vector depends on. The file is made at first use."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def read(self, keys: Sequence[str]) -> dict[str, Floats]:
-        """Those of the keys that are stored."""
+        """The vectors of those keys that are stored."""
         with self._transaction() as database:
             rows = (
                 database.execute("SELECT * FROM vectors WHERE key = ?", (key,)).fetchone() for key in keys
@@ -28,7 +28,7 @@ class EmbeddingCache:
             return {key: np.frombuffer(vector, "<f4") for key, vector in filter(None, rows)}
 
     def write(self, vectors: Mapping[str, Floats]) -> None:
-        """Store them all or none. A key that is already there keeps its vector."""
+        """Store all of the vectors or none. A key that is already there keeps its vector."""
         rows = [(key, vector.astype("<f4").tobytes()) for key, vector in vectors.items()]
         with self._transaction() as database:
             database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)

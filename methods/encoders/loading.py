@@ -79,7 +79,7 @@ def _encoder(identity: Identity) -> SentenceEncoder:
 
 
 def _layout(identity: Identity) -> ModelLayout:
-    """With all of its files on disk."""
+    """The model's settings, once all of its files are on disk."""
     root = Path(identity.name) if identity.revision is None else _snapshot(identity, identity.revision)
     layout = read_layout(root, identity.name)
     tokenizer, *weights = layout.large_files()

@@ -53,7 +53,7 @@ class Normalize(nn.Module):
 
 
 class SentenceNetwork(nn.Module):
-    """Frozen and shared: to train a part of it, deep-copy that part first."""
+    """A whole sentence model. It is frozen and shared, so deep-copy any part that you want to train."""
 
     def __init__(self, layout: ModelLayout) -> None:
         super().__init__()
@@ -65,7 +65,7 @@ class SentenceNetwork(nn.Module):
 
     @classmethod
     def load(cls, layout: ModelLayout) -> SentenceNetwork:
-        """Raises UserError if the weights are damaged or don't fit the settings."""
+        """Load the weights. Raise UserError if they are damaged or don't fit the settings."""
         try:
             return cls(layout)
         except (KeyError, RuntimeError, OSError, EOFError, SafetensorError, pickle.UnpicklingError) as error:
@@ -76,7 +76,7 @@ class SentenceNetwork(nn.Module):
             ) from error
 
     def forward(self, batch: PackedTexts, prompt_tokens: int = 0) -> Tensor:
-        """(texts, dimensions). The first `prompt_tokens` of each text are its start mark and prompt."""
+        """Embed a batch: (texts, dimensions). Each text starts with `prompt_tokens` of mark and prompt."""
         skipped = 0 if self.pooling.include_prompt else prompt_tokens
         runs, _ = batch.split(self.transformer(batch))
         pooled = [torch.cat([_pool(run, mode, skipped) for mode in self.pooling.modes], 1) for run in runs]
@@ -89,7 +89,7 @@ class SentenceNetwork(nn.Module):
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[Sequence[int]], device: str, prompt_tokens: int = 0) -> Floats:
-        """(texts, dimensions), from token ids with their start and end marks."""
+        """Embed texts, given as token ids with their start and end marks: (texts, dimensions)."""
         network = self.on(device)
         vectors = torch.empty(len(texts), self.dimensions, device=device)
         with progress_bar("Encoding", sum(map(len, texts))) as advance:

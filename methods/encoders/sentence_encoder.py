@@ -84,7 +84,7 @@ class SentenceEncoder(TextEncoder):
         return embed(list(distinct), context.device, prompt_tokens)[rows]
 
     def token_ids(self, texts: Sequence[str], max_tokens: int | None = None) -> list[list[int]]:
-        """With the start and end marks, which count towards `max_tokens`. None outruns the positions."""
+        """Each text's token ids with its start and end marks, cut to `max_tokens` and the model's limit."""
         opening, closing = self.tokenizer.opening, self.tokenizer.closing
         limit = min(max_tokens or self.layout.max_tokens, self.layout.architecture.most_tokens)
         cased = map(str.lower, texts) if self.layout.lower_case else texts

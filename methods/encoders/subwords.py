@@ -109,5 +109,5 @@ class WordPiece(Subwords):
 
 
 def _well_formed(text: str) -> str:
-    """The library refuses half a surrogate pair, which JSON can hold."""
+    """The text without any half of a surrogate pair, which JSON can hold and the library refuses."""
     return text.encode(errors="ignore").decode()

@@ -1,1 +1,1 @@
-"""What is read in texts and cells, once for all methods and for serving."""
+"""The words, hashes, cell values and column profiles that all methods and serving share."""

@@ -9,7 +9,7 @@ from twinbench.methods.features.hashes import checksum
 def ranked(cells: Iterable[str]) -> list[str]:
     """The distinct filled cells, the commonest first.
 
-    A hash breaks ties, so tables that share cells tend to lead with them.
+    A hash breaks ties, so tables that share cells tend to put the same ones first.
     """
     counts = Counter(filter(None, map(str.strip, cells)))
     return sorted(counts, key=lambda cell: (-counts[cell], checksum(cell), cell))

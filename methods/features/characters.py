@@ -22,9 +22,10 @@ _BASE, _MIXER = 0x9E3779B97F4A7C15, np.uint64(0xD6E8FEB86659FD93)
 
 
 class Characters:
-    """Text `i` is the span from `starts[i]` to `ends[i]`. A space stands before and after each.
+    """The characters of many texts, end to end, with a space before and after each text.
 
-    `codes` holds each character's code point, in lower case and without Latin accents.
+    Text `i` is the span from `starts[i]` to `ends[i]`. `codes` holds each character's code point, in lower
+    case and without Latin accents.
     """
 
     def __init__(self, texts: Sequence[str]) -> None:
@@ -48,11 +49,11 @@ class Characters:
         return self._owners[positions - 1]
 
     def hashes(self, starts: Ints, ends: Ints) -> Ints:
-        """A hash of each span, whatever their case and Latin accents. They are the same on every machine."""
+        """Hash each span, ignoring case and Latin accents. The hashes are the same on every machine."""
         return _span_hashes(self._sums, starts, ends)
 
     def words(self, split_case: bool) -> tuple[Ints, Ints]:
-        """The starts and ends of the runs of letters and of digits. `split_case` parts `firstName` too."""
+        """The starts and ends of the runs of letters and of digits. `split_case` also splits `firstName`."""
         kinds = self._kinds
         classes = np.minimum(kinds, _LOWER)
         edges = classes[1:] != classes[:-1]
@@ -84,7 +85,10 @@ class Characters:
         return names
 
     def trigrams(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-        """Each position in the words, and the hash of the three characters around it. Others count as one."""
+        """Each position in the words, and the hash of the three characters around it.
+
+        Characters that are neither letters nor digits all count as the same one.
+        """
         middles = ranges(starts, ends - starts)
         packed = np.zeros(len(middles), np.uint64)
         for positions in (middles - 1, middles, middles + 1):

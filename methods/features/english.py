@@ -1,4 +1,4 @@
-"""What helps in matching an English question with a table. Words of other languages pass through."""
+"""English stop words and stems, for matching a text with a table. Other languages pass through."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
 def without_stop_words(words: Sequence[str]) -> list[str]:
-    """The other words, which are in lower case. If there is no other, as in "the who", all of them."""
+    """Remove the stop words from lower-case words. If none would be left, as of "the who", keep them all."""
     return [word for word in words if word not in STOP_WORDS] or list(words)
 
 

@@ -16,7 +16,7 @@ def checksum(text: str) -> int:
 
 
 def checksums(texts: Iterable[str]) -> Iterator[int]:
-    """The `checksum` of each, in half the time."""
+    """The `checksum` of each text. This takes half the time of calling it on each."""
     return map(zlib.crc32, map(methodcaller("encode", "utf-8", "replace"), texts))
 
 

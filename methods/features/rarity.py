@@ -10,7 +10,7 @@ _COMMONEST, _RAREST = 100, 90_000  # ranks; the last is that of a word which the
 
 
 def word_rarities(pieces: Sequence[str]) -> dict[str, float]:
-    """For each piece of BERT's uncased vocabulary, from about 0.1 for "the". Any other word would have 1."""
+    """The rarity of each piece of BERT's uncased vocabulary: about 0.1 for "the", and below 1 for all."""
     # By Zipf's law, the logarithm of a word's rank stands in for its idf.
     ranks = np.maximum(np.arange(len(pieces)) - _FIRST_WORD, _COMMONEST)
     rarities = np.log(2 * ranks / _COMMONEST) / np.log(2 * _RAREST / _COMMONEST)

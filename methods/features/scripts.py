@@ -18,7 +18,7 @@ def other_script(text: str) -> str | None:
 
 
 def is_wide(character: str) -> bool:
-    """Whether it stands for a syllable or a word, as in Chinese, Japanese and Korean."""
+    """Whether a character stands for a syllable or a word, as in Chinese, Japanese and Korean."""
     return unicodedata.east_asian_width(character) == "W"
 
 

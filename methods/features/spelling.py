@@ -17,7 +17,7 @@ _BLOCK = 4096
 
 
 def noise(keys: Iterable[str], dimensions: int) -> Ints:
-    """(keys, dimensions) of uniform 16-bit integers. A row depends on its key alone."""
+    """Uniform 16-bit integers, (keys, dimensions). A row depends on its key alone."""
     encoded = (key.encode(errors="surrogatepass") for key in keys)
     content = b"".join(hashlib.shake_128(key).digest(2 * dimensions) for key in encoded)
     return np.frombuffer(content, "<i2").reshape(-1, dimensions)

@@ -55,11 +55,11 @@ class TextWords:
     """The words of many texts, in order. `firstName` is two words.
 
     Attributes:
-        characters: Of the texts.
-        starts: Where each word starts among them.
-        ends: Where each ends.
+        characters: The characters of all the texts.
+        starts: Where each word starts among the characters.
+        ends: Where each word ends.
         owners: The index of each word's text.
-        has_letters: False for a number.
+        has_letters: Whether each word is of letters, and not a number.
         stems: The hash of each word without its English ending.
     """
 
@@ -82,7 +82,7 @@ class TextWords:
         return self.characters.hashes(self.starts, self.ends)
 
     def single(self, field: TermField) -> Iterator[Terms]:
-        """The stems. A word that capitals split, such as `McDonald`, also counts whole."""
+        """The stems, as terms of `field`. A word split at a capital, like `McDonald`, also counts whole."""
         every = np.arange(len(self))
         yield Terms(field, every, every, self.stems)
         touches = (self.starts[1:] == self.ends[:-1]) & self.has_letters[1:] & self.has_letters[:-1]
@@ -93,7 +93,7 @@ class TextWords:
             yield Terms(field, firsts, lasts, stems)
 
     def prefixes(self) -> Iterator[Terms]:
-        """How many letters tell a word apart depends on its script."""
+        """The first letters of each word. How many it takes to tell words apart depends on the script."""
         words = np.flatnonzero(self.has_letters)
         initials = self.characters.codes[self.starts[words]]
         is_latin, is_wide = initials < 128, initials >= _FIRST_WIDE
@@ -114,7 +114,10 @@ class TextWords:
             )
 
     def pairs(self) -> Terms:
-        """Not of two numbers: those are many, and a date or a decimal is found as a whole cell."""
+        """Each two words in a row in one cell, unless both are numbers.
+
+        Pairs of numbers are many, and a date or a decimal is found as a whole cell anyway.
+        """
         has_letters = self.has_letters[:-1] | self.has_letters[1:]
         firsts = np.flatnonzero((self._cells[:-1] == self._cells[1:]) & has_letters)
         hashes = (self.stems[firsts] * _PAIR_FACTOR + self.stems[firsts + 1]) % FIELD_TERMS

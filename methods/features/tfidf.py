@@ -23,7 +23,7 @@ BUCKETS = 2**22
 
 @dataclass(frozen=True, eq=False)
 class HashedTfidf:
-    """Weights are (1 + log count) × smoothed idf. Character n-grams stay within space-separated words."""
+    """Tf-idf with weights of (1 + log count) × smoothed idf. Character n-grams stay within words."""
 
     unit: Unit
     ngrams: tuple[int, int]  # the shortest and the longest
@@ -34,24 +34,24 @@ class HashedTfidf:
 
     @classmethod
     def fit(cls, texts: Sequence[str], unit: Unit = "word", ngrams: tuple[int, int] = (1, 1)) -> HashedTfidf:
-        """With the idf of these texts."""
+        """Learn the idf of these texts."""
         return cls.from_counts(count(texts, unit, ngrams), unit, ngrams)
 
     @classmethod
     def from_counts(
         cls, counts: csr_array, unit: Unit = "word", ngrams: tuple[int, int] = (1, 1)
     ) -> HashedTfidf:
-        """fit(), from the texts' `count` under the same `unit` and `ngrams`."""
+        """Learn the idf from what `count` gave for the texts, with the same `unit` and `ngrams`."""
         seen, documents = np.unique(counts.indices, return_counts=True)
         idf = smoothed_idf(np.append(documents, 0), counts.shape[0])
         return cls(unit, ngrams, seen, idf.astype(np.float32))
 
     def count(self, texts: Sequence[str]) -> csr_array:
-        """The texts' n-grams, cut as the training texts' were."""
+        """Count the texts' n-grams, which are cut as those of the training texts were."""
         return (count if self.any_script else _count_spaced)(texts, self.unit, self.ngrams)
 
     def weigh(self, counts: csr_array) -> csr_array:
-        """A new float32 (texts, BUCKETS). A row has unit length, or is zero where its text has no n-gram."""
+        """The tf-idf vectors, as a new float32 matrix (texts, BUCKETS). Rows have unit length or are zero."""
         weights = (1 + np.log(counts.data)) * self.idf[self._positions(counts.indices)]
         rows = owners_of(counts.indptr)
         lengths = np.sqrt(np.bincount(rows, np.square(weights), minlength=counts.shape[0]))
@@ -60,7 +60,7 @@ class HashedTfidf:
         return vectors
 
     def weigh_seen(self, counts: csr_array) -> csr_array:
-        """weigh() without the columns that no training text fills: a classifier can't weigh those."""
+        """As `weigh`, without the columns that no training text fills, which a classifier can't learn."""
         from scipy.sparse import csr_array
 
         vectors = self.weigh(counts)
@@ -68,11 +68,11 @@ class HashedTfidf:
         return csr_array((vectors.data, self._positions(vectors.indices), vectors.indptr), shape)[:, :-1]
 
     def transform(self, texts: Sequence[str]) -> csr_array:
-        """weigh() of the texts' counts."""
+        """The tf-idf vectors of texts, as `weigh` gives them."""
         return self.weigh(self.count(texts))
 
     def transform_seen(self, texts: Sequence[str]) -> csr_array:
-        """weigh_seen() of the texts' counts."""
+        """The tf-idf vectors of texts, as `weigh_seen` gives them."""
         return self.weigh_seen(self.count(texts))
 
     def state(self) -> State:

@@ -28,7 +28,7 @@ def tokenize(text: str) -> list[str]:
 
 
 def keras_words(text: str) -> list[str]:
-    """Lower case, split at white space and at ASCII punctuation other than the apostrophe."""
+    """The words in lower case, split at white space and at ASCII punctuation other than the apostrophe."""
     return text.lower().translate(_SEPARATORS).split()
 
 
@@ -52,7 +52,7 @@ def character_ngrams(text: str, size: int) -> list[str]:
 
 
 def without_accents(text: str) -> str:
-    """With plain letters for the accented Latin ones of a composed (NFC) text. Other scripts keep theirs."""
+    """Take the accents off the Latin letters of a composed (NFC) text. Other scripts keep their marks."""
     return text if text.isascii() else "".join(map(_plain_letter, text))
 
 

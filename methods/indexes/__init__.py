@@ -1,1 +1,1 @@
-"""The indexes that retrievers are built from. None of them knows what a table is."""
+"""The indexes that retrievers are built from. They know a table only by its position and its features."""

@@ -23,7 +23,7 @@ def idf(frequencies: Ints, documents: int) -> Floats:
 
 
 def saturation(counts: Floats, relative_lengths: Floats, k1: float = K1, b: float = B) -> Floats:
-    """From 0 to 1, for a term's count in a document, and that document's length over the mean length."""
+    """A term's weight from 0 to 1, by its count in a document and that one's length over the mean."""
     return np.asarray(counts / (counts + k1 * (1 - b + b * relative_lengths)))
 
 
@@ -34,9 +34,9 @@ class Bm25Index:
     divided into fields, each a range of equally many. A document then has a length in each field.
 
     Args:
-        folder: Where write() stored it.
+        folder: Where write() stored the index.
         k1: How slowly a term's repeats stop counting.
-        b: How far a long document is held to be only wordy.
+        b: How strongly a document's length lowers its scores, from 0 to 1.
         longest: A document counts as at most so many times the mean length.
     """
 

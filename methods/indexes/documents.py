@@ -17,14 +17,14 @@ _BYTES_AT_ONCE = 2**22
 
 
 def pack(terms: Ints | Sequence[int], values: Floats | Sequence[float]) -> bytes:
-    """A document, from its distinct terms and their values."""
+    """Pack one document's distinct terms and their values."""
     entries = np.empty(len(terms), _ENTRY)
     entries["term"], entries["value"] = terms, values
     return entries.tobytes()
 
 
 def unpack(documents: Sequence[bytes]) -> scipy.sparse.csr_array:
-    """(documents, TERMS), from what pack() gave."""
+    """The matrix (documents, TERMS) of packed documents."""
     entries = np.frombuffer(b"".join(documents), _ENTRY)
     offsets = offsets_of(np.array([len(each) // _ENTRY.itemsize for each in documents], np.int64))
     parts = entries["value"].copy(), entries["term"].copy(), offsets
@@ -32,5 +32,5 @@ def unpack(documents: Sequence[bytes]) -> scipy.sparse.csr_array:
 
 
 def unpack_in_batches(documents: Iterable[bytes]) -> Iterator[scipy.sparse.csr_array]:
-    """unpack(), in bounded memory."""
+    """Unpack documents into matrices of bounded size."""
     return map(unpack, batches_by_size(documents, len, _BYTES_AT_ONCE))

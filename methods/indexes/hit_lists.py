@@ -13,7 +13,7 @@ from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.neighbours import COPY, NEIGHBOURS, UNSCORED, NeighbourGraph, neighbour_list
 from twinbench.tasks.search.contract import Hits
 
-LISTED = 32  # hits are stored for each table
+LISTED = 32  # the number of hits that are stored for each table
 # Scores are rescaled so that the median table has this similarity to its neighbour of this rank.
 _TYPICAL_SIMILARITY, _TYPICAL_RANK = 0.3, 10
 _TIE_BREAK = 1e-9
@@ -28,8 +28,8 @@ class SimilarityScale:
 
     Attributes:
         is_distance: Whether a score is `highest` less a distance, as negative ones for near tables show.
-        highest: Of all scores in the lake.
-        exponent: What brings the typical neighbour to _TYPICAL_SIMILARITY.
+        highest: The highest of all scores in the lake.
+        exponent: The power that brings the typical neighbour to _TYPICAL_SIMILARITY.
     """
 
     is_distance: bool
@@ -99,8 +99,8 @@ class HitLists:
         """The k best of a query's hits and of its neighbours', with scores from 0 to 1.
 
         Args:
-            hits: As the retriever gave them.
-            k: How many to keep at most.
+            hits: The query's hits, as the retriever gave them.
+            k: The most hits to return.
             is_cut: Whether the retriever had further hits.
             is_reranked: Whether another method scored them than the one that made the lists.
         """

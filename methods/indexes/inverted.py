@@ -27,11 +27,11 @@ _MARKS_A_BLOCK = 64  # how finely the segments are sampled, to cut them into blo
 
 
 class InvertedIndex:
-    """Mapped from a folder.
+    """The documents that hold each term, mapped from a folder.
 
     Attributes:
-        terms: Those that some document holds, ascending.
-        postings: (terms + 1, documents). The last row is empty, so that row -1 serves an unknown term.
+        terms: The terms that some document holds, ascending.
+        postings: The matrix (terms + 1, documents). Its last row is empty, and serves every unknown term.
     """
 
     def __init__(self, folder: Path) -> None:

@@ -18,7 +18,7 @@ from twinbench.methods.indexes.arrays import ArrayStore
 from twinbench.methods.indexes.top_k import top_k
 from twinbench.tasks.search.contract import Hits
 
-NEIGHBOURS = 16  # stored for each table
+NEIGHBOURS = 16  # the number that are stored for each table
 # A table that wasn't scored is given this share of the similarity of a comparable table that was.
 UNSCORED = 0.9
 _LINKS = 10  # the most neighbours of a table that count towards its score
@@ -34,10 +34,11 @@ class NeighbourGraph:
     """Each table's nearest neighbours, mapped from a folder.
 
     Attributes:
-        neighbours: (tables, NEIGHBOURS), the nearest first. A table that has too few lists itself.
-        similarities: To each of those; 0 to itself.
-        links: How much each of those counts.
-        hubness: Of each table; 0 for the average one.
+        neighbours: Their positions, (tables, NEIGHBOURS), the nearest first. A table that has too few lists
+            itself for the rest.
+        similarities: The table's similarity to each neighbour, or 0 where it lists itself.
+        links: How much each neighbour counts.
+        hubness: Each table's mean similarity to its neighbours, less the mean of that over all tables.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -73,10 +74,10 @@ class NeighbourGraph:
         A table keeps its similarity if its hubness is 0 and every similarity below equals its own.
 
         Args:
-            positions: Of the tables.
-            to_query: Each one's similarity to the query.
+            positions: The positions of the tables to score.
+            to_query: Each table's similarity to the query.
             to_context: Its similarities to the query's neighbours, weighted as `query_links` says.
-            of_neighbours: (tables, NEIGHBOURS): the sum of those two for each of its own neighbours.
+            of_neighbours: The sum of those two for each of its own neighbours, (tables, NEIGHBOURS).
         """
         support = to_context + (self.links[positions] * of_neighbours).sum(axis=1)
         # In a lake of a few tables, being a neighbour means little.
@@ -89,7 +90,7 @@ class NeighbourGraph:
         return _with_near_copies_ahead(np.interp(scores, raised(_GRID, 3 * _GRID), _GRID), to_query)
 
     def all_scores(self, to_query: Floats, to_context: Floats) -> Floats:
-        """scores() of every table, from the similarities of every table."""
+        """The expanded scores of the whole lake, from the similarities of every table."""
         return self.scores(
             np.arange(len(to_query)), to_query, to_context, (to_query + to_context)[self.neighbours]
         )
@@ -119,7 +120,7 @@ def _with_near_copies_ahead(scores: Floats, to_query: Floats) -> Floats:
 
 
 def _link_weights(similarities: Floats, hubness: Floats) -> Floats:
-    """How much each of NEIGHBOURS counts, along the last axis: by its margin over the first that doesn't."""
+    """The weight of each neighbour along the last axis, by its margin over the best unlinked one."""
     fair = similarities ** np.exp(hubness)
     margins = np.maximum(fair - np.sort(fair)[..., -_LINKS - 1, None], 0)
     shares = margins / np.maximum(margins.sum(axis=-1, keepdims=True), 1e-6)

@@ -13,13 +13,13 @@ from twinbench.methods.features.text_terms import FIELD_TERMS, TermField
 from twinbench.methods.indexes.bm25 import Bm25Index
 from twinbench.tasks.search.contract import Previous
 
-_K1 = 0.3  # that a table has a word says far more than how often
+_K1 = 0.3  # whether a table has a word says far more than how often it has it
 # The tables of a lake differ a thousandfold in size, and a word must still count in the largest.
 _LONGEST = 4
 
 
 class TextIndex:
-    """Mapped from a folder."""
+    """A BM25 index with a field for each `TermField`, mapped from a folder."""
 
     def __init__(self, folder: Path) -> None:
         self._bm25 = Bm25Index(folder, _K1, longest=_LONGEST)

@@ -9,7 +9,7 @@ _LENGTH = struct.Struct("<I")  # of a reading's first part
 
 
 def joined(first: bytes, second: bytes) -> bytes:
-    """One reading of two parts."""
+    """Join two readings into one, which `parts_of` splits again."""
     return _LENGTH.pack(len(first)) + first + second
 
 

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 def added(items: Sequence[T], previous: Previous | None) -> Sequence[T]:
-    """Those of the new index's items that the previous one lacks, lazily. All, if there is none."""
+    """The new index's items that the previous one lacks, lazily. Without a previous index, that is all."""
     return Lazy(items.__getitem__, np.flatnonzero(previous.positions < 0)) if previous else items
 
 

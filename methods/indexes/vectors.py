@@ -45,7 +45,7 @@ def write_vectors(
 
 
 def _direction(dimensions: int) -> Floats:
-    """A graph can miss a copy of the query. On any line, though, the two lie side by side."""
+    """A fixed line to project on. A graph can miss a query's copy, but here the two lie side by side."""
     return np.sin(np.square(np.arange(1, dimensions + 1))).astype(np.float32)
 
 
@@ -85,7 +85,7 @@ def _overwrite(graph: Any, stale: Ints) -> None:
 
 
 class NearestVectors:
-    """What write_vectors() stored, memory-mapped."""
+    """Searches the vectors that write_vectors() stored, which are mapped from their folder."""
 
     def __init__(self, folder: Path) -> None:
         arrays = ArrayStore(folder)
@@ -103,7 +103,7 @@ class NearestVectors:
             self._projections, self._by_projection = arrays["projections"], arrays["by_projection"]
 
     def positions(self, query: Floats, count: int) -> Ints:
-        """Where the `count` nearest vectors are, unordered. Beyond MOST_FOR_EXACT, only a copy is certain."""
+        """The positions of the `count` nearest vectors. Beyond MOST_FOR_EXACT, only a copy is certain."""
         if self._graph is not None and count < len(self.vectors) / 100:
             keys = self._graph.search(query, max(2 * count, _GRAPH_BREADTH)).keys.astype(np.int64)
             found = self._positions[keys]
@@ -113,7 +113,7 @@ class NearestVectors:
         return self.exact_positions(query, count)
 
     def exact_positions(self, query: Floats, count: int) -> Ints:
-        """Where the `count` nearest vectors are, unordered, from reading them all."""
+        """The positions of the `count` nearest vectors, from comparing the query with every one."""
         return top_k(self.vectors @ query.astype(np.float32) - self._offsets, count)
 
     def _nearest(self, query: Floats, positions: Ints, count: int) -> Ints:

@@ -44,11 +44,11 @@ class Bm25(WordRetriever):
     search_revision = 1
 
     def words(self, table: Table) -> list[str]:
-        """All of them."""
+        """The words of the caption, the header and all cells."""
         return plain_words(" ".join(chain([table.caption], *table.rows)))
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:
-        """The count of each word and of each stem. Every length doubles, which changes no score."""
+        """The count of each word and of each stem. The stems double every length, which changes no score."""
         readings = []
         for table in tables:
             words = Counter(self.words(table))
@@ -60,7 +60,7 @@ class Bm25(WordRetriever):
         return readings
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """The words' counts. Of a previous index's tables, none is read again."""
+        """Index the counts. The tables of a previous index aren't read again."""
         Bm25Index.write(folder, unpack_in_batches(added(readings, previous)), previous)
 
     def open_index(self, folder: Path) -> None:
@@ -69,11 +69,11 @@ class Bm25(WordRetriever):
         self._text_index = Bm25Index(folder, self.config.text_k1, self.config.b)
 
     def scores(self, terms: Ints, counts: Floats) -> Floats:
-        """Each distinct word counts once."""
+        """Each table's BM25 score, in which each distinct word of the query counts once."""
         return self._index.scores(terms, self.config.k1 + 1)
 
     def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
-        """Each distinct stem counts once."""
+        """Search by the distinct stems of a text's words, without its stop words."""
         if self.config.plain_texts:
             return [self.search_words(plain_words(text), k) for text in texts]
         hits = []

@@ -28,7 +28,7 @@ class ColumnOwners:
 
     @classmethod
     def write(cls, folder: Path, widths: Sequence[int]) -> "ColumnOwners":
-        """From each table's number of columns."""
+        """Store the owners, from each table's number of columns."""
         ArrayStore(folder).append(starts=offsets_of(np.array(widths)))
         return cls(folder)
 
@@ -37,7 +37,7 @@ class ColumnOwners:
         return np.unique(np.searchsorted(self.starts, columns, "right") - 1)
 
     def columns(self, tables: Ints) -> tuple[Ints, Ints]:
-        """All the tables' columns, and where each table's start and the last's end among them."""
+        """The positions of the tables' columns, and the offsets at which each table's start among them."""
         widths = self.starts[tables + 1] - self.starts[tables]
         return ranges(self.starts[tables], widths), offsets_of(widths)
 
@@ -76,7 +76,7 @@ class ColumnRetriever(StoredRetriever):
         return [vectors.astype("<f4").tobytes() for vectors in self.embed_columns(tables)]
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """The vectors of all columns, their graph if they are many, and whose they are."""
+        """Store the vectors of all columns, their graph if they are many, and each one's table."""
         size = self.dimensions
         owners = ColumnOwners.write(folder, [len(reading) // (4 * size) for reading in readings])
         chunks = (np.frombuffer(b"".join(batch), "<f4").reshape(-1, size) for batch in batches(readings, 256))
@@ -88,11 +88,11 @@ class ColumnRetriever(StoredRetriever):
         self._means: Floats | None = None
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
-        """Exact up to MOST_FOR_EXACT columns; beyond, among the tables of each query column's nearest."""
+        """Match every table, or beyond MOST_FOR_EXACT columns those that hold a query column's nearest."""
         return [self._search(query, self._candidates(query, k), k) for query in self.embed_columns(queries)]
 
     def neighbours(self, readings: Sequence[bytes], positions: Ints, k: int) -> list[Hits]:
-        """Among the tables whose mean column vectors are nearest."""
+        """Match each table with only those whose mean column vectors are nearest to its own."""
         vectors, starts = self._nearest.vectors, self._owners.starts
         if self._means is None:
             self._means = unit_rows(np.add.reduceat(vectors, starts[:-1]))

@@ -62,7 +62,7 @@ class Columns(ColumnRetriever):
 
     @property
     def dimensions(self) -> int:
-        """The encoder's."""
+        """The length of the encoder's vectors."""
         return self.encoder.dimensions
 
     def embed_columns(self, tables: Sequence[Table]) -> list[Floats]:
@@ -73,7 +73,7 @@ class Columns(ColumnRetriever):
         return [vectors[start:end] for start, end in pairwise(np.cumsum([0, *map(len, texts)]))]
 
     def divisors(self, query_width: int, widths: Ints) -> Floats:
-        """Such that a table scores 1 against itself, and a wide one gains nothing from its width."""
+        """The geometric mean of the widths: a table scores 1 against itself, and gains nothing by width."""
         return np.asarray(np.sqrt(query_width * widths))
 
     def _texts(self, table: Table) -> list[str]:

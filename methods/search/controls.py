@@ -29,11 +29,11 @@ class Headers(WordRetriever):
     search_revision = 1
 
     def words(self, table: Table) -> list[str]:
-        """Those of the header."""
+        """The words of the header."""
         return plain_words(" ".join(table.header))
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """The words' counts, and the length of each table's tf-idf vector."""
+        """Store the words' counts, and the length of each table's tf-idf vector."""
         inverted = InvertedIndex.write(folder, unpack_in_batches(added(readings, previous)), previous)
         rows, squares = np.arange(len(inverted.terms)), np.zeros(len(readings))
         for part, postings in inverted.in_parts(rows):
@@ -66,19 +66,19 @@ class NoHits(TableRetriever[TableMethod]):
     """The retriever of `constant`: every table of the lake has the same score."""
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:
-        """Nothing."""
+        """An empty reading for each table."""
         return [b""] * len(tables)
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """Nothing."""
+        """There is no index to write."""
 
     def open_index(self, folder: Path) -> None:
-        """Nothing."""
+        """There is no index to open."""
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
         """No hits, which says that all tables tie."""
         return [Hits.best([], k) for _ in queries]
 
     def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
-        """Likewise."""
+        """No hits for a text either."""
         return [Hits.best([], k) for _ in texts]

@@ -26,7 +26,7 @@ class DenseRetriever(TableRetriever[TableEmbedder]):
         return [vector.tobytes() for vector in self._embed(tables)]
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """The vectors, and for a large lake their graph."""
+        """Store the vectors, and for a large lake their graph."""
         chunks = (
             np.frombuffer(b"".join(batch), "<f4").reshape(len(batch), -1) for batch in batches(readings, 4096)
         )
@@ -41,7 +41,7 @@ class DenseRetriever(TableRetriever[TableEmbedder]):
         return self._nearest_to(self._embed(queries), self.nearest, k)
 
     def neighbours(self, readings: Sequence[bytes], positions: Ints, k: int) -> list[Hits]:
-        """By the stored vectors."""
+        """Search by the tables' stored vectors."""
         return self._nearest_to(self.nearest.vectors[positions], self.nearest, k)
 
     def _nearest_to(self, queries: Floats, nearest: NearestVectors, k: int) -> list[Hits]:
@@ -52,7 +52,7 @@ class DenseRetriever(TableRetriever[TableEmbedder]):
         return hits
 
     def _embed(self, items: Sequence[Table] | Sequence[str], call: str = "embed") -> Floats:
-        """What the method's function of this name gives, with a message if that breaks the contract."""
+        """Call the method's function that `call` names. Raise UserError if it breaks the contract."""
         if not items:
             return np.zeros((0, 0), "<f4")
         vectors = np.asarray(getattr(self.method, call)(list(items)), dtype="<f4")
@@ -67,7 +67,7 @@ class DenseRetriever(TableRetriever[TableEmbedder]):
 
 
 class DenseTextRetriever(DenseRetriever):
-    """For a method that has `embed_texts`."""
+    """The adapter for an embedder that has `embed_texts`, and so takes texts as queries too."""
 
     def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
         """The tables whose vectors are nearest to each text's."""
@@ -75,7 +75,7 @@ class DenseTextRetriever(DenseRetriever):
 
 
 class PassageRetriever(DenseRetriever):
-    """For an encoder that embeds a table with one prompt to meet a text, and with another to meet a table.
+    """The adapter for an encoder that embeds a table with one prompt for text queries, and another otherwise.
 
     A table's reading is both vectors, and each kind has an index of its own.
     """
@@ -86,7 +86,7 @@ class PassageRetriever(DenseRetriever):
         return [row.tobytes() for row in both]
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """The passages' index lies in a folder within the other."""
+        """Write the index of the tables' own vectors, and in a subfolder that of the passages."""
         middle, positions = len(readings[0]) // 2, range(len(readings))
         super().write_index(Lazy(lambda position: readings[position][:middle], positions), folder, previous)
         (folder / _PASSAGES).mkdir()
@@ -97,7 +97,7 @@ class PassageRetriever(DenseRetriever):
         )
 
     def open_index(self, folder: Path) -> None:
-        """Map both."""
+        """Map both indexes."""
         super().open_index(folder)
         self._passages = NearestVectors(folder / _PASSAGES)
 

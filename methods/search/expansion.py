@@ -24,7 +24,7 @@ _TABLES_AT_ONCE = 256
 
 
 def expanded(base: Retriever, most_tables: int | None = None) -> Expansion:
-    """`base` with expansion by neighbours. A lake of more than `most_tables` is searched without it."""
+    """Add expansion by neighbours to `base`. A lake of over `most_tables` is searched without it."""
     return (TextExpansion if base.takes_text() else Expansion)(base, most_tables)
 
 
@@ -45,7 +45,7 @@ class Expansion(StoredRetriever):
 
     @property
     def context(self) -> Context:
-        """The retriever's."""
+        """The base retriever's context."""
         return self.base.context
 
     @context.setter
@@ -53,30 +53,30 @@ class Expansion(StoredRetriever):
         self.base.context = context
 
     def fit(self, lake: Sequence[Table]) -> None:
-        """As the retriever does."""
+        """Fit the base retriever."""
         self.base.fit(lake)
 
     def require_readable(self, tables: Sequence[Table]) -> None:
-        """As the retriever does."""
+        """Raise UserError if the base retriever can't read the tables."""
         self.base.require_readable(tables)
 
     def state(self) -> State:
-        """The retriever's."""
+        """The base retriever's state."""
         return self.base.state()
 
     def restore(self, state: State) -> None:
-        """Restore the retriever."""
+        """Restore the base retriever."""
         self.base.restore(state)
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:
-        """The retriever's readings. If it can't find neighbours from those, the packed tables too."""
+        """The base retriever's readings, with the packed tables if it needs those to find neighbours."""
         readings = checked_readings(self.base, tables)
         if self.base.finds_neighbours():
             return readings
         return [joined(reading, table.pack()) for reading, table in zip(readings, tables, strict=True)]
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """The retriever's index, and each table's best hits in it."""
+        """Write the base retriever's index, and each table's best hits in it."""
         base = copy.copy(self.base)
         base_readings = readings if base.finds_neighbours() else parts_of(readings)[0]
         (folder / _BASE).mkdir()
@@ -91,12 +91,12 @@ class Expansion(StoredRetriever):
         HitLists.write(folder / _LISTS, list(_hits_of_every_table(base, readings)))
 
     def open_index(self, folder: Path) -> None:
-        """Open the retriever's index, and map the lists."""
+        """Open the base retriever's index, and map the stored hits."""
         self.base.open_index(folder / _BASE)
         self._lists = HitLists(folder / _LISTS) if (folder / _LISTS).exists() else None
 
     def search(self, queries: Sequence[Table], k: int) -> Sequence[tuple[Ints, Floats]]:
-        """Scores from 0 to 1, among the retriever's hits and those of the query's neighbours."""
+        """Score the base retriever's hits and those of the query's neighbours again, from 0 to 1."""
         if self._lists is None:
             return self.base.search(queries, k)
         asked = max(k, ASKED)
@@ -108,10 +108,10 @@ class Expansion(StoredRetriever):
 
 
 class TextExpansion(Expansion):
-    """For a retriever that also takes texts. The hits of a text are never expanded."""
+    """The expansion of a retriever that also takes texts. The hits of a text are never expanded."""
 
     def search_text(self, texts: Sequence[str], k: int) -> Sequence[tuple[Ints, Floats]]:
-        """As the retriever does."""
+        """The base retriever's hits, unchanged."""
         return self.base.search_text(texts, k)
 
 

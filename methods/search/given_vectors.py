@@ -35,16 +35,16 @@ class GivenVectors(TableEmbedder):
     query_vectors: Mapping[str, Floats]
 
     def embed(self, tables: Sequence[Table]) -> Floats:
-        """Their vectors as tables of the lake."""
+        """The given vectors of these tables of the lake."""
         return np.stack([self.table_vectors[table.digest] for table in tables])
 
     def embed_texts(self, texts: Sequence[str]) -> Floats:
-        """Their vectors as queries."""
+        """The given vectors of these queries."""
         return np.stack([self.query_vectors[text] for text in texts])
 
     @classmethod
     def retriever_class(cls) -> type[DenseTextRetriever]:
-        """One that looks a query's table up among the queries."""
+        """A retriever that looks up a query table's vector in `query_vectors`."""
         return _Retriever
 
 
@@ -59,7 +59,7 @@ class GivenVectorsWithoutLabels(GivenVectors):
 
 
 class GivenVectorsByDistance(GivenVectors):
-    """For `metric=euclidean`."""
+    """Vectors from another program, compared by their distance. It serves `metric=euclidean`."""
 
     metric = "euclidean"
 

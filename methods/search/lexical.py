@@ -23,14 +23,14 @@ _VIEW_TERMS = 2**32  # each view has a range of terms to itself
 
 
 class LexicalRetriever(TableRetriever[LexicalMethod]):
-    """Every table that shares a feature with the query, with the score that the method gives that pair."""
+    """Finds every table that shares a feature with the query, and gives it the method's own score."""
 
     def read(self, tables: Sequence[Table]) -> list[bytes]:
         """Each table's features, of all views."""
         return _documents(self.method.features(list(tables))) if tables else []
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """The postings, and each table's squared length in each view."""
+        """Store the postings, and each table's squared length in each view."""
         views = len(self.method.features([Table.of([[""]])]))
         documents = unpack_in_batches(added(readings, previous))
         write_with_lengths(folder, documents, lambda batch: _squared_lengths(batch, views), previous)
@@ -40,11 +40,11 @@ class LexicalRetriever(TableRetriever[LexicalMethod]):
         self._inverted, self._lengths = InvertedIndex(folder), ArrayStore(folder)["lengths"]
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
-        """Exact, at any size."""
+        """Search by each query's features. The answer is exact at any size of the lake."""
         return [self._search(unpack([reading]), k) for reading in self.read(queries)]
 
     def neighbours(self, readings: Sequence[bytes], positions: Ints, k: int) -> list[Hits]:
-        """By the stored features."""
+        """Search by the tables' stored features."""
         return [self._search(unpack([readings[position]]), k) for position in positions.tolist()]
 
     def _search(self, query: scipy.sparse.csr_array, k: int) -> Hits:
@@ -61,10 +61,10 @@ class LexicalRetriever(TableRetriever[LexicalMethod]):
 
 
 class LexicalTextRetriever(LexicalRetriever):
-    """For a method that has `text_features`."""
+    """The adapter for a lexical method that has `text_features`, and so takes texts as queries too."""
 
     def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
-        """As for a table with these features."""
+        """Search by each text's features, as by a table's."""
         views = self.method.text_features(list(texts)) if texts else ()  # type: ignore[attr-defined]
         return [self._search(unpack([document]), k) for document in _documents(views)]
 
@@ -82,7 +82,7 @@ def _documents(views: Sequence[scipy.sparse.csr_array]) -> list[bytes]:
 
 
 def _squared_lengths(documents: scipy.sparse.csr_array, views: int) -> Floats:
-    """(documents, views)."""
+    """Each document's squared length in each view, (documents, views)."""
     cells = owners_of(documents.indptr) * views + documents.indices // _VIEW_TERMS
     squares = np.square(documents.data, dtype=np.float64)
     return np.bincount(cells, squares, documents.shape[0] * views).astype(np.float64).reshape(-1, views)

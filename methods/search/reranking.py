@@ -26,21 +26,21 @@ class Reranker(TableRetriever[TableMethod]):
     """The method scores the query against each candidate that a fast, untrained first stage finds."""
 
     reranks = True
-    # As many as a board asks for, so that a user's ten best are the board's.
+    # It scores as many candidates as a board asks for, so that a user's ten best are the board's.
     candidates = ASKED
 
     _first: Retriever
 
     @classmethod
     def after(cls, first_stage: Retriever, method: TableMethod) -> Reranker:
-        """`first_stage` is prepared, and needs no fit()."""
+        """A retriever that re-ranks the hits of `first_stage`, which is prepared and needs no fit()."""
         retriever = cls.around(method)
         retriever._first = first_stage
         return retriever
 
     @property
     def first_stage(self) -> Retriever:
-        """With this retriever's context."""
+        """The retriever that finds the candidates. It is given this retriever's context."""
         self._first.context = self.context
         return self._first
 
@@ -50,7 +50,7 @@ class Reranker(TableRetriever[TableMethod]):
         return [joined(reading, table.pack()) for reading, table in zip(readings, tables, strict=True)]
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """The first stage's index, and the tables."""
+        """Write the first stage's index, and store the tables."""
         first_readings, packed = parts_of(readings)
         RecordFile.write(folder / _TABLES, packed)
         (folder / _FIRST).mkdir()
@@ -64,14 +64,14 @@ class Reranker(TableRetriever[TableMethod]):
         self._packed = RecordFile(folder / _TABLES)
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
-        """The best of `candidates` tables, or of k if that is more."""
+        """Score the first stage's best `candidates` tables, or its best k if k is more, and keep k."""
         found = [positions for positions, _ in self.first_stage.search(queries, max(k, self.candidates))]
         return [
             hits for batch in self._batches(found) for hits in self._rerank(queries[batch], found[batch], k)
         ]
 
     def neighbours(self, readings: Sequence[bytes], positions: Ints, k: int) -> Sequence[tuple[Ints, Floats]]:
-        """The first stage's. Scoring the candidates of every table would take as long as so many queries."""
+        """The first stage's neighbours. Re-ranking them would take a whole query for each table."""
         return self.first_stage.neighbours(parts_of(readings)[0], positions, k)
 
     def _batches(self, found: Sequence[Ints]) -> Iterator[slice]:

@@ -17,11 +17,11 @@ WORD_TERMS = 2**32  # a reading may have other terms from here on
 
 
 class WordRetriever(StoredRetriever):
-    """A table's reading is its words' counts, as a document of an inverted index."""
+    """A retriever that reads a table as its words' counts, which are a document of an inverted index."""
 
     @abstractmethod
     def words(self, table: Table) -> list[str]:
-        """With repeats."""
+        """The words of the table that count, with their repeats."""
 
     @abstractmethod
     def scores(self, terms: Ints, counts: Floats) -> Floats:
@@ -32,11 +32,11 @@ class WordRetriever(StoredRetriever):
         return [pack(*word_counts(self.words(table))) for table in tables]
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
-        """Exact, among the tables that share a word with the query."""
+        """Score exactly the tables that share a word with the query."""
         return [self.search_words(self.words(query), k) for query in queries]
 
     def neighbours(self, readings: Sequence[bytes], positions: Ints, k: int) -> list[Hits]:
-        """By the stored counts."""
+        """Search by the tables' stored counts."""
         hits = []
         for position in positions.tolist():
             document = unpack([readings[position]])
@@ -45,7 +45,7 @@ class WordRetriever(StoredRetriever):
         return hits
 
     def search_text(self, texts: Sequence[str], k: int) -> list[Hits]:
-        """As for a table that holds just these words, less the stop words."""
+        """Search by a text's words, without its stop words, as by a table's."""
         return [self.search_words(without_stop_words(plain_words(text)), k) for text in texts]
 
     def search_words(self, words: Sequence[str], k: int) -> Hits:

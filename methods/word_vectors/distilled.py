@@ -36,7 +36,7 @@ def distilled_vectors(dimensions: int, encoder: str = MINILM) -> PieceVectors:
 
 
 def _principal_components(name: str) -> Entries:
-    """All of them, the largest first, so that one computation serves every size."""
+    """The pieces in all principal components, the largest first, so that one result serves every size."""
     from threadpoolctl import threadpool_limits
 
     encoder = load_encoder(name)

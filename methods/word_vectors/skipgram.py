@@ -46,7 +46,7 @@ CONTEXTS: dict[str, tuple[Callable[[Sequence[Table]], Iterator[list[str]]], int]
 
 
 def skipgram_vectors(kind: str, tables: Sequence[Table], dimensions: int) -> ListedVectors:
-    """Trained once on the tables, and then cached by their content. `kind` is one of CONTEXTS."""
+    """Train vectors on the tables, or load those cached for the same content. `kind` is one of CONTEXTS."""
     content = [
         [table.digest for table in tables],
         dimensions,
@@ -59,7 +59,7 @@ def skipgram_vectors(kind: str, tables: Sequence[Table], dimensions: int) -> Lis
 
 
 def _settings(kind: str) -> dict[str, float]:
-    """A word's shuffled copies count as one occurrence."""
+    """The settings for gensim. In `min_count`, a word's shuffled copies count as one occurrence."""
     copies = _SHUFFLES // CONTEXTS[kind][1]
     return {**_SETTINGS, "min_count": _SETTINGS["min_count"] * copies}
 

@@ -20,7 +20,10 @@ _FORMAT = 2
 
 
 def cached_vectors(kind: str, content: object, compute: Callable[[], Entries]) -> tuple[list[str], Floats]:
-    """`content` is all that the vectors depend on. Of parallel callers, one computes and the others wait."""
+    """The words and matrix that `compute` gives, which runs only if they aren't cached yet.
+
+    `content` is all that the vectors depend on. Of parallel callers, one computes and the others wait.
+    """
     folder = cache_dir() / "vectors" / f"{kind}-{digest(_FORMAT, content)[:24]}"
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)

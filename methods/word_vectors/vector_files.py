@@ -120,5 +120,5 @@ def _parse(path: Path, file: Iterable[str]) -> Entries:
 
 
 def _fields(line: str) -> list[str]:
-    """Not str.split(): a no-break space is a word in some files."""
+    """Split a line at spaces and tabs alone, since a no-break space is a word in some files."""
     return list(filter(None, line.replace("\t", " ").split(" ")))

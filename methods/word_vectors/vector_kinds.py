@@ -23,7 +23,7 @@ Spelt: TypeAlias = Literal["all", "other scripts", "none"]
 
 
 def standardised(vectors: Floats) -> Floats:
-    """Centred, and scaled to a mean length of MEAN_LENGTH."""
+    """The vectors centred, and scaled to a mean length of MEAN_LENGTH."""
     centred = vectors - vectors.mean(axis=0)
     return np.asarray(centred * (MEAN_LENGTH / (np.linalg.norm(centred, axis=1).mean() or 1)), np.float32)
 
@@ -92,7 +92,7 @@ class ListedVectors(WordVectors):
         return _with_spelling(vectors, words, unknown, self._length)
 
     def reads(self, word: str) -> bool:
-        """Whether the list has it."""
+        """Whether the list has the word."""
         return word in self._rows
 
     def state(self) -> State:
@@ -122,7 +122,7 @@ class PieceVectors(WordVectors):
         return vectors if self._spelt == "none" else _with_spelling(vectors, words, unreadable, MEAN_LENGTH)
 
     def reads(self, word: str) -> bool:
-        """Whether the encoder was trained on its script."""
+        """Whether the encoder was trained on the word's script."""
         return not self.tokenizer.lacks_script(word)
 
     def state(self) -> State:
@@ -139,13 +139,13 @@ class RandomVectors(WordVectors):
         self._seed = seed
 
     def lookup(self, words: Sequence[str]) -> Floats:
-        """Different words are unrelated, however alike their spelling."""
+        """Each word's own noise. Different words are unrelated, however alike their spelling."""
         scale = MEAN_LENGTH * (3 / self.dimensions) ** 0.5 / 2**15
         keys = (f"{self._seed} {word}" for word in words)
         return np.asarray(noise(keys, self.dimensions) * np.float32(scale))
 
     def reads(self, word: str) -> bool:
-        """Whether it is in the Latin script, for which these vectors stand in as a control."""
+        """Whether the word is in the Latin script, for which these vectors stand in as a control."""
         return other_script(word) is None
 
     def state(self) -> State:

@@ -16,9 +16,10 @@ SOURCES = ("minilm", "random", *CONTEXTS)
 
 
 def load_word_vectors(source: str, dimensions: int, context: Context, encoder: str = MINILM) -> WordVectors:
-    """`source` is one of SOURCES, or the path of a word2vec or GloVe file, whose own size then wins.
+    """Load the vectors that `source` names: one of SOURCES, or the path of a word2vec or GloVe file.
 
-    "minilm" is the vectors distilled from `encoder`, which no other source uses.
+    A file's own size wins over `dimensions`. "minilm" is the vectors distilled from `encoder`, which no other
+    source uses.
     """
     if source == "minilm":
         return distilled_vectors(dimensions, encoder)

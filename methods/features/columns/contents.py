@@ -30,10 +30,10 @@ class ColumnContents:
     """One column's distinct values, the commonest first. The order of the rows makes no difference.
 
     Attributes:
-        kind: What most of them are.
-        values: In their plain spellings.
-        examples: The first few as they were written, cut short.
-        words: Those of the examples. Only text has any.
+        kind: The kind of most of the values.
+        values: The values in their plain spellings.
+        examples: The first few cells as they were written, cut short.
+        words: The words of the examples. Only a column of text has any.
         numbers: For the first few values, the value itself, a date's year, or the first number in a text.
         distinct_share: The number of distinct cells, over the number of filled ones.
     """
@@ -54,7 +54,7 @@ class ColumnContents:
 
 
 def table_contents(table: Table) -> list[ColumnContents]:
-    """For each column. All rows are read, since a column may be a sorted list or mostly empty."""
+    """The contents of each column. All rows are read, since a column may be sorted or mostly empty."""
     limit = max(_EXAMPLES, min(_MOST_VALUES, _MOST_VALUES_OF_A_TABLE // len(table.header)))
     filled = _filled_cells(table)
     distinct = [ranked(cells) for cells in filled]
@@ -66,7 +66,7 @@ def table_contents(table: Table) -> list[ColumnContents]:
 
 
 def _filled_cells(table: Table) -> list[list[str]]:
-    """By column. Turning a few rows at a time is quicker than turning a large table whole."""
+    """Each column's filled cells. Transposing a few rows at a time is quicker for a large table."""
     columns: list[list[str]] = [[] for _ in table.header]
     for start in range(1, len(table.rows), _ROWS_AT_ONCE):
         rows = table.rows[start : start + _ROWS_AT_ONCE]

@@ -21,7 +21,10 @@ _MAGNITUDE_CENTRES = np.linspace(-8, 16, 97)  # of `_magnitudes`
 
 
 def form_vectors(columns: Sequence[ColumnContents]) -> dict[str, Floats]:
-    """By view, a row for each column. "Ann Lee 42" has the shape "Aaa Aaa 99" and the outline "a 9"."""
+    """The vectors of each view of the columns' forms, with a row for each column.
+
+    "Ann Lee 42" has the shape "Aaa Aaa 99" and the outline "a 9".
+    """
     shapes = [column.shapes() for column in columns]
     joined = ["\n".join(each) for each in shapes]
     outlines = [_RUNS.sub(r"\1", _WORD_RUNS.sub("a", text)).splitlines() for text in joined]

@@ -14,7 +14,7 @@ _LEAST_NAME_WEIGHT = 0.25
 
 
 class Lexicon:
-    """Immutable, so copies of a method share one.
+    """English words with their vectors, rarity and relatives. Copies of a method share one lexicon.
 
     Attributes:
         senses: The meanings of each lower-case noun. Synonyms have one in common.
@@ -22,14 +22,14 @@ class Lexicon:
     """
 
     def __init__(self, lookup: Callable[[Sequence[str]], Floats], pieces: Sequence[str]) -> None:
-        """From a function that gives any words' vectors, and BERT's uncased vocabulary."""
+        """`lookup` gives the vectors of any words, and `pieces` is BERT's uncased vocabulary."""
         self._lookup = lookup
         self._rarities = word_rarities(pieces)
         self.senses = WordList(SYNONYMS_FILE)
         self.antonyms = WordList(ANTONYMS_FILE)
 
     def vectors(self, words: Sequence[str]) -> Floats:
-        """Unit vectors, (words, dimensions)."""
+        """The words' unit vectors, (words, dimensions)."""
         return unit_rows(self._lookup(words))
 
     def rarity(self, text: str) -> float:

@@ -46,7 +46,7 @@ class NameWords:
 
     @classmethod
     def of(cls, names: Sequence[Sequence[str]], lexicon: Lexicon) -> NameWords:
-        """From each column's words."""
+        """Prepare the names for comparison. `names` has the words of each column's name."""
         names = [name or [""] for name in names]
         words = [word for name in names for word in name]
         lengths = [len(name) for name in names]
@@ -93,8 +93,8 @@ class NameClashes:
     """What tells two similar names apart: opposite words ("old price", "new price"), or other numbers.
 
     Attributes:
-        words: Those of each name that have an opposite.
-        opposites: Those opposites.
+        words: The words of each name that have an opposite.
+        opposites: The opposites of those words.
         numbers: A hash of the numbers in each name, or 0 if it has none.
     """
 
@@ -104,7 +104,7 @@ class NameClashes:
 
     @classmethod
     def of(cls, names: Sequence[Sequence[str]], lexicon: Lexicon) -> NameClashes:
-        """From each column's words."""
+        """Find the opposites and numbers in the names. `names` has the words of each column's name."""
         words, opposites = [], []
         for name in names:
             antonyms = {word: lexicon.antonyms[word] for word in map(singular, name)}

@@ -35,9 +35,9 @@ class TableProfile:
         names: The words of the headers.
         clashes: What may set each header apart from a similar one.
         terms: A sparse vector for each of TERM_VIEWS.
-        squared_lengths: Of those, (TERM_VIEWS, columns).
+        squared_lengths: The squared length of each of those vectors, (TERM_VIEWS, columns).
         vectors: By view, rows of unit length or of zeros, (columns, the view's own size).
-        traits: 0 or 1, (TRAITS, columns).
+        traits: Whether each column has each trait, as 0 or 1, (TRAITS, columns).
         number_means: The mean magnitude of each column's numbers.
         number_variances: The variance of those magnitudes. It is 0 where a column has no numbers.
     """
@@ -98,7 +98,7 @@ class TableProfile:
 
 
 def _name_terms(header: str, name: Sequence[str], lexicon: Lexicon) -> list[dict[str, float]]:
-    """The views `same_name` to `name_grams`."""
+    """A column's terms in the views `same_name` to `name_grams`."""
     joined = "".join(name)
     placeholder = "" if name else header.strip().casefold()
     marked = f"<{joined}>" if name else ""
@@ -113,7 +113,7 @@ def _name_terms(header: str, name: Sequence[str], lexicon: Lexicon) -> list[dict
 def _value_terms(
     column: ColumnContents, rarities: dict[str, float], lexicon: Lexicon
 ) -> list[dict[str, float]]:
-    """The views `cells` to `codes`. Flags have no terms: any two columns of yes and no share their values."""
+    """A column's terms in the views `cells` to `codes`. Flags have none, since all flags are alike."""
     if column.kind == "flag":
         return [{}, {}, {}, {}]
     cells = {value: lexicon.rarity(value.replace(".", "")) for value in column.values}
@@ -148,6 +148,6 @@ def _value_vectors(
 
 
 def _traits(name: Sequence[str], column: ColumnContents) -> list[float]:
-    """In the order of TRAITS."""
+    """Whether the column has each of TRAITS."""
     kinds = (column.kind == kind for kind in ("flag", "number", "date", "text"))
     return [bool(name), column.kind != "empty", *kinds]

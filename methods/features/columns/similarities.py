@@ -11,9 +11,10 @@ _DAMPING = np.array([1 if view in ("cells", "words", "codes") else 1e-9 for view
 
 
 def similarities(left: TableProfile, right: TableProfile, rows: slice) -> dict[str, Floats]:
-    """By name, each (left columns in `rows`, right columns). `rows` needs a start and a stop.
+    """Each similarity by its name, as (left columns in `rows`, right columns).
 
-    A similarity is 0 where a column lacks what it compares, such as a name or numbers.
+    `rows` needs a start and a stop. A similarity is 0 where a column lacks what it compares, such as a name
+    or numbers.
     """
     products = left.terms.products(right.terms, rows)
     left_squares = left.squared_lengths[:, rows, None] + _DAMPING[:, None, None]

@@ -27,8 +27,8 @@ class TermVectors:
 
     Attributes:
         keys: The view's number in the upper 32 bits, and the term's hash in the lower.
-        items: Whose term it is.
-        weights: Its weight there.
+        items: The item that holds the term.
+        weights: The term's weight in that item.
         shape: The numbers of views and of items.
     """
 
@@ -39,7 +39,7 @@ class TermVectors:
 
     @classmethod
     def of(cls, views: Sequence[Sequence[Mapping[str, float]]]) -> TermVectors:
-        """From the terms and weights of each item, view by view."""
+        """Build the vectors from the terms and weights of each item, view by view."""
         shape = len(views), len(views[0])
         vectors = list(chain.from_iterable(views))
         terms = list(chain.from_iterable(vectors))
@@ -50,7 +50,7 @@ class TermVectors:
         return cls(keys[order], items[order].astype(np.int32), weights[order], shape)
 
     def weighted_by_idf(self) -> TermVectors:
-        """With less weight on the terms that many items hold. A term of one item alone keeps its weight."""
+        """Lower the weights of terms that many items hold. A term of one item alone keeps its weight."""
         _, counts = np.unique(self.keys, return_counts=True)
         holders = np.repeat(counts, counts)
         kept = holders <= _MOST_HOLDERS
@@ -58,13 +58,13 @@ class TermVectors:
         return TermVectors(self.keys[kept], self.items[kept], weights[kept].astype(np.float32), self.shape)
 
     def as_one_view(self, roles: Sequence[int]) -> TermVectors:
-        """All views in one, where a term meets only the equal terms of views with the same role, 0 to 3."""
+        """Merge the views, each of which has a role from 0 to 3. Equal terms match only in the same role."""
         keys = (self.keys & 0xFFFF_FFFC) | np.array(roles)[self.keys >> 32]
         order = np.argsort(keys)
         return TermVectors(keys[order], self.items[order], self.weights[order], (1, self.shape[1]))
 
     def squared_lengths(self) -> Floats:
-        """(views, items)."""
+        """The squared length of each vector, (views, items)."""
         vector = (self.keys >> 32) * self.shape[1] + self.items
         squares = np.bincount(vector, self.weights**2, self.shape[0] * self.shape[1])
         return squares.reshape(self.shape).astype(np.float32)
@@ -90,7 +90,7 @@ class TermVectors:
 
 
 def idf(holders: Ints, items: int) -> Floats:
-    """From 1 for a term that one of the items holds, down towards 0 for one that all of many items hold."""
+    """The idf of terms that `holders` of the items hold: 1 for a single holder, and less for more."""
     # As if there were more items: two columns of three may well share a word by chance.
     smoothed = items + 10
     return np.asarray(np.log(smoothed / holders) / np.log(smoothed))

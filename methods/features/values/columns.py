@@ -1,4 +1,4 @@
-"""A column's kind and values. The column settles what a cell leaves open, such as the size of `1,234`."""
+"""A column's kind and values. The whole column decides how an ambiguous cell such as `1,234` is read."""
 
 from __future__ import annotations
 
@@ -42,14 +42,14 @@ class Notation(NamedTuple):
 
 
 class ColumnValues(NamedTuple):
-    """A column without its header.
+    """The values of one column, without its header.
 
     Attributes:
         kind: What at least four in five of its filled cells are. A column of 0 and 1 is of flags.
         values: One for each cell, equal where the cells mean the same. A missing value is empty, a flag
             is 1 or 0, a number is as `float` reads it, a date is in ISO spelling and in UTC, and other text
             is in lower case with single spaces.
-        notation: With it, `values_in` reads more cells of the same column.
+        notation: How it writes its values, so that `values_in` can read more of its cells.
     """
 
     kind: Kind
@@ -58,7 +58,7 @@ class ColumnValues(NamedTuple):
 
 
 class _ParsedCell(NamedTuple):
-    """`usual` is the value with a decimal point or the month first, and `other` the other way."""
+    """One cell, read in both ways: `usual` with a decimal point or the month first, and `other` not."""
 
     kind: Kind
     usual: str
@@ -78,12 +78,12 @@ class _DistinctCells:
         self.evidence = {evidence for _, evidence, _ in self._forms}
 
     def has_doubtful_commas(self) -> bool:
-        """Whether it has a number like `1,234`, which has decimals only in its other reading."""
+        """Whether the column has a number like `1,234`, which has decimals only if its comma marks them."""
         numbers = (cell for cell in self._read if cell.kind == "number")
         return any(number.usual != number.other and "." in number.other for number in numbers)
 
     def read(self, decimal_comma: bool, day_first: bool | None) -> ColumnValues:
-        """The arguments are the table's ways, which hold unless the column shows its own."""
+        """Read the values. The arguments give the table's notation, which the column's own overrides."""
         kind, currencies = self._kind(), {currency for _, _, currency in self._forms if currency}
         notation = Notation(
             bool(_which(self.evidence, "comma", "point", decimal_comma)),
@@ -137,6 +137,7 @@ def values_in(cells: Sequence[str], notation: Notation) -> list[str]:
 
 
 def _which(evidence: Iterable[str], yes: str, no: str, otherwise: bool | None) -> bool | None:
+    """True if the evidence has only `yes`, False if it has only `no`, and `otherwise` for both or none."""
     has_yes, has_no = yes in evidence, no in evidence
     return otherwise if has_yes == has_no else has_yes
 

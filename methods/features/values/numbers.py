@@ -19,7 +19,7 @@ _DIGITS = {
     ",": re.compile(r"(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d+))?"),
 }
 _NO_SEPARATORS = str.maketrans("", "", ".,' ")
-# Not a half: many numbers end in 5, and a parser's last bit would then decide which way they go.
+# This isn't a half, since many numbers end in 5, and a parser's last bit would then decide how they round.
 _ROUNDS_UP_BY = math.sqrt(2) / 3
 
 

@@ -21,19 +21,19 @@ _ROUNDING = 1e-5
 
 
 class Effort(NamedTuple):
-    """How hard to look."""
+    """The limits on the work of one search."""
 
-    postings: int  # that are read
-    shortlist: int  # tables whose dense parts are compared
-    kept: int  # tables that are scored in full
+    postings: int  # the most postings that are read
+    shortlist: int  # the most tables whose dense parts are compared
+    kept: int  # the most tables that are scored in full
 
     def times(self, factor: int) -> Effort:
-        """So many times as much of everything."""
+        """Every limit, multiplied by `factor`."""
         return Effort(*(factor * each for each in self))
 
 
 class Candidates(NamedTuple):
-    """The positions of tables."""
+    """The positions of the tables that a query should score in full."""
 
     tables: Ints
     favourites: Ints  # those that were in the best third at each step of narrowing them down

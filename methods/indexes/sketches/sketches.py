@@ -23,7 +23,7 @@ class Sketches:
 
     @classmethod
     def of(cls, lengths: Ints, slots: Ints, weights: Floats, dense: Floats) -> Sketches:
-        """From each sketch's number of entries, and the entries of all."""
+        """Build sketches from each one's number of entries, the entries of all, and the dense parts."""
         parts = weights, slots.astype(np.int32), offsets_of(lengths).astype(np.int32)
         return cls(scipy.sparse.csr_array(parts, (len(lengths), SLOTS)), dense)
 

@@ -27,7 +27,7 @@ _scratch = threading.local()
 
 
 def quantised(sketches: Sketches) -> Sketches:
-    """As a store gives them back, so that a query equals its copy in the lake."""
+    """The sketches as a store would give them back, so that a query equals its copy in the lake."""
     return _dequantise(_quantise(sketches.sparse), ByteVectors.quantise(sketches.dense))
 
 
@@ -75,7 +75,7 @@ class SketchStore:
 
     @cached_property
     def all_dense(self) -> Floats:
-        """Every dense part, in memory: for small lakes only."""
+        """Every table's dense part, in memory. Only a small lake asks for it."""
         return ByteVectors.dequantise(self.dense.steps)
 
     def all_products(self, query: Sketches) -> Floats:

@@ -73,7 +73,7 @@ class D3L(StoredRetriever):
         return {"weights": self._weights, "exponent": self._exponent}
 
     def restore(self, state: State) -> None:
-        """An index of twinbench 0.2 has no weights: its signals count equally, and as they are."""
+        """Restore the weights. An index of twinbench 0.2 has none, so its signals count equally."""
         self.prepare()
         self._weights, self._exponent = state.get("weights", [1.0] * _SIGNALS), state.get("exponent", 1.0)
 
@@ -82,7 +82,7 @@ class D3L(StoredRetriever):
         return [D3LProfile.of(table, self.vectors).pack() for table in tables]
 
     def write_index(self, readings: Sequence[bytes], folder: Path, previous: Previous | None = None) -> None:
-        """An inverted index of the columns' sets, their word vectors, and the rest of their profiles."""
+        """Store an inverted index of the columns' sets, their word vectors, and their summaries."""
         profiles = Lazy(lambda position: D3LProfile.unpack(readings[position]), range(len(readings)))
         widths = []
         for batch in batches(profiles, 256):
@@ -101,11 +101,11 @@ class D3L(StoredRetriever):
         self._summaries = ArrayStore(folder)["summaries"]
 
     def search(self, queries: Sequence[Table], k: int) -> list[Hits]:
-        """Among the tables that hold a near neighbour of one of the query's columns."""
+        """Score the tables that hold a near neighbour of one of the query's columns."""
         return [self._search(D3LProfile.of(query, self.vectors), k) for query in queries]
 
     def neighbours(self, readings: Sequence[bytes], positions: Ints, k: int) -> list[Hits]:
-        """By the stored profiles."""
+        """Search by the tables' stored profiles."""
         return [self._search(D3LProfile.unpack(readings[position]), k) for position in positions.tolist()]
 
     def _search(self, query: D3LProfile, k: int) -> Hits:
@@ -141,11 +141,11 @@ class D3L(StoredRetriever):
         return Hits.best(combined(matched**self._exponent, present, np.array(self._weights)), k, tables)
 
     def _cosines(self, vectors: Floats, columns: Ints) -> Floats:
-        """Rounded, so that equal columns tie wherever they stand."""
+        """The cosines with stored columns, rounded so that equal columns tie wherever they stand."""
         return np.asarray((vectors.astype(np.float64) @ self._nearest.vectors[columns].T).round(6))
 
     def _most_similar(self, columns: Ints, similarities: Floats) -> Ints:
-        """Many columns share a format or a name. Their tables' content, not their order, breaks the tie."""
+        """The `neighbours` most similar columns. Many tie, and their tables' content breaks the tie."""
         count = self.config.neighbours
         if len(columns) <= count:
             return columns

@@ -55,7 +55,7 @@ class D3LProfile:
 
     @classmethod
     def of(cls, table: Table, vectors: WordVectors) -> D3LProfile:
-        """A numeric column has no words: its distribution stands in for them."""
+        """Profile a table's columns. A numeric column has a distribution in place of words."""
         read = ranked_columns(table)
         columns = np.zeros(len(read), COLUMN)
         members: list[int] = []
@@ -102,7 +102,7 @@ def _trigrams(header: str) -> list[str]:
 
 @lru_cache(maxsize=2**14)
 def _format(cell: str) -> str:
-    """Such as "NC+PUP" for "18 Portland Street, UK.": a plus stands for repeats."""
+    """A cell's format, such as "NC+PUP" for "18 Portland Street, UK.". A plus stands for repeats."""
     kinds = (part.lastgroup or "" for part in _FORMAT_PART.finditer(cell))
     return "".join(kind + "+" * (len(list(run)) > 1) for kind, run in groupby(kinds))
 
@@ -116,7 +116,7 @@ def _telling_words(cells: Sequence[str]) -> tuple[set[str], set[str]]:
 
 
 def _quantiles(sample: Sequence[str], cells: Sequence[str]) -> Floats | None:
-    """Evenly spaced among the column's numbers. None unless most of the sample are numbers."""
+    """The quantiles of a column's numbers, or None unless most of the sample are numbers."""
     if not sample or sum(_number(cell) is not None for cell in sample) < _NUMERIC_SHARE * len(sample):
         return None
     numbers = np.sort([number for number in map(_number, cells) if number is not None])

@@ -101,16 +101,16 @@ class StarmieMini(ColumnRetriever):
 
     @property
     def threshold(self) -> float:
-        """The option's."""
+        """The option `threshold`."""
         return self.config.threshold
 
     @property
     def dimensions(self) -> int:
-        """MiniLM's."""
+        """The length of MiniLM's vectors."""
         return self.encoder.dimensions
 
     def embed_columns(self, tables: Sequence[Table]) -> list[Floats]:
-        """Words in a script that MiniLM lacks are compared by their characters."""
+        """The trained network's vectors. Words in a script that MiniLM lacks count by their characters."""
         if not tables:
             return []
         serialised = [self._serialise(table) for table in tables]

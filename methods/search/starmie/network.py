@@ -45,7 +45,7 @@ class StarmieNetwork(nn.Module):
 
     @torch.no_grad()
     def embed(self, transformer: Bert, sequences: Sequence[TokenisedColumns]) -> Floats:
-        """forward(), as an array."""
+        """The columns' vectors as `forward` gives them, in an array and without gradients."""
         vectors: Floats = self(transformer, sequences).cpu().numpy()
         return vectors
 
@@ -54,7 +54,7 @@ class StarmieNetwork(nn.Module):
         return {name: weight.cpu().numpy() for name, weight in self.state_dict().items()}
 
     def load_weights(self, weights: dict[str, Floats]) -> None:
-        """Take on what `weights()` gave."""
+        """Load the weights that `weights()` gave."""
         self.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
 
 

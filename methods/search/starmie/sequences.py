@@ -36,7 +36,7 @@ class Frequencies:
 
     @classmethod
     def of(cls, tables: Iterable[Table]) -> Frequencies:
-        """Counted over these tables."""
+        """Count the words in the columns of these tables."""
         hashes = [_hashes(words) for table in tables for words in column_words(table)]
         words, counts = np.unique(np.concatenate(hashes), return_counts=True)
         return cls(words[counts > 1], counts[counts > 1])

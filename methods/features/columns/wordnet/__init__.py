@@ -25,11 +25,11 @@ class WordList:
         return self._lines[position].removeprefix(start).split()
 
     def phrases(self) -> list[str]:
-        """All of them, sorted."""
+        """Every phrase of the file, sorted."""
         return [line.partition("\t")[0] for line in self._lines]
 
     @staticmethod
     def write(path: Path, words_by_phrase: Mapping[str, Iterable[str]]) -> None:
-        """Make such a file."""
+        """Write a file that this class can read."""
         lines = sorted(f"{phrase}\t{' '.join(sorted(words))}\n" for phrase, words in words_by_phrase.items())
         path.write_text("".join(lines), encoding="ascii")

@@ -71,7 +71,7 @@ def _words_by_sense(folder: Path, part: str, most_senses: int) -> dict[str, set[
 
 
 def _lines(path: Path) -> Iterator[str]:
-    """All but the licence, which is indented."""
+    """The lines of a database file, without the licence, which is indented."""
     return (line for line in path.read_text(encoding="ascii").splitlines() if not line.startswith(" "))
 
 
