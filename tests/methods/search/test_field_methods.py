@@ -203,7 +203,7 @@ def test_a_sequence_keeps_each_columns_rarest_words_and_no_header(minilm):
     assert [len(each.columns) for each in sequences] == [20, 20, 20]
     texts = [list(chain.from_iterable(each.columns)) for each in sequences]
     assert all(len(ids) <= MAX_TOKENS and ids.count(101) == 20 for ids in texts)
-    assert not any("secret" in reading.text for each in sequences for reading in each.readings)
+    assert not any("secret" in column.text for each in sequences for column in each.texts)
 
 
 def test_the_loss_is_least_when_each_column_finds_its_twin():
