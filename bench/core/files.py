@@ -14,6 +14,7 @@ import psutil
 
 from twinbench.core.hashing import digest
 
+COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 # A draft's name says who writes it, so that one whose writer was killed can be told from one in use.
 _DRAFT = re.compile(r"\.partial-(?P<host>[0-9a-f]{8})-(?P<process>\d+)-[0-9a-f]{8}-.*")
 

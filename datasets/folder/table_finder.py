@@ -7,13 +7,14 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import Field
 
+from twinbench.core.files import COMPRESSED_EXTENSIONS
 from twinbench.core.problems import problem, quoted
 from twinbench.core.table import Table
 from twinbench.datasets.folder.layout import find_one
 from twinbench.datasets.folder.settings import FolderSettings
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.files import COLLECTION, read_named
-from twinbench.datasets.readers.input_file import COMPRESSED_EXTENSIONS, InputFile
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.sources.contract import Entry
 from twinbench.datasets.sources.local import LocalFolder
 from twinbench.datasets.sources.selection import Selection

@@ -9,12 +9,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from twinbench.core.errors import UserError
+from twinbench.core.files import COMPRESSED_EXTENSIONS
 from twinbench.core.problems import in_file, problem, quoted
 from twinbench.core.table import Table
 from twinbench.core.wording import first_few
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
-from twinbench.datasets.readers.input_file import COMPRESSED_EXTENSIONS, InputFile
+from twinbench.datasets.readers.input_file import InputFile
 from twinbench.datasets.readers.tidy import capped
 
 COLLECTION = "tables.jsonl"

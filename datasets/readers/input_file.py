@@ -9,12 +9,11 @@ from pathlib import Path, PurePath
 from typing import BinaryIO, NamedTuple, cast
 
 from twinbench.core.errors import UserError
+from twinbench.core.files import COMPRESSED_EXTENSIONS
 from twinbench.core.problems import LineError, parsing
 from twinbench.datasets import limits
 from twinbench.datasets.limits import Cap
 from twinbench.datasets.readers.encodings import decoder_for, guessed_encodings
-
-COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 
 _BLOCK_BYTES = 2**19
 _SIGNATURES = {

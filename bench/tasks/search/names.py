@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from twinbench.core.files import COMPRESSED_EXTENSIONS
+
 
 class Spellings:
     """A look-up among ids, which are usually files' paths."""
@@ -19,7 +21,7 @@ class Spellings:
             self._exact[name].add(each)
             file = name.rpartition("#")[0]
             for path in filter(None, (_loose(name), _loose(file))):
-                for text in (path, path.removesuffix(PurePosixPath(path).suffix)):
+                for text in _with_and_without_endings(path):
                     self._paths[text].add(each)
                     self._base_names[text.rpartition("/")[2]].add(each)
 
@@ -32,6 +34,15 @@ class Spellings:
             if found := self._exact.get(path) or self._paths.get(_loose(path)):
                 return sorted(found)
         return sorted(self._base_names.get(_loose(name), ()))
+
+
+def _with_and_without_endings(path: str) -> list[str]:
+    """Such as `a.csv` and `a`, or for a compressed file `a.csv.gz`, `a.csv` and `a`."""
+    ending = PurePosixPath(path).suffix
+    shorter = path.removesuffix(ending)
+    if ending in COMPRESSED_EXTENSIONS:
+        return [path, shorter, shorter.removesuffix(PurePosixPath(shorter).suffix)]
+    return [path, shorter]
 
 
 def _loose(name: str) -> str:

@@ -131,12 +131,10 @@ def test_a_method_without_labels_gets_the_tables_and_a_learner_needs_four():
         ("ｖ1.2", ["v1.2.csv"]),
         ("B", ["sub/b.csv"]),
         ("elsewhere/b.csv", []),
+        ("rivers", ["sub/rivers.csv.gz"]),
+        ("sub/rivers.csv", ["sub/rivers.csv.gz"]),
     ],
 )
 def test_spellings(typed, fits):
-    assert (
-        Spellings(
-            ["a.csv", "sub/a.csv", "sub/b.csv", "v1.2.csv", "book.xlsx#1", "book.xlsx#2", "café.csv"]
-        ).fits(typed)
-        == fits
-    )
+    ids = ["a.csv", "sub/a.csv", "sub/b.csv", "v1.2.csv", "book.xlsx#1", "book.xlsx#2", "café.csv"]
+    assert Spellings([*ids, "sub/rivers.csv.gz"]).fits(typed) == fits
