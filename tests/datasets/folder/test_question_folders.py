@@ -7,7 +7,7 @@ from support.toy_sql import DDL, TABLES_JSON, toy_examples, write_examples
 from twinbench.core.errors import UserError
 from twinbench.datasets.folder import FolderDataset
 from twinbench.tasks.patterns.splits import folds
-from twinbench.tasks.patterns.sql import CONSTITUENTS, sql_pattern
+from twinbench.tasks.patterns.sql import CONSTITUENTS, structure_of
 from twinbench.tasks.patterns.task import TASK
 from twinbench.tasks.patterns.types import NO_ANSWER
 
@@ -68,7 +68,7 @@ def test_patterns_come_from_sql_in_the_given_dialect(tmp_path):
     rows = ["a,SELECT TOP 3 x FROM t", "b,SELECT COUNT(*) FROM t WHERE x > 1", "c,SELECT x FROM t"]
     corpus = load(tmp_path, "\n".join(["text,sql", *rows]))
     assert corpus.constituents == CONSTITUENTS
-    assert corpus.questions[0].pattern == sql_pattern("SELECT y FROM u LIMIT 5")
+    assert corpus.questions[0].pattern == structure_of("SELECT y FROM u LIMIT 5").pattern
     assert corpus.questions[1].pattern == ("count(*)", "table", "_ > ?", "-", "-", "-", "-", "-")
 
 

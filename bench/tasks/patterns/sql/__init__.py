@@ -2,6 +2,6 @@
 
 from twinbench.tasks.patterns.sql.parsing import check_dialect
 from twinbench.tasks.patterns.sql.patterns import CONSTITUENTS
-from twinbench.tasks.patterns.sql.structure import sql_pattern, structure_of
+from twinbench.tasks.patterns.sql.structure import structure_of
 
-__all__ = ["CONSTITUENTS", "check_dialect", "sql_pattern", "structure_of"]
+__all__ = ["CONSTITUENTS", "check_dialect", "structure_of"]

@@ -32,8 +32,3 @@ def structure_of(sql: str, dialect: str = "sqlite") -> Structure:
         return Structure(pattern_of(normalise(parsed), parsed.dialect), skeleton, key, names)
     except RecursionError:
         raise UserError("The SQL is nested too deeply. Simplify it, or give a pattern.") from None
-
-
-def sql_pattern(sql: str, dialect: str = "sqlite") -> Pattern:
-    """A value for each of CONSTITUENTS, with "-" for a clause that is absent."""
-    return structure_of(sql, dialect).pattern

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from twinbench.core.errors import UserError
 from twinbench.tasks.patterns.similarity import skeleton_similarities, skeleton_vectors
-from twinbench.tasks.patterns.sql import CONSTITUENTS, sql_pattern, structure_of
+from twinbench.tasks.patterns.sql import CONSTITUENTS, structure_of
 from twinbench.tasks.patterns.sql.ddl import ddl_schema
 from twinbench.tasks.patterns.sql.stored import in_stored_spelling
 from twinbench.tasks.patterns.types import Question
@@ -82,7 +82,7 @@ STRUCTURES = [
 
 
 def test_sql_is_reduced_to_its_structure():
-    patterns = [{sql_pattern(sql) for sql in alike} for alike in STRUCTURES]
+    patterns = [{structure_of(sql).pattern for sql in alike} for alike in STRUCTURES]
     assert [each for each in patterns if len(each) > 1] == []
     assert len(set().union(*patterns)) == len(STRUCTURES)
 
@@ -171,7 +171,7 @@ def test_an_alias_that_is_spelt_like_its_function_leaves_the_key_alone():
     ],
 )
 def test_a_pattern_has_the_words_of_sql_and_every_clause(dialect, sql, clause, shape):
-    assert sql_pattern(sql, dialect)[CONSTITUENTS.index(clause)] == shape
+    assert structure_of(sql, dialect).pattern[CONSTITUENTS.index(clause)] == shape
 
 
 @pytest.mark.parametrize(
@@ -227,6 +227,6 @@ WORDS = (
     st.lists(st.sampled_from(WORDS.split())),
 )
 def test_any_text_gives_a_structure_or_a_message(start, words):
-    read = ddl_schema if "create" in start else sql_pattern
+    read = ddl_schema if "create" in start else structure_of
     with suppress(UserError):
         assert read(start + " ".join(words))
