@@ -18,6 +18,15 @@ _WIDENING = 8
 _POSITIONS_AT_ONCE = 2**22
 
 
+def positions_by_database(databases: Iterable[str | None]) -> dict[str | None, Ints]:
+    """The positions of each named database's examples, ascending."""
+    positions = defaultdict(list)
+    for position, database in enumerate(databases):
+        if database is not None:
+            positions[database].append(position)
+    return {database: np.array(some, dtype=np.int64) for database, some in positions.items()}
+
+
 def find_corrections(
     texts: Sequence[str], databases: Sequence[str | None], added: Iterable[int]
 ) -> dict[int, list[int]]:
@@ -187,12 +196,7 @@ class Padder:
 
     @cached_property
     def _by_database(self) -> dict[str | None, Ints]:
-        """The positions of each named database's examples, ascending."""
-        positions = defaultdict(list)
-        for position, database in enumerate(self._databases):
-            if database is not None:
-                positions[database].append(position)
-        return {database: np.array(some, dtype=np.int64) for database, some in positions.items()}
+        return positions_by_database(self._databases)
 
     def _by_pattern(self, database: str | None) -> dict[Pattern, list[int]]:
         if database not in self._members:
