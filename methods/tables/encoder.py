@@ -14,7 +14,7 @@ from twinbench.methods.encoders.contract import CHECKED_TEXTS, EncoderConfig
 from twinbench.methods.encoders.layout import Similarity
 from twinbench.methods.encoders.loading import encoder_inputs, load_encoder
 from twinbench.methods.tables.outline import table_text
-from twinbench.tasks.tables.contract import TableEmbedder, vector_scores
+from twinbench.tasks.tables.contract import TableEmbedder
 
 
 class EncoderTablesConfig(EncoderConfig):
@@ -74,10 +74,6 @@ class SentenceTables(TableEmbedder):
         texts = [table_text(table) for table in tables]
         prompt = self.encoder.prompt_for("passage")
         return self._vectors(texts, prompt)
-
-    def compare(self, left: Floats, right: Floats) -> Floats:  # type: ignore[override]
-        """The scores of vectors, row by row. Here the encoder decides the metric, not the class."""
-        return vector_scores(left, right, self.metric)
 
     def _compare_by(self, similarity: Similarity) -> None:
         if similarity == "manhattan":

@@ -13,7 +13,7 @@ from twinbench.methods.tables.tabsim.inputs import Reader
 from twinbench.methods.tables.tabsim.shortcuts.distinct import DistinctTables
 from twinbench.methods.tables.tabsim.shortcuts.rmsprop import RmsProp
 from twinbench.methods.tables.tabsim.training import train_epoch
-from twinbench.tasks.tables.contract import LabelledPairs, distinct_tables
+from twinbench.tasks.tables.contract import LabelledPairs, distinct_tables, vector_scores
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_scoring_from_token_ids(pmc, speedup):
 
     def fast():
         vectors = model.network.embed(DistinctTables.of(ids.captions, ids.cells), examples.unseen).numpy()
-        return TabSim.compare(vectors[sides[:, 0]], vectors[sides[:, 1]])
+        return vector_scores(vectors[sides[:, 0]], vectors[sides[:, 1]], TabSim.metric)
 
     scores, expected = speedup(
         "TabSim scoring all pmc pairs, from token ids",

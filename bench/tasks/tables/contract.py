@@ -115,10 +115,9 @@ class TableEmbedder(TableMethod):
         """Keep these tables' vectors for score(). The runner calls this only if the method has no fit()."""
         self._embedded = {**self._embedded, **dict(zip(tables, np.asarray(self.embed(tables)), strict=True))}
 
-    @classmethod
-    def compare(cls, left: Floats, right: Floats) -> Floats:
-        """The scores of vectors, row by row."""
-        return vector_scores(left, right, cls.metric)
+    def compare(self, left: Floats, right: Floats) -> Floats:
+        """The scores of vectors by `metric`, row by row."""
+        return vector_scores(left, right, self.metric)
 
 
 def vector_scores(left: Floats, right: Floats, metric: Literal["dot", "euclidean"]) -> Floats:

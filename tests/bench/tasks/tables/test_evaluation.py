@@ -5,9 +5,11 @@ import pytest
 from sklearn import metrics as reference
 
 from support.toy import InMemory, Overlap, random_corpus, run_untracked
+from twinbench.core.contracts import Config, Context
 from twinbench.core.errors import UserError
+from twinbench.core.table import Table
 from twinbench.methods.tables.jaccard import Jaccard
-from twinbench.tasks.tables.contract import TableMethod
+from twinbench.tasks.tables.contract import TableEmbedder, TableMethod
 
 
 def test_metrics_follow_from_the_stored_predictions(tmp_path):
@@ -68,6 +70,18 @@ def test_a_method_never_sees_the_name_of_a_worksheet(tmp_path):
     run = run_untracked(tmp_path, SameSheet, InMemory(replace(corpus, tables=tables)))
     assert run.metrics["auc"] == pytest.approx(0.5)
     assert run.result.dataset.fingerprint == corpus.fingerprint
+
+
+def test_an_embedder_may_choose_its_metric_when_it_is_prepared():
+    class ByDistance(TableEmbedder):
+        def prepare(self):
+            self.metric = "euclidean"
+
+        def embed(self, tables):
+            return np.array([[float(table.caption)] for table in tables])
+
+    pair = Table.of([["a"]], "2"), Table.of([["a"]], "5")
+    assert ByDistance.create(Config(), Context()).score([pair]).tolist() == [1 - 3]
 
 
 def test_a_score_that_is_not_finite_is_refused(tmp_path):

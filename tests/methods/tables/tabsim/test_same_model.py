@@ -20,6 +20,7 @@ from twinbench.methods.tables.tabsim.shortcuts.kernels import KerasDense
 from twinbench.methods.tables.tabsim.shortcuts.lstm import BiLstm, Prefixes
 from twinbench.methods.tables.tabsim.shortcuts.rmsprop import RmsProp
 from twinbench.methods.tables.tabsim.training import train_epoch
+from twinbench.tasks.tables.contract import vector_scores
 
 VARIANTS = pytest.mark.parametrize(
     ("cls", "options"),
@@ -68,7 +69,7 @@ def test_weights_and_scores_match_after_training(cls, options):
         if expected.is_floating_point():
             torch.testing.assert_close(trained[name], expected, rtol=0, atol=1e-9, msg=name)
     left, right = fast.embed(examples.tables, examples.unseen).numpy()[examples.sides.T]
-    scores = np.minimum(cls.compare(left, right), 1 - 1e-7**0.5)
+    scores = np.minimum(vector_scores(left, right, cls.metric), 1 - 1e-7**0.5)
     np.testing.assert_allclose(scores, plain.plain_scores(slow, ids, examples.sides), atol=1e-8)
 
 

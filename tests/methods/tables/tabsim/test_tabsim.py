@@ -44,7 +44,7 @@ def test_the_content_stays_alive_beside_the_caption(cls):
     method.fit(topic_pairs(96), NOTHING)
     left, right = (method.embed(side)[:, -100:] for side in zip(*unseen.pairs, strict=True))
     if cls is not TabSimC:  # a convolution learns positions, and needs more than 48 tables
-        assert roc_auc_score(unseen.labels, cls.compare(left, right)) > 0.9
+        assert roc_auc_score(unseen.labels, method.compare(left, right)) > 0.9
     # Alive, and at a scale that counts beside the margin.
     assert 0.2 < np.linalg.norm(left - right, axis=1)[~unseen.labels].mean() < 2
     assert min(epoch["live_units"] for epoch in epochs) > 80
