@@ -12,6 +12,7 @@ from twinbench.cli.common import Assignments, Device, Encoding, Json, print_json
 from twinbench.cli.use_options import AnyMethod, IndexFolder, Jobs, OptionalModel
 from twinbench.core.problems import one_line
 from twinbench.core.progress import notice
+from twinbench.core.wording import counted
 
 app = typer.Typer()
 
@@ -67,9 +68,9 @@ def index(
         print_json(asdict(report))
     else:
         say(
-            f"{index} holds {report.tables:,} tables, by {report.method}: "
-            f"{report.embedded:,} newly embedded, {report.files_removed:,} files removed, "
-            f"{len(report.unreadable):,} files unreadable, {len(report.passed_over):,} passed over."
+            f"{index} holds {counted(report.tables, 'table')}, by {report.method}: "
+            f"{report.embedded:,} newly embedded, {counted(report.files_removed, 'file')} removed, "
+            f"{counted(len(report.unreadable), 'file')} unreadable, {len(report.passed_over):,} passed over."
         )
 
 

@@ -10,6 +10,7 @@ from rich.table import Table as Grid
 from twinbench.cli.common import Encoding, Json, output, print_json, say
 from twinbench.core.problems import one_line
 from twinbench.core.table import Table
+from twinbench.core.wording import counted
 
 SHOWN_ROWS = 200
 _WIDEST_COLUMN = 30  # longer text is folded
@@ -53,15 +54,15 @@ def _described(name: str, table: Table, guess: str | None) -> dict[str, object]:
 
 def _print(name: str, table: Table) -> None:
     sheet = f", sheet {table.sheet}" if table.sheet else ""
-    size = f"{table.row_count + 1} rows × {len(table.header)} columns"
+    size = f"{counted(table.row_count + 1, 'row')} × {counted(len(table.header), 'column')}"
     title = ": ".join(filter(None, [name, table.caption])) or "(no caption)"
     say(f"{title}  [{size}{sheet}]")
     if table.sampled_from:
-        say(f"It is too large to hold whole: this is a sample of {len(table.body)} rows.")
+        say(f"It is too large to hold whole: this is a sample of {counted(len(table.body), 'row')}.")
     columns = [list(map(one_line, column)) for column in zip(*table.rows[: SHOWN_ROWS + 1], strict=True)]
     for band in _bands(columns):
         if len(band) < len(columns):
-            say(f"Columns {band[0] + 1} to {band[-1] + 1}:")
+            say(f"Columns {band[0] + 1} to {band[-1] + 1}:" if len(band) > 1 else f"Column {band[0] + 1}:")
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False)
         for position in band:
             grid.add_column(columns[position][0], overflow="fold")
@@ -69,7 +70,7 @@ def _print(name: str, table: Table) -> None:
             grid.add_row(*row)
         output.print(grid, "")
     if len(table.body) > SHOWN_ROWS:
-        say(f"... and {len(table.body) - SHOWN_ROWS} more rows, which --json prints.")
+        say(f"... and {counted(len(table.body) - SHOWN_ROWS, 'more row')}, which --json prints.")
 
 
 def _bands(columns: list[list[str]]) -> Iterator[range]:

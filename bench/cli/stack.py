@@ -14,6 +14,7 @@ from twinbench.cli.use_options import MatcherOption
 from twinbench.core.errors import UserError
 from twinbench.core.problems import quoted
 from twinbench.core.progress import notice
+from twinbench.core.wording import counted
 
 if TYPE_CHECKING:
     from twinbench.serving.stacking.stack import Stacked, StackedColumn
@@ -73,7 +74,7 @@ def stack(
         print_json(asdict(result))
         return
     _say_mapping(result)
-    size = f"{result.rows:,} rows and {len(result.columns):,} columns"
+    size = f"{counted(result.rows, 'row')} and {counted(len(result.columns), 'column')}"
     say(f"Would write {size} to {to}." if dry_run else f"Wrote {size} to {to}.")
     for note in result.notes:
         notice(note)

@@ -9,6 +9,7 @@ import typer
 
 from twinbench.cli.common import DEFAULT_OUT, Json, Out, print_json, quiet_stdout, say
 from twinbench.core.errors import UserError
+from twinbench.core.wording import counted
 
 HOST = "127.0.0.1"
 
@@ -74,7 +75,7 @@ def sync(
     if as_json:
         print_json({"logged": logged})
     else:
-        say(f"Logged {logged} run(s) that the store lacked.")
+        say(f"Logged {counted(logged, 'run')} that the store lacked.")
 
 
 def _latest_experiment(client: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Self
 
 from twinbench.core.excerpt import Excerpt
 from twinbench.core.record import Record
+from twinbench.core.wording import counted
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class Side:
         """Its note says how much of the table is shown."""
         (height, width), shown = table.shape, (len(table.rows), len(table.rows[0]))
         cut = "" if shown == table.shape else f"; the first {shown[0]} × {shown[1]} are shown"
-        return cls(table.id, table.caption, f"{height} rows × {width} columns{cut}", table.rows)
+        size = f"{counted(height, 'row')} × {counted(width, 'column')}"
+        return cls(table.id, table.caption, size + cut, table.rows)
 
 
 @dataclass(frozen=True)

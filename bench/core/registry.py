@@ -106,9 +106,8 @@ def find_method(reference: MethodReference) -> FoundMethod:
             "PatternMethod."
         )
     if inspect.isabstract(found.cls):
-        raise UserError(
-            f"'{found.name}' must define {' and '.join(sorted(found.cls.__abstractmethods__))}()."
-        )
+        missing = " and ".join(f"{name}()" for name in sorted(found.cls.__abstractmethods__))
+        raise UserError(f"'{found.name}' must define {missing}.")
     return found
 
 

@@ -26,6 +26,7 @@ from twinbench.core.errors import UserError, install_advice
 from twinbench.core.plug_ins import PlugIn
 from twinbench.core.progress import console, notice
 from twinbench.core.source import package_digest
+from twinbench.core.wording import counted
 from twinbench.methods.encoders.contract import weights_included
 from twinbench.running.machine import THREAD_VARIABLES, usable_cores
 
@@ -76,7 +77,7 @@ def open_workers(jobs: int, threads: int, scheduler: str | None) -> Iterator[Wor
     """Those of a Dask scheduler, or else `jobs` processes, which start with the first call."""
     most = max(1, usable_cores() // threads)
     if jobs > most and not scheduler:
-        notice(f"Running {most} job(s) at once, not {jobs}: there are {usable_cores()} cores.")
+        notice(f"Running {counted(most, 'job')} at once, not {jobs}, on {counted(usable_cores(), 'core')}.")
     jobs = min(jobs, most)
     with closing(
         _Cluster(scheduler) if scheduler else _Local(jobs, threads) if jobs > 1 else Workers()

@@ -175,3 +175,15 @@ def test_what_a_plug_in_prints_stays_out_of_the_json_of_its_options(cli, tmp_pat
 def test_export_names_its_files_in_json(cli, tmp_path):
     files = json.loads(cli("export", "--dataset", "demo", "--to", "folds", "--json")[1])["files"]
     assert files == sorted(map(str, (tmp_path / "folds").resolve().iterdir()))
+
+
+def test_a_count_of_one_takes_the_singular(cli, tmp_path):
+    (tmp_path / "lake").mkdir()
+    (tmp_path / "lake" / "one.csv").write_text("river\nDanube\n")
+    (tmp_path / "lake" / "empty.csv").touch()
+    (tmp_path / "header.csv").write_text("river\n")
+    indexed = cli("index", "lake", "--index", "index")[1]
+    assert "holds 1 table, " in indexed
+    assert "0 files removed, 1 file unreadable" in indexed
+    assert "[1 row × 1 column]" in cli("show", "header.csv")[1]
+    assert "1 row and 1 column to" in cli("stack", "lake/one.csv", "header.csv", "--to", "both.csv")[1]

@@ -35,6 +35,7 @@ def test_a_duplicate_name_is_refused(install):
     [
         ("class Mine: pass", "must be a subclass"),
         ("import twinbench\nclass Mine(twinbench.TableMethod): pass", r"must define score\(\)"),
+        ("import twinbench\nclass Mine(twinbench.Retriever): pass", r"must define index\(\) and search\(\)"),
         ("class Mime: pass", "Did you mean 'Mime'"),
         ("class Mine(", "SyntaxError"),
     ],
