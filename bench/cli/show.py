@@ -1,6 +1,6 @@
 """The command that shows how a file is read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 import typer
@@ -39,12 +39,21 @@ def show(
         tables = named_tables_at(file, Cap(), encoding)
     if as_json:
         report_guesses(guesses)
-        print_json([_described(name, table, next(iter(guesses.values()), None)) for name, table in tables])
+        print_json([_described(name, table, _guess_for(name, guesses)) for name, table in tables])
         return
     for name, table in tables:
         _print(name, table)
     if guesses:
         say(encoding_note(guesses))
+
+
+def _guess_for(name: str, guesses: Mapping[str, str]) -> str | None:
+    """The encoding that was guessed for the file of this table. An archive's files each have their own."""
+    members = f"#{name}", f"#{name.rpartition('#')[0]}"  # the name may end in a table's number or id
+    for path, encoding in guesses.items():
+        if not name or "#" not in path or path.endswith(members):
+            return encoding
+    return None
 
 
 def _described(name: str, table: Table, guess: str | None) -> dict[str, object]:

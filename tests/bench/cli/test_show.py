@@ -1,4 +1,5 @@
 import json
+from zipfile import ZipFile
 
 from typer.testing import CliRunner
 
@@ -21,3 +22,16 @@ def test_a_guessed_encoding_is_named_and_can_be_overridden(tmp_path):
     assert json.loads(show(path, "--json").stdout)[0]["guessed_encoding"] == "windows-1252"
     given = json.loads(show(f"{path}#1", "--json", "--encoding", "cp1251").stdout)
     assert given == [{"caption": "", "rows": [["Stadt"], ["Mьnchen"]]}]
+
+
+def test_each_file_of_an_archive_has_its_own_guess(tmp_path):
+    with ZipFile(path := tmp_path / "exports.zip", "w") as archive:
+        archive.writestr("german.csv", "Stadt\nMünchen".encode("cp1252"))
+        archive.writestr("new/german.csv", "Stadt\nMünchen".encode())
+        archive.writestr("russian.csv", "Город\nНижний Новгород\nМосква".encode("cp1251"))
+    tables = json.loads(show(path, "--json").stdout)
+    assert {table["name"]: table.get("guessed_encoding") for table in tables} == {
+        "german.csv": "windows-1252",
+        "new/german.csv": None,
+        "russian.csv": "windows-1251",
+    }
