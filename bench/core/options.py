@@ -1,11 +1,12 @@
 """From `--set KEY=VALUE` to typed configs."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from numbers import Integral
-from typing import Any, TypeVar, get_type_hints
+from types import NoneType
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 
 from twinbench.core.contracts import Config, Method
 from twinbench.core.errors import UserError, unknown
@@ -39,17 +40,25 @@ def require_known(options: Iterable[str], known: Iterable[str], owner: str) -> N
 
 
 def build_config(cls: type[ConfigT], options: Mapping[str, object]) -> ConfigT:
-    """From those of `options` that the class has."""
-    own = {key: value for key, value in options.items() if key in cls.model_fields}
+    """A config from those of `options` that the class has. Texts are read as option_text() writes them."""
+    given = {key: value for key, value in options.items() if key in cls.model_fields}
+    values = {
+        key: None if _means_none(value, cls.model_fields[key]) else value for key, value in given.items()
+    }
     try:
-        return cls.model_validate(own)
+        return cls.model_validate(values)
     except ValidationError as error:
-        refused = {str(each["loc"][0]) for each in error.errors() if each["loc"]}
-        with suppress(ValidationError):
-            return cls.model_validate(own | {key: _other_reading(own[key]) for key in refused & own.keys()})
-        first = error.errors()[0]
-        where = f"{first['loc'][0]}={own.get(str(first['loc'][0]), '')}" if first["loc"] else "s"
-        raise UserError(f"Bad option {where}: {first['msg']}.") from error
+        refusals = {str(each["loc"][0]): each for each in reversed(error.errors()) if each["loc"]}
+    try:
+        return cls.model_validate(values | {key: _as_list(values[key]) for key in refusals.keys() & values})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if not fault["loc"]:
+            raise UserError(f"Bad options: {fault['msg'].rstrip('.')}.") from error
+        # Neither reading fits this option, so the message is about the value as it was typed.
+        key = str(fault["loc"][0])
+        cause = refusals.get(key, fault)["msg"].rstrip(".")
+        raise UserError(f"Bad option {key}={given.get(key, '')}: {cause}.") from error
 
 
 def changed_options(config: Config) -> dict[str, Any]:
@@ -69,14 +78,20 @@ def set_arguments(options: Mapping[str, object]) -> list[str]:
     return [word for key, value in options.items() for word in ("--set", f"{key}={option_text(value)}")]
 
 
-def _other_reading(value: object) -> object:
-    """The None or the list that option_text() would have written so."""
-    if not isinstance(value, str):
-        return value
-    return None if value.lower() == "none" else [item.strip() for item in value.split(",") if item.strip()]
-
-
 def require_count(k: Any) -> None:
     """Refuse anything but a number of answers to return."""
     if isinstance(k, bool) or not isinstance(k, Integral) or int(k) < 1:
         raise UserError(f"k must be a whole number of at least 1, not {k!r}.")
+
+
+def _means_none(value: object, field: FieldInfo) -> bool:
+    """Whether it is the text `none`, and is given to an option that may be None."""
+    takes_none = any(each in (None, NoneType) for each in get_args(field.annotation))
+    return takes_none and isinstance(value, str) and value.lower() == "none"
+
+
+def _as_list(value: object) -> object:
+    """The items of a text such as `64,32`. Any other value stays as it is."""
+    if not isinstance(value, str):
+        return value
+    return [item.strip() for item in value.split(",") if item.strip()]
