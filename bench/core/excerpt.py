@@ -22,5 +22,5 @@ class Excerpt(Record):
     def of(cls, name: str, table: Table) -> Self:
         """The excerpt of a table with this id."""
         rows = [[cell[:SHOWN_CHARACTERS] for cell in row[:SHOWN_COLUMNS]] for row in table.rows[:SHOWN_ROWS]]
-        shape = len(table.rows), len(table.header)
+        shape = table.row_count + 1, len(table.header)
         return cls(id=name, caption=table.caption[: 2 * SHOWN_CHARACTERS], rows=rows, shape=shape)
