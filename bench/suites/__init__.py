@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from twinbench.core import registry
 from twinbench.core.errors import UserError, first_fault, unknown
+from twinbench.core.perturbations import perturbed_name, split_name
 from twinbench.running.grid import with_label, with_options, with_perturbations, with_seeds, without_repeats
 from twinbench.running.request import Request
 
@@ -51,7 +52,7 @@ def load_suite(name: str) -> list[Request]:
             raise unknown(f"suite to include in {path}:", included, BUILT_IN)
         requests += load_suite(included)
     for block in suite.runs:
-        methods = [str(path.parent / method) if ".py:" in method else method for method in block.methods]
+        methods = [_method(method, path.parent) for method in block.methods]
         datasets = [_dataset(dataset, path.parent) for dataset in block.datasets]
         combined = [Request(method, dataset, block.split) for dataset in datasets for method in methods]
         combined = with_perturbations(combined, block.perturb)
@@ -73,7 +74,17 @@ def _with_block_options(requests: list[Request], block: _Block) -> list[Request]
     return with_options(requests, single, block.sweep | lists)
 
 
+def _method(name: str, suite_folder: Path) -> str:
+    """The path of a method's file is relative to the suite's."""
+    return str(suite_folder / Path(name).expanduser()) if ".py:" in name else name
+
+
 def _dataset(name: str, suite_folder: Path) -> str | Path:
-    """Paths in a suite are relative to its file."""
-    is_path = name not in registry.datasets().entries and (suite_folder / name).exists()
-    return suite_folder / name if is_path else name
+    """The path of a dataset's folder is relative to the suite's file. It may end in a perturbation."""
+    unperturbed, perturbation = split_name(name)
+    if name not in registry.datasets().entries and (suite_folder / name).exists():
+        return suite_folder / name
+    if perturbation and isinstance(folder := _dataset(unperturbed, suite_folder), Path):
+        # A leading ./ keeps a folder apart from a corpus of the same name.
+        return perturbed_name(str(folder) if folder.is_absolute() else f"./{folder}", perturbation)
+    return name

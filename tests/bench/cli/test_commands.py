@@ -9,6 +9,7 @@ import pytest
 from support import toy
 from support.toy import random_corpus, write_folder
 from twinbench.core import registry
+from twinbench.running.corpora import load_dataset
 from twinbench.suites import BUILT_IN, load_suite
 from twinbench.tasks import get_task
 
@@ -187,3 +188,14 @@ def test_a_count_of_one_takes_the_singular(cli, tmp_path):
     assert "0 files removed, 1 file unreadable" in indexed
     assert "[1 row × 1 column]" in cli("show", "header.csv")[1]
     assert "1 row and 1 column to" in cli("stack", "lake/one.csv", "header.csv", "--to", "both.csv")[1]
+
+
+def test_a_suite_finds_a_perturbed_folder_beside_it_and_a_method_at_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    write_folder(tmp_path / "study" / "own", random_corpus())
+    (tmp_path / "study" / "suite.toml").write_text(
+        '[[runs]]\nmethods = ["~/mine.py:Mine"]\ndatasets = ["own+no-captions"]\n'
+    )
+    [request] = load_suite("study/suite.toml")
+    assert request.method == f"{tmp_path}/home/mine.py:Mine"
+    assert load_dataset(request.dataset).name == "own+no-captions"
