@@ -32,4 +32,4 @@ def first_fault(error: ValidationError) -> str:
     """The first thing that pydantic refused in a file, such as `runs.0.seeds: Field required`."""
     first = error.errors()[0]
     place = ".".join(map(str, first["loc"]))
-    return f"{place}: {first['msg']}"
+    return f"{place}: {first['msg']}" if place else first["msg"]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from twinbench.core.errors import UserError
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -25,3 +27,8 @@ class Settings:
     force: bool = False
     retime: bool = False
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, count in (("jobs", self.jobs), ("threads", self.threads)):
+            if count is not None and count < 1:
+                raise UserError(f"{name} must be 1 or more, not {count}. Leave it out for the default.")

@@ -195,3 +195,9 @@ def test_a_damaged_kept_fit_is_made_again_and_an_abandoned_one_goes(tmp_path, mo
     kept.write_bytes(b"cut")
     monkeypatch.setattr(Stopwatch, "disturbed", lambda _: False)
     assert not run_untracked(tmp_path, "constant", DATASET, Settings(retime=True)).result.latency_contended
+
+
+@pytest.mark.parametrize("counts", [{"jobs": -1}, {"threads": 0}])
+def test_settings_refuse_fewer_than_one_job_or_thread(counts):
+    with pytest.raises(UserError, match="must be 1 or more"):
+        Settings(**counts)
