@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from twinbench.core import registry
 from twinbench.core.errors import UserError
 from twinbench.core.perturbations import split_name
 from twinbench.core.plug_ins import unload_plug_ins
@@ -197,16 +198,13 @@ def logbook(
 
 def _caution(runs: Sequence[StoredRun]) -> None:
     """Say, once for each corpus, what would make its rows mislead."""
-    from twinbench.core import registry
-
     tell_of_drift(runs)
     results = [run.result for run in runs]
-    swept = {each.dataset.name for each in results if each.method.swept and not each.is_development}
-    for dataset in {run.result.dataset.name: run.result.dataset for run in runs}.values():
-        if dataset.name in swept:
-            development = f"{split_name(dataset.name)[0]}-dev"
-            cure = development if development in registry.datasets().entries else "development data"
-            notice(f"A sweep on {dataset.name} tunes on test data, so its rows are marked. Sweep on {cure}.")
+    swept = [each.dataset.name for each in results if each.method.swept and not each.is_development]
+    for dataset in dict.fromkeys(swept):
+        development = f"{split_name(dataset)[0]}-dev"
+        cure = development if development in registry.datasets().entries else "development data"
+        notice(f"A sweep on {dataset} tunes on test data, so its rows are marked. Sweep on {cure}.")
 
 
 def _draw_run(run: StoredRun, folder: Path) -> None:

@@ -9,6 +9,7 @@ import typer
 
 from twinbench.cli.common import DEFAULT_OUT, Json, Out, print_json, say
 from twinbench.core.progress import notice, progress_bar
+from twinbench.core.wording import counted
 
 app = typer.Typer()
 
@@ -30,7 +31,6 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write the site, the figures and the papers' tables. It trains nothing."""
-    from twinbench.core.wording import counted
     from twinbench.reports import report as reporting
 
     with progress_bar("writing the report", None):
@@ -62,7 +62,6 @@ def submit(
     as_json: Json = False,
 ) -> None:
     """Write your records and their card, for the published leaderboard. Nothing is sent."""
-    from twinbench.core.wording import counted
     from twinbench.reports.publish import submission
     from twinbench.reports.tables.wording import listed
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Entry:
+class RegistryEntry:
     """A name, and where its class is found."""
 
     name: str
@@ -14,9 +14,10 @@ class Entry:
     summary: str
 
 
-def entries_of(package: str, listed: Mapping[str, tuple[str, str]]) -> tuple[Entry, ...]:
+def entries_of(package: str, listed: Mapping[str, tuple[str, str]]) -> tuple[RegistryEntry, ...]:
     """The entries of a package that is named for its task, from {name: ("module:Class", summary)}."""
     task = package.rpartition(".")[2]
     return tuple(
-        Entry(name, task, f"{package}.{target}", summary) for name, (target, summary) in listed.items()
+        RegistryEntry(name, task, f"{package}.{target}", summary)
+        for name, (target, summary) in listed.items()
     )

@@ -12,7 +12,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from twinbench.core.entry import Entry
+from twinbench.core.entry import RegistryEntry
 from twinbench.core.errors import UserError, unknown
 from twinbench.core.urls import scheme_of, without_secrets
 
@@ -27,9 +27,9 @@ PLUG_IN = "plug-in"  # stands for the task, which only importing the plug-in wou
 class Registry:
     """Entries by name. It imports one only when asked for it, and refuses a duplicate name."""
 
-    def __init__(self, kind: str, entries: Iterable[Entry]) -> None:
+    def __init__(self, kind: str, entries: Iterable[RegistryEntry]) -> None:
         self.kind = kind
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, RegistryEntry] = {}
         for entry in entries:
             if entry.name in self.entries:
                 raise UserError(
@@ -54,7 +54,9 @@ def _entry_points(search_path: tuple[str, ...]) -> metadata.EntryPoints:
 def _registry(kind: str) -> Registry:
     group = f"twinbench.{kind}s"
     plug_ins = [
-        Entry(point.name, PLUG_IN, point.value, f"From {point.dist.name if point.dist else point.value}")
+        RegistryEntry(
+            point.name, PLUG_IN, point.value, f"From {point.dist.name if point.dist else point.value}"
+        )
         for point in _entry_points(tuple(sys.path)).select(group=group)
     ]
     return Registry(kind, [*import_module(group).ENTRIES, *plug_ins])

@@ -26,7 +26,9 @@ from twinbench.tasks import get_task
 if TYPE_CHECKING:
     import pandas as pd
 
-# A fit that took longer is kept if its latency was disturbed, so that --retime needn't repeat it.
+# Latency is measured on the fit of this fold alone.
+TIMED_FOLD = 0
+# A fit that took longer than this is kept if its latency was disturbed, so that --retime needn't repeat it.
 WORTH_KEEPING_SECONDS = 10
 # Seeds and thread limits belong to a whole process, and a Dask worker may have several threads.
 _ONE_AT_A_TIME = threading.Lock()

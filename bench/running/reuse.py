@@ -12,7 +12,7 @@ from filelock import FileLock
 from twinbench.core.files import atomic_file, atomic_folder, cache_dir
 from twinbench.core.hashing import digest
 from twinbench.core.task import Fold
-from twinbench.running.job import FoldFacts, FoldOutput
+from twinbench.running.job import TIMED_FOLD, FoldFacts, FoldOutput
 from twinbench.running.machine import library_versions
 from twinbench.running.plan import Plan
 
@@ -94,7 +94,7 @@ class FinishedFolds:
             _drop_abandoned(self._fitted.parent)
             with atomic_file(self._fitted) as draft:
                 draft.write_bytes(output.fitted)
-        elif fold == 0:
+        elif fold == TIMED_FOLD:
             self._fitted.unlink(missing_ok=True)
         with atomic_folder(self.folder / str(fold)) as draft:
             output.raw.to_parquet(draft / "raw.parquet", index=False)

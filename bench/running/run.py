@@ -9,12 +9,10 @@ from twinbench.core.task import Fold
 from twinbench.results.store import StoredRun
 from twinbench.running import reuse
 from twinbench.running.identity import data_digests, declares_inputs, watch_files
-from twinbench.running.job import FoldOutput, Job, Timing
+from twinbench.running.job import TIMED_FOLD, FoldOutput, Job, Timing
 from twinbench.running.judging import judge_and_store
 from twinbench.running.plan import Plan
 from twinbench.running.precomputing import Precomputation, Precomputed
-
-TIMED_FOLD = 0
 
 
 class Run:

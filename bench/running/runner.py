@@ -245,13 +245,18 @@ class _Runner:
         self.last_timing = time.monotonic()
 
     def _finish(self, run: Run) -> None:
-        if run not in self.errors:
-            with self._charged_to(run):
-                stored = run.store()
-                metric = stored.result.track.main_metric
-                caveat = " (the split leaks)" if leaks(stored) else ""
-                notice(f"{run.plan.title}: {metric} {stored.metrics[metric]:.3f}{caveat}")
-        self._close(run, self.errors.get(run) or stored)
+        if run in self.errors:
+            self._close(run, self.errors[run])
+            return
+        try:
+            stored = run.store()
+            metric = stored.result.track.main_metric
+            caveat = " (the split leaks)" if leaks(stored) else ""
+            notice(f"{run.plan.title}: {metric} {stored.metrics[metric]:.3f}{caveat}")
+        except Exception as error:
+            self._close(run, error)
+        else:
+            self._close(run, stored)
 
     @contextmanager
     def _charged_to(self, run: Run) -> Iterator[None]:

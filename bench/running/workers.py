@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 import psutil
@@ -95,15 +95,22 @@ class _Shared:
     key: str
 
 
+class _Published(NamedTuple):
+    """A value that has been put where the workers can fetch it."""
+
+    value: Any  # held, so that no other object gets its id
+    handle: _Shared
+    source: Any  # a file, or a Dask future
+
+
 class _OtherProcesses(Workers):
     parallel = True
 
     def __init__(self) -> None:
-        # By id: the value itself, which keeps the id its own; its stand-in; and where a worker gets it.
-        self._shared: dict[int, tuple[Any, _Shared, Any]] = {}
+        self._shared: dict[int, _Published] = {}  # by the id of the value
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        sources = {each.key: source for _, each, source in self._shared.values()}
+        sources = {each.handle.key: each.source for each in self._shared.values()}
         needed = {each.key: sources[each.key] for each in arguments if isinstance(each, _Shared)}
         plug_ins = [each for each in sys.meta_path if isinstance(each, PlugIn) and each.is_loaded]
         return self._send(cloudpickle.dumps(plug_ins), cloudpickle.dumps((function, arguments)), needed)
@@ -111,12 +118,14 @@ class _OtherProcesses(Workers):
     def share(self, value: Any) -> Any:
         if id(value) not in self._shared:
             key = uuid.uuid4().hex
-            self._shared[id(value)] = value, _Shared(key), self._publish(key, cloudpickle.dumps(value))
-        return self._shared[id(value)][1]
+            source = self._publish(key, cloudpickle.dumps(value))
+            self._shared[id(value)] = _Published(value, _Shared(key), source)
+        return self._shared[id(value)].handle
 
     def forget(self, value: Any) -> None:
-        if (entry := self._shared.pop(id(value), None)) and isinstance(entry[2], Path):
-            entry[2].unlink()
+        published = self._shared.pop(id(value), None)
+        if published and isinstance(published.source, Path):
+            published.source.unlink()
 
     def _send(self, *message: Any) -> Future[Any]:
         raise NotImplementedError
