@@ -255,7 +255,7 @@ def _point_onwards(out: Path, stored: list[StoredRun], problems: list[str]) -> N
 
 
 def _items(values: list[str] | None) -> list[str]:
-    """From repeated and comma-separated values. A folder's name or a URL may have a comma."""
+    """The items of a repeated option, split at commas, except within a folder's name or a URL."""
     # Path.exists() would raise for a list that is longer than a file's name may be.
     parts = [
         [value] if os.path.exists(value) or scheme_of(value) else value.split(",")  # noqa: PTH110

@@ -108,7 +108,7 @@ def _pattern_model(folder: Path, method: str | None, device: str) -> "PatternMod
 
 @contextmanager
 def _locked_model(folder: Path, method: str | None, device: str) -> Iterator["PatternModel"]:
-    """Nobody else changes it during the block, so the counts that a command prints are true."""
+    """Open a pattern model under its lock, so that the counts that a command prints are true."""
     from twinbench.serving.model_folder import model_lock, read_model_record
 
     folder = folder.expanduser()

@@ -11,7 +11,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 
 def unit_rows(vectors: Floats) -> Floats:
-    """Each row at length 1. Rows of zeros stay so."""
+    """Scale each row to length 1. A row of zeros stays as it is."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors / np.where(lengths > 0, lengths, 1)
 

@@ -21,7 +21,7 @@ def config_class(method: type[Method]) -> type[Config]:
 
 
 def parse_assignments(assignments: Iterable[str], flag: str = "--set") -> dict[str, str]:
-    """From KEY=VALUE texts. A dash in a key stands for an underscore."""
+    """Read KEY=VALUE texts. A dash in a key stands for an underscore."""
     options = {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
@@ -62,12 +62,12 @@ def build_config(cls: type[ConfigT], options: Mapping[str, object]) -> ConfigT:
 
 
 def changed_options(config: Config) -> dict[str, Any]:
-    """Those that aren't at their defaults, as JSON values."""
+    """The options that aren't at their defaults, as JSON values."""
     return config.model_dump(mode="json", exclude_defaults=True)
 
 
 def option_text(value: object) -> str:
-    """As `--set` takes it."""
+    """An option's value, written as `--set` takes it."""
     if isinstance(value, list | tuple):
         return ",".join(map(option_text, value))
     return str(value).lower() if isinstance(value, bool) or value is None else str(value)

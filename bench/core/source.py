@@ -12,7 +12,7 @@ from twinbench.core.hashing import digest
 
 # In a checkout these stand beside the core's folder, not inside it.
 _OUTER_PACKAGES = ("twinbench.methods", "twinbench.datasets", "twinbench.reports")
-# They show things and decide none.
+# These only word messages and draw progress, so an edit to them changes no score.
 _PRESENTATION = ("twinbench.core.progress", "twinbench.core.errors")
 
 
@@ -36,7 +36,7 @@ def imported_files(name: str, file: Path, locate: Callable[[str], Path | None]) 
 
 
 def read_source(file: Path) -> str:
-    """As Python itself decodes it."""
+    """A module's text, decoded as Python itself does it."""
     return decode_source(file.read_bytes())
 
 
@@ -57,7 +57,7 @@ def package_digest() -> str:
 
 
 def source_files(module: str) -> list[Path]:
-    """A module's, and those of whatever it imports, at any depth, from twinbench or its own project."""
+    """The files of a module and of all that it imports, at any depth, from twinbench or its own project."""
     file = _in_twinbench(module) or Path(sys.modules[module].__file__ or "")
     root = file.parents[module.count(".") + (file.name == "__init__.py")]
     shared_root = root.name in ("site-packages", "dist-packages")

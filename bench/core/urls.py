@@ -70,7 +70,7 @@ def without_secrets_of(message: str, arguments: Iterable[str]) -> str:
 
 
 def with_escaped_password(url: str) -> str:
-    """So that no parser takes a part of the password for the host, and then names it in an error.
+    """The URL with its password escaped, so that no parser takes a part of it for the host and shows that.
 
     A URL that could name either of two hosts raises `UserError`, lest the password go to the wrong one.
     """

@@ -29,8 +29,8 @@ class LoadedDataset:
     """A corpus that is ready for use.
 
     Attributes:
-        name: On boards.
-        arguments: Those of a command that finds it again.
+        name: Its name on boards.
+        arguments: The arguments with which a command finds it again.
         card: Its source, licence and caveats.
         task: The declaration of its task.
         corpus: Its content and labels, of the task's own type.
@@ -48,7 +48,7 @@ class LoadedDataset:
 
     @cached_property
     def record(self) -> DatasetRecord:
-        """What a result says of it, with the audit."""
+        """The dataset as a result describes it, with its audit."""
         audit = self.task.audit(self.corpus)
         return DatasetRecord(
             name=self.name,
@@ -71,12 +71,12 @@ class LoadedDataset:
         return changing_nothing(self.task.tables_under_test(self.corpus), possible)
 
     def record_under(self, split: str) -> DatasetRecord:
-        """The same, with the audit of this split where the task makes one."""
+        """Its `record`, with the audit of this split where the task makes one."""
         audit = self.task.split_audit(self.corpus, split)
         return self.record if audit is None else self.record.model_copy(update={"audit": audit})
 
     def perturbed(self, name: str | None) -> LoadedDataset:
-        """With every table changed by the perturbation of this name. Itself, if that changes none."""
+        """The dataset under the perturbation of this name. If that changes no table, it is this dataset."""
         if name is None or name == self.perturbation:
             return self
         from twinbench.datasets.perturbed import perturbed_corpus

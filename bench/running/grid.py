@@ -130,7 +130,7 @@ def with_label(requests: Sequence[Request], label: str | None) -> list[Request]:
 
 
 def without_repeats(requests: Sequence[Request]) -> list[Request]:
-    """The first of each that are equal."""
+    """The distinct requests, in the order in which they first appear."""
     distinct: list[Request] = []
     # A request can't be hashed because of its options, so requests are grouped by some fields that can.
     alike: dict[object, list[Request]] = defaultdict(list)
@@ -149,7 +149,7 @@ def option_classes(method: FoundMethod) -> list[type[Config]]:
 
 
 def option_names(method: FoundMethod) -> set[str]:
-    """All that `--set` takes for it."""
+    """The names of all the options that `--set` takes for this method."""
     return {name for config in option_classes(method) for name in config.model_fields}
 
 
@@ -171,7 +171,7 @@ def _grid(
 
 
 def _task_of(dataset: DatasetReference) -> str:
-    """Without loading it, where the registry or the adapter knows."""
+    """The name of a dataset's task. It is loaded only if neither the registry nor its adapter says."""
     dataset, _ = without_perturbation(dataset)
     entry = registry.datasets().entries.get(dataset) if isinstance(dataset, str) else None
     if entry and entry.task != registry.PLUG_IN:

@@ -38,12 +38,12 @@ class Code:
 
     @property
     def key(self) -> str:
-        """For stored work: no other process takes what uncertain code made for its own."""
+        """The key of stored work. Uncertain code gets one of this process alone, so no other reuses it."""
         return self.digest if self.certain else digest(self.digest, os.getpid(), _process_start())
 
 
 def code_of(method: type[Method]) -> Code:
-    """As it is now. A notebook's class counts with the globals that it uses, which a run may change."""
+    """A method's code as it is now. That of a notebook's class includes the globals that it uses."""
     parts = [_own_code(cls) for cls in method.__mro__ if issubclass(cls, Method)]
     return Code(digest([part.digest for part in parts]), all(part.certain for part in parts))
 
@@ -67,9 +67,9 @@ def declared_inputs(method: type[Method], config: Config) -> dict[str, str]:
 
 def declares_inputs(method: type[Method], config: Config) -> bool:
     """Whether code and declared inputs are known to be all that it depends on."""
-    # A built-in method's inputs() doesn't speak for a user's subclass.
-    speaker = next(cls for cls in method.__mro__ if "inputs" in vars(cls))
-    return is_built_in(method) or (not is_built_in(speaker) and method.inputs(config) is not None)
+    # A user's subclass may read more than the inputs() of its built-in base lists.
+    declaring = next(cls for cls in method.__mro__ if "inputs" in vars(cls))
+    return is_built_in(method) or (not is_built_in(declaring) and method.inputs(config) is not None)
 
 
 @contextmanager
@@ -110,7 +110,7 @@ def _own_code(cls: type[Method]) -> Code:
 
 
 def _imported_code(files: list[Path]) -> Code:
-    """Python may hold any version of a file that was edited while it ran: reloaded, or not."""
+    """The code is uncertain if a file was edited since Python started, which may hold either version."""
     edited = max(file.stat().st_mtime for file in files) > _process_start() + _START_TIME_ERROR
     return Code(digest(sorted(map(read_source, files))), certain=not edited)
 

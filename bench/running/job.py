@@ -60,7 +60,7 @@ class FoldOutput:
 
 @dataclass(frozen=True)
 class Job:
-    """It is small: the method and the corpus, which many jobs share, are handed to run()."""
+    """The fit and the predictions of one fold. The method and the corpus are shared, so run() takes them."""
 
     title: str
     fold: Fold

@@ -36,7 +36,7 @@ def library_versions() -> dict[str, str]:
 
 
 def usable_cores() -> int:
-    """Those that this process may use, within a container's quota."""
+    """The number of cores that this process may use, within a container's quota."""
     from joblib import cpu_count
 
     return int(cpu_count())

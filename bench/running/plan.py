@@ -52,7 +52,7 @@ class Plan:
 
     @cached_property
     def folds(self) -> list[Fold]:
-        """With what this method needs of them, such as a validation slice."""
+        """The split's folds, with the parts that this method needs, such as a validation slice."""
         return self.task.folds(self.dataset.corpus, self.split, self.method.cls, self.options)
 
     @cached_property
@@ -99,7 +99,7 @@ class Plan:
 
     @property
     def title(self) -> str:
-        """For progress lines."""
+        """The run's name in progress lines."""
         return f"{self.record.label} on {self.dataset.name} ({self.split}, seed {self.seed})"
 
     def prepared_method(self) -> Method:

@@ -24,7 +24,7 @@ class Precomputed:
 
 @dataclass(frozen=True)
 class Precomputation:
-    """Like a `Job`, it is small: the method and the corpus are handed to run()."""
+    """A call of the task's precompute(). As for a `Job`, run() takes the method and the corpus."""
 
     folds: Sequence[Fold]
     context: Context

@@ -20,7 +20,7 @@ _DAYS_A_FIT_IS_KEPT = 14
 
 
 def fit_key(plan: Plan) -> str:
-    """Equal where the same fits would be made, so that one set of them serves several runs."""
+    """A digest of all that decides a plan's fits. Runs that have the same one share their fits."""
     fitted = plan.fitted_class
     return digest(
         (fitted.__qualname__, plan.code_of(fitted).key, plan.sources, plan.inputs, _full_path(plan)),
@@ -32,7 +32,7 @@ def fit_key(plan: Plan) -> str:
 
 
 def origin(plan: Plan, out: Path) -> str | None:
-    """Tells apart files of one name. It is relative, so that a project can move with its results."""
+    """The path of a plan's plug-in or model. It is relative to `out`, so a project can move with that."""
     file = _full_path(plan)
     with suppress(ValueError):  # on another drive
         return file and Path(os.path.relpath(file, out.resolve())).as_posix()
@@ -65,16 +65,16 @@ class FinishedFolds:
         self._fitted = cache_dir() / "fitted" / f"{digest(str(self.folder.resolve()))[:24]}.pickle"
 
     def checkpoint_dir(self, fold: int) -> Path:
-        """For a fit that is under way."""
+        """The folder for the checkpoints of a fit that is under way."""
         return (self.folder / f"checkpoint-{fold}").absolute()
 
     @property
     def shared_dir(self) -> Path:
-        """For the work that is done once for all folds."""
+        """The folder for the checkpoints of the work that is done once for all folds."""
         return (self.folder / "shared").absolute()
 
     def get(self, fold: int) -> FoldOutput | None:
-        """None if it is absent or damaged: either way it is computed."""
+        """A finished fold's output. It is None if it is absent or damaged, and must then be computed."""
         import pandas as pd
 
         folder = self.folder / str(fold)
@@ -89,7 +89,7 @@ class FinishedFolds:
         return self._fitted.read_bytes() if self._fitted.exists() else None
 
     def put(self, fold: int, output: FoldOutput) -> None:
-        """Keep it, and drop its checkpoints."""
+        """Store a finished fold's output, and delete its checkpoints."""
         if output.fitted:
             _drop_abandoned(self._fitted.parent)
             with atomic_file(self._fitted) as draft:
@@ -102,13 +102,13 @@ class FinishedFolds:
         shutil.rmtree(self.checkpoint_dir(fold), ignore_errors=True)
 
     def forget(self) -> None:
-        """Drop them all."""
+        """Delete every finished fold and the kept fit."""
         shutil.rmtree(self.folder, ignore_errors=True)
         self._fitted.unlink(missing_ok=True)
 
 
 def _drop_abandoned(folder: Path) -> None:
-    """Fits that nobody came back to time. One that is missed after all is made again."""
+    """Delete old fits that were never timed. One that is needed after all is made again."""
     for file in folder.glob("*.pickle"):
         with suppress(OSError):
             if file.stat().st_mtime < time.time() - _DAYS_A_FIT_IS_KEPT * 86400:

@@ -37,7 +37,7 @@ class Run:
 
     @cached_property
     def method(self) -> Method:
-        """Prepared once for all its jobs, and never fitted itself."""
+        """The prepared method. Each job fits a copy, so this one is never fitted."""
         with watch_files(self._opened):
             return self.plan.prepared_method()
 
@@ -47,7 +47,7 @@ class Run:
         return method
 
     def precomputation(self, checkpoints: bool = True) -> Precomputation:
-        """What every fold would repeat."""
+        """The work that every fold would otherwise repeat."""
         plan, folder = self.plan, self.finished.shared_dir if checkpoints else None
         return Precomputation(
             plan.folds, Context(plan.seed, plan.device, checkpoint_dir=folder), plan.threads
@@ -60,7 +60,7 @@ class Run:
         self._precomputing_seconds = max(self._precomputing_seconds, precomputed.seconds)
 
     def job(self, fold: Fold, timing: Timing, checkpoints: bool = True) -> Job:
-        """`timing` applies to the one fold that is timed."""
+        """The job of one fold. `timing` applies only if that is the timed fold."""
         plan = self.plan
         return Job(
             title=f"{plan.title}, fold {fold.index + 1}/{len(plan.folds)}",

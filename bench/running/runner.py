@@ -34,7 +34,7 @@ from twinbench.running.run import Run
 from twinbench.running.settings import Settings
 from twinbench.running.workers import Workers, default_jobs, open_workers
 
-# Latency is measured while the workers are idle. They are let run dry for that no more often than this.
+# Latency is measured while the workers are idle. New jobs are held back for that no more often than this.
 SECONDS_BETWEEN_TIMINGS = 600
 
 T = TypeVar("T")
@@ -45,7 +45,7 @@ _Send = Callable[[], Future[FoldOutput]]
 def run_requests(
     requests: Sequence[Request], out: Path, settings: Settings, on_result: Callable[[StoredRun], None]
 ) -> list[Outcome]:
-    """An outcome for each request, in their order. `on_result` hears of each run as soon as it is stored."""
+    """Return each request's run or error, in order. `on_result` is called as soon as a run is stored."""
     if settings.retime and settings.scheduler:
         raise UserError("--retime measures one run at a time, here. Leave out --scheduler.")
     device = settings.device if settings.scheduler else resolve_device(settings.device)
@@ -66,7 +66,7 @@ def _known_to_fit(requests: Sequence[Request], device: str) -> bool:
 
 
 def _shared(run: Run, workers: Workers) -> tuple[Any, Any]:
-    """The stand-ins for a run's prepared method and its corpus."""
+    """Share a run's prepared method and its corpus with the workers, and return their handles."""
     method = run.method
     try:
         return workers.share(method), workers.share(run.plan.dataset.corpus)
@@ -78,6 +78,8 @@ def _shared(run: Run, workers: Workers) -> tuple[Any, Any]:
 
 @dataclass
 class _Runner:
+    """The state of one command: which runs are open, which jobs are under way, and what has failed."""
+
     requests: Sequence[Request]
     out: Path
     settings: Settings
@@ -89,8 +91,8 @@ class _Runner:
     open_runs: dict[Run, int] = field(default_factory=dict)  # with their requests' positions
     errors: dict[Run, Exception] = field(default_factory=dict)
     under_way: dict[Future[FoldOutput], tuple[Run, Fold, _Send]] = field(default_factory=dict)
-    unsettled: Counter[Run] = field(default_factory=Counter)
-    untimed: list[Run] = field(default_factory=list)
+    unsettled: Counter[Run] = field(default_factory=Counter)  # how many of each run's jobs haven't ended
+    untimed: list[Run] = field(default_factory=list)  # finished, but for their latency
     last_timing: float = field(default_factory=time.monotonic)
     # Fits made in this command, so that a shared one isn't made again for its second run.
     fresh: set[str] = field(default_factory=set)
@@ -107,7 +109,7 @@ class _Runner:
                     self._start(run)
                 if self.untimed and time.monotonic() > self.last_timing + SECONDS_BETWEEN_TIMINGS:
                     self._drain()
-            # The same fit is under way in this command or another. Wait for it with no lock in hand.
+            # The same fit is under way in this command or another. Hold no other lock while waiting.
             for run in busy:
                 self._drain()
                 with progress_bar(f"{run.plan.title}: waiting for the same fit elsewhere", None):
@@ -120,7 +122,7 @@ class _Runner:
         return [self.outcomes[position] for position in range(len(self.requests))]
 
     def _planned(self) -> Iterator[Run]:
-        # Once a command, so that all the seeds of a notebook's class count as the same code.
+        # A class is hashed only once, so that all the seeds of a notebook's class count as the same code.
         code = cache(code_of)
         datasets: dict[object, LoadedDataset] = {}
         quoted = set()
@@ -184,7 +186,7 @@ class _Runner:
                 self._collect(leaving=workers.capacity() - 1)
 
     def _precompute(self, run: Run, workers: Workers) -> None:
-        """Here for a built-in method. A user's does it on a worker, where its crash costs no other run."""
+        """Do the work that all folds share. A user's method does it on a worker, in case it crashes."""
         if is_built_in(run.plan.method.cls):
             if workers.share_disk or self.device == "cpu":
                 run.take(run.precomputation().run(run.method, run.plan.dataset.corpus))
@@ -199,6 +201,7 @@ class _Runner:
             workers.forget(run.method)  # their copy lacks what was just computed
 
     def _collect(self, leaving: int) -> None:
+        """Take in finished jobs until no more than `leaving` are under way."""
         while len(self.under_way) > leaving:
             for future in wait(self.under_way, return_when=FIRST_COMPLETED).done:
                 run, fold, send = self.under_way.pop(future)
@@ -214,7 +217,7 @@ class _Runner:
                 self._one_settled(run)
 
     def _again_alone(self, send: Callable[[], Future[T]]) -> T:
-        """A dead worker takes every job under way with it. Alone, each shows whether it was the cause."""
+        """Repeat a job by itself. A dead worker fails all jobs under way, and this finds the guilty one."""
         wait(self.under_way)
         try:
             return send().result()
@@ -260,6 +263,7 @@ class _Runner:
 
     @contextmanager
     def _charged_to(self, run: Run) -> Iterator[None]:
+        """Keep an error of the block as this run's outcome, so that the other runs go on."""
         try:
             yield
         except Exception as error:

@@ -53,7 +53,7 @@ class Workers:
         return future
 
     def share(self, value: Any) -> Any:
-        """A stand-in for a large argument of many calls, which reaches each worker once, read-only."""
+        """Return a handle for a large, read-only argument of many calls. Each worker gets it only once."""
         return value
 
     def forget(self, value: Any) -> None:
@@ -68,21 +68,23 @@ class Workers:
 
 
 def default_jobs(threads: int = 1) -> int:
-    """As many as the cores and the free memory allow."""
+    """The number of jobs that the cores and the free memory allow."""
     return max(1, min(usable_cores() // threads, int(psutil.virtual_memory().available) // BYTES_A_JOB))
 
 
 @contextmanager
 def open_workers(jobs: int, threads: int, scheduler: str | None) -> Iterator[Workers]:
-    """Those of a Dask scheduler, or else `jobs` processes, which start with the first call."""
+    """Yield the workers of a Dask scheduler, or else `jobs` processes, which start with the first call."""
     most = max(1, usable_cores() // threads)
     if jobs > most and not scheduler:
         notice(f"Running {counted(most, 'job')} at once, not {jobs}, on {counted(usable_cores(), 'core')}.")
     jobs = min(jobs, most)
-    with closing(
-        _Cluster(scheduler) if scheduler else _Local(jobs, threads) if jobs > 1 else Workers()
-    ) as each:
-        yield each
+    if scheduler:
+        workers: Workers = _Cluster(scheduler)
+    else:
+        workers = _Local(jobs, threads) if jobs > 1 else Workers()
+    with closing(workers):
+        yield workers
 
 
 def local_workers(jobs: int, threads: int) -> Workers:
