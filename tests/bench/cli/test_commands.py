@@ -187,7 +187,7 @@ def test_a_count_of_one_takes_the_singular(cli, tmp_path):
     assert "holds 1 table, " in indexed
     assert "0 files removed, 1 file unreadable" in indexed
     assert "[1 row × 1 column]" in cli("show", "header.csv")[1]
-    assert "1 row and 1 column to" in cli("stack", "lake/one.csv", "header.csv", "--to", "both.csv")[1]
+    assert "1 row and 2 columns to" in cli("stack", "lake/one.csv", "header.csv", "--to", "both.csv")[1]
 
 
 def test_a_suite_finds_a_perturbed_folder_beside_it_and_a_method_at_home(tmp_path, monkeypatch):
