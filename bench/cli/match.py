@@ -127,6 +127,8 @@ def _show(answer: "Answer", k: int) -> None:
         say(f"distance: {answer.distance:.4f}")
     elif answer.distance is None:
         say("rejected: the model finds nothing to go on in this question.")
+    elif answer.threshold is None or answer.distance < answer.threshold:
+        say("rejected: this question was added as one that has no answer.")
     else:
         say(f"rejected: the nearest question is at {answer.distance:.4f}, and β is {answer.threshold:.4f}.")
     for number, example in enumerate(answer.examples, 1):
