@@ -106,7 +106,7 @@ def run(
         given = {**(options or {}), **(sweep or {})}
         requests = model_requests(models, methods, datasets, given, seeds, settings.device)
     else:
-        requests = grid.combine(methods, datasets, split) if methods else load_suite(str(suite or "demo"))
+        requests = grid.combine(methods, datasets) if methods else load_suite(str(suite or "demo"))
     requests = grid.with_label([replace(each, split=split or each.split) for each in requests], label)
     requests = grid.with_perturbations(requests, _listed(perturb))
     requests = grid.with_options(requests, options or {}, sweep)

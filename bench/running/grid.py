@@ -25,9 +25,7 @@ MAX_SEED = 2**32 - 1
 MOST_GRID_POINTS = 1000
 
 
-def combine(
-    methods: Sequence[MethodReference], datasets: Sequence[DatasetReference], split: str | None
-) -> list[Request]:
+def combine(methods: Sequence[MethodReference], datasets: Sequence[DatasetReference]) -> list[Request]:
     """Each method on each dataset that it can serve. A mistake in a name is found here, before any work."""
     found = [registry.find_method(method) for method in methods]
     tasks = [get_task(_task_of(dataset)) for dataset in datasets]
@@ -38,7 +36,7 @@ def combine(
         if not any(task.serves(method.cls) for method in found):
             require_served(found[0], without_secrets(str(dataset)), task)
     return [
-        Request(reference, dataset, split)
+        Request(reference, dataset)
         for dataset, task in zip(datasets, tasks, strict=True)
         for reference, method in zip(methods, found, strict=True)
         if task.serves(method.cls)

@@ -48,11 +48,6 @@ def code_of(method: type[Method]) -> Code:
     return Code(digest([part.digest for part in parts]), all(part.certain for part in parts))
 
 
-def code_digest(method: type[Method]) -> str:
-    """The digest of code_of()."""
-    return code_of(method).digest
-
-
 def declared_inputs(method: type[Method], config: Config) -> dict[str, str]:
     """By name: the digest of each file that an option names, and of what the method's inputs() lists."""
     named = {

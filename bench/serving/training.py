@@ -53,7 +53,7 @@ def train(
     """
     if folder is not None:
         require_room_for_model(Path(folder).expanduser(), overwrite)
-    [request] = with_seeds(with_options(combine([method], [dataset], None), options or {}), [seed])
+    [request] = with_seeds(with_options(combine([method], [dataset]), options or {}), [seed])
     plan = Plan(
         find_method(method), load_dataset(dataset, encoding), request, machine.resolve_device(device), threads
     )

@@ -93,14 +93,14 @@ class Recipe(Record):
             if self.trained or is_built_in(cls) or not learns_from_lake(retriever):
                 return provenance
         if not (self.model and is_built_in(cls)):
-            from twinbench.running.identity import code_digest, declared_inputs
+            from twinbench.running.identity import code_of, declared_inputs
 
             provenance |= {
                 f"input {name}": each for name, each in declared_inputs(cls, model.method.config).items()
             }
             if not is_built_in(cls) and getattr(sys.modules.get(cls.__module__), "__file__", None):
                 # A class that the caller imported has another digest than the same one named by its file.
-                provenance["class" if inspect.isclass(method) else "code"] = code_digest(cls)
+                provenance["class" if inspect.isclass(method) else "code"] = code_of(cls).digest
         return provenance
 
     def reader(self, index: Path, provenance: dict[str, str]) -> str:

@@ -53,5 +53,5 @@ def model_requests(
         planner = partial(ModelPlan, model=model, folder=folder)
         for dataset in datasets:
             requests.append(Request(own or record.method, dataset, seed=record.seed, planner=planner))
-    served = grid.combine([request.method for request in requests], datasets, None)
+    served = grid.combine([request.method for request in requests], datasets)
     return [each for each in requests if replace(each, seed=0, planner=None) in served]
