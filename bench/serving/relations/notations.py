@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from twinbench.core.row_hash import Hashes
 from twinbench.methods.features.values import ColumnValues, Notation, values_in
-from twinbench.serving.relations.grids import Grid
+from twinbench.serving.relations.grids import Grid, hashed
 
 
 def agreed_notations(left: Grid, right: Grid, pairs: dict[int, int]) -> tuple[list[Notation], list[Notation]]:
@@ -14,6 +15,15 @@ def agreed_notations(left: Grid, right: Grid, pairs: dict[int, int]) -> tuple[li
         [_beside(left.columns[i], left.read[i], right.read[j]) for i, j in pairs.items()],
         [_beside(right.columns[j], right.read[j], left.read[i]) for i, j in pairs.items()],
     )
+
+
+def hashed_values(grid: Grid, columns: Sequence[int], notations: Sequence[Notation]) -> Hashes:
+    """The hashes of the values of some of a grid's columns, each read in its notation: (rows, columns)."""
+    hashes = grid.values[:, list(columns)]
+    for at, (column, notation) in enumerate(zip(columns, notations, strict=True)):
+        if notation != grid.read[column].notation:
+            hashes[:, [at]] = hashed([values_in(grid.columns[column], notation)])
+    return hashes
 
 
 def format_signature(grid: Grid, column: int) -> str:

@@ -12,12 +12,11 @@ from twinbench.core.row_hash import Hashes, row_hashes
 from twinbench.methods.columns.stackability import may_match, share_text
 from twinbench.methods.features.columns.equal_names import same_names
 from twinbench.methods.features.columns.headers import is_placeholder
-from twinbench.methods.features.values import values_in
 from twinbench.serving.relations.agreement import agreements
 from twinbench.serving.relations.chance import is_no_accident, pairing_bits, row_bits
-from twinbench.serving.relations.grids import Grid, hashed
+from twinbench.serving.relations.grids import Grid
 from twinbench.serving.relations.matcher import MOST_COLUMNS, Matcher, one_to_one
-from twinbench.serving.relations.notations import agreed_notations
+from twinbench.serving.relations.notations import agreed_notations, hashed_values
 from twinbench.serving.relations.rows import equal_rows
 
 _SAME_HEADER = 0.8  # of the narrower table's names
@@ -169,15 +168,8 @@ def _paired_cells(left: Grid, right: Grid, pairs: dict[int, int]) -> Iterator[tu
     """The hashes of the paired columns' text, which are quickly made, and then those of their values."""
     left_columns, right_columns = list(pairs), list(pairs.values())
     yield left.texts[:, left_columns], right.texts[:, right_columns]
-    both = left.values[:, left_columns], right.values[:, right_columns]
-    sides = zip(
-        (left, right), (left_columns, right_columns), agreed_notations(left, right, pairs), strict=True
-    )
-    for cells, (grid, columns, notations) in zip(both, sides, strict=True):
-        for at, (column, notation) in enumerate(zip(columns, notations, strict=True)):
-            if notation != grid.read[column].notation:
-                cells[:, [at]] = hashed([values_in(grid.columns[column], notation)])
-    yield both
+    in_left, in_right = agreed_notations(left, right, pairs)
+    yield hashed_values(left, left_columns, in_left), hashed_values(right, right_columns, in_right)
 
 
 def is_most_of_both(left: Grid, right: Grid, shared_cells: Hashes) -> bool:

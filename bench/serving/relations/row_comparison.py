@@ -15,7 +15,7 @@ from twinbench.core.row_hash import Hashes, row_hashes
 from twinbench.methods.features.values import Notation, values_in
 from twinbench.serving.relations.coded_columns import converted, picked
 from twinbench.serving.relations.grids import Columns, Grid, hashed
-from twinbench.serving.relations.notations import agreed_notations, format_signature
+from twinbench.serving.relations.notations import agreed_notations, format_signature, hashed_values
 from twinbench.serving.relations.rows import edited_rows, equal_rows
 
 _MOST_CELLS_HELD = 2_000_000  # of the rows that differ, for each table
@@ -151,18 +151,21 @@ class RowComparison:
             }
             if len(as_text) == len(self.pairs):
                 return
-        left, right = (
-            _joined(
-                row_hashes(self._value_hashes(side, batch, as_text)) for batch in self._batches_at(side, rows)
-            )
-            for side, rows in enumerate(unshared)
-        )
+        left, right = (self._hashes_by_value(side, rows, as_text) for side, rows in enumerate(unshared))
         in_left, in_right = equal_rows(left, right)
         self._reformatted = unshared[0][in_left], unshared[1][in_right]
         for hashes, rows, values in zip(self.hashes, unshared, (left, right), strict=True):
             hashes[rows] = values
         left_rows, right_rows = map(np.concatenate, zip(self.shared, self._reformatted, strict=True))
         self.shared = np.sort(left_rows), right_rows[np.argsort(left_rows)]
+
+    def _hashes_by_value(self, side: int, rows: Ints, as_text: set[int]) -> Hashes:
+        """The hashes of some rows by their values, except in the columns `as_text`."""
+        grid = self.grids[side]
+        if grid.all_rows is None and not as_text:  # the grid has read these values already
+            return row_hashes(hashed_values(grid, self._columns[side], self.notations[side])[rows])
+        batches = self._batches_at(side, rows)
+        return _joined(row_hashes(self._value_hashes(side, batch, as_text)) for batch in batches)
 
     def _value_hashes(self, side: int, columns: Columns, as_text: Container[int] = ()) -> Hashes:
         readers = [partial(values_in, notation=notation) for notation in self.notations[side]]
