@@ -73,7 +73,8 @@ class Scorer:
             found = similarities_of(rows)
             for plane, name in zip(planes, self.similarities, strict=True):
                 plane[rows] = found[name]
-        column_sums = planes.sum(axis=1)
+        # Summing in another order would change the last bit of a wide table's scores, and could break ties.
+        column_sums = np.sum([planes[:, rows].sum(axis=1) for rows in reversed(blocks)], axis=0)
         evidence = [
             self.evidence(traits_of(rows), with_contrasts(planes[:, rows], column_sums, shape[0]))
             for rows in blocks
