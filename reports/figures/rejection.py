@@ -13,14 +13,15 @@ from twinbench.reports.figures.style import finish, panels
 
 ACCURACY_CAPTION = (
     "A question is accepted if its distance is below β. Each method has its own scale of distance, so "
-    "compare methods by risk against coverage. The baselines are level, since they reject nothing here."
+    "compare methods by risk against coverage. The baselines are level, since they reject nothing here. "
+    "A question that has no answer is never right."
 )
 REJECTED_CAPTION = (
     "Shares of all questions. One is wrongly rejected if its pattern was among the candidates searched."
 )
 RISK_CAPTION = "The share of wrong answers among the most confident questions. Lower is better."
 BASELINES = ("embeddings", "accept-all", "majority", "random")
-_PARTS = {"dev": "dev_", "test": ""}  # and the prefix of their metrics
+_PARTS = ("dev", "test")
 
 Points = Callable[[Series, str, str], tuple[Floats, Floats]]
 
@@ -31,7 +32,9 @@ def accuracy_against_beta(title: str, series: Sequence[Series], level: Sequence[
     def points(each: Series, part: str, column: str) -> tuple[Floats, Floats]:
         betas, values = _against_beta(each, part, column)
         if each.method in level:
-            return betas, np.full_like(betas, 100 * each.metric(f"{_PARTS[part]}accuracy_all"))
+            # The metric accuracy_all leaves out the questions that have no answer, and the curves count them.
+            risk_of_all = _column(each, f"risk_{part}", "risk")[-1]
+            return betas, np.full_like(betas, 100 * (1 - risk_of_all))
         return betas, values
 
     rows = {"accuracy_accepted": "Right, of accepted (%)", "accuracy_all": "Right, of all (%)"}

@@ -12,6 +12,7 @@ from twinbench.reports.figures.cost import board_points, pareto_front
 from twinbench.reports.figures.palette import BUILT_IN, look
 from twinbench.reports.figures.series import drawn_rows, series_of
 from twinbench.reports.figures.style import house_style, panels, plain
+from twinbench.reports.published import published_runs
 from twinbench.results.boards import build_boards
 
 
@@ -74,7 +75,21 @@ def test_the_beta_and_risk_curves_are_those_of_the_predictions(make_patterns, po
 def test_a_baseline_is_level_beside_other_methods(make_patterns):
     baseline = make_patterns("embeddings", -1)
     test_panel = figure_of([make_patterns("sps", 3), baseline], "beta-accuracy").axes[1]
-    assert set(test_panel.lines[1].get_ydata()) == {100 * baseline.metrics["accuracy_all"]}
+    [level] = set(test_panel.lines[1].get_ydata())
+    assert level == pytest.approx(100 * baseline.metrics["accuracy_all"], abs=1e-4)
+
+
+def test_a_level_baseline_counts_the_questions_without_an_answer_as_the_curves_do():
+    runs = {
+        run.result.method.name: run
+        for run in published_runs("ehrsql")
+        if (run.result.split, run.result.seed) == ("disjoint", 0)
+    }
+    counts = {name: sum(values) for name, values in runs["accept-all"].result.groups.counts.items()}
+    assert counts["answerable"] < counts["questions"]
+    test_panel = figure_of([runs["sps-plus"], runs["accept-all"]], "beta-accuracy").axes[3]
+    [level] = set(test_panel.lines[1].get_ydata())
+    assert level == pytest.approx(100 * counts["correct"] / counts["questions"], abs=1e-4)
 
 
 @pytest.mark.parametrize(
