@@ -43,7 +43,8 @@ def _lines(board: Board, figures: tuple[float, ...]) -> list[list[Cell]]:
         [
             Cell(row.label, tags=row_tags(row, board.rows)),
             Cell("twinbench" if row.result.source == "run" else "another program"),
-            number(percent(row.metrics[_METRIC])),
+            # Another program's rankings may be too short to have this metric.
+            number(percent(row.metrics[_METRIC])) if _METRIC in row.metrics else Cell(),
         ]
         for row in board.rivals
     ]

@@ -4,11 +4,12 @@ from statistics import fmean
 
 import pytest
 
-from support.made_up_runs import Maker, pattern_corpus, table_corpus
+from support.made_up_runs import Maker, lake_corpus, pattern_corpus, table_corpus
 from twinbench.reports.papers import quoted
 from twinbench.reports.papers.dail_sql import dail_sql_sheets
 from twinbench.reports.papers.sps import sps_sheets
 from twinbench.reports.papers.tabsim import tabsim_sheets
+from twinbench.reports.papers.target import target_sheets
 from twinbench.reports.tables.board_set import BoardSet
 from twinbench.reports.tables.breakdowns import shuffle_sheets
 from twinbench.reports.tables.formats import to_csv
@@ -171,3 +172,12 @@ def test_boards_of_two_protocols_are_kept_apart(make):
         "ports-random",
     ]
     assert not leakage_sheets(board_set)
+
+
+def test_rankings_too_short_for_targets_metric_stand_last_without_it(tmp_path):
+    ottqa = Maker(tmp_path, lake_corpus(), "ottqa")
+    metrics = {name: value for name, value in ottqa("bm25").metrics.items() if name != "recall_at_10"}
+    top_five = ottqa("top-five", result={"source": "external", "metrics": metrics})
+    [sheet] = built(target_sheets, [top_five])[0].values()
+    name, _, recall = sheet.sections[0].rows[-1]
+    assert (name.text, recall.value) == ("top-five", None)
