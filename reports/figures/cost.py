@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from twinbench.reports.figures.series import series_of
-from twinbench.reports.figures.style import FAINT, finish, panels
+from twinbench.reports.figures.style import FAINT, Legend, finish, panels
 from twinbench.reports.tables.boards import main_interval
 from twinbench.reports.tables.marks import latency_marks, mark_notes, mean_latencies
 from twinbench.reports.tables.wording import amount, percent
@@ -16,7 +15,7 @@ from twinbench.results.boards import Board
 from twinbench.results.rows import Row
 from twinbench.results.standing import Standing
 
-CAPTION = "With 95% intervals. None shown is both quicker and better than one on the front."
+CAPTION = "No method that is drawn is both quicker and better than one on the Pareto front."
 _MARGIN = 3.2  # on either side of the costs: the axis then spans a decade, and so has a labelled tick
 
 
@@ -72,14 +71,17 @@ def split_by_scale(points: Sequence[Point]) -> tuple[list[Point], list[Point]]:
     return [point for point in points if point not in outside], outside
 
 
-def off_scale_note(controls: Sequence[Point]) -> str:
+def left_out_note(controls: Sequence[Point]) -> str:
     """A sentence with the figures of the controls that aren't drawn; empty if there are none."""
-    figures = [f"{each.row.label} {percent(each.score)} at {amount(each.cost)} ms" for each in controls]
-    return f"Controls off the scale: {', '.join(figures)}." if controls else ""
+    figures = [
+        f"{each.row.label} {percent(each.score)} at {amount(each.cost)}\N{NO-BREAK SPACE}ms"
+        for each in controls
+    ]
+    return f"Controls not drawn: {', '.join(figures)}." if controls else ""
 
 
 def pareto_front(points: Sequence[Point]) -> list[Point]:
-    """The quickest first. A time that can't be ranked is neither on the front nor keeps another off it."""
+    """The points that no other beats in both cost and score, quickest first. Marked times play no part."""
     front: list[Point] = []
     for point in sorted(points, key=lambda point: (point.cost, -point.score)):
         if not point.mark and (not front or point.score > front[-1].score):
@@ -88,15 +90,18 @@ def pareto_front(points: Sequence[Point]) -> list[Point]:
 
 
 def quality_against_cost(title: str, board: Board, rows: Sequence[Row], cost: str) -> Figure | None:
-    """The main metric against the time named `cost`, for the rows that have one."""
-    points, off_scale = split_by_scale(board_points(board, rows, cost))
+    """Draw the main metric against the time named `cost`. Returns None if no row has that time."""
+    points, left_out = split_by_scale(board_points(board, rows, cost))
     if not points:
         return None
     figure, [[axes]] = panels()
-    legend: list[tuple[Artist, str]] = []
-    for point, series in zip(points, series_of(board, [point.row for point in points]), strict=True):
+    legend: Legend = []
+    drawn = series_of(board, [point.row for point in points])
+    for position, (point, series) in enumerate(zip(points, drawn, strict=True)):
         style = series.point_style()
         style.update(alpha=0.6 if point.mark else 1, markersize=1.4 * style["markersize"])
+        # Where points coincide, the higher row lies on top, so that no variant hides its method.
+        style["zorder"] -= position / len(points)
         interval = [100 * end for end in point.interval]
         axes.plot([point.cost] * 2, interval, color=style["color"], alpha=0.35, lw=1)
         [marker] = axes.plot(point.cost, 100 * point.score, **style)
@@ -111,12 +116,14 @@ def quality_against_cost(title: str, board: Board, rows: Sequence[Row], cost: st
         legend.append((steps, "Pareto front"))
 
     axes.set(xscale="log", xlim=(left, right), ylabel=f"{board.task.metric(board.main_metric).title} (%)")
-    axes.set_xlabel(f"{board.task.metric(cost).title} (logarithmic)")
+    time = board.task.metric(cost)
+    axes.set_xlabel(f"{time.title} (logarithmic)")
     axes.xaxis.set(
         major_formatter=FuncFormatter(lambda ms, _: f"{ms:.7f}".rstrip("0").rstrip(".")),
         minor_locator=NullLocator(),
     )
-    notes = mark_notes([], (point.mark for point in points))
-    if off_scale:
-        notes.append(off_scale_note(off_scale))
+    notes = ["Vertical lines are 95% intervals.", f"{time.title}: {time.meaning}"]
+    notes += mark_notes([], (point.mark for point in points))
+    if left_out:
+        notes.append(left_out_note(left_out))
     return finish(figure, title, legend, notes)

@@ -29,18 +29,18 @@ class Mark(NamedTuple):
 
 
 def thresholds(title: str, board: Board, rows: Sequence[Row]) -> Figure:
-    """F1 at the fixed and at the chosen threshold."""
+    """Draw F1 at the fixed and at the chosen threshold."""
     marks = {"Fixed threshold": Mark("o", filled=False), "Chosen on training data": Mark("o")}
     scores = [dict(zip(marks, map(row.value, ("fixed_macro_f1", "f1")), strict=True)) for row in rows]
     return dots(title, board, rows, scores, marks)
 
 
 def leakage(title: str, comparison: SplitComparison) -> Figure:
-    """F1 on the disjoint and on the leaky splits."""
+    """Draw F1 on the disjoint and on the leaky splits."""
     marks = {name: Mark(_SPLIT_MARKERS[split], same_size) for name, (split, same_size) in PROTOCOLS.items()}
     rows = [protocols["Disjoint"] for protocols in comparison.methods]
     scores = [{name: row.metrics["f1"] for name, row in each.items()} for each in comparison.methods]
-    return dots(title, comparison.disjoint, rows, scores, marks)
+    return dots(f"Leaky against disjoint splits: {title}", comparison.disjoint, rows, scores, marks)
 
 
 def dots(
@@ -50,7 +50,7 @@ def dots(
     scores: Sequence[Mapping[str, float | None]],
     marks: Mapping[str, Mark],
 ) -> Figure:
-    """A line a row, with a dot for each of its `scores`, which are of the main metric's kind."""
+    """Draw a line for each row, with a dot for each of its `scores`, on the main metric's scale."""
     series = series_of(board, rows)
     labels = [plain(each.label, 30, 2) for each in series]
     figure, [[axes]] = panels(
@@ -59,7 +59,8 @@ def dots(
     for position, (each, values) in enumerate(zip(series, scores, strict=True)):
         colour, known = each.look.colour, {name: 100 * v for name, v in values.items() if v is not None}
         axes.plot(list(known.values()), [position] * len(known), color=colour, alpha=0.45)
-        for name, value in known.items():
+        # The first condition is drawn last, so that it shows where two coincide.
+        for name, value in reversed(known.items()):
             axes.plot(value, position, label=name, **_style(marks[name], colour))
     axes.set_yticks(range(len(rows)), labels)
     axes.set(xlabel=f"{board.task.metric(board.main_metric).title} (%)", ylim=(len(rows) - 0.4, -0.6))
@@ -71,12 +72,14 @@ def dots(
 
 
 def _style(mark: Mark, colour: str) -> dict[str, Any]:
-    """A hollow one is larger, so that it shows around a filled one at the same score."""
+    """A hollow marker is larger and a filled one has a white edge, so that both show at the same score."""
     return {
         "color": colour,
         "linestyle": "none",
         "marker": mark.shape,
-        "markersize": 5.5 if mark.filled else 8,
+        "markersize": 6.5 if mark.filled else 9,
+        "markeredgecolor": "white" if mark.filled else colour,
+        "markeredgewidth": 0.6 if mark.filled else 1,
         "markerfacecolor": colour if mark.filled else "white",
         "zorder": 3 + mark.filled,
     }

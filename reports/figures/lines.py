@@ -1,8 +1,11 @@
-"""Which of a board's rows a figure of curves draws. More than eight lines can't be told apart."""
+"""Chooses the rows that a figure of curves draws. More than eight lines can't be told apart."""
 
 from collections.abc import Sequence
 
+from matplotlib.axes import Axes
+
 from twinbench.reports.figures.series import Series
+from twinbench.reports.figures.style import Legend
 
 MOST_LINES = 8
 MOST_OWN_FIRST = 6  # so that the best row and one to compare with are always there
@@ -28,6 +31,11 @@ def few_lines(series: Sequence[Series], references: Sequence[str] = ()) -> list[
     ]
     wanted = dict.fromkeys([*own[:MOST_OWN_FIRST], positions[0], *expected, *own, *positions])
     return [series[position] for position in sorted(list(wanted)[:MOST_LINES])]
+
+
+def legend_of(axes: Axes, series: Sequence[Series]) -> Legend:
+    """The legend of a panel that has one line for each series, in the same order."""
+    return [(line, each.label) for line, each in zip(axes.lines, series, strict=True)]
 
 
 def not_drawn_notes(series: Sequence[Series]) -> list[str]:

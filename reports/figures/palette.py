@@ -1,8 +1,7 @@
 """Each method's colour, marker and line style. The last two tell methods apart in grey."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import count
 
 from twinbench.core.hashing import digest
 
@@ -70,19 +69,29 @@ BUILT_IN = {
 # No built-in method has one of these.
 _OTHER_COLOURS = ("#000000", "#EE3377", "#004488", "#00A5CF", "#5C8001", "#6A0DAD", "#997700", "#663333")
 _OTHER_DASHES = (_SOLID, _DASHED, _DASH_DOT, _LONG)
+_VARIANT_DASHES = (_DASH_DOT, _DOTTED, _DOUBLE_DOT, _DASHED, _SOLID)
 
 
 def look(method: str) -> Look:
-    """An outside method's depends on its name alone, so it is the same in every figure."""
-    return BUILT_IN.get(method) or next(spare_looks(method))
+    """How a method is drawn. An outside method's look follows from its name, so it is always the same."""
+    return BUILT_IN.get(method) or spare_look(method)
 
 
-def spare_looks(name: str) -> Iterator[Look]:
-    """Endlessly, those for a name that isn't built in: its own, then others for where that is taken."""
+def spare_look(name: str, taken_colours: Collection[str] = ()) -> Look:
+    """A look that no built-in method has. It follows from the name, and avoids taken colours if it can."""
     code = bytes.fromhex(digest(name))
-    for step in count():
-        yield Look(
+    looks = [
+        Look(
             _OTHER_COLOURS[(code[0] + step) % len(_OTHER_COLOURS)],
             MARKERS[(code[1] + step) % len(MARKERS)],
             _OTHER_DASHES[code[2] % len(_OTHER_DASHES)],
         )
+        for step in range(len(_OTHER_COLOURS))
+    ]
+    return next((each for each in looks if each.colour not in taken_colours), looks[0])
+
+
+def variant_look(of_method: Look, number: int) -> Look:
+    """The look of a method's further row, numbered from 0. It keeps only the method's colour."""
+    dashes = [each for each in _VARIANT_DASHES if each != of_method.dashes]
+    return Look(of_method.colour, MARKERS[number % len(MARKERS)], dashes[number % len(dashes)])

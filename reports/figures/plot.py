@@ -24,16 +24,16 @@ class Plot:
     """A figure that can be drawn. Listing it reads no file.
 
     Attributes:
-        name: Of its files.
-        title: On the page.
-        caption: Likewise.
-        drawer: Gives None if the runs hold nothing to show.
+        name: The name of its files, without an extension.
+        title: Its title on the page.
+        caption: The sentences below that title.
+        drawer: Draws it, or returns None if the runs hold nothing to show.
         reads_files: Whether it needs predictions or examples, which published records lack.
-        quotes_corpus: If so, it is never published or logged.
-        costly: If so, it is drawn for the report alone.
-        minor: If so, it is published only where the docs show it.
-        key: A digest of all that it shows, from showing().
-        has_own_rows: Whether any of that is the user's, from showing() too.
+        quotes_corpus: Whether it shows the corpus's text. Such a figure is never published or logged.
+        costly: Whether it is slow to draw. Such a figure is drawn for the report, and not for MLflow.
+        minor: Whether it is published only where the manual shows it.
+        key: A digest of all that it shows. showing() sets it.
+        has_own_rows: Whether any row that it shows is the user's. showing() sets it too.
     """
 
     name: str
@@ -48,7 +48,7 @@ class Plot:
     has_own_rows: bool = False
 
     def showing(self, rows: Iterable[Row], *settings: object) -> "Plot":
-        """With the key of a figure that these rows and settings decide."""
+        """A copy whose key changes whenever these rows or settings do."""
         rows = list(rows)
         runs = [
             (row.label, row.published, row.chosen, row_marks(row), [run.result.id for run in row.runs])
@@ -61,12 +61,12 @@ class Plot:
         )
 
     def draw(self) -> Figure | None:
-        """In the house style."""
+        """Draw it in the house style. Returns None if there is nothing to show."""
         with house_style():
             return self.drawer()
 
     def render(self, formats: Iterable[str]) -> dict[str, bytes]:
-        """Its content as `png` or `pdf`, the same every time. Empty if there is nothing to show."""
+        """Its bytes in each format, `png` or `pdf`, which are the same every time. Empty if not drawn."""
         figure, rendered = _kept.get(self.key) or (self.draw(), {})
         if self.key:
             _kept[self.key] = figure, rendered

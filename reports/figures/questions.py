@@ -20,7 +20,7 @@ _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#333333", "#56B4E9")
 
 
 def shared_template(title: str, rows: Sequence[Row]) -> Figure | None:
-    """From the first row that has a right answer to show."""
+    """Draw questions of one template, from the first row with a right answer. Returns None if none has."""
     for row in rows:
         by_pattern = defaultdict(list)
         for match in row.runs[0].examples().matches:
@@ -29,7 +29,7 @@ def shared_template(title: str, rows: Sequence[Row]) -> Figure | None:
             break
     else:
         return None
-    # Of equals the last: the first tends to be the commonest template, which is the easiest.
+    # Among equals the last is taken, since the first tends to be the commonest template, and the easiest.
     pattern, matches = max(reversed(by_pattern.items()), key=lambda item: len(item[1]))
     figure, [[axes]] = panels(height=0.3 + 0.62 * len(matches))
     for position, match in enumerate(matches):
@@ -44,7 +44,7 @@ def shared_template(title: str, rows: Sequence[Row]) -> Figure | None:
 
 
 def tsne(title: str, rows: Sequence[Row]) -> Figure | None:
-    """From the first row that has question vectors."""
+    """Draw the question vectors of the first row that has any. Returns None if none has."""
     for row in rows:
         stored = row.runs[0].examples().vectors
         templates = [name for name, _ in Counter(stored.patterns).most_common(MOST_TEMPLATES)]
@@ -55,7 +55,7 @@ def tsne(title: str, rows: Sequence[Row]) -> Figure | None:
             break
     else:
         return None
-    # Slow to import, and needed here alone.
+    # These are slow to import, and are needed only here.
     import seaborn as sns
     from sklearn.manifold import TSNE
 

@@ -6,16 +6,16 @@ from operator import attrgetter
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from twinbench.reports.figures.lines import not_drawn_notes
+from twinbench.reports.figures.lines import legend_of, not_drawn_notes
 from twinbench.reports.figures.series import Series
 from twinbench.reports.figures.style import finish, panels
 
-CAPTION = "Of each query's k best hits, as means over queries and seeds."
+CAPTION = "Precision and recall among each query's k best hits, as means over queries and seeds."
 _TICKS = (1, 3, 10, 30, 100)
 
 
 def against_k(title: str, series: Sequence[Series]) -> Figure:
-    """Precision on the left and recall on the right."""
+    """Draw precision on the left, and recall on the right."""
     figure, [row] = panels(1, 2, 2.8, sharey=True)
     for axes, column in zip(row, ("precision", "recall"), strict=True):
         for position, each in enumerate(series):
@@ -25,5 +25,4 @@ def against_k(title: str, series: Sequence[Series]) -> Figure:
         axes.set_xticks(_TICKS, map(str, _TICKS))
         axes.xaxis.set_minor_locator(NullLocator())
     row[0].set_ylim(-1, 102)
-    legend = [(line, each.label) for line, each in zip(row[0].lines, series, strict=True)]
-    return finish(figure, title, legend, not_drawn_notes(series), left=0.45, gap=0.1)
+    return finish(figure, title, legend_of(row[0], series), not_drawn_notes(series), left=0.45, gap=0.1)

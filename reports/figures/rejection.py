@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from twinbench.core.arrays import Floats
-from twinbench.reports.figures.lines import not_drawn_notes
+from twinbench.reports.figures.lines import legend_of, not_drawn_notes
 from twinbench.reports.figures.series import Series
 from twinbench.reports.figures.style import finish, panels
 
@@ -17,17 +17,19 @@ ACCURACY_CAPTION = (
     "A question that has no answer is never right."
 )
 REJECTED_CAPTION = (
-    "Shares of all questions. One is wrongly rejected if its pattern was among the candidates searched."
+    "As shares of all questions. A rejection is wrong if the question's pattern was among the candidates."
 )
 RISK_CAPTION = "The share of wrong answers among the most confident questions. Lower is better."
 BASELINES = ("embeddings", "accept-all", "majority", "random")
 _PARTS = ("dev", "test")
+_BETA = "Distance threshold, β"
 
+# Gives the points of one line, from its series, the part and the name of the curve's column.
 Points = Callable[[Series, str, str], tuple[Floats, Floats]]
 
 
 def accuracy_against_beta(title: str, series: Sequence[Series], level: Sequence[str] = ()) -> Figure:
-    """The methods named in `level` are drawn as the paper draws its baselines: with nothing rejected."""
+    """Draw accuracy at each β. The methods named in `level` reject nothing, like the paper's baselines."""
 
     def points(each: Series, part: str, column: str) -> tuple[Floats, Floats]:
         betas, values = _against_beta(each, part, column)
@@ -38,23 +40,24 @@ def accuracy_against_beta(title: str, series: Sequence[Series], level: Sequence[
         return betas, values
 
     rows = {"accuracy_accepted": "Right, of accepted (%)", "accuracy_all": "Right, of all (%)"}
-    return _by_part(title, series, rows, "β", points)
+    return _by_part(title, series, rows, _BETA, points)
 
 
 def rejected_against_beta(title: str, series: Sequence[Series]) -> Figure | None:
-    """The shares rejected at each β, for the methods that reject anything. None if none does."""
+    """Draw the shares that are rejected at each β. Returns None if no method rejects anything."""
     rejecting = [each for each in series if _column(each, "beta_test", "rejected").any()]
     rows = {"rejected": "Rejected (%)", "wrongly_rejected": "Wrongly rejected (%)"}
-    return _by_part(title, rejecting, rows, "β", _against_beta) if rejecting else None
+    return _by_part(title, rejecting, rows, _BETA, _against_beta) if rejecting else None
 
 
 def risk_against_coverage(title: str, series: Sequence[Series]) -> Figure:
-    """The one comparison that needs no common scale of distance."""
+    """Draw risk against coverage, which compares methods whatever their scales of distance."""
 
     def points(each: Series, part: str, column: str) -> tuple[Floats, Floats]:
         return 100 * _column(each, f"risk_{part}", "coverage"), 100 * _column(each, f"risk_{part}", column)
 
-    return _by_part(title, series, {"risk": "Risk (%)"}, "Coverage (%)", points)
+    rows = {"risk": "Risk: wrong answers (%)"}
+    return _by_part(title, series, rows, "Coverage: questions answered (%)", points)
 
 
 def _column(each: Series, curve: str, column: str) -> Floats:
@@ -68,7 +71,7 @@ def _against_beta(each: Series, part: str, column: str) -> tuple[Floats, Floats]
 def _by_part(
     title: str, series: Sequence[Series], rows: Mapping[str, str], across: str, points: Points
 ) -> Figure:
-    """A row of panels for each curve, with dev on the left and test on the right."""
+    """Draw a row of panels for each curve, with dev on the left and test on the right."""
     figure, grid = panels(len(rows), len(_PARTS), 1 + 1.5 * len(rows), sharex=True, sharey="row")
     for row, (column, label) in zip(grid, rows.items(), strict=True):
         for axes, part in zip(row, _PARTS, strict=True):
@@ -77,5 +80,4 @@ def _by_part(
             axes.set(xlabel=across, ylabel=label, title=part.capitalize() if row is grid[0] else "")
             axes.locator_params(nbins=5)
             axes.label_outer()
-    legend = [(line, each.label) for line, each in zip(grid[0][0].lines, series, strict=True)]
-    return finish(figure, title, legend, not_drawn_notes(series), gap=0.08)
+    return finish(figure, title, legend_of(grid[0][0], series), not_drawn_notes(series), gap=0.08)

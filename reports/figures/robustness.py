@@ -33,7 +33,7 @@ SMALLEST_RANGE = 0.1  # of the colours, so that a drop of a point never looks al
 
 
 def heat_map_plot(of_task: Sequence[Robustness]) -> Plot:
-    """The figure of one task, with its key."""
+    """The plot of one task's heat map, with a key that changes whenever a drop does."""
     plot = Plot(f"robustness-{of_task[0].task.name}", "Robustness", CAPTION, partial(draw, of_task))
     rows = [row for each in of_task for method in each.methods for row in method.rows]
     shown = [
@@ -46,7 +46,7 @@ def heat_map_plot(of_task: Sequence[Robustness]) -> Plot:
 
 
 def draw(of_task: Sequence[Robustness]) -> Figure:
-    """A panel for each set of boards, all on one scale of colours."""
+    """Draw a panel for each set of boards, all on one scale of colours."""
     names = sheet.perturbations_shown(of_task)
     largest = max(abs(drop.drop) for each in of_task for line in each.methods for drop in line.drops.values())
     scale = Normalize(-max(largest, SMALLEST_RANGE), max(largest, SMALLEST_RANGE))

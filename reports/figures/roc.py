@@ -3,27 +3,26 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from twinbench.core.arrays import Floats
 from twinbench.reports.figures.lines import not_drawn_notes
 from twinbench.reports.figures.series import Series
-from twinbench.reports.figures.style import FAINT, finish, panels, plain
+from twinbench.reports.figures.style import FAINT, Legend, finish, panels, plain
 
-CAPTION = "Mean over folds and seeds, with the area under each curve."
+CAPTION = "Each curve is a mean over folds and seeds. The legend gives the area under it."
 CROWDED_AUC = 0.9  # two curves above it share the top left corner
 
 
 def roc(title: str, series: Sequence[Series]) -> Figure:
-    """One corpus. The legend is ordered by AUC."""
+    """Draw the curves of one corpus. The legend is ordered by AUC."""
     figure, [[axes]] = panels(height=3.6)
     return finish(figure, title, _draw(axes, series), not_drawn_notes(series))
 
 
 def roc_panels(corpora: Mapping[str, Sequence[Series]]) -> Figure:
-    """A panel a corpus, each with its own legend."""
+    """Draw a panel for each corpus, with its own legend."""
     figure, [row] = panels(1, len(corpora), 3, max(3.4 * len(corpora), 4.5), sharey=True)
     for axes, (title, series) in zip(row, corpora.items(), strict=True):
         handles, labels = zip(*_draw(axes, series), strict=True)
@@ -39,12 +38,16 @@ def _points(series: Series) -> tuple[Floats, Floats]:
     return series.curve(lambda curves: curves.roc.fpr), series.curve(lambda curves: curves.roc.tpr)
 
 
-def _draw(axes: Axes, series: Sequence[Series]) -> list[tuple[Artist, str]]:
+def _draw(axes: Axes, series: Sequence[Series]) -> Legend:
     ordered = sorted(series, key=lambda each: -each.metric("auc"))
-    axes.plot([0, 1], [0, 1], color=FAINT, linewidth=0.6)
+    crowd = [each for each in ordered if each.metric("auc") > CROWDED_AUC]
+    has_inset = len(crowd) > 1
+    # The diagonal of chance would run through an inset's labels.
+    if not has_inset:
+        axes.plot([0, 1], [0, 1], color=FAINT, linewidth=0.6)
     lines = [axes.plot(*_points(each), **each.line_style(at))[0] for at, each in enumerate(ordered)]
     axes.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(-0.01, 1), ylim=(0, 1.02))
-    if (crowd := [each for each in ordered if each.metric("auc") > CROWDED_AUC])[1:]:
+    if has_inset:
         _inset(axes, ordered, crowd)
     return [
         (line, f"{e.label} (AUC\N{NO-BREAK SPACE}{e.metric('auc'):.3f})")
@@ -53,7 +56,7 @@ def _draw(axes: Axes, series: Sequence[Series]) -> list[tuple[Artist, str]]:
 
 
 def _inset(axes: Axes, series: Sequence[Series], crowd: Sequence[Series]) -> None:
-    """The corner, out to twice the distance at which the crowd's weakest curve passes it."""
+    """Enlarge the top left corner, out to twice the distance at which the crowd's weakest curve passes."""
     reach = max(np.maximum(across, 1 - up).min() for across, up in map(_points, crowd))
     size = float(np.clip(np.ceil(40 * reach) / 20, 0.05, 0.3))
     inset = axes.inset_axes((0.47, 0.09, 0.51, 0.5), xlim=(-size / 50, size), ylim=(1 - size, 1 + size / 50))

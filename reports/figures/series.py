@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from twinbench.core.arrays import Floats
-from twinbench.reports.figures.palette import BUILT_IN, MARKERS, Look, look, spare_looks
+from twinbench.reports.figures.palette import BUILT_IN, Look, spare_look, variant_look
 from twinbench.reports.tables.board_set import plainest_row
 from twinbench.reports.tables.marks import row_label
 from twinbench.results.boards import Board
@@ -21,17 +20,27 @@ MOST_SERIES = 13
 
 @dataclass(frozen=True)
 class Series:
-    """A row, as it is drawn."""
+    """A row of a board, as it is drawn.
+
+    Attributes:
+        results: One for each seed.
+        hollow: Whether its markers are hollow, as are those of every row of a method but its plainest.
+        stressed: Whether it is drawn thicker, as a user's row among published ones is.
+        own: Whether it is a user's row among published ones. Without those, whether it isn't built in.
+        chosen: Whether `report --rows` chose it.
+        ranked: Whether it has a rank of its own, unlike a variant or a rerun.
+        board_rows: How many rows its board has.
+    """
 
     label: str
     results: Sequence[Result]
     look: Look
-    variant: int = 0  # among the rows of its method in one figure
-    stressed: bool = False  # a user's row among published ones
-    own: bool = False  # the user's row among published ones, or a method that isn't built in
-    chosen: bool = False  # by `report --rows`
-    ranked: bool = True
-    board_rows: int = 1  # how many rows its board has
+    hollow: bool
+    stressed: bool
+    own: bool
+    chosen: bool
+    ranked: bool
+    board_rows: int
 
     @property
     def method(self) -> str:
@@ -48,19 +57,18 @@ class Series:
         return mean
 
     def point_style(self) -> dict[str, Any]:
-        """Further rows of a method keep its colour, and get hollow markers of other shapes."""
-        marker = MARKERS[(self.variant - 1) % len(MARKERS)] if self.variant else self.look.marker
+        """The arguments of `Axes.plot` that draw it as points."""
         return {
             "color": self.look.colour,
-            "marker": marker,
-            "markersize": (8 if marker in "*123+" else 5) + 1.5 * self.stressed,
-            "markerfacecolor": "white" if self.variant else self.look.colour,
+            "marker": self.look.marker,
+            "markersize": (8 if self.look.marker in "*123+" else 5) + 1.5 * self.stressed,
+            "markerfacecolor": "white" if self.hollow else self.look.colour,
             "linestyle": "none",
             "zorder": 3 + self.stressed,
         }
 
     def line_style(self, position: int) -> dict[str, Any]:
-        """`position` staggers the markers, so that lines which coincide can still be seen."""
+        """Those that draw it as a line. `position` staggers the markers, so lines that coincide both show."""
         return self.point_style() | {
             "linestyle": (0, self.look.dashes) if self.look.dashes else "solid",
             "linewidth": 2.4 if self.stressed else 1.4,
@@ -69,7 +77,11 @@ class Series:
 
 
 def drawn_rows(board: Board) -> list[Row]:
-    """For a figure of points: every row of a short board, and of a long one each rival or plainest row."""
+    """The rows of a figure of points.
+
+    A short board has all its rows drawn. A long one keeps each method's plainest row, its ranked rows and
+    the user's rows among published ones, but no other point of a sweep.
+    """
     if len(board.rows) <= MOST_SERIES or board.rows[0].chosen:
         return board.rows
     mixed = any(row.published for row in board.rows)
@@ -82,21 +94,21 @@ def drawn_rows(board: Board) -> list[Row]:
 
 
 def series_of(board: Board, rows: Sequence[Row]) -> list[Series]:
-    """In the order of `rows`. Outside methods whose colours would clash get others."""
-    variants: Counter[str] = Counter()
+    """A series for each of `rows`, in their order. Outside methods whose colours would clash get others."""
     looks = _looks(sorted({row.result.method.name for row in board.rows}))
-    mixed, series = any(row.published for row in board.rows), []
+    mixed = any(row.published for row in board.rows)
+    variants: Counter[str] = Counter()
+    series = []
     for row in rows:
         method = row.result.method.name
-        further = row is not plainest_row(board, method)
-        variants[method] += further
+        is_variant = row is not plainest_row(board, method)
         yours = mixed and not row.published
         series.append(
             Series(
                 label=row_label(board, row),
                 results=[run.result for run in row.runs],
-                look=looks[method],
-                variant=variants[method] if further else 0,
+                look=variant_look(looks[method], variants[method]) if is_variant else looks[method],
+                hollow=is_variant,
                 stressed=yours,
                 own=yours if mixed else method not in BUILT_IN and row.result.source != "quoted",
                 chosen=row.chosen,
@@ -104,13 +116,12 @@ def series_of(board: Board, rows: Sequence[Row]) -> list[Series]:
                 board_rows=len(board.rows),
             )
         )
+        variants[method] += is_variant
     return series
 
 
 def _looks(methods: Sequence[str]) -> dict[str, Look]:
     looks: dict[str, Look] = {}
     for method in methods:
-        taken = {each.colour for each in looks.values()}
-        free = (each for each in islice(spare_looks(method), 8) if each.colour not in taken)
-        looks[method] = BUILT_IN.get(method) or next(free, look(method))
+        looks[method] = BUILT_IN.get(method) or spare_look(method, {each.colour for each in looks.values()})
     return looks

@@ -24,6 +24,8 @@ DPI = 150
 WIDTH, LINE, CHARACTER = 6.0, 0.19, 0.071
 LONGEST_LABEL = 33  # characters of a line in a legend
 
+Legend = list[tuple[Artist, str]]
+
 _RC = {
     "font.family": "DejaVu Sans",
     "font.size": 9,
@@ -52,14 +54,14 @@ _RC = {
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Draw and save within this, whatever the user's matplotlibrc says."""
+    """Apply our style, whatever the user's matplotlibrc says. Figures are drawn and saved within it."""
     with matplotlib.style.context(["default", _RC]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 
 
 def plain(text: str, width: int = 0, lines: int = 3) -> str:
-    """Anyone's text as matplotlib must be given it: wrapped to `width`, and never read as mathematics."""
+    """Make any text safe for matplotlib, which reads $ as mathematics, and wrap it to `width` if given."""
     text = one_line(text)
     if width:
         overlong = any(len(word) > width for word in text.split())
@@ -73,7 +75,7 @@ def plain(text: str, width: int = 0, lines: int = 3) -> str:
 def panels(
     rows: int = 1, columns: int = 1, height: float = 3.1, width: float = WIDTH, **sharing: Any
 ) -> tuple[Figure, list[list[Axes]]]:
-    """A grid of axes that is `height` inches tall. finish() adds the room around it."""
+    """Make a grid of axes that is `height` inches tall. finish() adds the room around it."""
     figure = Figure(figsize=(width, height))
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing).tolist()
 

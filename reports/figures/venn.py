@@ -34,7 +34,10 @@ _LABEL_OF_ERROR = {"False negatives": 1, "False positives": 0}
 
 
 def venn(corpora: Mapping[str, Sequence[Row]]) -> Figure | None:
-    """Side by side for one corpus; a column a corpus for several."""
+    """Draw the false negatives and false positives of each corpus that has two of the user's rows or more.
+
+    Returns None if no corpus has.
+    """
     own = {title: [row for row in rows if not row.published] for title, rows in corpora.items()}
     drawn = {title: rows for title, rows in own.items() if len(rows) >= 2}
     if not drawn:
@@ -63,7 +66,7 @@ def _errors(row: Row, label: int) -> set[tuple[object, ...]]:
 
 
 def _draw(axes: Axes, rows: Sequence[Row], errors: Sequence[set[tuple[object, ...]]]) -> None:
-    """Equal regions: one that is empty or tiny still has room for its count."""
+    """The circles have one size, so that a region that is empty or tiny still has room for its count."""
     counts = Counter("".join(str(int(pair in each)) for each in errors) for pair in set().union(*errors))
     for region, position in _REGIONS[len(rows)].items():
         axes.text(*position, str(counts[region]), ha="center", va="center")

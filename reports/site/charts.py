@@ -32,7 +32,7 @@ def standing_chart(standing: Standing, ranking: Ranking) -> Chart | None:
 def _chart(ranking: Ranking, timed: Sequence[cost.Point], latency: Metric) -> Chart | None:
     if not timed:
         return None
-    points, off_scale = cost.split_by_scale(timed)
+    points, left_out = cost.split_by_scale(timed)
     front, fast = cost.pareto_front(points), best_fast(points)
     positions = {line.row: position for position, line in enumerate(ranking.lines)}
 
@@ -53,7 +53,7 @@ def _chart(ranking: Ranking, timed: Sequence[cost.Point], latency: Metric) -> Ch
             "stressed": is_own or position == 0 or point is fast,
         }
 
-    notes = [*mark_notes([], (point.mark for point in points)), cost.off_scale_note(off_scale)]
+    notes = [*mark_notes([], (point.mark for point in points)), cost.left_out_note(left_out)]
     return {
         "quality": ranking.headings[0].title,
         "cost": latency.title,

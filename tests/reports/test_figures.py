@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from support.made_up_runs import CORPUS_WORD, HOSTILE, Maker, lake_corpus
 from twinbench.methods import ENTRIES
 from twinbench.reports.artifacts import comparison_plots, run_plots, write_board_artifacts
+from twinbench.reports.figures.bins import by_bin
 from twinbench.reports.figures.cost import board_points, pareto_front
 from twinbench.reports.figures.palette import BUILT_IN, look
 from twinbench.reports.figures.series import drawn_rows, series_of
@@ -139,7 +140,7 @@ def test_a_control_is_drawn_only_where_it_stretches_no_axis(make):
     assert together.axes[0].get_xlim() == alone.axes[0].get_xlim()
     assert together.axes[0].get_ylim() == alone.axes[0].get_ylim()
     assert "among" in texts(together)
-    assert any(text.startswith("Controls off the scale: floor ") for text in texts(together))
+    assert any(text.startswith("Controls not drawn: floor ") for text in texts(together))
 
 
 def test_a_long_board_shows_each_method_at_its_defaults_not_its_best(make):
@@ -238,3 +239,19 @@ def test_a_boards_artifacts_carry_its_marks(tmp_path, make, no_drawing):
 def test_a_name_is_broken_only_if_it_fits_no_line_and_then_at_a_hyphen():
     assert plain("paraphrase-multilingual-MiniLM-L12-v2", 33) == "paraphrase-multilingual-\nMiniLM-L12-v2"
     assert plain("the best is google-fusion", 20) == "the best is\ngoogle-fusion"
+
+
+def test_a_variant_neither_hides_its_method_nor_shares_its_line_style(make):
+    runs = [make("lr", 2), make("lr", 2, size=1)]
+    method, variant = figure_of(runs, "latency").legends[0].legend_handles[:2]
+    assert method.get_zorder() > variant.get_zorder()
+    [board] = build_boards(runs)
+    assert len({each.look.dashes for each in series_of(board, board.rows)}) == 2
+
+
+def test_a_control_below_every_method_does_not_set_a_breakdowns_scale():
+    runs = [run for run in published_runs("fetaqa") if not run.result.method.changed]
+    [board] = build_boards(runs)
+    figure = by_bin("fetaqa", board)
+    assert figure.axes[0].get_ylim()[0] > 50
+    assert "Not drawn: 2 of the board's 7 rows." in " ".join(texts(figure))

@@ -56,7 +56,7 @@ def test_a_control_stretches_no_axis_and_keeps_its_figures(page, any_width, mixe
     [chart], points = boxes(figure.locator(".chart")), boxes(figure.locator("circle"))
     assert max(each["x"] for each in points) - min(each["x"] for each in points) > 0.55 * chart["width"]
     expect(figure.get_by_label("constant:")).to_have_count(0)
-    expect(figure.locator(".notes")).to_contain_text("Controls off the scale: constant")
+    expect(figure.locator(".notes")).to_contain_text("Controls not drawn: constant")
 
 
 def test_a_single_slow_row_has_a_first_screen_too(page, any_width, make, tmp_path, monkeypatch):
