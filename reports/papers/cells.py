@@ -5,7 +5,7 @@ from twinbench.reports.tables.wording import percent, points
 
 
 def quotation(ours: float, theirs: float, digits: int) -> Cell:
-    """`ours` is a fraction, and `theirs` is in percent. The difference is that of the printed figures."""
+    """A quoted figure in percent, with the difference from ours as printed. `ours` is a fraction."""
     difference = points((float(percent(ours, digits)) - theirs) / 100, digits)
     return Cell(
         f"{theirs:.{digits}f}",

@@ -15,7 +15,7 @@ _METRICS = ("similarity_at_1", "similarity_at_5")
 
 
 def dail_sql_sheets(board_set: BoardSet) -> list[Sheet]:
-    """One sheet, or none. Our methods that have no counterpart there follow those that have."""
+    """The sheet, if the corpus was run. Our methods without a counterpart in the paper come last."""
     board = board_set.built_in("spider", "dev-as-test")
     scored = [row for row in (board.rivals if board else []) if set(_METRICS) <= set(row.metrics)]
     if not board or not scored:

@@ -11,7 +11,7 @@ from twinbench.results.rows import Row
 
 
 def magneto_sheets(board_set: BoardSet) -> list[Sheet]:
-    """One sheet, or none. Our methods that have no counterpart there follow those that have."""
+    """The sheet, if the corpus was run. Our methods without a counterpart in the paper come last."""
     board = board_set.built_in("gdc")
     if not board:
         return []

@@ -24,7 +24,7 @@ _NOTES = (
 
 
 def sps_sheets(board_set: BoardSet) -> list[Sheet]:
-    """One sheet, or none. The runs that it lacks are noted in `board_set`."""
+    """The sheet, if any of its methods ran on WikiSQL. The runs that it lacks are noted in `board_set`."""
     board = board_set.built_in("wikisql", "authors", quoted.FINGERPRINTS["wikisql"])
     absent = [method for method in _METHODS if not plain_row(board, method)]
     want_plain_rows(board_set, "The SPS paper's results", "wikisql", "authors", absent)

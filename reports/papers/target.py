@@ -23,7 +23,7 @@ _RECALL = {
 
 
 def target_sheets(board_set: BoardSet) -> list[Sheet]:
-    """One sheet, with a section for each such board, or none."""
+    """The sheet, with a section for each of those boards. There is none if no such board was run."""
     boards = [(board, figures) for name, figures in _RECALL.items() if (board := board_set.built_in(name))]
     if not boards:
         return []

@@ -19,7 +19,7 @@ MOST_FAULTS_SHOWN = 30
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """The exit status: 1 if a check fails, and 2 for a mistake."""
+    """Run the command, and return its exit status: 1 if a check fails, and 2 for a user's mistake."""
     parser = argparse.ArgumentParser(
         prog=PROGRAM,
         description="Generate the published page and the docs' tables. Run it at the repository's root.",

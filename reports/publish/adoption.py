@@ -41,7 +41,7 @@ def adopt_results(results: Path, published: Path, replace: bool) -> tuple[list[S
     runs, problems = read_runs(results)
     sound, damaged = sound_runs(run for run in runs if is_publishable_corpus(run.result))
     before = [] if replace else published_runs(folder=published)
-    # With nothing to agree with, the newest copy of each corpus and of each split's folds is the one.
+    # A board that isn't published yet takes its corpus and its folds from its newest run.
     candidates = [run for run in before if not run.self_reported]
     newest_first = sorted(sound, key=lambda run: run.last_wanted, reverse=True)
     references = one_per_board(
@@ -70,16 +70,15 @@ def adopt_results(results: Path, published: Path, replace: bool) -> tuple[list[S
         rows.add(row_identity(result))
         for run in row.runs:
             path = (home / RERUN if home else published / RECORDS) / record_name(run.result)
-            taken[path], texts[path] = (
-                run,
-                record_text(for_publishing(run.result, home.name if home else None)),
-            )
+            taken[path] = run
+            texts[path] = record_text(for_publishing(run.result, home.name if home else None))
     if not taken:
         cause = f" {problems[-1]}" if problems else ""
         raise UserError(
             f"{results} has no current results on real, built-in corpora.{cause} Run --suite full."
         )
-    if replace:  # unread, so that records which no longer open don't stand in the way
+    if replace:
+        # The maintainers' old records aren't read, so that any which no longer open can still be replaced.
         before = [
             run for home in sorted((published / SUBMITTED).glob("[!.]*/")) for run in submitted_runs(home)
         ]
@@ -136,7 +135,7 @@ def _submissions_by_method(published: Path) -> dict[str, Path]:
 
 
 def _exchange(old: Iterable[Path], new: Mapping[Path, str]) -> None:
-    """No old file goes until every new one is written."""
+    """Write the new files, and delete the old ones only once that has succeeded."""
     with ExitStack() as drafts:
         for path, text in new.items():
             drafts.enter_context(atomic_file(path)).write_text(text, encoding="utf-8", newline="\n")

@@ -18,7 +18,7 @@ TOLERANCE = 1e-4  # counts are stored to six decimals
 
 
 def is_publishable_corpus(result: Result) -> bool:
-    """Whether it is a real, built-in one that isn't for development. A folder may bear such a name."""
+    """Whether its corpus is real, built in and not for development. A folder of that name isn't."""
     name, card = result.dataset.name, result.dataset.card
     source, _ = split_name(name)
     built_in = dataset_argument(result) == name and any(entry.name == source for entry in ENTRIES)
@@ -26,13 +26,13 @@ def is_publishable_corpus(result: Result) -> bool:
 
 
 def is_built_in_method(result: Result) -> bool:
-    """Whether twinbench ships the method, or the corpus its predictions."""
+    """Whether twinbench ships the method, or a corpus ships its predictions."""
     entry = registry.methods().entries.get(result.method.name)
     return result.source == "quoted" or bool(entry and entry.task != registry.PLUG_IN)
 
 
 def own_faults(result: Result) -> Iterator[str]:
-    """Those that the record shows by itself: its corpus, protocol and version, and its metrics' counts."""
+    """The faults that a record shows by itself, in its corpus, protocol, version and metrics."""
     task, method = get_task(result.task), result.method
     if not is_publishable_corpus(result):
         yield "it isn't on a real, built-in corpus"
@@ -65,7 +65,7 @@ def one_per_board(results: Iterable[Result]) -> list[Result]:
 
 
 def board_faults(result: Result, references: Sequence[Result]) -> Iterator[str]:
-    """Against the maintainers' records: it must be on one of their boards, and test the same groups."""
+    """Check that a record is on one of the boards of `references`, and tests the same groups."""
     same_corpus = [each for each in references if each.dataset.name == result.dataset.name]
     reference = next((each for each in same_corpus if each.split == result.split), None)
     if same_corpus and same_corpus[0].dataset.fingerprint != result.dataset.fingerprint:
@@ -110,7 +110,7 @@ def published_faults(runs: Sequence[PublishedRun]) -> list[str]:
 
 
 def corpus_faults(runs: Sequence[StoredRun]) -> Iterator[str]:
-    """Against the corpora themselves, which are loaded: each board's fingerprint and folds."""
+    """Load the corpora, and check each board's fingerprint and folds against them."""
     from twinbench.running.corpora import load_dataset
     from twinbench.running.judging import folds_digest
 

@@ -19,18 +19,6 @@ from twinbench.tasks import get_task
 TASK_PAGES = Path("docs/findings/boards")
 # The first line of each of those pages, by which we know that we may replace or delete it.
 GENERATED = "<!-- Generated from the published records by `./nox -s publish`. Don't edit. -->"
-# The heading and the opening sentence of each topic that has a section on its task's page.
-_SECTIONS = {
-    "leakage": (
-        "Leakage",
-        "On a split that leaks, a method can score by remembering what it was trained on. `memory` does "
-        "nothing else.",
-    ),
-    "shuffle": (
-        "Shuffled rows and columns",
-        "TabSim reads only the first rows and columns, so a shuffle also changes what it reads.",
-    ),
-}
 
 
 class Findings:
@@ -79,11 +67,7 @@ class Findings:
             yield "A variant is a method with other options, or with one part changed.\n"
             yield to_markdown(sheet, titled=False)
         for topic in self._contents.topics:
-            if (
-                topic.task == name
-                and topic.sheets
-                and not (topic.board or topic.name in (PAPERS, ROBUSTNESS))
-            ):
+            if topic.task == name and topic.heading and topic.sheets:
                 yield from self._section(topic)
         if leaking := [board for board in boards if board.leaks]:
             yield "## Boards that leak\n"
@@ -91,7 +75,7 @@ class Findings:
             yield from map(self._board, leaking)
 
     def _board(self, board: Board) -> str:
-        """Its ranked rows, and links to its figures and to its scores in detail."""
+        """A board's ranked rows, and links to its figures and to its scores in detail."""
         slug = self._board_set.slug(board)
         details = [sheet for topic in self._contents.topics if topic.board == slug for sheet in topic.sheets]
         links = [
@@ -110,10 +94,9 @@ class Findings:
         return f"{table}\n{' · '.join(links)}\n"
 
     def _section(self, topic: Topic) -> Iterator[str]:
-        heading, opening = _SECTIONS.get(topic.name, (topic.name.capitalize(), ""))
-        yield f"## {heading}\n"
-        if opening:
-            yield f"{opening}\n"
+        yield f"## {topic.heading}\n"
+        if topic.opening:
+            yield f"{topic.opening}\n"
         yield from (to_markdown(sheet, titled=len(topic.sheets) > 1) for sheet in topic.sheets)
         yield from self._images(topic.plots, "../../figures")
 
@@ -126,7 +109,7 @@ class Findings:
 
 
 def _table(sheet: Sheet) -> str:
-    """Without the notes that hold for every table, which the page of results gives once."""
+    """A sheet as Markdown, without the notes for every table that the page of results gives once."""
     notes = [note for note in sheet.notes if note not in (RANK_NOTE, OUTCOME_NOTE)]
     return to_markdown(replace(sheet, notes=notes))
 

@@ -61,7 +61,7 @@ def stale_figures(root: Path, contents: Contents) -> list[Path]:
 def draw_figures(
     root: Path, contents: Contents, fresh: Sequence[StoredRun] = (), again: bool = False
 ) -> None:
-    """Draw those that are stale, or all `again`, and delete ours that nothing shows.
+    """Draw the stale figures, or all of them `again`, and delete those of ours that nothing shows.
 
     A figure that needs predictions or examples can be drawn only from `fresh` runs. Those may lack the
     methods that it shows, so one that is there already is drawn anew only `again`.

@@ -6,11 +6,10 @@ from dataclasses import replace
 from twinbench.reports.tables.marks import mark_notes
 from twinbench.reports.tables.sheet import Cell, Section, Sheet
 from twinbench.reports.tables.standings import standing_sheet
+from twinbench.reports.tasks import view_of
 from twinbench.results.standing import Contender, Standing
 
 TOP = 3
-# By standing and method: those of the papers that the tasks began with, which are shown whatever their rank.
-PAPERS_METHODS = {("tables", "tabsim"): "(the TabSim paper)", ("patterns", "sps"): "(the SPS paper)"}
 _NOTE = (
     "A score is a mean over the task's corpora, in percent. In brackets are the scores and the ranks that "
     "the data allow, at 95%. The time is for one pair, column, query or question."
@@ -33,7 +32,14 @@ def headline_sheet(standings: Sequence[Standing]) -> Sheet:
 
 
 def _is_shown(standing: Standing, line: Contender) -> bool:
-    return line.rank <= TOP or (standing.track.name, line.label) in PAPERS_METHODS
+    return line.rank <= TOP or bool(_paper_note(standing, line))
+
+
+def _paper_note(standing: Standing, line: Contender) -> str:
+    """The words after the method of the paper that a task began with, in that task's first standing."""
+    method, paper = view_of(standing.task.name).first_paper or ("", "")
+    is_papers = line.label == method and standing.track.name == standing.task.name
+    return f"(the {paper} paper)" if is_papers else ""
 
 
 def _rows(standing: Standing) -> list[list[Cell]]:
@@ -41,7 +47,7 @@ def _rows(standing: Standing) -> list[list[Cell]]:
     rows = []
     for line, (rank, name, score, *_, latency) in zip(standing.lines, section.rows, strict=True):
         if _is_shown(standing, line):
-            shown_name = replace(name, detail=PAPERS_METHODS.get((track.name, line.label), ""))
+            shown_name = replace(name, detail=_paper_note(standing, line))
             rows.append([Cell(""), rank, shown_name, score, replace(latency, bold=False)])
     if rows:
         rows[0][0] = Cell(track.title, detail=f"({standing.task.metric(track.main_metric).title})")

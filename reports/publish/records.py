@@ -11,18 +11,18 @@ from twinbench.tasks import get_task
 
 
 def row_identity(result: Result) -> tuple[str, str, str]:
-    """Equal for the records of one published row: its corpus, its split, and its method with its options."""
+    """What the records of one published row share: the corpus, the split, and the method with options."""
     return result.dataset.name, result.split, result.method.full_name
 
 
 def record_name(result: Result) -> str:
-    """Its path under a folder of records."""
+    """A record's path within a folder of records."""
     dataset, split, label = row_identity(result)
     return f"{dataset}/{split}-{slug(label)}-seed{result.seed}.json"
 
 
 def for_publishing(result: Result, origin: str | None = None) -> Result:
-    """Without the learning curves, which no report reads, or the folders of the machine that made it."""
+    """A copy without the learning curves, which no report reads, and without its files' folders."""
     if result.dataset.perturbation:
         result = _for_robustness(result)
     return result.model_copy(
@@ -73,10 +73,10 @@ def _counts_of_main_metric(result: Result) -> GroupCounts:
 
 
 def _ends(curve: Record | None) -> Record | None:
-    """Its first and last points. A record whose curves have fewer can't be read."""
+    """Keep only a curve's first and last points. A record whose curves have fewer can't be read."""
     return curve and curve.model_copy(update={name: values[:1] + values[1:][-1:] for name, values in curve})
 
 
 def record_text(result: Result) -> str:
-    """What its file holds."""
+    """The text of a record's file."""
     return result.model_dump_json() + "\n"

@@ -15,7 +15,7 @@ SUITE = "full"
 
 
 class RunKey(NamedTuple):
-    """Equal for a request and the record that it makes, if the request names its split."""
+    """What a request has in common with the record that it makes, if the request names its split."""
 
     dataset: str
     split: str | None
@@ -25,7 +25,7 @@ class RunKey(NamedTuple):
 
     @classmethod
     def of_request(cls, request: Request) -> "RunKey":
-        """For a request of a built-in method on a built-in corpus. No corpus is loaded."""
+        """The key of a request for a built-in method on a built-in corpus. No corpus is loaded."""
         method, corpus = registry.find_method(request.method), str(request.dataset)
         task = get_task(registry.datasets().entries[corpus].task)
         changed: dict[str, object] = {}
@@ -36,7 +36,7 @@ class RunKey(NamedTuple):
 
     @classmethod
     def of_result(cls, result: Result) -> "RunKey":
-        """For a record."""
+        """The key of a record."""
         options = repr(sorted(result.method.changed.items()))
         return cls(result.dataset.name, result.split, result.method.name, options, result.seed)
 

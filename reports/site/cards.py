@@ -33,8 +33,8 @@ class CorpusEntry:
 class MethodEntry:
     """A method's card on the page."""
 
-    row: Row  # its nearest to the defaults
-    task: str  # the title of the first that it stands in
+    row: Row  # the one that is nearest to its defaults
+    task: str  # the title of the first task in which it has a row
     paragraphs: list[str]
     facts: Facts
     ranks: dict[str, int | None]  # by the board's slug; None where it stands under another row

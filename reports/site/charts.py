@@ -17,7 +17,7 @@ Chart = dict[str, Any]
 
 
 def board_chart(board: Board, ranking: Ranking) -> Chart | None:
-    """The ranked rows, and all of a user's own among published ones. None if no row was timed."""
+    """The chart of a board's ranked rows and the user's own. None if no row was timed."""
     rows = [line.row for line in ranking.lines if line.is_own or line.row.parent is None]
     latency = board.task.metric(board.task.latency_metric)
     points = cost.board_points(board, rows, latency.name)
@@ -25,7 +25,7 @@ def board_chart(board: Board, ranking: Ranking) -> Chart | None:
 
 
 def standing_chart(standing: Standing, ranking: Ranking) -> Chart | None:
-    """Mean score against mean latency. None if no method was timed on every board."""
+    """The chart of mean score against mean latency. None if no method was timed on every board."""
     return _chart(ranking, cost.standing_points(standing), standing.task.metric(standing.task.latency_metric))
 
 

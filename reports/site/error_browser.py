@@ -9,7 +9,11 @@ from twinbench.reports.tasks import view_of
 
 
 def error_data(board_set: BoardSet) -> dict[str, Any]:
-    """{"sides": [...], "boards": {slug: [{"label", "mistakes"}, ...]}}; a mistake numbers its sides."""
+    """The worst errors of the user's rows, as JSON for the page.
+
+    It is {"sides": [...], "boards": {slug: [{"label", "mistakes"}, ...]}}. A mistake gives the positions of
+    its sides in the first list.
+    """
     sides: dict[str, tuple[int, Side]] = {}
 
     def number(side: Side) -> int:

@@ -11,7 +11,7 @@ from twinbench.reports.tables.standings import standing_sheet
 
 
 def figure_files(plot: Plot, under: str = "") -> dict[str, bytes]:
-    """Its PNG and its PDF, by name; or neither."""
+    """A plot's PNG and PDF, by their paths in `under`. Empty if it has nothing to show."""
     return {f"{under}{plot.name}.{kind}": content for kind, content in plot.render(("png", "pdf")).items()}
 
 

@@ -59,11 +59,11 @@ def render_page(
     """The page's HTML.
 
     Args:
-        contents: What it shows.
-        figure_folder: Its path from the page.
+        contents: What the page shows.
+        figure_folder: The path from the page to the figures.
         figures: The names of the plots that are there.
-        attachments: Without them, no corpus text is shown.
-        repository: Its root, if the page is to lie in its `docs/leaderboard` and link to its files.
+        attachments: What a user's own report adds. Without it, no text of a corpus is shown.
+        repository: The repository's root, if the page lies in `docs/leaderboard` and links to its files.
     """
 
     def drawn(plots: Sequence[Plot]) -> list[Plot]:

@@ -25,7 +25,7 @@ class Heading:
     """A column after the rank and the name.
 
     Attributes:
-        shown: Always, as far as there is room, or only when all metrics are asked for.
+        shown: Whether it is shown always, where there is room, or only when all metrics are asked for.
     """
 
     title: str
@@ -50,7 +50,7 @@ class Line:
 
     @property
     def row(self) -> Row:
-        """The first."""
+        """Its row on the board, or on a standing's first board."""
         return self.rows[0]
 
     @property
@@ -60,7 +60,7 @@ class Line:
 
     @property
     def classes(self) -> list[str]:
-        """For the styles and the filters. A trait that a method doesn't state passes no filter."""
+        """Its CSS classes, which the filters read too. A trait that isn't stated passes no filter."""
         found = {
             "variant": self.cells[1].indented,
             "own": self.is_own,
@@ -86,7 +86,7 @@ class Ranking:
 
 
 def board_ranking(board_set: BoardSet, board: Board) -> Ranking:
-    """With every metric that the board has."""
+    """A board's table, with every metric that it has."""
     metrics = shown_metrics(board, headline=False)
     sheet = board_sheet(board_set, board, metrics)
     headings = _headings(sheet, metrics, board.task.latency_metric)
@@ -95,7 +95,7 @@ def board_ranking(board_set: BoardSet, board: Board) -> Ranking:
 
 
 def standing_ranking(standing: Standing) -> Ranking:
-    """With a column a corpus."""
+    """A standing's table, with a column for each corpus."""
     sheet, task = standing_sheet(standing), standing.task
     metrics = [task.metric(standing.track.main_metric), task.metric(task.latency_metric)]
     headings = _headings(sheet, metrics, task.latency_metric)

@@ -9,7 +9,7 @@ from twinbench.tasks.columns.record import ColumnAudit
 
 
 class ColumnView(View):
-    """Magneto's figures, and the level of chance."""
+    """Adds Magneto's figures, and the level of chance."""
 
     references = ("magneto", "column-constant")
 
@@ -17,11 +17,11 @@ class ColumnView(View):
         """Magneto's figures beside ours."""
         return [Topic(PAPERS, magneto_sheets(board_set))]
 
-    def key(self, audit: ColumnAudit) -> str:
+    def corpus_note(self, audit: ColumnAudit) -> str:
         """The corpus's size, and the floor of the main metric."""
         return (
-            f"{counted(audit.table_pairs, 'table pair')}. True matches: {audit.matches:,}, of which "
-            f"{audit.matches_with_equal_names:,} have equal names. A random order has a recall at truth of "
+            f"{counted(audit.table_pairs, 'table pair')}. True matches: {audit.matches:,}, including "
+            f"{audit.matches_with_equal_names:,} with equal names. A random order has a recall at truth of "
             f"{percent(audit.chance['recall_at_truth'])}."
         )
 

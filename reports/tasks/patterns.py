@@ -19,7 +19,7 @@ from twinbench.results.record import Result
 from twinbench.results.store import StoredRun
 from twinbench.tasks.patterns.record import PatternAudit, PatternDetails, PatternExamples
 
-# By a part that only one kind of pattern has.
+# What the signs in a pattern mean. Each kind of pattern is known by a part that only it has.
 _SIGNS = {
     "select": " In them, _ is a column, ? a value, and - a clause that is absent.",
     "=": " The last three count the conditions with each operator.",
@@ -27,9 +27,10 @@ _SIGNS = {
 
 
 class PatternView(View):
-    """Questions: rejection, their vectors, breakdowns of accuracy, and the SPS and DAIL-SQL papers."""
+    """Adds rejection, question vectors, breakdowns of accuracy, and the SPS and DAIL-SQL papers."""
 
     references = ("sps", "majority")
+    first_paper = ("sps", "SPS")
 
     def curves(self, title: str, series: Sequence[Series]) -> list[Plot]:
         """Risk against coverage, and the SPS paper's two figures of β."""
@@ -56,7 +57,7 @@ class PatternView(View):
         ]
 
     def analyses(self, board_set: BoardSet, board: Board, venn: Venn) -> list[Plot]:
-        """What a method sees in questions: `sps` if it ran, and otherwise the best that can show it."""
+        """The figures of what one method sees in questions: `sps` if it ran, or else the best that can."""
         title, papers = board_set.title(board), plainest_row(board, "sps", own=True)
         rows = sorted((row for row in board.rows if not row.published), key=lambda row: row is not papers)
         return [
@@ -88,7 +89,7 @@ class PatternView(View):
             ),
         ]
 
-    def key(self, audit: PatternAudit) -> str:
+    def corpus_note(self, audit: PatternAudit) -> str:
         """The parts of a pattern, in the order in which they are written."""
         signs = "".join(text for part, text in _SIGNS.items() if part in audit.constituents)
         return f"A pattern has these parts, written in this order: {' | '.join(audit.constituents)}.{signs}"

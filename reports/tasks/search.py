@@ -28,12 +28,12 @@ _BY_KIND = "NDCG@10 by kind of query"
 
 
 class SearchView(View):
-    """Lakes: precision and recall against k, both costs, and kinds of query."""
+    """Adds precision and recall against k, the cost of indexing, and scores by kind of query."""
 
     references: tuple[str, ...] = ("tabsim", "bm25", "constant")
 
     def costs(self, task: AnyTask) -> dict[str, tuple[str, str]]:
-        """A query's, and the index's."""
+        """The time to answer a query, and the time to index a table."""
         return {
             "latency": ("ms_per_query", "Quality against the cost of a query"),
             "indexing": ("ms_per_table", "Quality against the cost of indexing"),
@@ -58,7 +58,7 @@ class SearchView(View):
         return [Plot("kinds", _BY_KIND, gaps.KINDS_CAPTION if board.dataset.card.synthetic else "", draw)]
 
     def topics(self, board_set: BoardSet, venn: Venn) -> list[Topic]:
-        """The same scores, as sheets."""
+        """The scores by kind of query, as a sheet for each board."""
         topics = []
         for board in board_set.boards:
             details: SearchDetails = board.rows[0].result.details
@@ -68,12 +68,12 @@ class SearchView(View):
             topics.append(Topic("breakdown", sheets, board=board_set.slug(board)))
         return topics
 
-    def key(self, audit: SearchAudit) -> str:
+    def corpus_note(self, audit: SearchAudit) -> str:
         """The lake's size, and the floor of the main metric."""
         median = audit.relevant_per_query.median
         return (
-            f"{counted(audit.tables, 'table')} and {audit.queries:,} queries, each with a median of "
-            f"{median:g} relevant table{'s' * (median != 1)}. A random order scores NDCG@10 "
+            f"{counted(audit.tables, 'table')} and {counted(audit.queries, 'query', 'queries')}. A query has "
+            f"a median of {median:g} relevant table{'s' * (median != 1)}. A random order scores NDCG@10 "
             f"{percent(audit.chance['ndcg_at_10'])}."
         )
 
@@ -93,7 +93,7 @@ class SearchView(View):
         return mistakes
 
     def shown_query(self, query: Excerpt) -> tuple[str, Side]:
-        """What stands for it in the list of errors, and what is shown once its entry is opened."""
+        """A query's line in the list of errors, and what is shown once that entry is opened."""
         return query.id, Side.of(query)
 
     def ranked_lists(self, run: StoredRun) -> RankedLists:

@@ -26,12 +26,18 @@ from twinbench.tasks.tables.record import TableExamples
 
 PAPERS_VENN = ("tabsim", "lr", "cosine")
 _ROC, _VENN = "ROC curves (TabSim, Fig. 3)", "Venn diagrams of errors (TabSim, Fig. 4)"
+_ON_LEAKAGE = (
+    "On a split that leaks, a method can score by remembering what it was trained on. `memory` does "
+    "nothing else."
+)
+_ON_SHUFFLING = "TabSim reads only the first rows and columns, so a shuffle also changes what it reads."
 
 
 class TableView(View):
-    """Pairs: ROC curves, shared errors, thresholds, leakage and the TabSim paper."""
+    """Adds ROC curves, shared errors, thresholds, leakage and the TabSim paper's tables."""
 
     references = ("tabsim", "constant")
+    first_paper = ("tabsim", "TabSim")
 
     def curves(self, title: str, series: Sequence[Series]) -> list[Plot]:
         """The ROC curve."""
@@ -54,14 +60,16 @@ class TableView(View):
 
     def topics(self, board_set: BoardSet, venn: Venn) -> list[Topic]:
         """The paper's tables and figures, leakage, and the effect of order."""
+        papers = Topic(PAPERS, tabsim_sheets(board_set), _paper_plots(board_set, venn))
+        leakage, shuffle = leakage_sheets(board_set), shuffle_sheets(board_set)
         return [
-            Topic(PAPERS, tabsim_sheets(board_set), _paper_plots(board_set, venn)),
-            Topic("leakage", leakage_sheets(board_set), _leakage_plots(board_set)),
-            Topic("shuffle", shuffle_sheets(board_set)),
+            papers,
+            Topic("leakage", leakage, _leakage_plots(board_set), heading="Leakage", opening=_ON_LEAKAGE),
+            Topic("shuffle", shuffle, heading="Shuffled rows and columns", opening=_ON_SHUFFLING),
         ]
 
     def mistakes(self, run: StoredRun) -> list[Mistake]:
-        """Each with both its tables."""
+        """The wrongly judged pairs, each with both its tables."""
         examples: TableExamples = run.examples()
         return [
             Mistake(
@@ -94,13 +102,13 @@ class TableView(View):
 
 
 def _own_rows(board: Board, methods: Sequence[str]) -> list[Row]:
-    """Published rows have no predictions."""
+    """The user's rows of these methods. Published rows are left out, since they have no predictions."""
     rows = (plainest_row(board, method, own=True) for method in methods)
     return [row for row in rows if row]
 
 
 def _venn_rows(board: Board, venn: Venn) -> list[Row]:
-    """Those asked for; or else the paper's methods if two of them ran, and otherwise the best three."""
+    """The rows asked for. By default, the paper's methods if two of them ran, or else the best three."""
     rows = _own_rows(board, venn or PAPERS_VENN)
     best = list(dict.fromkeys(row.key.name for row in board.rows if not row.published))[:3]
     return rows if venn or rows[1:] else _own_rows(board, best)

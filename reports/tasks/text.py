@@ -9,14 +9,14 @@ from twinbench.reports.tasks.view import PAPERS, Topic, Venn
 
 
 class TextView(SearchView):
-    """Lakes that are searched by keywords or questions."""
+    """Shows a query as its text, and adds TARGET's figures."""
 
     def topics(self, board_set: BoardSet, venn: Venn) -> list[Topic]:
-        """Also TARGET's figures beside ours."""
+        """TARGET's figures beside ours, and the topics of the search task."""
         return [Topic(PAPERS, target_sheets(board_set)), *super().topics(board_set, venn)]
 
     def shown_query(self, query: Excerpt) -> tuple[str, Side]:
-        """Its text, which the corpus holds as a caption."""
+        """The query's text, which the corpus holds as a caption."""
         return query.caption, Side("" if query.id == query.caption else query.id, query.caption)
 
 

@@ -29,7 +29,7 @@ class RankedLists:
 def trec_files(
     board: Board, lists_of: Callable[[StoredRun], RankedLists | None], under: str = ""
 ) -> dict[str, str]:
-    """By name, after `under`: the qrels, then a run file for each row and seed that has ranked lists."""
+    """The text of the qrels, and of a run file for each row and seed, by their paths in `under`."""
     files: dict[str, str] = {}
     for row in board.rows:
         for run in row.runs:
@@ -41,7 +41,7 @@ def trec_files(
 
 
 def _run(hits: pd.DataFrame, tag: str) -> str:
-    # trec_eval's own order for ties, so that the rank column neither disagrees with it nor favours anyone.
+    # Ties are in trec_eval's own order, so that the rank column agrees with it and favours nobody.
     hits = hits.sort_values(["query", "score", "candidate"], ascending=[True, False, False])
     ranks = hits.groupby("query").cumcount() + 1
     lines = zip(

@@ -26,9 +26,11 @@ class Topic:
     """Sheets and figures that belong together.
 
     Attributes:
-        name: Of its block in the docs.
+        name: The kind of topic. Several tasks and boards may have one of the same name.
         board: The slug of the board under which the page shows it, if it is about one board.
         task: The name of the task that it is about. gather() fills it in.
+        heading: Its heading, if it has a section on its task's page of the manual.
+        opening: The sentences that open that section.
     """
 
     name: str
@@ -36,6 +38,8 @@ class Topic:
     plots: Sequence[Plot] = ()
     board: str = ""
     task: str = ""
+    heading: str = ""
+    opening: str = ""
 
 
 # The topics that have views of their own on the page.
@@ -47,9 +51,11 @@ class View:
 
     # The methods that a figure of curves keeps when it can't draw every row: the paper's, and a control.
     references: tuple[str, ...] = ()
+    # The method of the task's first paper, which the README always shows, and that paper's short name.
+    first_paper: tuple[str, str] | None = None
 
     def curves(self, title: str, series: Sequence[Series]) -> list[Plot]:
-        """The figures that one run's record is enough for. By default, each of its curves."""
+        """The figures that can be drawn from a single run's record. By default, each curve has one."""
         plots = []
         for name, curve in series[0].results[0].curves:
             draw = partial(curves.draw, title, few_lines(series, self.references), name)
@@ -57,11 +63,11 @@ class View:
         return plots
 
     def costs(self, task: AnyTask) -> dict[str, tuple[str, str]]:
-        """The times that quality is drawn against: {figure's name: (metric, figure's title)}."""
+        """For each figure of quality against a time, by its name: that time's metric, and its title."""
         return {"latency": (task.latency_metric, "Quality against latency")}
 
     def mistakes(self, run: StoredRun) -> list[Mistake]:
-        """Its worst errors, from its examples. By default these are `Mistakes` already."""
+        """A run's worst errors, for the error browser. By default, its examples are `Mistakes` already."""
         examples: Mistakes = run.examples()
         return examples.errors
 
@@ -70,15 +76,15 @@ class View:
         return []
 
     def topics(self, board_set: BoardSet, venn: Venn) -> list[Topic]:
-        """From a set of this task's boards alone. Its plots have their keys."""
+        """The task's own topics, from a set of its boards. Their plots must have keys, from showing()."""
         return []
 
     def ranked_lists(self, run: StoredRun) -> RankedLists | None:
-        """For TREC files, where the run has such lists."""
+        """A run's rankings for its TREC files, or None if it has none."""
         return None
 
-    def key(self, audit: Any) -> str:
-        """What else a reader needs in order to read the corpus's items."""
+    def corpus_note(self, audit: Any) -> str:
+        """Sentences about a corpus, from its audit, that help a reader to understand its board."""
         return ""
 
     def board_plots(self, board_set: BoardSet, board: Board, venn: Venn = None) -> list[Plot]:
