@@ -72,12 +72,13 @@ def dots(
 
 
 def _style(mark: Mark, colour: str) -> dict[str, Any]:
-    """A hollow marker is larger and a filled one has a white edge, so that both show at the same score."""
+    """Markers differ in size and filled ones have a white edge, so that all show at the same score."""
+    size = (5.5 if mark.shape == "o" else 7) if mark.filled else 9.5
     return {
         "color": colour,
         "linestyle": "none",
         "marker": mark.shape,
-        "markersize": 6.5 if mark.filled else 9,
+        "markersize": size,
         "markeredgecolor": "white" if mark.filled else colour,
         "markeredgewidth": 0.6 if mark.filled else 1,
         "markerfacecolor": colour if mark.filled else "white",

@@ -140,7 +140,7 @@ def test_a_control_is_drawn_only_where_it_stretches_no_axis(make):
     assert together.axes[0].get_xlim() == alone.axes[0].get_xlim()
     assert together.axes[0].get_ylim() == alone.axes[0].get_ylim()
     assert "among" in texts(together)
-    assert any(text.startswith("Controls not drawn: floor ") for text in texts(together))
+    assert "\nControls not drawn: floor " in "\n".join(texts(together))
 
 
 def test_a_long_board_shows_each_method_at_its_defaults_not_its_best(make):
