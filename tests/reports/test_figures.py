@@ -243,7 +243,8 @@ def test_a_name_is_broken_only_if_it_fits_no_line_and_then_at_a_hyphen():
 
 def test_a_variant_neither_hides_its_method_nor_shares_its_line_style(make):
     runs = [make("lr", 2), make("lr", 2, size=1)]
-    method, variant = figure_of(runs, "latency").legends[0].legend_handles[:2]
+    lines = figure_of(runs, "latency").axes[0].lines
+    method, variant = (line for line in lines if line.get_linestyle() == "None")
     assert method.get_zorder() > variant.get_zorder()
     [board] = build_boards(runs)
     assert len({each.look.dashes for each in series_of(board, board.rows)}) == 2
