@@ -63,7 +63,7 @@ def method_entries(board_set: BoardSet) -> list[MethodEntry]:
     found: dict[str, dict[str, tuple[Board, Row]]] = defaultdict(dict)
     for board in board_set.boards:
         board_slug = board_set.slug(board)
-        for row in sorted(board.rows, key=lambda row: (bool(row.parent), len(row.result.method.changed))):
+        for row in sorted(board.rows, key=_plainness):
             found[method_anchor(row)].setdefault(board_slug, (board, row))
     entries = [_method_entry(places) for _, places in sorted(found.items())]
     return sorted(entries, key=lambda entry: entry.row.traits.control)
@@ -79,6 +79,11 @@ def source_facts(row: Row) -> Facts:
 def options_text(config: Mapping[str, Any]) -> str:
     """A config on one line, with each option as `--set` takes it."""
     return ", ".join(f"{key}={option_text(value)}" for key, value in config.items()) or "none"
+
+
+def _plainness(row: Row) -> tuple[bool, int, str]:
+    """Equally plain rows go by label and not by score, so that a card shows one of them on every board."""
+    return bool(row.parent), len(row.result.method.changed), row.label
 
 
 def _method_entry(places: Mapping[str, tuple[Board, Row]]) -> MethodEntry:

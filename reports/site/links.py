@@ -78,3 +78,12 @@ def with_links(text: object) -> Markup:
     parts = _ADDRESS.split(str(text))
     link = Markup('<a href="{0}">{0}</a>')
     return Markup().join(link.format(part) if position % 2 else part for position, part in enumerate(parts))
+
+
+def with_code(text: str) -> Markup:
+    """A docstring's text as HTML. It has links as in with_links(), and what is between backticks is code."""
+    parts = re.split(r"`([^`]+)`", text)
+    code = Markup("<code>{}</code>")
+    return Markup().join(
+        code.format(part) if position % 2 else with_links(part) for position, part in enumerate(parts)
+    )

@@ -12,7 +12,7 @@ from twinbench.reports.figures.plot import Plot
 from twinbench.reports.site import GENERATOR, cards, charts, leaders, rankings
 from twinbench.reports.site.contents import Contents
 from twinbench.reports.site.error_browser import error_data
-from twinbench.reports.site.links import Links, with_links
+from twinbench.reports.site.links import Links, with_code, with_links
 from twinbench.reports.site.navigation import task_views
 from twinbench.reports.site.row_details import row_details
 from twinbench.reports.tables.board_set import Missing
@@ -108,7 +108,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters["with_links"] = with_links
+    environment.filters |= {"with_code": with_code, "with_links": with_links}
     environment.globals |= {function.__name__: function for function in _TEMPLATE_FUNCTIONS}
     environment.globals |= {
         "designed_mark": DESIGNED,
