@@ -81,7 +81,7 @@ def with_links(text: object) -> Markup:
 
 
 def with_code(text: str) -> Markup:
-    """A docstring's text as HTML. It has links as in with_links(), and what is between backticks is code."""
+    """Anyone's text as HTML, with links as in with_links(), and with what is between backticks as code."""
     parts = re.split(r"`([^`]+)`", text)
     code = Markup("<code>{}</code>")
     return Markup().join(
