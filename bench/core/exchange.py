@@ -68,9 +68,9 @@ class GivenScores(dict[Hashable, float]):
             raise problem(self._file, line, self._conflict)
 
 
-def table_record(key: str, table: Table, **more: object) -> dict[str, object]:
+def table_record(key: str, table: Table) -> dict[str, object]:
     """A table as a line of an exported tables.jsonl."""
-    return {"id": key, **more, "caption": table.caption, "rows": table.rows}
+    return {"id": key, "caption": table.caption, "rows": table.rows}
 
 
 def exported_id(content_digest: str) -> str:

@@ -45,7 +45,7 @@ class TableExchange:
 
     def export(self, corpus: TableCorpus, folds: Sequence[Fold], folder: Path) -> None:
         names = {exported_id(content): name for name, content in corpus.digests.items()}
-        records = (table_record(key, corpus.tables[name], name=name) for key, name in sorted(names.items()))
+        records = (table_record(key, corpus.tables[name]) for key, name in sorted(names.items()))
         write_json_lines(folder / "tables.jsonl", records)
         labels = [int(pair.label) if _learns(folds) else "" for pair in corpus.pairs]
         rows = [

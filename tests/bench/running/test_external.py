@@ -99,3 +99,8 @@ def test_outside_matches_are_judged(tmp_path):
     matches.assign(nearest=matches.question).to_csv(tmp_path / "matches.csv", index=False)
     with pytest.raises(UserError, match="the id of a train question"):
         evaluate_file(tmp_path / "matches.csv", "demo-patterns", "theirs", tmp_path / "out")
+
+
+def test_exported_tables_have_no_name_that_could_give_the_answer_away(tmp_path):
+    export("demo", tmp_path)
+    assert {tuple(each) for each in json_lines(tmp_path / "tables.jsonl")} == {("id", "caption", "rows")}
