@@ -38,7 +38,7 @@ class Bird(Dataset):
     """BIRD's training set as train and dev, and its dev part as test."""
 
     card = DatasetCard(
-        description="BIRD's questions with their evidence, SQL and schemas, tested on unseen databases.",
+        description="BIRD's questions with evidence, SQL and schemas. Its own split tests unseen databases.",
         source="Li et al., NeurIPS 2023, https://bird-bench.github.io",
         licence="CC BY-SA 4.0",
         labelled_by="Crowd workers wrote the questions and the SQL; the patterns are derived from it",

@@ -35,7 +35,7 @@ class Spider(Dataset):
     """Spider's 7,000 training questions as train and dev, and its dev part as test."""
 
     card = DatasetCard(
-        description="Spider's questions with their SQL and schemas. Test databases are unseen in training.",
+        description="Spider's questions with their SQL and schemas. Its own split tests unseen databases.",
         source="Yu et al., EMNLP 2018, https://github.com/taoyds/spider",
         licence="Apache-2.0 (the repository); MIT (the copy of the training set)",
         labelled_by="Students wrote the questions and the SQL; patterns and skeletons are derived from it",

@@ -68,7 +68,8 @@ def _ceilings(truth: Truth, fold: Fold, with_names: bool) -> dict[str, float]:
     ceilings = dict.fromkeys(("accuracy_all", "hit_at_5"), float(truth.reachable(asked, known).mean()))
     if truth.skeleton_count:
         best: Floats = truth.best_similarities(asked, known, TOP)
-        ceilings |= {"similarity_at_1": float(best[:, 0].mean()), "similarity_at_5": float(best.mean())}
+        ceilings["similarity_at_1"] = float(best[:, 0].mean())
+        ceilings["similarity_at_5"] = float(np.nanmean(best, axis=1).mean())
     if with_names:
         ceilings["schema_recall_at_5"] = float(truth.best_schema_recall(asked, known).mean())
         ceilings["example_score"] = (ceilings["similarity_at_5"] + ceilings["schema_recall_at_5"]) / 2

@@ -107,8 +107,8 @@ class PatternTask(Task[PatternCorpus, PatternMethod, PatternOptions]):
         return audit(corpus, corpus.split)
 
     def split_audit(self, corpus: PatternCorpus, split: str) -> PatternAudit | None:
-        """A split within databases has other parts than the corpus's own."""
-        return audit(corpus, split) if split in WITHIN_DATABASES else None
+        """Any split but the corpus's own has other parts, or fewer training questions."""
+        return None if split == corpus.split else audit(corpus, split)
 
     def track(self, audit: PatternAudit, split: str) -> Track:
         """Splits within databases, and a user's folder with SQL, are ranked by `example_score`."""

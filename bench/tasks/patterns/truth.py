@@ -1,7 +1,7 @@
 """What counts as right for a question. Where a corpus gives it two queries, either does."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from twinbench.core.task import Fold
 from twinbench.tasks.patterns.contract import NO_MATCH
 from twinbench.tasks.patterns.similarity import skeleton_similarities, skeleton_vectors
 from twinbench.tasks.patterns.types import NO_ANSWER, Pattern, PatternCorpus, wording
+
+_ANY_DATABASE = 0  # the number of the questions that name none
 
 
 class Truth:
@@ -21,6 +23,10 @@ class Truth:
         numbers: dict[Pattern, int] = {NO_ANSWER: 0}
         self.patterns: Ints = np.array([numbers.setdefault(each.pattern, len(numbers)) for each in questions])
         self.answerable: Bools = self.patterns > 0
+        databases: dict[str | None, int] = {None: _ANY_DATABASE}
+        self._databases = np.array(
+            [databases.setdefault(q.database, len(databases)) for q in questions]
+        )
         # Asked of another table or database, the same words may mean another query.
         alike = defaultdict(list)
         for item, question in enumerate(questions):
@@ -45,13 +51,14 @@ class Truth:
         return right
 
     def reachable(self, items: Ints, known: Ints, searched: Sequence[Ints] | None = None) -> Bools:
-        """Whether a right answer is among `known`, or among the positions in it that each item `searched`."""
+        """Whether each item can be given a right answer from `known`, or from the positions it `searched`."""
         patterns = self.patterns[known]
-        everywhere = set(patterns.tolist())
         reachable = np.zeros(len(items), dtype=bool)
-        for row, item in enumerate(items.tolist()):
-            among = everywhere if searched is None else patterns[searched[row]]
-            reachable[row] = any(self.patterns[each] in among for each in self._same.get(item, (item,)))
+        for rows, allowed in self._by_choice(items, known):
+            everywhere = set(patterns[allowed].tolist())
+            for row, item in zip(rows.tolist(), items[rows].tolist(), strict=True):
+                among = everywhere if searched is None else patterns[searched[row]][allowed[searched[row]]]
+                reachable[row] = any(self.patterns[each] in among for each in self._same.get(item, (item,)))
         reachable &= self.answerable[items]
         return reachable
 
@@ -103,12 +110,32 @@ class Truth:
         return max(len(shown.intersection(names)) / len(names) if names else 1.0 for names in needs)
 
     def best_similarities(self, items: Ints, known: Ints, k: int) -> Floats:
-        """For each item, the k highest similarities that examples among `known` have, the highest first."""
-        distinct, counts = np.unique(self._skeletons[known], return_counts=True)
-        every = skeleton_similarities(self._vectors[self._skeletons[items]], self._vectors[distinct])
-        for row, item in enumerate(items.tolist()):
-            if item in self._same:
-                true = self._vectors[self._skeletons[self._same[item]]]
-                every[row] = skeleton_similarities(true, self._vectors[distinct]).max(axis=0)
-        best: Floats = np.sort(every.repeat(np.minimum(counts, k), axis=1))[:, : -k - 1 : -1]
+        """For each item, the k highest similarities that it can be given from `known`, the highest first.
+
+        A row ends in NaN where there are fewer than k examples to choose from.
+        """
+        best = np.full((len(items), k), np.nan)
+        for rows, allowed in self._by_choice(items, known):
+            distinct, counts = np.unique(self._skeletons[known[allowed]], return_counts=True)
+            every = skeleton_similarities(
+                self._vectors[self._skeletons[items[rows]]], self._vectors[distinct]
+            )
+            for row, item in enumerate(items[rows].tolist()):
+                if item in self._same:
+                    true = self._vectors[self._skeletons[self._same[item]]]
+                    every[row] = skeleton_similarities(true, self._vectors[distinct]).max(axis=0)
+            highest = np.sort(every.repeat(np.minimum(counts, k), axis=1))[:, : -k - 1 : -1]
+            best[rows, : highest.shape[1]] = highest
         return best
+
+    def _by_choice(self, items: Ints, known: Ints) -> Iterator[tuple[Ints, Bools]]:
+        """Groups of positions in `items`, each with which of `known` a `Ranker` may return for them.
+
+        Those are the examples of the item's database if there are any, and otherwise all.
+        """
+        databases = self._databases[known]
+        has_examples = np.isin(self._databases[items], databases[self.answerable[known]])
+        kept_to = np.where(has_examples, self._databases[items], _ANY_DATABASE)
+        for database in np.unique(kept_to):
+            allowed = np.ones(len(known), dtype=bool) if database == _ANY_DATABASE else databases == database
+            yield np.flatnonzero(kept_to == database), allowed

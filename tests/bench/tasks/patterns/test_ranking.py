@@ -164,3 +164,30 @@ def test_a_folder_with_sql_is_ranked_by_its_examples(tmp_path):
     assert run.metrics["example_score"] == pytest.approx((3 / 8 + run.metrics["similarity_at_5"]) / 2)
     assert run.result.track.main_metric == "example_score"
     assert run.result.dataset.audit.ceilings["schema_recall_at_5"] == 3 / 8
+
+
+def test_the_ceilings_count_only_the_examples_that_a_question_can_be_given(tmp_path):
+    rows = [
+        "question,sql,db_id,split",
+        "k0,SELECT a FROM t,own,train",
+        "k1,SELECT MAX(b) FROM u,other,train",
+        "k0 0.5,SELECT b FROM t,own,dev",
+        "k1 0.9,SELECT MAX(a) FROM t,own,test",  # its pattern is known, but only in another database
+        "k1 0.8,SELECT MAX(c) FROM v,unseen,test",
+    ]
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "questions.csv").write_text("\n".join(rows))
+    run = run_untracked(tmp_path, Told, FolderDataset(tmp_path / "data"))
+    ceilings = run.result.dataset.audit.ceilings
+    assert ceilings["accuracy_all"] == run.metrics["accuracy_all"] == 1 / 2
+    for name in ("similarity_at_1", "similarity_at_5"):
+        assert ceilings[name] == pytest.approx(run.metrics[name], abs=1e-6)
+    assert (run.metrics["rejected"], run.metrics["wrongly_rejected"]) == (1, 1 / 2)
+
+
+def test_a_disjoint_board_is_audited_without_the_training_questions_that_it_drops():
+    rows = [("train", "k0", "a"), ("train", "k1", "b"), ("dev", "k2", "a"), ("test", "k1", "b")]
+    corpus = PatternCorpus(("only",), tuple(Question(p + t, t, (k,), p + t, p) for p, t, k in rows))
+    own, disjoint = TASK.audit(corpus), TASK.split_audit(corpus, "disjoint")
+    assert (own.train, own.ceilings["accuracy_all"]) == (2, 1)
+    assert (disjoint.train, disjoint.ceilings["accuracy_all"]) == (1, 0)
