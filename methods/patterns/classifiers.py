@@ -20,11 +20,12 @@ from twinbench.methods.patterns.ngrams import features_of
 from twinbench.methods.patterns.selection.bags import Bags, TfidfCosines, weighted_sum_of_rows
 from twinbench.methods.patterns.selection.kinds import Kind, kinds_as_lists, kinds_from_lists, kinds_of, label
 from twinbench.methods.patterns.selection.known import KnownExamples
+from twinbench.methods.patterns.selection.same_wording import KnownWordings, overridden
 from twinbench.methods.patterns.selection.selector import SelectionConfig, SetSelector, as_distances
 from twinbench.methods.patterns.selection.terms import read_linked, words_of
 from twinbench.methods.patterns.selection.worth import ranked_examples
 from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
-from twinbench.tasks.patterns.types import NO_ANSWER, Asked
+from twinbench.tasks.patterns.types import NO_ANSWER, Asked, wording
 
 # Most of the SVM's weights are smaller than this, and dropping them keeps a model small.
 _SMALLEST_WEIGHT = 0.003
@@ -33,6 +34,7 @@ _SMALLEST_WEIGHT = 0.003
 class KindClassifier(PatternMethod):
     """Predicts the kind of query from the n-grams that sps-plus reads, and chooses examples as it does."""
 
+    version = 2
     keeps_to_database = True
     config: SelectionConfig
 
@@ -49,6 +51,7 @@ class KindClassifier(PatternMethod):
         repeated = [[feature for feature in each if counts[feature] > 1] for each in features]
         self.features = Bags.empty().extended(repeated)
         self.known = KnownExamples().extended(pool, read_linked)
+        self.wordings = KnownWordings(list(map(wording, pool.texts)), untrained=())
         self._get_ready()
 
     def rank(self, questions: Sequence[Asked], k: int) -> Matches:
@@ -58,26 +61,34 @@ class KindClassifier(PatternMethod):
             if is_wordless(question):
                 continue
             chances, own = self.chances(features_of(linked)), self.known.own_examples(question, linked)
+            trust = self.known.trust(question, linked, own)
+            copies, share = self.wordings.like(question.text)
+            if copies:
+                chances, trust = overridden(chances, trust, self.labels[copies], share)
             if own and own.needs_a_set:
                 positions, worths = self.selector.choose(own, linked, chances, k)
             else:
                 positions, worths = self._nearest_of_best_kinds(linked, chances, k)
             found.nearest[row, : len(positions)] = positions
-            found.distance[row, : len(positions)] = as_distances(
-                worths, self.known.trust(question, linked, own)
-            )
+            found.distance[row, : len(positions)] = as_distances(worths, trust)
         return found
 
     def state(self) -> State:
-        """The kinds, the n-grams, and what the choice keeps of the pool."""
-        labelled = {"kinds": kinds_as_lists(self.kinds), "labels": self.labels}
-        return labelled | {"features": self.features.state(), "known": self.known.state()}
+        """The kinds, the wordings, the n-grams, and what the choice keeps of the pool."""
+        return {
+            "kinds": kinds_as_lists(self.kinds),
+            "labels": self.labels,
+            "wordings": self.wordings.wordings,
+            "features": self.features.state(),
+            "known": self.known.state(),
+        }
 
     def restore(self, state: State) -> None:
         """Take on what `state()` gave."""
         self.kinds, self.labels = kinds_from_lists(state["kinds"]), state["labels"]
         self.features = Bags(**state["features"])
         self.known = KnownExamples.from_state(state["known"])
+        self.wordings = KnownWordings(state.get("wordings", []), untrained=())  # version 1 stored none
         self._get_ready()
 
     def _get_ready(self) -> None:

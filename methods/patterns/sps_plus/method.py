@@ -12,7 +12,7 @@ from twinbench.methods.patterns.linking import Linked, is_wordless, link
 from twinbench.methods.patterns.nearest import SCORES_AT_ONCE, GroupedIndex
 from twinbench.methods.patterns.selection.kinds import Kind, kinds_of, label
 from twinbench.methods.patterns.selection.known import UNNAMED, ExampleSet, KnownExamples
-from twinbench.methods.patterns.selection.same_wording import overridden
+from twinbench.methods.patterns.selection.same_wording import KnownWordings, overridden
 from twinbench.methods.patterns.selection.selector import SetSelector, as_distances
 from twinbench.methods.patterns.selection.worth import ranked_examples
 from twinbench.methods.patterns.sps_plus.config import SpsPlusConfig
@@ -24,7 +24,6 @@ from twinbench.methods.patterns.sps_plus.specialist import (
     positions_to_train_on,
 )
 from twinbench.methods.patterns.sps_plus.version_1 import from_format_1
-from twinbench.methods.patterns.sps_plus.wordings import KnownWordings
 from twinbench.methods.patterns.words import ReadsWords
 from twinbench.tasks.patterns.contract import Matches, PatternMethod, Pool
 from twinbench.tasks.patterns.types import NO_ANSWER, Asked, wording

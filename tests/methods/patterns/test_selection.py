@@ -105,6 +105,16 @@ def test_neighbours_outvote_the_nearest_unless_it_is_the_question_itself():
     assert examples(voting, odd.text.upper(), "shop", known)[0] == odd
 
 
+@pytest.mark.parametrize("cls", [Svm, VoteNeighbours])
+def test_a_known_wording_overrides_a_classifier_unless_its_model_was_stored_without_wordings(cls):
+    odd = question("Show the price of goods sorted by maker now", "SELECT MAX(price) FROM goods", "shop")
+    known = [*KNOWN, odd]
+    method = fitted(cls, known, **({"c": 0.05} if cls is Svm else {}))
+    assert examples(method, odd.text.upper(), "shop", known)[0] == odd
+    method.restore({key: value for key, value in method.state().items() if key != "wordings"})
+    assert examples(method, odd.text.upper(), "shop", known)[0].pattern == KNOWN[100].pattern
+
+
 @pytest.mark.parametrize("saved_again", [False, True])
 def test_a_model_from_before_the_vote_never_votes_even_with_added_examples(saved_again):
     plain = fitted(Bm25Neighbour, KNOWN, vote=False)
