@@ -67,6 +67,10 @@ class _ParsedCell(NamedTuple):
     currency: str = ""
     text: str = ""  # of a date that has two readings
 
+    def under(self, decimal_comma: bool) -> str:
+        """Its value where numbers have this decimal mark."""
+        return self.other if decimal_comma and self.kind == "number" else self.usual
+
 
 class _DistinctCells:
     """A column's cells, each read once."""
@@ -84,9 +88,10 @@ class _DistinctCells:
 
     def read(self, decimal_comma: bool, day_first: bool | None) -> ColumnValues:
         """Read the values. The arguments give the table's notation, which the column's own overrides."""
-        kind, currencies = self._kind(), {currency for _, _, currency in self._forms if currency}
+        decimal_comma = bool(_which(self.evidence, "comma", "point", decimal_comma))
+        kind, currencies = self._kind(decimal_comma), {currency for _, _, currency in self._forms if currency}
         notation = Notation(
-            bool(_which(self.evidence, "comma", "point", decimal_comma)),
+            decimal_comma,
             _which(self.evidence, "day", "month", day_first),
             kind == "flag",
             min(currencies) if len(currencies) == 1 else "",
@@ -97,11 +102,11 @@ class _DistinctCells:
         by_cell = dict(zip(self._distinct, values, strict=True))
         return ColumnValues(kind, list(map(by_cell.__getitem__, self._cells)), notation)
 
-    def _kind(self) -> Kind:
+    def _kind(self, decimal_comma: bool) -> Kind:
         kinds = {kind for kind, _, _ in self._forms if kind != "empty"}
         if not kinds:
             return "empty"
-        if all(cell.usual in _FLAGS for cell in self._read):
+        if all(cell.under(decimal_comma) in _FLAGS for cell in self._read):
             return "flag"
         if len(kinds) == 1:
             return kinds.pop()
@@ -143,11 +148,11 @@ def _which(evidence: Iterable[str], yes: str, no: str, otherwise: bool | None) -
 
 
 def _value(cell: _ParsedCell, notation: Notation) -> str:
-    if notation.flags and cell.usual in _FLAGS:
-        return _FLAGS[cell.usual]
+    value = cell.under(notation.decimal_comma)
+    if notation.flags and value in _FLAGS:
+        return _FLAGS[value]
     if cell.kind == "number":
-        number = cell.other if notation.decimal_comma else cell.usual
-        return number if cell.currency == notation.currency else cell.currency + number
+        return value if cell.currency == notation.currency else cell.currency + value
     if cell.usual == cell.other:
         return cell.usual
     if notation.day_first is None:

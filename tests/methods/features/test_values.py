@@ -91,3 +91,8 @@ def test_an_instant_is_the_same_at_any_offset(moment, minutes):
 def test_more_cells_are_read_as_the_column_was(cells):
     column = read_column(cells)
     assert values_in(cells, column.notation) == list(column.values)
+
+
+def test_a_thousand_is_no_flag_where_commas_mark_decimals():
+    _, amounts = read_columns([["1,5", "2,25"], ["1.000", "0"]])
+    assert (amounts.kind, list(amounts.values)) == ("number", ["1000", "0"])
