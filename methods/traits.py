@@ -90,8 +90,10 @@ _CORPORA_SEEN_IN_DESIGN = {
     "svm": {"spider"},
     # Three steps of the original were added after its first score there.
     "magneto": {"gdc"},
-    # Its table branch was chosen on one fold's training pairs, which the other folds test.
+    # Their table branch was chosen on one fold's training pairs, which the other folds test.
     "tabsim": {"pmc"},
+    "tabsim-l": {"pmc"},
+    "tabsim-c": {"pmc"},
     # It leaves out rare terms since a form with every term was scored there.
     "tfidf-nn": {"wikisql", "wikisql-cells"},
 }

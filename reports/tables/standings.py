@@ -149,7 +149,4 @@ def _unseen_boards(standing: Standing) -> str:
     unseen = [board.dataset.name for board in standing.boards if board.dataset.name not in seen]
     if unseen:
         return f"None of these designs has seen {listed(unseen, 'or')}."
-    return (
-        "Some design has seen each of these boards. For boards that none has seen, look at the standings "
-        "of column matching, of text queries, and of examples from a user's own database."
-    )
+    return "Some design has seen each of these boards."
