@@ -24,9 +24,7 @@ class Truth:
         self.patterns: Ints = np.array([numbers.setdefault(each.pattern, len(numbers)) for each in questions])
         self.answerable: Bools = self.patterns > 0
         databases: dict[str | None, int] = {None: _ANY_DATABASE}
-        self._databases = np.array(
-            [databases.setdefault(q.database, len(databases)) for q in questions]
-        )
+        self._databases = np.array([databases.setdefault(q.database, len(databases)) for q in questions])
         # Asked of another table or database, the same words may mean another query.
         alike = defaultdict(list)
         for item, question in enumerate(questions):
