@@ -127,12 +127,11 @@ def interval(values: Floats, groups: int) -> tuple[float, float]:
         return 0.0, 1.0
     tail = ndtr(-_critical_t(ALPHA / 2, groups))
     low, high = np.quantile(values[1:][np.isfinite(values[1:])], [tail, 1 - tail]).clip(0, 1)
-    # Where every group is perfect, or every one fails, resamples can't vary. Clopper and Pearson's bound can.
-    least_share = (ALPHA / 2) ** (1 / groups)
-    if low == 1:
-        return least_share, 1.0
-    if high == 0:
-        return 0.0, 1 - least_share
+    if high - low < _NO_DIFFERENCE:
+        # Every group scores the same, so resamples can't vary. Clopper and Pearson's bound says how large a
+        # share of all groups could still score anything else.
+        other_share = 1 - (ALPHA / 2) ** (1 / groups)
+        low, high = low * (1 - other_share), high + (1 - high) * other_share
     return float(low), float(high)
 
 

@@ -62,7 +62,7 @@ def test_all_rank_intervals_cover_the_true_ranks_at_once(groups, skills):
 
 def test_an_interval_counts_the_spread_over_seeds():
     same, spread = [resampled([5] * 30)] * 3, [resampled([correct] * 30) for correct in (4, 5, 6)]
-    assert statistics.interval(statistics.over_seeds(same, "a"), 30) == (0.5, 0.5)
+    assert set(statistics.over_seeds(same, "a")) == {0.5}
     assert np.std(statistics.over_seeds(spread, "a")) == pytest.approx(0.1 / np.sqrt(3), rel=0.05)
 
 
@@ -93,6 +93,7 @@ def test_a_few_groups_that_agree_exactly_prove_nothing():
     assert statistics.rank_intervals([perfect, half], 2) == [(1, 2), (1, 2)]
     assert statistics.interval(perfect, 2) == pytest.approx((0.158, 1), abs=1e-3)
     assert statistics.interval(resampled([0, 0]), 2) == pytest.approx((0, 0.842), abs=1e-3)
+    assert statistics.interval(resampled([5, 5]), 2) == pytest.approx((0.079, 0.921), abs=1e-3)
 
 
 def test_many_groups_that_agree_exactly_do():
