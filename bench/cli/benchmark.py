@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -225,11 +226,19 @@ def _present(runs: list[StoredRun], out: Path, as_json: bool) -> None:
         shown = [each for each in runs if not (drops and is_summarised and each.result.dataset.perturbation)]
         for table in [*terminal_tables(build_boards([*shown, *quoted])), *robustness_tables(drops)]:
             output.print(table)
-    for each in runs:
-        for note in each.result.notes:
-            notice(f"{each.result.method.label} on {each.result.dataset.name}: {note}")
+    _tell_notes(runs)
     if runs:
         _point_onwards(out, stored, problems)
+
+
+def _tell_notes(runs: list[StoredRun]) -> None:
+    """Print each note once for a corpus, after the methods that it is about."""
+    labels = defaultdict(list)
+    for result in (run.result for run in runs):
+        for note in result.notes:
+            labels[result.dataset.name, note].append(result.method.label)
+    for (corpus, note), methods in labels.items():
+        notice(f"{', '.join(dict.fromkeys(methods))} on {corpus}: {note}")
 
 
 def _point_onwards(out: Path, stored: list[StoredRun], problems: list[str]) -> None:
