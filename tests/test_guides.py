@@ -62,11 +62,13 @@ def test_a_guide_with_its_own_data(guide, tmp_path):
 
 
 def test_the_guide_to_a_new_method(tmp_path, mirror):
-    text = (GUIDES / "new-method.md").read_text()
-    follow(text, tmp_path)
-    named = re.findall(r"`((?:figures|tables)/\S+)`", text)
-    assert named
-    assert [file for file in named if not (tmp_path / "results" / "report" / file).is_file()] == []
+    found = {}
+    for section in (GUIDES / "new-method.md").read_text().split("\n## "):
+        if "```" in section:
+            follow(section, tmp_path)
+        for file in re.findall(r"`((?:figures|tables)/\S+)`", section):
+            found[file] = (tmp_path / "results" / "report" / file).is_file()
+    assert set(found.values()) == {True}, found
 
 
 def test_the_guide_to_databases_and_stores(tmp_path, monkeypatch):
