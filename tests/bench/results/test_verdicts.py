@@ -227,7 +227,7 @@ def test_a_standing_names_the_boards_that_no_design_has_seen(lakes):
     seen, unseen = runs_of(lakes, "m1", corpora=["east", "west"])
     runs = [changed(seen, {"name": "sketch"}, {"name": "t2d"}), changed(unseen, {"name": "sketch"})]
     assert standing_sheet(*standings_of(runs)).notes[-1] == "None of these designs has seen west."
-    assert "column matching" in standing_sheet(*standings_of(runs[:1])).notes[-1]
+    assert standing_sheet(*standings_of(runs[:1])).notes[-1] == "Some design has seen each of these boards."
 
 
 def test_the_mean_without_captions_takes_each_score_from_the_right_board(lakes):
