@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import io
 import sys
 from typing import Annotated
 
@@ -72,6 +73,8 @@ def main() -> None:
     # Imports and stored results make many objects that stay. By default, Python spends a tenth of a quick
     # command on looking through them for garbage.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # cells may be in any script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         status = app(prog_name="twinbench", standalone_mode=False)
     except UserError as error:

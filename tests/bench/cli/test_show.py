@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from zipfile import ZipFile
 
 from typer.testing import CliRunner
@@ -35,3 +38,11 @@ def test_each_file_of_an_archive_has_its_own_guess(tmp_path):
         "new/german.csv": None,
         "russian.csv": "windows-1251",
     }
+
+
+def test_cells_of_any_script_are_printed_under_an_ascii_locale(tmp_path):
+    (tmp_path / "towns.csv").write_text("town,km\nMalmö,3\n東京,4\n", encoding="utf-8")
+    command = [sys.executable, "-P", "-m", "twinbench", "show", tmp_path / "towns.csv"]
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = subprocess.run(command, env=os.environ | locale, check=True, capture_output=True).stdout
+    assert {"Malmö", "東京"} <= set(printed.decode().split())
