@@ -18,7 +18,7 @@ _WIDENING = 8
 _POSITIONS_AT_ONCE = 2**22
 
 
-def positions_by_database(databases: Iterable[str | None]) -> dict[str | None, Ints]:
+def positions_by_database(databases: Iterable[str | None]) -> dict[str, Ints]:
     """The positions of each named database's examples, ascending."""
     positions = defaultdict(list)
     for position, database in enumerate(databases):
@@ -164,7 +164,7 @@ class Padder:
 
     def own_examples(self, database: str | None) -> Ints | None:
         """The positions that a question of this database is kept to. None means the whole pool."""
-        own = self._by_database.get(database)
+        own = None if database is None else self._by_database.get(database)
         return None if own is None or len(own) == len(self._patterns) else own
 
     def padded(self, given: Matches, k: int, databases: Sequence[str | None]) -> Matches:
@@ -195,7 +195,7 @@ class Padder:
         return found
 
     @cached_property
-    def _by_database(self) -> dict[str | None, Ints]:
+    def _by_database(self) -> dict[str, Ints]:
         return positions_by_database(self._databases)
 
     def _by_pattern(self, database: str | None) -> dict[Pattern, list[int]]:

@@ -1,6 +1,6 @@
 """What the choice of examples keeps of a pool: each question's words, database, tables and columns."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,6 +19,7 @@ from twinbench.methods.patterns.selection.familiarity import Familiarity, trust
 from twinbench.methods.patterns.selection.names import NameRegression, NeededNames
 from twinbench.methods.patterns.selection.terms import linked_words, word_pairs_of, words_of
 from twinbench.tasks.patterns.contract import Pool
+from twinbench.tasks.patterns.ranking import positions_by_database
 from twinbench.tasks.patterns.types import Asked
 
 Reader: TypeAlias = Callable[[Sequence[Asked]], list[Linked]]
@@ -140,10 +141,8 @@ class KnownExamples:
     @cached_property
     def by_database(self) -> dict[str, ExampleSet]:
         """The examples of each database."""
-        positions = defaultdict(list)
-        for position, database in enumerate(self.databases):
-            positions[database].append(position)
-        return {name: ExampleSet(self, name, np.array(some)) for name, some in positions.items()}
+        positions = positions_by_database(self.databases)
+        return {name: ExampleSet(self, name, some) for name, some in positions.items()}
 
     @cached_property
     def only(self) -> ExampleSet | None:
